@@ -1,0 +1,168 @@
+//! A connector for tests. It takes the steps in its options, well-behaved or not.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use tributary_sdk::sql::Session;
+use tributary_sdk::{
+    Connector, Emitter, Entry, Error, ErrorKind, Id, Link, Omitted, Result, Scope, Status, log,
+    state,
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Options {
+    /// The steps, as a JSON array.
+    script: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Step {
+    Entry(Reported),
+    /// An id, a status and a reason.
+    Mark(String, String, String),
+    /// A parent, entry types, a status and a reason.
+    Scope(Option<String>, Vec<String>, String, String),
+    SetState(Option<String>, String),
+    /// Takes the steps only if the top of the source has no state.
+    WithoutState(Vec<Step>),
+    /// Emits a table whose description has this many bytes.
+    Oversized(usize),
+    /// Runs a statement in a database, and logs its cells or its error as a warning.
+    Sql(Option<String>, String),
+    /// Opens this many sessions and keeps them.
+    Sessions(usize),
+    Flush,
+    Fail(String),
+    Spin,
+    Hog,
+    Recurse,
+    Panic(String),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reported {
+    id: String,
+    #[serde(rename = "type")]
+    entry_type: String,
+    #[serde(default)]
+    stable_id: String,
+    #[serde(default)]
+    description: String,
+    /// Under `type` or `type@column`: data, "unchanged", or the reason why it is unreadable.
+    #[serde(default)]
+    aspects: serde_json::Map<String, Value>,
+    /// A type, a target, and aspects.
+    #[serde(default)]
+    links: Vec<(String, String, serde_json::Map<String, Value>)>,
+}
+
+struct Scripted;
+
+impl Connector for Scripted {
+    const NAME: &str = "scripted";
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    type Options = Options;
+
+    fn check(options: Options) -> Result<Vec<String>> {
+        Ok(vec![format!("{} steps", steps(&options)?.len())])
+    }
+
+    fn sync(options: Options, out: &mut Emitter) -> Result<()> {
+        steps(&options)?.into_iter().try_for_each(|step| take(step, out))
+    }
+}
+
+tributary_sdk::export!(Scripted);
+
+fn steps(options: &Options) -> Result<Vec<Step>> {
+    serde_json::from_str(&options.script)
+        .map_err(|error| Error::new(ErrorKind::InvalidOptions, error.to_string()))
+}
+
+fn take(step: Step, out: &mut Emitter) -> Result<()> {
+    match step {
+        Step::Entry(reported) => out.entry(entry(reported)),
+        Step::Mark(id, word, why) => out.mark(&Id::encoded(id), status(&word, why)),
+        Step::Scope(parent, types, word, why) => {
+            let scope = parent.map_or_else(Scope::top, |id| Scope::within(&Id::encoded(id)));
+            out.mark_scope(
+                types.iter().fold(scope, |scope, name| scope.of_type(name)),
+                status(&word, why),
+            );
+        }
+        Step::SetState(scope, value) => {
+            state::set(scope.map(Id::encoded).as_ref(), value.as_bytes())
+        }
+        Step::WithoutState(steps) => match state::get(None) {
+            Some(saved) => log::warn(&format!("state: {}", String::from_utf8_lossy(&saved))),
+            None => steps.into_iter().try_for_each(|step| take(step, out))?,
+        },
+        Step::Oversized(bytes) => {
+            let table =
+                Entry::table(&Id::top("tables", "oversized")).description("x".repeat(bytes));
+            out.entry(table.json_aspect("schema", &[], "{}".into()));
+        }
+        Step::Sql(database, statement) => {
+            let cells = Session::open(database.as_deref())
+                .and_then(|session| session.all(&statement, &[], |row| row.text(0).to_owned()));
+            log::warn(&cells.map_or_else(
+                |error| format!("error: {error}"),
+                |cells| format!("cells: {}", cells.join(",")),
+            ));
+        }
+        Step::Sessions(count) => {
+            drop((0..count).map(|_| Session::open(None)).collect::<Result<Vec<_>>>()?)
+        }
+        Step::Flush => out.flush(),
+        Step::Fail(why) => return Err(Error::new(ErrorKind::Other, why)),
+        Step::Spin => loop {
+            std::hint::spin_loop();
+        },
+        Step::Hog => loop {
+            std::mem::forget(std::hint::black_box(vec![1_u8; 1 << 20]));
+        },
+        Step::Recurse => drop(recurse(u64::MAX).to_string()),
+        Step::Panic(message) => panic!("{message}"),
+    }
+    Ok(())
+}
+
+fn recurse(depth: u64) -> u64 {
+    if depth == 0 { 0 } else { std::hint::black_box(recurse(depth - 1)) ^ depth }
+}
+
+fn status(word: &str, why: String) -> Status {
+    match word {
+        "unchanged" => Status::Unchanged,
+        "unreadable" => Status::Unreadable(why),
+        "no-access" => Status::NoAccess(why),
+        "filtered" => Status::Filtered,
+        "gone" | "listed" => Status::Gone,
+        other => panic!("no status is called {other}"),
+    }
+}
+
+fn entry(reported: Reported) -> Entry {
+    let mut entry = Entry::new(&Id::encoded(reported.id), &reported.entry_type)
+        .stable_id(reported.stable_id)
+        .description(reported.description)
+        .system(Scripted::NAME);
+    for (key, data) in reported.aspects {
+        let mut parts = key.split(['@', '.']);
+        let (aspect_type, column) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
+        entry = match data {
+            Value::String(word) if word == "unchanged" => {
+                entry.omit_aspect(aspect_type, &column, Omitted::Unchanged)
+            }
+            Value::String(why) => entry.omit_aspect(aspect_type, &column, Omitted::Unreadable(why)),
+            data => entry.json_aspect(aspect_type, &column, data.to_string()),
+        };
+    }
+    entry.links(reported.links.into_iter().map(|(link_type, target, aspects)| {
+        let link = Link::new(&link_type, &Id::encoded(target));
+        aspects.iter().fold(link, |link, (name, data)| link.json_aspect(name, data.to_string()))
+    }))
+}

@@ -1,0 +1,59 @@
+//! The `sql` connector: PostgreSQL, MySQL, MariaDB and SQLite. It reads system catalogs, never rows.
+
+mod merge;
+mod mysql;
+mod postgres;
+mod relation;
+mod sqlite;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tributary_sdk::sql::Server;
+use tributary_sdk::{Connector, Emitter, Error, ErrorKind, Result};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    /// Also read the server's own schemas and tables, such as `information_schema`.
+    include_system: bool,
+}
+
+struct Sql;
+
+impl Connector for Sql {
+    const NAME: &str = "sql";
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    const CAPABILITIES: &[&str] = &["sql"];
+    type Options = Options;
+
+    fn check(options: Options) -> Result<Vec<String>> {
+        let server = Server::granted()?;
+        match server.dialect.as_str() {
+            "postgresql" => postgres::check(&server, &options),
+            "mysql" => mysql::check(&server, &options),
+            "sqlite" => sqlite::check(&options),
+            other => Err(unsupported(other)),
+        }
+    }
+
+    fn sync(options: Options, out: &mut Emitter) -> Result<()> {
+        let server = Server::granted()?;
+        match server.dialect.as_str() {
+            "postgresql" => postgres::sync(&server, &options, out),
+            "mysql" => mysql::sync(&server, &options, out),
+            "sqlite" => sqlite::sync(&server, &options, out),
+            other => Err(unsupported(other)),
+        }
+    }
+}
+
+tributary_sdk::export!(Sql);
+
+fn unsupported(dialect: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("the sql connector can't read {dialect}"))
+}
+
+/// "1 table or view", "2 tables and views".
+fn tables_and_views(count: i64) -> String {
+    format!("{count} {}", if count == 1 { "table or view" } else { "tables and views" })
+}

@@ -1,0 +1,146 @@
+//! PostgreSQL's columns, seen through their domains, arrays, enums and composite types.
+
+use std::collections::HashMap;
+
+use tributary_sdk::Result;
+use tributary_sdk::aspects::{Field, Kind, Mode};
+use tributary_sdk::sql::{Row, Session};
+
+use super::queries;
+
+/// Composite types within composite types can multiply; past these a column keeps its type's name only.
+const NESTED_LEVELS: usize = 16;
+const NESTED_FIELDS: usize = 2000;
+
+/// A row of `COLUMNS`.
+#[derive(Clone)]
+pub(super) struct Column {
+    pub(super) number: i64,
+    pub(super) generated: bool,
+    pub(super) field: Field,
+    type_oid: i64,
+}
+
+impl Column {
+    pub(super) fn read(row: Row<'_>) -> Self {
+        let mut field = Field::new(row.text(2), row.text(3), Kind::Other);
+        field.mode = if row.flag(5) { Mode::Required } else { Mode::Nullable };
+        field.default_value = row.get(6).map(Into::into);
+        field.description = row.text(7).into();
+        match row.text(8) {
+            "a" => field.annotate("identity", "always"),
+            "d" => field.annotate("identity", "by default"),
+            _ => {}
+        }
+        let [number, type_oid] = [1, 4].map(|column| row.integer(column).unwrap_or_default());
+        Self { number, generated: !row.text(9).is_empty(), field, type_oid }
+    }
+}
+
+enum Type {
+    Plain(Kind),
+    Domain { base: i64, not_null: bool },
+    Array { element: i64 },
+    Enum(Vec<String>),
+    Composite { relation: i64 },
+}
+
+/// A database's types.
+pub(super) struct Types {
+    by_oid: HashMap<i64, Type>,
+    composite_fields: HashMap<i64, Vec<Column>>,
+}
+
+impl Types {
+    pub(super) fn load(session: &Session) -> Result<Self> {
+        let oid = |row: Row<'_>, column| row.integer(column).unwrap_or_default();
+        let types = session.all(queries::TYPES, &[], |row| {
+            let shape = match (row.text(2), row.text(3)) {
+                ("d", _) => Type::Domain { base: oid(row, 4), not_null: row.flag(7) },
+                ("e", _) => Type::Enum(Vec::new()),
+                ("c", _) => Type::Composite { relation: oid(row, 6) },
+                (_, "A") => Type::Array { element: oid(row, 5) },
+                (_, category) => Type::Plain(kind(row.text(1), category)),
+            };
+            (oid(row, 0), shape)
+        })?;
+        let mut types =
+            Self { by_oid: types.into_iter().collect(), composite_fields: HashMap::new() };
+        session.all(queries::ENUM_MEMBERS, &[], |row| {
+            if let Some(Type::Enum(members)) = types.by_oid.get_mut(&oid(row, 0)) {
+                members.push(row.text(1).into());
+            }
+        })?;
+        session.all(queries::COMPOSITE_FIELDS, &[], |row| {
+            types.composite_fields.entry(oid(row, 0)).or_default().push(Column::read(row))
+        })?;
+        Ok(types)
+    }
+
+    pub(super) fn field(&self, column: Column) -> Field {
+        self.nested(column, 0, &mut { NESTED_FIELDS })
+    }
+
+    fn nested(
+        &self,
+        Column { mut field, mut type_oid, .. }: Column,
+        level: usize,
+        budget: &mut usize,
+    ) -> Field {
+        let mut array = false;
+        loop {
+            match self.by_oid.get(&type_oid) {
+                Some(Type::Domain { base, not_null }) => {
+                    if *not_null && !array {
+                        field.mode = Mode::Required;
+                    }
+                    type_oid = *base;
+                    continue;
+                }
+                Some(Type::Array { element }) => {
+                    (array, type_oid) = (true, *element);
+                    continue;
+                }
+                Some(Type::Plain(kind)) => field.kind = *kind,
+                Some(Type::Enum(members)) => {
+                    field.kind = Kind::String;
+                    field.enumerate(members);
+                }
+                Some(Type::Composite { relation }) => {
+                    field.kind = Kind::Struct;
+                    let members =
+                        self.composite_fields.get(relation).map_or(&[][..], Vec::as_slice);
+                    if level < NESTED_LEVELS && members.len() <= *budget {
+                        *budget -= members.len();
+                        field.fields = members
+                            .iter()
+                            .map(|member| self.nested(member.clone(), level + 1, budget))
+                            .collect();
+                    }
+                }
+                None => {}
+            }
+            break;
+        }
+        // REPEATED says nothing of NULL, so NOT NULL moves to an annotation.
+        if array && std::mem::replace(&mut field.mode, Mode::Repeated) == Mode::Required {
+            field.annotate("nullable", "false");
+        }
+        field
+    }
+}
+
+fn kind(name: &str, category: &str) -> Kind {
+    match (name, category) {
+        (_, "B") => Kind::Boolean,
+        (_, "S") | ("uuid" | "char", _) => Kind::String,
+        ("int2" | "int4" | "int8" | "float4" | "float8" | "numeric" | "money" | "oid", _) => {
+            Kind::Number
+        }
+        ("bytea", _) => Kind::Bytes,
+        ("timestamp" | "timestamptz", _) => Kind::Timestamp,
+        (_, "D") => Kind::Datetime,
+        ("geometry" | "geography", _) => Kind::Geospatial,
+        _ => Kind::Other,
+    }
+}

@@ -1,0 +1,231 @@
+//! PostgreSQL: its databases and their schemas.
+
+mod columns;
+mod queries;
+mod relations;
+
+use std::collections::HashMap;
+
+use tributary_sdk::aspects::Properties;
+use tributary_sdk::sql::{Parameter, Server, Session};
+use tributary_sdk::{
+    Emitter, Entry, Error, ErrorKind, Id, Result, Scope, Status, filter, fully_qualified_name,
+    progress,
+};
+
+use crate::{Options, tables_and_views};
+
+const SYSTEM: &str = "postgresql";
+
+/// A database or a schema.
+struct Container {
+    id: Id,
+    oid: i64,
+    name: String,
+    owner: String,
+    comment: String,
+}
+
+struct Database {
+    container: Container,
+    connectable: bool,
+    /// Whether the source's settings cover it.
+    covered: bool,
+    /// Whether the first session is on it.
+    current: bool,
+}
+
+/// The database being read.
+struct Place<'a> {
+    session: &'a Session,
+    host: &'a str,
+    /// OIDs are unique only within this: the cluster, and the database in it.
+    identity: String,
+    database: &'a Container,
+    schemas: HashMap<i64, Container>,
+}
+
+impl Place<'_> {
+    fn describe(&self, entry: Entry, oid: i64, names: &[&str], comment: &str) -> Entry {
+        let name =
+            fully_qualified_name(SYSTEM, &[&[self.host, &self.database.name], names].concat());
+        let stable_id = format!("{}/{}/{oid}", self.identity, names.len());
+        entry.system(SYSTEM).fully_qualified_name(name).stable_id(stable_id).description(comment)
+    }
+
+    fn container(&self, entry: Entry, container: &Container, kind: &str, names: &[&str]) -> Entry {
+        let properties = Properties {
+            kind: kind.into(),
+            owner: container.owner.clone(),
+            ..Properties::default()
+        };
+        self.describe(entry, container.oid, names, &container.comment).aspect(&properties)
+    }
+}
+
+pub(crate) fn check(server: &Server, options: &Options) -> Result<Vec<String>> {
+    let session = Session::open(None)?;
+    let mut lines = vec![format!("PostgreSQL {}", version(&session)?)];
+    for database in databases(&session, server)?.iter().filter(|database| database.covered) {
+        let Container { id, name, .. } = &database.container;
+        let count = on_database(&session, database, |session| {
+            let schemas = schemas(session, id)?
+                .into_iter()
+                .filter(|(schema, system)| is_wanted(schema, *system, options));
+            count(session, &oid_array(schemas.map(|(schema, _)| schema.oid)))
+        });
+        lines.push(match count {
+            Ok(count) => format!("database {name}: {}", tables_and_views(count)),
+            Err(error) if server.database.is_none() && is_no_access(&error) => {
+                format!("database {name}: skipped, {error}")
+            }
+            Err(error) => return Err(error),
+        });
+    }
+    Ok(lines)
+}
+
+pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Result<()> {
+    let session = Session::open(None)?;
+    version(&session)?;
+    // Some hosted servers withhold the identifier.
+    let cluster = match session.all(queries::SYSTEM_IDENTIFIER, &[], |row| row.text(0).to_owned()) {
+        Ok(identifier) => identifier.concat(),
+        Err(_) => server.host.clone(),
+    };
+    for database in databases(&session, server)? {
+        let container = &database.container;
+        if !database.covered {
+            out.mark(&container.id, Status::Filtered);
+            continue;
+        }
+        let read = on_database(&session, &database, |session| {
+            let identity = format!("{cluster}/{}", container.oid);
+            read(
+                Place {
+                    session,
+                    host: &server.host,
+                    identity,
+                    database: container,
+                    schemas: HashMap::new(),
+                },
+                options,
+                out,
+            )
+        });
+        match read {
+            Ok(()) => {}
+            Err(error) if server.database.is_some() => return Err(error),
+            Err(error) if is_no_access(&error) => {
+                out.mark(&container.id, Status::NoAccess(error.to_string()))
+            }
+            Err(error) => out.mark(&container.id, Status::Unreadable(error.to_string())),
+        }
+    }
+    out.listed(Scope::top());
+    Ok(())
+}
+
+fn read(mut place: Place<'_>, options: &Options, out: &mut Emitter) -> Result<()> {
+    let database = place.database;
+    let schemas = schemas(place.session, &database.id)?;
+    out.entry(place.container(Entry::database(&database.id), database, "database", &[]));
+    for (schema, system) in schemas {
+        if is_wanted(&schema, system, options) {
+            out.entry(place.container(
+                Entry::namespace(&schema.id),
+                &schema,
+                "schema",
+                &[&schema.name],
+            ));
+            place.schemas.insert(schema.oid, schema);
+        } else {
+            out.mark(&schema.id, Status::Filtered);
+        }
+    }
+    let oids = oid_array(place.schemas.keys().copied());
+    progress::expect(1 + place.schemas.len() as u64 + count(place.session, &oids)?.unsigned_abs());
+    relations::read(&place, &oids, out)?;
+    place.schemas.values().for_each(|schema| out.listed(Scope::within(&schema.id)));
+    out.listed(Scope::within(&database.id));
+    Ok(())
+}
+
+fn version(session: &Session) -> Result<String> {
+    match session.all(queries::VERSION, &[], |row| (row.integer(0), row.text(1).to_owned()))?.pop()
+    {
+        Some((Some(120_000..), version)) => Ok(version),
+        other => {
+            let version = other.unwrap_or_default().1;
+            Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("the server is PostgreSQL {version}; 12 or later is needed"),
+            ))
+        }
+    }
+}
+
+fn container(row: tributary_sdk::sql::Row<'_>, id: Id) -> Container {
+    Container {
+        id,
+        oid: row.integer(0).unwrap_or_default(),
+        name: row.text(1).into(),
+        owner: row.text(2).into(),
+        comment: row.text(3).into(),
+    }
+}
+
+fn databases(session: &Session, server: &Server) -> Result<Vec<Database>> {
+    session.all(queries::DATABASES, &[], |row| {
+        let (id, template, current) = (Id::top("databases", row.text(1)), row.flag(5), row.flag(6));
+        // By `current`, not by name: a pooler may know the database under another.
+        let covered = if server.database.is_some() { current } else { !template };
+        Database {
+            covered: covered && filter::wanted(&id, 2),
+            container: container(row, id),
+            connectable: row.flag(4),
+            current,
+        }
+    })
+}
+
+/// Each schema, and whether it is the server's own.
+fn schemas(session: &Session, database: &Id) -> Result<Vec<(Container, bool)>> {
+    session.all(queries::SCHEMAS, &[], |row| {
+        (container(row, database.child("schemas", row.text(1))), row.flag(4))
+    })
+}
+
+fn is_wanted(schema: &Container, system: bool, options: &Options) -> bool {
+    (options.include_system || !system) && filter::wanted(&schema.id, 1)
+}
+
+fn on_database<T>(
+    first: &Session,
+    database: &Database,
+    work: impl FnOnce(&Session) -> Result<T>,
+) -> Result<T> {
+    if database.current {
+        work(first)
+    } else if database.connectable {
+        work(&Session::open(Some(&database.container.name))?)
+    } else {
+        Err(Error::new(ErrorKind::Denied, "the role may not connect to it"))
+    }
+}
+
+fn is_no_access(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Auth | ErrorKind::Denied | ErrorKind::NotFound)
+}
+
+fn count(session: &Session, schemas: &str) -> Result<i64> {
+    Ok(session
+        .all(queries::COUNT, &[Parameter::Text(schemas)], |row| row.integer(0))?
+        .pop()
+        .flatten()
+        .unwrap_or_default())
+}
+
+fn oid_array(oids: impl Iterator<Item = i64>) -> String {
+    format!("{{{}}}", oids.map(|oid| oid.to_string()).collect::<Vec<_>>().join(","))
+}

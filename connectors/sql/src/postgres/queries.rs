@@ -1,0 +1,144 @@
+//! The catalog queries, for PostgreSQL 12 and later. Where there is a `$1`, it is an array of OIDs.
+//!
+//! Only `DEFINITIONS` can wait for a lock on a user's table, so a running migration holds up
+//! nothing else.
+
+pub(super) const VERSION: &str =
+    "select current_setting('server_version_num'), current_setting('server_version')";
+
+pub(super) const SYSTEM_IDENTIFIER: &str = "select system_identifier from pg_control_system()";
+
+pub(super) const DATABASES: &str = "
+    select oid, datname, pg_get_userbyid(datdba), shobj_description(oid, 'pg_database'),
+           datallowconn and has_database_privilege(oid, 'connect'), datistemplate, datname = current_database()
+    from pg_database order by datname";
+
+pub(super) const SCHEMAS: &str = "
+    select n.oid, nspname, pg_get_userbyid(nspowner), description, nspname ~ '^(pg_|information_schema$)'
+    from pg_namespace n
+    left join pg_description d on (d.classoid, d.objoid) = ('pg_namespace'::regclass, n.oid)
+    where nspname !~ '^pg_(toast|temp_)' order by nspname";
+
+/// The relations that become entries, as `c`. A partition is a part of its root, not a table.
+macro_rules! listed {
+    () => {
+        " c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and c.relnamespace = any($1::oid[]) "
+    };
+}
+
+/// The relation `$table`, or its root if it is a partition.
+macro_rules! root {
+    ($table:literal) => {
+        concat!(
+            " case when ",
+            $table,
+            ".relispartition then pg_partition_root(",
+            $table,
+            ".oid)::oid else ",
+            $table,
+            ".oid end "
+        )
+    };
+}
+
+pub(super) const COUNT: &str = concat!("select count(*) from pg_class c where", listed!());
+
+/// A table that was never analyzed has -1 rows or, before PostgreSQL 14, no rows in no pages.
+pub(super) const RELATIONS: &str = concat!(
+    "select c.oid, c.relnamespace, c.relname, c.relkind, c.relpersistence, pg_get_userbyid(c.relowner), d.description,
+            case when c.relkind = 'p' then parts.estimate
+                 when c.relkind <> 'v' and c.reltuples >= 0
+                      and (c.relpages > 0 or current_setting('server_version_num')::int >= 140000) then c.reltuples
+            end::bigint,
+            coalesce(parts.pages, c.relpages) * current_setting('block_size')::bigint,
+            parts.count, p.partstrat, p.partattrs, s.srvname
+     from pg_class c
+     left join pg_description d on (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, c.oid, 0)
+     left join pg_partitioned_table p on p.partrelid = c.oid
+     left join pg_foreign_table f on f.ftrelid = c.oid
+     left join pg_foreign_server s on s.oid = f.ftserver
+     left join (select pg_partition_root(oid)::oid as root, count(*), sum(relpages) as pages,
+                       sum(reltuples::float8) filter (where reltuples >= 0) as estimate
+                from pg_class where relispartition and relkind in ('r', 'f') group by 1) parts on parts.root = c.oid
+     where",
+    listed!(),
+    "order by c.oid"
+);
+
+/// A default names no column, so it can be printed without opening its table.
+macro_rules! columns_where {
+    ($($condition:tt)*) => {
+        concat!(
+            "select a.attrelid, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.atttypid, a.attnotnull,
+                    case when a.attgenerated = '' then pg_get_expr(f.adbin, 0) end, d.description,
+                    a.attidentity, a.attgenerated
+             from pg_attribute a join pg_class c on c.oid = a.attrelid
+             left join pg_attrdef f on (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
+             left join pg_description d on (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
+             where a.attnum > 0 and not a.attisdropped and ",
+            $($condition)*,
+            " order by a.attrelid, a.attnum"
+        )
+    };
+}
+
+pub(super) const COLUMNS: &str = columns_where!(listed!());
+
+pub(super) const COMPOSITE_FIELDS: &str = columns_where!("c.relkind = 'c'");
+
+/// Every type but the row types of tables and the arrays of those, which grow with the estate.
+pub(super) const TYPES: &str = "
+    select t.oid, t.typname, t.typtype, t.typcategory, t.typbasetype, t.typelem, t.typrelid, t.typnotnull
+    from pg_type t left join pg_type e on e.oid = t.typelem
+    where coalesce(e.typrelid, t.typrelid) in (select oid from pg_class where relkind = 'c' union all select 0::oid)";
+
+pub(super) const ENUM_MEMBERS: &str =
+    "select enumtypid, enumlabel from pg_enum order by enumtypid, enumsortorder";
+
+/// Unique indexes are keys too, unless they are partial or on an expression.
+pub(super) const KEYS: &str = concat!(
+    "select i.indrelid, x.relname, i.indisprimary, i.indkey, i.indnkeyatts
+     from pg_index i join pg_class c on c.oid = i.indrelid join pg_class x on x.oid = i.indexrelid
+     where i.indisunique and i.indisvalid and i.indpred is null and i.indexprs is null and",
+    listed!(),
+    "order by i.indrelid"
+);
+
+pub(super) const FOREIGN_KEYS: &str = concat!(
+    "select",
+    root!("here"),
+    ", k.oid, k.conname, n.nspname, target.relname,
+            (select attname from pg_attribute where (attrelid, attnum) = (k.conrelid, k.conkey[part])),
+            (select attname from pg_attribute where (attrelid, attnum) = (k.confrelid, k.confkey[part]))
+     from pg_constraint k
+     join pg_class here on here.oid = k.conrelid
+     join pg_class there on there.oid = k.confrelid
+     join pg_class target on target.oid =",
+    root!("there"),
+    "join pg_namespace n on n.oid = target.relnamespace
+     cross join generate_series(1, cardinality(k.conkey)) part
+     where k.contype = 'f' and k.conparentid = 0 and (here.relispartition or here.relnamespace = any($1::oid[]))
+     order by 1, k.oid, part"
+);
+
+pub(super) const DEPENDENCIES: &str = concat!(
+    "select distinct c.oid, n.nspname, target.relname
+     from pg_rewrite r join pg_class c on c.oid = r.ev_class
+     join pg_depend d on (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
+     join pg_class there on there.oid = d.refobjid and there.oid <> c.oid and there.relkind in ('r', 'p', 'v', 'm', 'f')
+     join pg_class target on target.oid =",
+    root!("there"),
+    "join pg_namespace n on n.oid = target.relnamespace
+     where r.ev_type = '1' and",
+    listed!(),
+    "order by 1, 2, 3"
+);
+
+/// Under column 0, a view's query or a partition key; under any other, a generated column's expression.
+pub(super) const DEFINITIONS: &str = "
+    select oid, 0, case relkind when 'p' then pg_get_partkeydef(oid) else pg_get_viewdef(oid, true) end
+    from pg_class where oid = any($1::oid[]) and relkind in ('p', 'v', 'm')
+    union all
+    select adrelid, adnum, pg_get_expr(adbin, adrelid)
+    from pg_attrdef join pg_attribute on (attrelid, attnum) = (adrelid, adnum)
+    where adrelid = any($1::oid[]) and attgenerated <> ''";

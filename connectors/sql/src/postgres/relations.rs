@@ -1,0 +1,214 @@
+//! The tables and views of one PostgreSQL database.
+
+use std::collections::HashMap;
+
+use tributary_sdk::aspects::{Partitioning, Properties, Schema, Statistics, ViewDefinition};
+use tributary_sdk::sql::{Parameter, Row};
+use tributary_sdk::{Emitter, Entry, Error, ErrorKind, Id, Link, Result, filter};
+
+use super::columns::{Column, Types};
+use super::{Place, SYSTEM, oid_array, queries};
+use crate::merge::ByTable;
+use crate::relation::{
+    ForeignKeyColumn, KeyColumn, add_keys, foreign_keys, with, with_links, with_statistics,
+};
+
+/// Relations wait for their definitions until there are this many, or they have this many columns.
+const CHUNK_RELATIONS: usize = 500;
+const CHUNK_COLUMNS: usize = 50_000;
+
+struct Relation {
+    oid: i64,
+    entry: Entry,
+    is_view: bool,
+    /// The strategy, and the numbers of the key's columns.
+    partitioned: Option<(&'static str, String)>,
+    columns: Result<Vec<Column>>,
+    keys: Result<Vec<KeyColumn>>,
+}
+
+impl Relation {
+    fn needs_definitions(&self) -> bool {
+        self.is_view
+            || self.partitioned.is_some()
+            || self.columns.iter().flatten().any(|column| column.generated)
+    }
+}
+
+/// The bulk queries that run beside the listing.
+struct Details {
+    columns: ByTable,
+    keys: ByTable,
+    foreign_keys: ByTable,
+    dependencies: ByTable,
+}
+
+type Definitions = Result<HashMap<(i64, i64), Option<String>>>;
+
+pub(super) fn read(place: &Place<'_>, schemas: &str, out: &mut Emitter) -> Result<()> {
+    let query = |sql| place.session.query(sql, &[Parameter::Text(schemas)]);
+    let types = Types::load(place.session);
+    let mut listing = query(queries::RELATIONS)?;
+    let [columns, keys, foreign_keys, dependencies] =
+        [queries::COLUMNS, queries::KEYS, queries::FOREIGN_KEYS, queries::DEPENDENCIES]
+            .map(|sql| ByTable::new(query(sql)));
+    let mut details = Details { columns, keys, foreign_keys, dependencies };
+    let (mut waiting, mut waiting_columns) = (Vec::new(), 0);
+    while let Some(row) = listing.row()? {
+        let relation = relation(place, row, &mut details);
+        listing.advance();
+        [&details.columns, &details.keys, &details.foreign_keys, &details.dependencies]
+            .into_iter()
+            .try_for_each(ByTable::connected)?;
+        match relation {
+            Some(relation) if relation.needs_definitions() => {
+                waiting_columns += relation.columns.as_ref().map_or(0, Vec::len);
+                waiting.push(relation);
+            }
+            Some(relation) => out.entry(finish(relation, &types, &Ok(HashMap::new()))),
+            None => {}
+        }
+        if waiting.len() >= CHUNK_RELATIONS || waiting_columns >= CHUNK_COLUMNS {
+            waiting_columns = 0;
+            define(place, std::mem::take(&mut waiting), &types, out)?;
+        }
+    }
+    if waiting.is_empty() { Ok(()) } else { define(place, waiting, &types, out) }
+}
+
+fn define(
+    place: &Place<'_>,
+    relations: Vec<Relation>,
+    types: &Result<Types>,
+    out: &mut Emitter,
+) -> Result<()> {
+    let oids = oid_array(relations.iter().map(|relation| relation.oid));
+    let definition =
+        |row: Row<'_>| ((number(row, 0), number(row, 1)), row.get(2).map(str::to_owned));
+    let definitions =
+        match place.session.all(queries::DEFINITIONS, &[Parameter::Text(&oids)], definition) {
+            Err(error) if error.kind() == ErrorKind::Unreachable => return Err(error),
+            other => other.map(HashMap::from_iter),
+        };
+    relations.into_iter().for_each(|relation| out.entry(finish(relation, types, &definitions)));
+    Ok(())
+}
+
+fn number(row: Row<'_>, column: usize) -> i64 {
+    row.integer(column).unwrap_or_default()
+}
+
+/// Reads a row of the listing, unless the filter leaves it out.
+fn relation(place: &Place<'_>, row: Row<'_>, details: &mut Details) -> Option<Relation> {
+    let (oid, schema, name) = (number(row, 0), place.schemas.get(&number(row, 1))?, row.text(2));
+    let id = schema.id.child("tables", name);
+    if !filter::wanted(&id, 0) {
+        return None;
+    }
+    let is_view = matches!(row.text(3), "v" | "m");
+    let entry = if is_view { Entry::view(&id) } else { Entry::table(&id) };
+    let entry =
+        place.describe(entry, oid, &[&schema.name, name], row.text(6)).aspect(&properties(row));
+    let row_count = row.integer(7);
+    let statistics = Statistics {
+        row_count,
+        size_bytes: row_count.and(row.integer(8)),
+        partition_count: row.integer(9),
+    };
+    let here = |other: Row<'_>| number(other, 0).cmp(&oid);
+    let columns = details.columns.rows(here, Column::read);
+    let keys =
+        details.keys.rows(here, |key| key_columns(key, columns.as_deref().unwrap_or_default()));
+    let table = |row: Row<'_>, at: usize| -> Id {
+        place.database.id.child("schemas", row.text(at)).child("tables", row.text(at + 1))
+    };
+    let links = if is_view {
+        details.dependencies.rows(here, |row| Link::depends_on(&table(row, 1)))
+    } else {
+        let column = |row: Row<'_>| ForeignKeyColumn {
+            key: row.text(1).into(),
+            name: row.text(2).into(),
+            target: table(row, 3),
+            pair: (row.text(5).into(), row.text(6).into()),
+        };
+        details.foreign_keys.rows(here, column).map(foreign_keys)
+    };
+    let strategy = row.get(10).map(|letter| match letter {
+        "l" => "list",
+        "h" => "hash",
+        _ => "range",
+    });
+    Some(Relation {
+        oid,
+        entry: with_links(with_statistics(entry, &statistics), links),
+        is_view,
+        partitioned: strategy.map(|strategy| (strategy, row.text(11).to_owned())),
+        columns,
+        keys: keys.map(|keys| keys.into_iter().flatten().collect()),
+    })
+}
+
+fn properties(row: Row<'_>) -> Properties {
+    let kind = match (row.text(3), row.text(4)) {
+        ("v", _) => "view",
+        ("m", _) => "materialized view",
+        ("p", _) => "partitioned table",
+        ("f", _) => "foreign table",
+        (_, "u") => "unlogged table",
+        _ => "table",
+    };
+    let values =
+        row.get(12).map(|server| ("server".to_owned(), server.to_owned())).into_iter().collect();
+    Properties { kind: kind.into(), owner: row.text(5).into(), values }
+}
+
+/// The names for an `int2vector` of column numbers. An expression's number is 0, and has none.
+fn names<'a>(numbers: &'a str, columns: &'a [Column]) -> impl Iterator<Item = Option<String>> + 'a {
+    numbers.split(' ').map(|number| {
+        let at =
+            columns.binary_search_by_key(&number.parse().ok()?, |column| column.number).ok()?;
+        Some(columns[at].field.name.clone())
+    })
+}
+
+/// The columns after the key's own are those of an INCLUDE clause.
+fn key_columns(row: Row<'_>, columns: &[Column]) -> Vec<KeyColumn> {
+    let part = |column| KeyColumn { key: row.text(1).into(), primary: row.flag(2), column };
+    names(row.text(3), columns).take(row.text(4).parse().unwrap_or_default()).map(part).collect()
+}
+
+fn finish(relation: Relation, types: &Result<Types>, definitions: &Definitions) -> Entry {
+    let Relation { oid, mut entry, is_view, partitioned, columns, keys } = relation;
+    let definition = |column: i64| -> Result<String> {
+        let found =
+            definitions.as_ref().map_err(Error::clone)?.get(&(oid, column)).cloned().flatten();
+        found.ok_or_else(|| {
+            Error::new(ErrorKind::Retryable, "it was dropped or altered during the sync")
+        })
+    };
+    if is_view {
+        let view = definition(0)
+            .map(|sql| ViewDefinition { sql: sql.trim().into(), dialect: SYSTEM.into() });
+        entry = with(entry, view);
+    }
+    if let Some((strategy, numbers)) = partitioned {
+        let partitioning = || {
+            let fields =
+                names(&numbers, columns.as_ref().map_err(Error::clone)?).flatten().collect();
+            Ok(Partitioning { strategy: strategy.into(), fields, expression: definition(0)? })
+        };
+        entry = with(entry, partitioning());
+    }
+    let schema = || {
+        let (types, mut schema) = (types.as_ref().map_err(Error::clone)?, Schema::default());
+        for mut column in columns? {
+            if column.generated {
+                column.field.annotate("generated", definition(column.number)?);
+            }
+            schema.fields.push(types.field(column));
+        }
+        add_keys(&mut schema, &keys?);
+        Ok(schema)
+    };
+    with(entry, schema())
+}

@@ -1,0 +1,107 @@
+//! The change log's events.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tributary_model::{ChangeKind, Diff, EntryReference, TypeName};
+
+use crate::record::{GroupKey, Key};
+
+/// One change to what readers see.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    /// Its place in the log, which is the order of commits.
+    pub sequence: i64,
+    /// When it was made.
+    pub time: Timestamp,
+    /// Who made it: `source:NAME` or `user:NAME`.
+    pub actor: String,
+    /// The run that made it, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<i64>,
+    /// What changed, and how.
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+/// The kinds of thing that change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Resource {
+    /// An entry, with its aspects.
+    Entry,
+    /// A link.
+    EntryLink,
+    /// An entry group's name.
+    EntryGroup,
+}
+
+/// What a [`Change`] did. A rename is a deletion and a creation that name each other.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Detail {
+    /// What became of it.
+    pub change: ChangeKind,
+    /// What kind of thing it is.
+    pub resource: Resource,
+    /// Its full name at the time.
+    pub name: String,
+    /// Its entry type or link type.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub type_name: Option<TypeName>,
+    /// The name that it had before a rename.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous_name: Option<String>,
+    /// The name that it has after a rename.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_name: Option<String>,
+    /// A link's ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry_references: Option<[EntryReference; 2]>,
+    /// What differs. A plain creation or deletion has none.
+    #[serde(default, skip_serializing_if = "Diff::is_empty")]
+    pub diff: Diff,
+}
+
+impl Detail {
+    pub(crate) fn new(change: ChangeKind, resource: Resource, name: String) -> Self {
+        Self {
+            change,
+            resource,
+            name,
+            type_name: None,
+            previous_name: None,
+            new_name: None,
+            entry_references: None,
+            diff: Diff::default(),
+        }
+    }
+}
+
+/// An event to append, with the keys that it is found by.
+pub(crate) struct Event {
+    pub(crate) group: GroupKey,
+    pub(crate) entry: Option<Key>,
+    /// A link's other end, or the entry that a created one was renamed from.
+    pub(crate) other_entry: Option<Key>,
+    pub(crate) detail: Detail,
+}
+
+/// Who is writing.
+#[derive(Debug, Clone)]
+pub(crate) struct Author {
+    pub(crate) actor: String,
+    pub(crate) run: Option<i64>,
+}
+
+impl Author {
+    pub(crate) fn user(name: &str) -> Self {
+        Self { actor: format!("user:{name}"), run: None }
+    }
+}
+
+/// The time, to the precision that stores keep.
+pub(crate) fn now() -> Timestamp {
+    let now = Timestamp::now();
+    Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now)
+}

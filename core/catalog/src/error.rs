@@ -1,0 +1,40 @@
+//! What a catalog operation can fail with.
+
+use std::path::Path;
+
+use tributary_model::Invalid;
+
+/// Why an operation failed. It then changed nothing.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request breaks a rule of the model.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    /// What it names does not exist.
+    #[error("{0}")]
+    NotFound(String),
+    /// What it names could be several things.
+    #[error("{0}")]
+    Ambiguous(String),
+    /// It clashes with what is stored, or with other work.
+    #[error("{0}")]
+    Conflict(String),
+    /// The store can't be used.
+    #[error("{0}")]
+    Store(String),
+}
+
+impl Error {
+    pub(crate) fn at(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::Store(format!("{}: {cause}", path.display()))
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Store(format!("the store failed: {error}"))
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,325 @@
+//! Reading one snapshot of the catalog: sources, entries, history and runs.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use tributary_model::{
+    Aspect, AspectKey, ColumnPath, Description, Entry, EntryId, EntryLink, EntryName,
+    EntryReference, GroupName, Layer, LinkAspects, ReferenceType, SourceName, TypeName, Types,
+};
+
+use crate::change::{Change, Resource};
+use crate::curate::source_group;
+use crate::error::{Error, Result};
+use crate::record::{GroupKey, Head, Key, LinkKey, Record, State};
+use crate::run::{RunReport, RunStatus};
+use crate::sqlite::{ChangesOf, Group, Store};
+use crate::{Catalog, Found};
+
+/// One consistent view of the catalog. It never waits for a writer.
+pub struct Reader {
+    pub(crate) store: Store,
+    pub(crate) groups: Vec<Group>,
+    pub(crate) catalog: Catalog,
+}
+
+/// A source that the catalog holds.
+#[derive(Debug, Clone)]
+pub struct SourceSummary {
+    /// Its name.
+    pub source: SourceName,
+    /// Its group.
+    pub group: GroupName,
+    /// How many live tables and views it has.
+    pub tables: u64,
+    /// Its latest run.
+    pub last_run: Option<RunReport>,
+}
+
+/// An entry in a listing.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// Its full name.
+    pub name: EntryName,
+    /// Its type's short id.
+    #[serde(rename = "type")]
+    pub type_id: String,
+    /// Its plain name.
+    pub display_name: String,
+    /// The description that readers see.
+    pub description: Option<String>,
+    /// How many columns it has, nested ones too.
+    pub columns: usize,
+    /// Whether it is gone from its source.
+    pub removed: bool,
+    /// Whether the last sync left it out.
+    pub out_of_scope: bool,
+}
+
+/// All that the catalog holds of an entry.
+#[derive(Debug, Clone)]
+pub struct Details {
+    /// The entry with its visible aspects or, if it is removed, its last ones.
+    pub entry: Entry,
+    /// Whether it is gone from its source.
+    pub removed: bool,
+    /// What it was renamed to, if that is how it went.
+    pub renamed_to: Option<EntryName>,
+    /// Whether the last sync left it out.
+    pub out_of_scope: bool,
+    /// Every writer's values, but for the dormant.
+    pub layers: Vec<Layer>,
+    /// The values that wait for a column.
+    pub dormant: Vec<Layer>,
+    /// Its visible links.
+    pub links: Vec<EntryLink>,
+}
+
+impl Catalog {
+    /// Takes a snapshot to read.
+    pub fn read(&self) -> Result<Reader> {
+        let store = self.connect()?;
+        store.begin_read()?;
+        Ok(Reader { groups: store.groups()?, store, catalog: self.clone() })
+    }
+}
+
+impl Reader {
+    /// The names of the sources that it holds.
+    pub fn source_names(&self) -> impl Iterator<Item = SourceName> {
+        self.groups.iter().filter_map(|group| group.name.source())
+    }
+
+    /// The sources that it holds, by name.
+    pub fn sources(&self) -> Result<Vec<SourceSummary>> {
+        let summarize = |(group, source): (&Group, SourceName)| {
+            let census = self.store.census(group.key)?;
+            let tables = census
+                .iter()
+                .filter(|(kind, _)| self.types().is_table(kind))
+                .map(|(_, count)| count)
+                .sum();
+            Ok(SourceSummary {
+                group: group.name.clone(),
+                tables,
+                last_run: self.runs(Some(&source), 1)?.pop(),
+                source,
+            })
+        };
+        self.groups
+            .iter()
+            .filter_map(|group| Some((group, group.name.source()?)))
+            .map(summarize)
+            .collect()
+    }
+
+    /// Visits the children of a source or an entry by name, removed ones too.
+    pub fn each_child<E: From<Error>>(
+        &self,
+        parent: &Found,
+        mut visit: impl FnMut(Summary) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let key = match parent {
+            Found::Source(_) => None,
+            Found::Entry(name, _) => Some(self.head_named(name)?.key),
+        };
+        self.store.each_child(self.group_named(parent.group())?.key, key, |head| {
+            visit(self.summary(&head)?)
+        })
+    }
+
+    /// An entry with its visible aspects.
+    pub fn entry(&self, name: &EntryName) -> Result<Entry> {
+        self.render(&self.store.record(self.head_named(name)?)?)
+    }
+
+    /// All that the catalog holds of an entry.
+    pub fn details(&self, name: &EntryName) -> Result<Details> {
+        let record = self.store.record(self.head_named(name)?)?;
+        let head = &record.head;
+        let mut links = Vec::new();
+        for (key, link) in self.store.links_of(head.key)? {
+            if let Some(aspects) = &link.visible {
+                let times = (Some(link.create_time), Some(link.update_time));
+                links.push(EntryLink {
+                    create_time: times.0,
+                    update_time: times.1,
+                    ..self.render_link(&key, aspects)?
+                });
+            }
+        }
+        links.sort_by_cached_key(link_order);
+        let (dormant, layers) =
+            record.layers().cloned().partition(|layer| head.owner(self.types()).is_dormant(layer));
+        Ok(Details {
+            entry: self.render(&record)?,
+            removed: !head.is_live(),
+            renamed_to: head.successor.map(|key| self.name_of(key)).transpose()?.flatten(),
+            out_of_scope: self.store.is_out_of_scope(head.group, head.key)?,
+            layers,
+            dormant,
+            links,
+        })
+    }
+
+    /// The latest changes to a source, or to an entry and its links under all its names; newest first.
+    pub fn history(&self, of: &Found, limit: u32) -> Result<Vec<Change>> {
+        let mut queue = vec![match of {
+            Found::Source(name) => ChangesOf::Group(self.group_named(name)?.key),
+            Found::Entry(name, _) => ChangesOf::Entry(self.head_named(name)?.key, i64::MAX),
+        }];
+        let mut found = BTreeMap::new();
+        while let Some(next) = queue.pop() {
+            for (change, other) in self.store.changes(next, limit)? {
+                if let (ChangesOf::Entry(key, _), Some(earlier), Resource::Entry) =
+                    (next, other, change.detail.resource)
+                    && earlier != key
+                    && !found.contains_key(&change.sequence)
+                {
+                    queue.push(ChangesOf::Entry(earlier, change.sequence));
+                }
+                found.insert(change.sequence, change);
+            }
+        }
+        Ok(found.into_values().rev().take(limit as usize).collect())
+    }
+
+    /// Visits a run's changes in order.
+    pub fn each_change_of_run<E: From<Error>>(
+        &self,
+        run: i64,
+        visit: impl FnMut(Change) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        self.store.each_change_of_run(run, visit)
+    }
+
+    /// The latest runs of one source or of all, newest first.
+    pub fn runs(&self, source: Option<&SourceName>, limit: u32) -> Result<Vec<RunReport>> {
+        let group = source.map(|source| source_group(&self.store, source)).transpose()?;
+        let runs = self.store.runs(group.map(|group| group.key), limit)?;
+        Ok(runs.into_iter().map(|run| self.checked(run)).collect())
+    }
+
+    /// One run's report.
+    pub fn run(&self, id: i64) -> Result<RunReport> {
+        let run =
+            self.store.run(id)?.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?;
+        Ok(self.checked(run))
+    }
+
+    /// A run whose process died could not say so.
+    fn checked(&self, mut run: RunReport) -> RunReport {
+        if run.status == RunStatus::Running && !self.catalog.locks().is_held(&run.source) {
+            run.status = RunStatus::Interrupted;
+        }
+        run
+    }
+
+    pub(crate) fn types(&self) -> &Types {
+        self.catalog.types()
+    }
+
+    pub(crate) fn group_named(&self, name: &GroupName) -> Result<&Group> {
+        let found = self.groups.iter().find(|group| group.name == *name);
+        found.ok_or_else(|| Error::NotFound(format!("there is no entry group {name}")))
+    }
+
+    pub(crate) fn head_named(&self, name: &EntryName) -> Result<Head> {
+        let head = self.store.head_by_id(self.group_named(&name.group)?.key, &name.id)?;
+        head.filter(|head| head.state != State::Awaited)
+            .ok_or_else(|| Error::NotFound(format!("there is no entry {name}")))
+    }
+
+    pub(crate) fn name(&self, group: GroupKey, id: EntryId) -> Result<EntryName> {
+        let group = self.groups.iter().find(|known| known.key == group);
+        let group = group
+            .ok_or_else(|| Error::Store(format!("the store is damaged: {id} has no group")))?;
+        Ok(EntryName { group: group.name.clone(), id })
+    }
+
+    pub(crate) fn name_of(&self, key: Key) -> Result<Option<EntryName>> {
+        self.store.place(key)?.map(|(group, id)| self.name(group, id)).transpose()
+    }
+
+    pub(crate) fn summary(&self, head: &Head) -> Result<Summary> {
+        let overviews = self.store.layers_of_type(head.key, &"overview".into())?;
+        let overviews = overviews.iter().map(|stored| &stored.layer);
+        let descriptions =
+            Description::all(overviews, &ColumnPath::default(), &head.source.description);
+        Ok(Summary {
+            name: self.name(head.group, head.id.clone())?,
+            type_id: head.entry_type.id().into(),
+            display_name: head.source.display_name.clone(),
+            description: descriptions.into_iter().next().map(|description| description.text),
+            columns: head.columns.iter().len(),
+            removed: !head.is_live(),
+            out_of_scope: self.store.is_out_of_scope(head.group, head.key)?,
+        })
+    }
+
+    pub(crate) fn render(&self, record: &Record) -> Result<Entry> {
+        let head = &record.head;
+        let visible = head.owner(self.types()).visible(record.layers());
+        Ok(Entry {
+            name: self.name(head.group, head.id.clone())?,
+            entry_type: head.entry_type.clone(),
+            create_time: Some(head.create_time),
+            update_time: Some(head.update_time),
+            parent_entry: head.parent.map(|key| self.name_of(key)).transpose()?.flatten(),
+            fully_qualified_name: head.fully_qualified_name.clone(),
+            entry_source: head.source.clone(),
+            aspects: visible
+                .into_iter()
+                .map(|(key, data)| (key.clone(), Aspect::new(&key, data)))
+                .collect(),
+        })
+    }
+
+    /// The link, without its times.
+    pub(crate) fn render_link(&self, key: &LinkKey, aspects: &LinkAspects) -> Result<EntryLink> {
+        let end = |at: usize| {
+            self.name_of(key.ends[at].0)?
+                .ok_or_else(|| Error::Store("the store is damaged: a link has lost an end".into()))
+        };
+        let names = [end(0)?, end(1)?];
+        let aspect = |name: &TypeName, data| {
+            Aspect::new(&AspectKey { aspect_type: name.clone(), path: ColumnPath::default() }, data)
+        };
+        Ok(EntryLink {
+            name: link_name(key, &names),
+            entry_link_type: key.link_type.clone(),
+            create_time: None,
+            update_time: None,
+            entry_references: references(self.types(), key, names),
+            aspects: aspects
+                .iter()
+                .map(|(name, data)| (name.clone(), aspect(name, data.clone())))
+                .collect(),
+        })
+    }
+}
+
+/// An order that depends on names alone.
+pub(crate) fn link_order(link: &EntryLink) -> impl Ord + use<> {
+    (link.entry_link_type.clone(), link.entry_references.clone().map(|end| (end.name, end.path)))
+}
+
+pub(crate) fn link_name(key: &LinkKey, [first, second]: &[EntryName; 2]) -> String {
+    format!("{}/entryLinks/{}", first.group, key.id([&first.id, &second.id]))
+}
+
+pub(crate) fn references(
+    types: &Types,
+    key: &LinkKey,
+    [first, second]: [EntryName; 2],
+) -> [EntryReference; 2] {
+    let directed = types.link(&key.link_type).is_ok_and(|link_type| link_type.directed);
+    [(0, first, ReferenceType::Source), (1, second, ReferenceType::Target)].map(
+        |(at, name, end)| EntryReference {
+            name,
+            path: key.ends[at].1.dataplex(),
+            end: if directed { end } else { ReferenceType::Unspecified },
+        },
+    )
+}

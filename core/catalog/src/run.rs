@@ -1,0 +1,128 @@
+//! The stored report of one sync of one source.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tributary_model::{EntryId, SourceName};
+
+/// A report lists this many warnings, and counts the rest.
+const WARNINGS_KEPT: usize = 100;
+const MESSAGE_CHARACTERS: usize = 2000;
+
+/// What one sync of one source did.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunReport {
+    /// Its number in the catalog.
+    pub id: i64,
+    /// Its source.
+    pub source: SourceName,
+    /// How it ended.
+    pub status: RunStatus,
+    /// When it began.
+    pub start_time: Timestamp,
+    /// When it ended, if it did.
+    pub end_time: Option<Timestamp>,
+    /// What became of entries.
+    pub entries: EntryCounts,
+    /// What became of links.
+    pub links: LinkCounts,
+    /// Why it failed, or why it held back its removals.
+    pub error: Option<String>,
+    /// Its first warnings.
+    pub warnings: Vec<Warning>,
+    /// How many more there were.
+    pub more_warnings: u64,
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    /// It has not.
+    Running,
+    /// The catalog matches the source.
+    Succeeded,
+    /// Something was unreadable or refused, or removals were held back.
+    Partial,
+    /// It stopped with an error, and removed nothing.
+    Failed,
+    /// Its process died.
+    Interrupted,
+}
+
+/// Entries by what a run did with them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct EntryCounts {
+    /// New, or back after a removal.
+    pub created: u64,
+    /// Changed, in themselves or in the links that they declare.
+    pub updated: u64,
+    /// As they were.
+    pub unchanged: u64,
+    /// Found under a new name.
+    pub renamed: u64,
+    /// Gone from the source.
+    pub removed: u64,
+    /// Not read, in whole or in part. What was stored stays.
+    pub unreadable: u64,
+    /// In the catalog, and left out by the source's settings.
+    pub out_of_scope: u64,
+    /// Invalid as the connector gave them. What was stored stays.
+    pub refused: u64,
+    /// Gone from the source, and kept by the guard against mass deletion.
+    pub held_back: u64,
+}
+
+/// Links by what a run did with them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LinkCounts {
+    /// Newly visible.
+    pub created: u64,
+    /// Changed.
+    pub updated: u64,
+    /// Gone or hidden.
+    pub removed: u64,
+}
+
+impl std::ops::AddAssign for LinkCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.created += other.created;
+        self.updated += other.updated;
+        self.removed += other.removed;
+    }
+}
+
+/// Something that a run went on after.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Warning {
+    /// The dotted name of the entry that it is about, if any.
+    pub entry: Option<String>,
+    /// What happened.
+    pub message: String,
+}
+
+impl RunReport {
+    /// Adds a warning.
+    pub fn warn(&mut self, entry: Option<&EntryId>, message: &str) {
+        if self.warnings.len() < WARNINGS_KEPT {
+            self.warnings.push(Warning {
+                entry: entry.map(|id| shortened(&id.dotted())),
+                message: shortened(message),
+            });
+        } else {
+            self.more_warnings += 1;
+        }
+    }
+
+    /// Marks the run as failed.
+    pub fn fail(&mut self, why: &str) {
+        self.status = RunStatus::Failed;
+        self.error = Some(shortened(why));
+    }
+}
+
+fn shortened(text: &str) -> String {
+    text.chars().take(MESSAGE_CHARACTERS).collect()
+}

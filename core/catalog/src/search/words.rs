@@ -1,0 +1,92 @@
+//! Text as the index sees it: words, folded to lower case without accents.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// A run of letters and digits, folded.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Word {
+    pub(crate) whole: String,
+    /// The words that it is made of, if it is in camel case.
+    pub(crate) pieces: Vec<String>,
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
+    runs(text).map(|run| Word {
+        whole: folded(run),
+        pieces: pieces(run).into_iter().map(folded).collect(),
+    })
+}
+
+/// Appends every word and piece of `text`, each followed by a space.
+pub(super) fn push_words(out: &mut String, text: &str) {
+    for run in runs(text) {
+        for word in std::iter::once(run).chain(pieces(run)) {
+            push_folded(out, word);
+            out.push(' ');
+        }
+    }
+}
+
+pub(super) fn folded(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    push_folded(&mut out, text);
+    out
+}
+
+pub(super) fn push_folded(out: &mut String, text: &str) {
+    if text.is_ascii() {
+        let start = out.len();
+        out.push_str(text);
+        out[start..].make_ascii_lowercase();
+    } else {
+        // Only the accents of Latin, Greek and Cyrillic: in other scripts a mark makes another letter.
+        let plain = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c));
+        out.extend(plain.nfc().flat_map(char::to_lowercase));
+    }
+}
+
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && (c.is_ascii() || !is_combining_mark(c)))
+        .filter(|run| !run.is_empty())
+}
+
+/// `HTTPStatusCode` gives `HTTP`, `Status` and `Code`. A plain word gives nothing.
+fn pieces(run: &str) -> Vec<&str> {
+    let (mut pieces, mut start, mut previous) = (Vec::new(), 0, None::<char>);
+    for (at, character) in run.char_indices() {
+        if character.is_uppercase()
+            && let Some(previous) = previous
+            && (!previous.is_uppercase()
+                || run[at..].chars().nth(1).is_some_and(char::is_lowercase))
+        {
+            pieces.push(&run[start..at]);
+            start = at;
+        }
+        previous = Some(character);
+    }
+    if start > 0 {
+        pieces.push(&run[start..]);
+    }
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_split_in_every_style() {
+        for (text, expected) in [
+            ("customer_id", "customer id "),
+            ("customerId", "customerid customer id "),
+            ("HTTPStatus2Code", "httpstatus2code http status2 code "),
+            ("Numéro de RÉSERVATION", "numero de reservation "),
+            ("注文 (order)", "注文 order "),
+        ] {
+            let mut out = String::new();
+            push_words(&mut out, text);
+            assert_eq!(out, expected);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Entries and their layers.
+
+use rusqlite::{Row, params};
+use tributary_model::{AspectData, AspectKey, ColumnPath, EntryId, Fingerprint, Layer, TypeName};
+
+use super::Store;
+use super::cells::{Cell, Json};
+use crate::draft::EntryWrite;
+use crate::error::{Error, Result};
+use crate::record::{GroupKey, Head, Key, Record, State, StoredLayer};
+use crate::sync::Listed;
+
+macro_rules! heads {
+    ($rest:literal) => {
+        concat!(
+            "SELECT key, entry_group, id, state, parent, successor, entry_type, stable_id, fingerprint,
+                    create_time, update_time, fully_qualified_name, entry_source, columns FROM entries ",
+            $rest
+        )
+    };
+}
+
+fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
+    Ok(Head {
+        key: row.get(0)?,
+        group: row.get(1)?,
+        id: EntryId::opaque(row.get(2)?),
+        state: row.get(3)?,
+        parent: row.get(4)?,
+        successor: row.get(5)?,
+        entry_type: row.get_ref(6)?.as_str()?.into(),
+        stable_id: row.get(7)?,
+        fingerprint: row.get::<_, Cell<_>>(8)?.0,
+        create_time: row.get::<_, Cell<_>>(9)?.0,
+        update_time: row.get::<_, Cell<_>>(10)?.0,
+        fully_qualified_name: row.get(11)?,
+        source: row.get::<_, Json<_>>(12)?.0,
+        columns: row.get::<_, Json<_>>(13)?.0,
+    })
+}
+
+fn layer(row: &Row<'_>) -> rusqlite::Result<StoredLayer> {
+    let key = AspectKey {
+        aspect_type: row.get_ref(0)?.as_str()?.into(),
+        path: ColumnPath::stored(row.get(1)?),
+    };
+    Ok(StoredLayer {
+        layer: Layer {
+            key,
+            writer: row.get::<_, Cell<_>>(2)?.0,
+            data: AspectData::stored(row.get_ref(4)?.as_str()?),
+        },
+        trail: row.get::<_, Option<Json<_>>>(3)?.map(|trail| trail.0).unwrap_or_default(),
+    })
+}
+
+/// A page of a group's entries in the order of their ids, in which a parent precedes its children.
+pub(crate) struct Stretch<'a> {
+    pub(crate) group: GroupKey,
+    /// Only ids that start with this.
+    pub(crate) prefix: &'a str,
+    pub(crate) after: Option<&'a EntryId>,
+}
+
+const PAGE: i64 = 500;
+
+impl Store {
+    pub(crate) fn head(&self, key: Key) -> Result<Option<Head>> {
+        self.first(heads!("WHERE key = ?"), [key], head)
+    }
+
+    pub(crate) fn head_by_id(&self, group: GroupKey, id: &EntryId) -> Result<Option<Head>> {
+        self.first(heads!("WHERE entry_group = ? AND id = ?"), params![group, id.as_str()], head)
+    }
+
+    /// Where an entry is, without the cost of reading it.
+    pub(crate) fn place(&self, key: Key) -> Result<Option<(GroupKey, EntryId)>> {
+        let sql = "SELECT entry_group, id FROM entries WHERE key = ?";
+        self.first(sql, [key], |row| Ok((row.get(0)?, EntryId::opaque(row.get(1)?))))
+    }
+
+    pub(crate) fn record(&self, head: Head) -> Result<Record> {
+        let sql = "SELECT aspect_type, path, writer, trail, data FROM layers WHERE entry = ?
+                   ORDER BY aspect_type, path, writer";
+        Ok(Record { layers: self.all(sql, [head.key], layer)?, head })
+    }
+
+    pub(crate) fn layers_of_type(
+        &self,
+        entry: Key,
+        aspect_type: &TypeName,
+    ) -> Result<Vec<StoredLayer>> {
+        let sql = "SELECT aspect_type, path, writer, trail, data FROM layers WHERE entry = ? AND aspect_type = ?";
+        self.all(sql, params![entry, aspect_type.as_str()], layer)
+    }
+
+    pub(crate) fn live_fingerprint(
+        &self,
+        group: GroupKey,
+        id: &EntryId,
+    ) -> Result<Option<Fingerprint>> {
+        let sql = "SELECT fingerprint FROM entries WHERE entry_group = ? AND id = ? AND state = 0";
+        self.first(sql, params![group, id.as_str()], |row| Ok(row.get::<_, Cell<_>>(0)?.0))
+    }
+
+    /// Up to two live entries with this stable id, other than `except`.
+    pub(crate) fn holders(
+        &self,
+        group: GroupKey,
+        stable_id: &str,
+        except: &EntryId,
+    ) -> Result<Vec<EntryId>> {
+        let sql = "SELECT id FROM entries INDEXED BY entries_by_stable_id
+                   WHERE entry_group = ? AND stable_id = ? AND state = 0 AND id <> ? LIMIT 2";
+        self.all(sql, params![group, stable_id, except.as_str()], |row| {
+            row.get(0).map(EntryId::opaque)
+        })
+    }
+
+    pub(crate) fn live_page(
+        &self,
+        group: GroupKey,
+        after: Option<&EntryId>,
+    ) -> Result<Vec<Listed>> {
+        let sql = "SELECT id, entry_type, stable_id FROM entries
+                   WHERE entry_group = ? AND id > ? AND state = 0 ORDER BY id LIMIT ?";
+        self.all(sql, params![group, after.map_or("", EntryId::as_str), PAGE], |row| {
+            Ok(Listed {
+                id: EntryId::opaque(row.get(0)?),
+                entry_type: row.get_ref(1)?.as_str()?.into(),
+                stable_id: row.get(2)?,
+            })
+        })
+    }
+
+    pub(crate) fn page(&self, stretch: &Stretch<'_>) -> Result<Vec<Head>> {
+        let after = stretch.after.map_or("", EntryId::as_str);
+        let sql = heads!(
+            "WHERE entry_group = ?1 AND id >= ?2 AND id < ?3 AND id <> ?4 ORDER BY id LIMIT ?5"
+        );
+        let end = format!("{}{}", stretch.prefix, char::MAX);
+        self.all(sql, params![stretch.group, stretch.prefix.max(after), end, after, PAGE], head)
+    }
+
+    /// The children of an entry by name or, without one, the entries that have no live parent.
+    pub(crate) fn each_child<E: From<Error>>(
+        &self,
+        group: GroupKey,
+        parent: Option<Key>,
+        mut visit: impl FnMut(Head) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let mut visit_row = |row: &Row<'_>| visit(head(row).map_err(Error::from)?).map(|()| true);
+        let children =
+            heads!("WHERE parent IS ? AND entry_group = ? AND state <> 2 ORDER BY leaf, key");
+        self.each(children, params![parent, group], &mut visit_row)?;
+        let strays = heads!(
+            "INDEXED BY entries_by_parent WHERE state <> 2
+             AND parent IN (SELECT key FROM entries WHERE entry_group = ? AND state = 2) ORDER BY id"
+        );
+        if parent.is_none() { self.each(strays, [group], visit_row) } else { Ok(()) }
+    }
+
+    /// The entries of this plain name, ignoring ASCII case.
+    pub(crate) fn each_named(
+        &self,
+        leaf: &str,
+        mut visit: impl FnMut(Key, GroupKey, EntryId, State),
+    ) -> Result<()> {
+        let sql = "SELECT key, entry_group, id, state FROM entries WHERE leaf = ? COLLATE NOCASE AND state <> 2";
+        self.each(sql, [leaf], |row| {
+            visit(row.get(0)?, row.get(1)?, EntryId::opaque(row.get(2)?), row.get(3)?);
+            Ok::<_, Error>(true)
+        })
+    }
+
+    /// Plain names that start as this one does: the pool for "did you mean".
+    pub(crate) fn leaves_like(&self, leaf: &str) -> Result<Vec<String>> {
+        let start: String = leaf.chars().take(1).collect();
+        let sql = "SELECT DISTINCT leaf FROM entries
+                   WHERE leaf COLLATE NOCASE BETWEEN ? AND ? AND state = 0 LIMIT 20000";
+        self.all(sql, [&start, &format!("{start}{}", char::MAX)], |row| row.get(0))
+    }
+
+    /// How many live entries a group has of each type.
+    pub(crate) fn census(&self, group: GroupKey) -> Result<Vec<(TypeName, u64)>> {
+        let sql = "SELECT entry_type, count(*) FROM entries WHERE entry_group = ? AND state = 0 GROUP BY 1";
+        self.all(sql, [group], |row| {
+            Ok((row.get_ref(0)?.as_str()?.into(), row.get::<_, i64>(1)?.unsigned_abs()))
+        })
+    }
+
+    pub(crate) fn next_key(&self) -> Result<Key> {
+        let sql = "SELECT seq + 1 FROM sqlite_sequence WHERE name = 'entries'";
+        Ok(self.first(sql, [], |row| row.get(0))?.unwrap_or(Key(1)))
+    }
+
+    /// Deletes the awaited names that nothing refers to any more.
+    pub(crate) fn sweep(&self, group: GroupKey) -> Result<()> {
+        let sql = "DELETE FROM entries WHERE entry_group = ? AND state = 2
+                   AND NOT EXISTS (SELECT 1 FROM entries child WHERE child.parent = entries.key)
+                   AND NOT EXISTS (SELECT 1 FROM links WHERE entry_0 = entries.key)
+                   AND NOT EXISTS (SELECT 1 FROM links WHERE entry_1 = entries.key)";
+        self.execute(sql, [group]).map(drop)
+    }
+
+    pub(super) fn write_entry(&self, write: &EntryWrite) -> Result<()> {
+        let head = &write.head;
+        self.execute(
+            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
+             ON CONFLICT (key) DO UPDATE SET state = ?4, parent = ?5, successor = ?6, entry_type = ?7,
+               stable_id = ?8, fingerprint = ?9, create_time = ?10, update_time = ?11,
+               fully_qualified_name = ?13, entry_source = ?14, columns = ?15",
+            params![
+                head.key,
+                head.group,
+                head.id.as_str(),
+                head.state,
+                head.parent,
+                head.successor,
+                head.entry_type.as_str(),
+                head.stable_id,
+                Cell(head.fingerprint),
+                Cell(head.create_time),
+                Cell(head.update_time),
+                head.id.leaf(),
+                head.fully_qualified_name,
+                Json(&head.source),
+                Json(&head.columns),
+            ],
+        )?;
+        if write.was_live && !head.is_live() {
+            self.execute(
+                "DELETE FROM out_of_scope WHERE entry_group = ? AND entry = ?",
+                params![head.group, head.key],
+            )?;
+        }
+        for (key, writer) in &write.dropped_layers {
+            self.execute(
+                "DELETE FROM layers WHERE entry = ? AND aspect_type = ? AND path = ? AND writer = ?",
+                params![head.key, key.aspect_type.as_str(), key.path.as_str(), Cell(*writer)],
+            )?;
+        }
+        for StoredLayer { layer, trail } in &write.put_layers {
+            let Layer { key, writer, data } = layer;
+            let trail = (!trail.is_empty()).then_some(Json(trail));
+            self.execute(
+                "INSERT INTO layers VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET trail = ?5, data = ?6",
+                params![head.key, key.aspect_type.as_str(), key.path.as_str(), Cell(*writer), trail, data.as_str()],
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Links, with their claims.
+
+use rusqlite::{Row, params};
+use tributary_model::{ColumnPath, EntryId, TypeName};
+
+use super::Store;
+use super::cells::{Cell, Json};
+use crate::error::Result;
+use crate::record::{GroupKey, Key, Link, LinkKey};
+
+fn link(row: &Row<'_>) -> rusqlite::Result<(LinkKey, Link)> {
+    let end =
+        |at: usize| Ok::<_, rusqlite::Error>((row.get(at)?, ColumnPath::stored(row.get(at + 1)?)));
+    let key = LinkKey { ends: [end(0)?, end(2)?], link_type: row.get_ref(4)?.as_str()?.into() };
+    let link = Link {
+        claims: row.get::<_, Json<_>>(5)?.0,
+        visible: row.get::<_, Option<Json<_>>>(6)?.map(|aspects| aspects.0),
+        problem: row.get(7)?,
+        create_time: row.get::<_, Cell<_>>(8)?.0,
+        update_time: row.get::<_, Cell<_>>(9)?.0,
+    };
+    Ok((key, link))
+}
+
+impl Store {
+    /// The links that have this entry at either end.
+    pub(crate) fn links_of(&self, entry: Key) -> Result<Vec<(LinkKey, Link)>> {
+        self.all("SELECT * FROM links WHERE entry_0 = ?1 OR entry_1 = ?1", [entry], link)
+    }
+
+    /// The links that have this entry as their first end: each link is some entry's, once.
+    pub(crate) fn links_from(&self, entry: Key) -> Result<Vec<(LinkKey, Link)>> {
+        self.all("SELECT * FROM links WHERE entry_0 = ?", [entry], link)
+    }
+
+    /// Visits each link of a group that is hidden in whole or in part, though both ends are live.
+    pub(crate) fn each_link_problem(
+        &self,
+        group: GroupKey,
+        mut visit: impl FnMut(TypeName, [EntryId; 2], String),
+    ) -> Result<()> {
+        let sql = "SELECT link_type, a.id, b.id, problem FROM links INDEXED BY links_with_problems
+                   CROSS JOIN entries a ON a.key = entry_0 CROSS JOIN entries b ON b.key = entry_1
+                   WHERE problem IS NOT NULL AND a.entry_group = ?";
+        self.each(sql, [group], |row| {
+            let (link_type, first, second, problem) =
+                <(String, String, String, String)>::try_from(row)?;
+            visit(link_type.into(), [first, second].map(EntryId::opaque), problem);
+            Ok(true)
+        })
+    }
+
+    pub(super) fn write_link(&self, key: &LinkKey, link: Option<&Link>) -> Result<()> {
+        let [(entry_0, path_0), (entry_1, path_1)] = &key.ends;
+        let (path_0, path_1, link_type) =
+            (path_0.as_str(), path_1.as_str(), key.link_type.as_str());
+        match link {
+            None => self.execute(
+                "DELETE FROM links WHERE entry_0 = ? AND path_0 = ? AND entry_1 = ? AND path_1 = ? AND link_type = ?",
+                params![entry_0, path_0, entry_1, path_1, link_type],
+            ),
+            Some(link) => self.execute(
+                "INSERT INTO links VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+                 ON CONFLICT DO UPDATE SET claims = ?6, visible = ?7, problem = ?8, update_time = ?10",
+                params![
+                    entry_0,
+                    path_0,
+                    entry_1,
+                    path_1,
+                    link_type,
+                    Json(&link.claims),
+                    link.visible.as_ref().map(Json),
+                    link.problem,
+                    Cell(link.create_time),
+                    Cell(link.update_time),
+                ],
+            ),
+        }
+        .map(drop)
+    }
+}

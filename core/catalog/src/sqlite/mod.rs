@@ -1,0 +1,138 @@
+//! The embedded store. It loads records, applies write sets and runs searches, and holds no rule.
+
+mod cells;
+mod entries;
+mod format;
+mod groups;
+mod index;
+mod links;
+mod log;
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, Params, Row};
+
+pub(crate) use entries::Stretch;
+pub(crate) use groups::Group;
+pub(crate) use log::ChangesOf;
+
+use crate::draft::WriteSet;
+use crate::error::{Error, Result};
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// One connection to the store.
+pub(crate) struct Store(Connection);
+
+impl Store {
+    pub(crate) fn connect(path: &Path) -> Result<Self> {
+        Self::open(path, OpenFlags::empty())
+    }
+
+    fn open(path: &Path, extra: OpenFlags) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX | extra;
+        let connection =
+            Connection::open_with_flags(path, flags).map_err(|error| Error::at(path, error))?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        Ok(Self(connection))
+    }
+
+    pub(crate) fn for_writing(self) -> Result<Self> {
+        self.0.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY;
+             PRAGMA journal_size_limit = 33554432",
+        )?;
+        Ok(self)
+    }
+
+    /// From here on, this connection reads one snapshot.
+    pub(crate) fn begin_read(&self) -> Result<()> {
+        self.execute("BEGIN", []).map(drop)
+    }
+
+    /// Runs reads on one snapshot, and then lets it go.
+    pub(crate) fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.begin_read()?;
+        let result = read();
+        self.roll_back();
+        result
+    }
+
+    pub(crate) fn begin_write(&self) -> Result<()> {
+        self.execute("BEGIN IMMEDIATE", []).map(drop)
+    }
+
+    pub(crate) fn commit(&self) -> Result<()> {
+        self.execute("COMMIT", []).map(drop)
+    }
+
+    pub(crate) fn roll_back(&self) {
+        // This fails only where SQLite has already rolled back, as it does on a full disk.
+        drop(self.execute("ROLLBACK", []));
+    }
+
+    /// Runs work within the open transaction, and undoes it alone if it gives `None`.
+    pub(crate) fn nested<T>(
+        &self,
+        work: impl FnOnce(Result<&Self>) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let begun = self.execute("SAVEPOINT job", []);
+        let done = work(begun.map(|_| self));
+        if done.is_none() {
+            self.execute("ROLLBACK TO job", [])?;
+        }
+        self.execute("RELEASE job", [])?;
+        Ok(done)
+    }
+
+    pub(crate) fn apply(&self, writes: &WriteSet) -> Result<()> {
+        for entry in &writes.entries {
+            self.write_entry(entry)?;
+        }
+        for (key, link) in &writes.links {
+            self.write_link(key, link.as_ref())?;
+        }
+        self.append(&writes.author, writes.time, &writes.events)?;
+        // Last, because FTS5 flushes what it has buffered at any statement that needs a journal.
+        self.write_index(&writes.entries)
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// Hands each row to `visit` until that gives `false`.
+    fn each<E: From<Error>>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row<'_>) -> std::result::Result<bool, E>,
+    ) -> std::result::Result<(), E> {
+        let mut statement = self.0.prepare_cached(sql).map_err(Error::from)?;
+        let mut rows = statement.query(params).map_err(Error::from)?;
+        while let Some(row) = rows.next().map_err(Error::from)?
+            && visit(row)?
+        {}
+        Ok(())
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.next().transpose()?)
+    }
+}

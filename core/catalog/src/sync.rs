@@ -1,0 +1,316 @@
+//! The catalog's side of one sync of one source.
+
+use tributary_model::{
+    ChangeKind, CheckedEntry, EntryId, Fingerprint, GroupName, Invalid, TypeName, Types,
+};
+
+use crate::Catalog;
+use crate::change::{Author, Detail, Event, Resource, now};
+use crate::draft::{Applied, Draft, Outcome};
+use crate::error::{Error, Result};
+use crate::lock::Lock;
+use crate::record::{GroupKey, Key};
+use crate::run::{RunReport, RunStatus};
+use crate::sqlite::{Group, Store};
+use crate::writer::{Pending, Priority};
+
+/// A live entry, as much as reconciliation needs of it.
+#[derive(Debug, Clone)]
+pub struct Listed {
+    /// Its id.
+    pub id: EntryId,
+    /// Its type.
+    pub entry_type: TypeName,
+    /// The id that outlives a rename.
+    pub stable_id: Option<String>,
+}
+
+/// What an entry was renamed to.
+#[derive(Debug)]
+pub enum Successor {
+    /// An entry that is yet to be written.
+    New(Box<CheckedEntry>),
+    /// One that an earlier run wrote, but could not tell to be a rename.
+    Stored(EntryId),
+}
+
+/// The sole right to write a source's entries, for one run.
+pub struct SourceSync {
+    store: Store,
+    group: GroupKey,
+    author: Author,
+    run: i64,
+    catalog: Catalog,
+    _lock: Lock,
+}
+
+impl Catalog {
+    /// Starts a run of the source that owns `name`. `basis` digests the settings that saved state
+    /// depends on, if they are known: under another one, or with `forget`, the state is dropped.
+    pub fn begin_sync(
+        &self,
+        name: &GroupName,
+        basis: Option<&str>,
+        forget: bool,
+    ) -> Result<(SourceSync, RunReport)> {
+        let source =
+            name.source().ok_or_else(|| Invalid::new(format!("{name} is not a source's group")))?;
+        let lock = self.locks().source(&source)?;
+        let actor = format!("source:{source}");
+        let mut report = RunReport {
+            id: 0,
+            source,
+            status: RunStatus::Running,
+            start_time: now(),
+            end_time: None,
+            entries: Default::default(),
+            links: Default::default(),
+            error: None,
+            warnings: Vec::new(),
+            more_warnings: 0,
+        };
+        let (name, basis) = (name.clone(), basis.map(str::to_owned));
+        let begin = move |store: &Store, _: &Types| {
+            let group =
+                store.group_of(&report.source)?.map_or_else(|| store.create_group(&name), Ok)?;
+            report.id = store.begin_run(group.key, &report)?;
+            let author = Author { actor, run: Some(report.id) };
+            rename_group(store, &author, &group, &name)?;
+            if let Some(basis) = basis.filter(|basis| forget || group.basis.as_ref() != Some(basis))
+            {
+                store.clear_state(group.key)?;
+                store.clear_out_of_scope(group.key)?;
+                store.set_basis(group.key, &basis)?;
+            }
+            Ok((group.key, author, report))
+        };
+        let (group, author, report) = self.write(Priority::Person, begin)?.wait()?;
+        let sync = SourceSync {
+            store: self.connect()?,
+            group,
+            author,
+            run: report.id,
+            catalog: self.clone(),
+            _lock: lock,
+        };
+        Ok((sync, report))
+    }
+}
+
+/// Names are rendered on read, so this one row renames every entry of the group.
+pub(crate) fn rename_group(
+    store: &Store,
+    author: &Author,
+    group: &Group,
+    name: &GroupName,
+) -> Result<()> {
+    if group.name == *name {
+        return Ok(());
+    }
+    store.name_group(group.key, name)?;
+    let detail = Detail {
+        previous_name: Some(group.name.to_string()),
+        ..Detail::new(ChangeKind::Update, Resource::EntryGroup, name.to_string())
+    };
+    store.append(
+        author,
+        now(),
+        &[Event { group: group.key, entry: None, other_entry: None, detail }],
+    )
+}
+
+impl SourceSync {
+    /// The types that entries are checked against.
+    pub fn types(&self) -> &Types {
+        self.catalog.types()
+    }
+
+    /// Runs several of this handle's reads on one snapshot, which is also faster.
+    pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.store.snapshot(read)
+    }
+
+    /// The digest of what was last reported of an entry, if it is live.
+    pub fn fingerprint(&self, id: &EntryId) -> Result<Option<Fingerprint>> {
+        self.store.live_fingerprint(self.group, id)
+    }
+
+    /// The live entry other than `except` that has this stable id, if exactly one has.
+    pub fn holder(&self, stable_id: &str, except: &EntryId) -> Result<Option<EntryId>> {
+        let mut holders = self.store.holders(self.group, stable_id, except)?;
+        Ok(holders.pop().filter(|_| holders.is_empty()))
+    }
+
+    /// The next page of live entries, in the order of their ids.
+    pub fn live_after(&self, after: Option<&EntryId>) -> Result<Vec<Listed>> {
+        self.store.live_page(self.group, after)
+    }
+
+    /// The live children of an entry, or of the top of the source.
+    pub fn children(&self, parent: Option<&EntryId>) -> Result<Vec<EntryId>> {
+        let parent = match parent.map(|id| self.store.head_by_id(self.group, id)).transpose()? {
+            Some(None) => return Ok(Vec::new()),
+            found => found.flatten().map(|head| head.key),
+        };
+        let mut children = Vec::new();
+        self.store.each_child(self.group, parent, |head| {
+            children.extend(head.is_live().then_some(head.id));
+            Ok::<_, Error>(())
+        })?;
+        Ok(children)
+    }
+
+    /// What an earlier run saved for a scope.
+    pub fn state(&self, scope: Option<&EntryId>) -> Result<Option<Vec<u8>>> {
+        self.store.state(self.group, scope)
+    }
+
+    /// Writes entries.
+    pub fn put(&self, entries: Vec<CheckedEntry>) -> Result<Pending<Applied>> {
+        self.edit(move |draft, store, group| {
+            draft.load_for(store, group, entries.iter())?;
+            Ok(entries
+                .into_iter()
+                .map(|entry| refusable(entry, |entry| draft.put(group, entry)))
+                .collect())
+        })
+    }
+
+    /// Removes entries, keeping their values for a return.
+    pub fn remove(&self, ids: Vec<EntryId>) -> Result<Pending<Applied>> {
+        self.edit(move |draft, store, group| {
+            let mut keys = Vec::new();
+            for id in &ids {
+                keys.extend(
+                    draft.open(store, group, id)?.inspect(|key| draft.remove(*key)).map(Ok),
+                );
+            }
+            Ok(keys)
+        })
+    }
+
+    /// Removes each old entry in favour of its successor. The outcomes are the successors'.
+    pub fn rename(&self, renames: Vec<(EntryId, Successor)>) -> Result<Pending<Applied>> {
+        self.edit(move |draft, store, group| {
+            let mut keys = Vec::new();
+            for (old, successor) in renames {
+                let Some(old) = draft.open(store, group, &old)? else { continue };
+                match successor {
+                    Successor::New(entry) => {
+                        draft.load_for(store, group, std::iter::once(&*entry))?;
+                        keys.push(refusable(*entry, |entry| {
+                            draft.rename_to_new(group, old, entry)
+                        }));
+                    }
+                    Successor::Stored(id) => {
+                        keys.extend(
+                            draft
+                                .open(store, group, &id)?
+                                .inspect(|new| draft.rename(old, *new))
+                                .map(Ok),
+                        );
+                    }
+                }
+            }
+            Ok(keys)
+        })
+    }
+
+    /// Saves scopes' state, or drops it where there is no value.
+    pub fn set_state(&self, states: Vec<(Option<EntryId>, Option<Vec<u8>>)>) -> Result<()> {
+        let save = move |store: &Store, _: &Types, group| {
+            states.iter().try_for_each(|(scope, value)| {
+                store.set_state(group, scope.as_ref(), value.as_deref())
+            })
+        };
+        self.fenced(save)?.wait()
+    }
+
+    /// How many tables the source had when a run last applied its removals, if it had any.
+    pub fn settled_tables(&self) -> Result<Option<u64>> {
+        self.store.settled_tables(self.group)
+    }
+
+    /// Records that this run applied its removals, and left this many tables.
+    pub fn settle(&self, tables: u64) -> Result<()> {
+        self.fenced(move |store, _, group| store.settle_tables(group, tables))?.wait()
+    }
+
+    /// Empties the list of entries that the source's settings leave out.
+    pub fn clear_out_of_scope(&self) -> Result<()> {
+        self.fenced(|store, _, group| store.clear_out_of_scope(group))?.wait()
+    }
+
+    /// Adds to that list.
+    pub fn add_out_of_scope(&self, ids: Vec<EntryId>) -> Result<()> {
+        self.fenced(move |store, _, group| {
+            ids.iter().try_for_each(|id| store.add_out_of_scope(group, id))
+        })?
+        .wait()
+    }
+
+    /// Adds a warning for each link that is hidden because it breaks a rule.
+    pub fn warn_of_hidden_links(&self, report: &mut RunReport) -> Result<()> {
+        self.store.each_link_problem(self.group, |link_type, [first, second], problem| {
+            let message = format!(
+                "its {} link with {} is invalid, and hidden: {problem}",
+                link_type.id(),
+                second.dotted()
+            );
+            report.warn(Some(&first), &message);
+        })
+    }
+
+    /// Stores the report, and ends the run.
+    pub fn finish(self, report: &mut RunReport) -> Result<()> {
+        report.end_time = Some(now());
+        let report = report.clone();
+        self.fenced(move |store, _, group| {
+            store.sweep(group).and_then(|()| store.end_run(&report))
+        })?
+        .wait()
+    }
+
+    fn edit(
+        &self,
+        rules: impl FnOnce(&mut Draft<'_>, &Store, GroupKey) -> Result<Vec<Written>> + Send + 'static,
+    ) -> Result<Pending<Applied>> {
+        let author = self.author.clone();
+        self.fenced(move |store, types, group| {
+            let mut draft = Draft::new(store, types, author)?;
+            let written = rules(&mut draft, store, group)?;
+            let finished = draft.commit(store)?;
+            let outcome = |one: Written| {
+                one.map_or_else(|(id, why)| Outcome::Refused(id, why), |key| finished.outcome(key))
+            };
+            Ok(Applied {
+                outcomes: written.into_iter().map(outcome).collect(),
+                links: finished.links,
+            })
+        })
+    }
+
+    /// The lock can be lost, by deleting its file; so each write checks that no later run began.
+    fn fenced<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store, &Types, GroupKey) -> Result<T> + Send + 'static,
+    ) -> Result<Pending<T>> {
+        let (run, group) = (self.run, self.group);
+        self.catalog.write(Priority::Bulk, move |store, types| {
+            if !store.is_running(run)? {
+                return Err(Error::Conflict("a later sync of this source has taken over".into()));
+            }
+            work(store, types, group)
+        })
+    }
+}
+
+type Written = std::result::Result<Key, (EntryId, Invalid)>;
+
+fn refusable(
+    entry: CheckedEntry,
+    write: impl FnOnce(CheckedEntry) -> std::result::Result<Key, Invalid>,
+) -> Written {
+    let id = entry.id.clone();
+    write(entry).map_err(|why| (id, why))
+}

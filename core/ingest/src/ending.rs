@@ -1,0 +1,209 @@
+//! The end of a run whose connector succeeded: fates, then renames, the guard, removals and state.
+
+use tributary_catalog::{Error, Listed, Outcome, Successor};
+use tributary_model::EntryId;
+
+use crate::Run;
+use crate::fate::{Evidence, Fate, is_mass_deletion};
+use crate::ledger::Flag;
+
+const BATCH_BYTES: usize = 2 << 20;
+
+impl Run {
+    pub(crate) fn reconcile(&mut self) -> Result<(), Error> {
+        let mut tables = self.decide_fates()?;
+        let tables_before = tables.saturating_sub(self.tables_created);
+        self.each_page(Fate::Gone, Self::rename)?;
+        let created = self.tables_created;
+        while let Some(entry) = self.ledger.unpark_leftover()? {
+            self.write(entry)?;
+        }
+        self.drain()?;
+        tables += self.tables_created - created;
+
+        self.report.entries.unchanged += self.tally(Fate::Unchanged)?.entries;
+        self.report.entries.unreadable += self.tally(Fate::Unreadable)?.entries
+            + self.tally(Fate::NoAccess)?.entries
+            + self.ledger.count_unreadable_marks()?;
+        let (left_out, gone) = (self.tally(Fate::OutOfScope)?, self.tally(Fate::Gone)?);
+        self.report.entries.out_of_scope = left_out.entries;
+        self.sync.clear_out_of_scope()?;
+        self.each_page(Fate::OutOfScope, |run, page| run.sync.add_out_of_scope(ids(page)))?;
+
+        // What a held-back run created must not make the same removals look small the next time.
+        let in_scope = tables_before.saturating_sub(left_out.tables);
+        let basis = self.sync.settled_tables()?.map_or(in_scope, |settled| settled.min(in_scope));
+        if is_mass_deletion(gone.tables, basis) && !self.plan.allow_mass_delete {
+            self.hold_back(&gone, basis);
+        } else {
+            self.each_page(Fate::Gone, Self::remove)?;
+            self.sync.settle(tables.saturating_sub(gone.tables))?;
+            self.commit_state()?;
+        }
+        self.sync.warn_of_hidden_links(&mut self.report)
+    }
+
+    /// Gives a fate to each live entry that was not reported in full. Returns how many tables are live.
+    fn decide_fates(&mut self) -> Result<u64, Error> {
+        let (mut tables, mut after) = (0, None);
+        loop {
+            let page = self.sync.live_after(after.as_ref())?;
+            let Some(last) = page.last() else { break };
+            after = Some(last.id.clone());
+            for entry in page {
+                let is_table = self.sync.types().is_table(&entry.entry_type);
+                tables += u64::from(is_table);
+                self.decide(&entry, is_table)?;
+            }
+        }
+        // A container stays for as long as something in it does.
+        self.ledger.revise(Fate::Gone, Flag::Kept, Fate::Unchanged)?;
+        self.ledger.revise(Fate::OutOfScope, Flag::Kept, Fate::Unchanged)?;
+        self.ledger.revise(Fate::Gone, Flag::KeptOutOfScope, Fate::OutOfScope)?;
+        Ok(tables)
+    }
+
+    fn decide(&mut self, entry: &Listed, is_table: bool) -> Result<(), Error> {
+        let mark = self.ledger.mark_of(&entry.id)?;
+        if matches!(mark, Some((Fate::Present, _))) {
+            return Ok(());
+        }
+        let parent = entry.id.parent();
+        let scope = self.ledger.scope_of(parent.as_ref(), &entry.entry_type)?;
+        let evidence = Evidence {
+            verdict: self.plan.filter.verdict(&entry.id),
+            is_table,
+            mark: mark.as_ref().map(|(fate, _)| *fate),
+            scope: scope.as_ref().map(|(fate, _)| *fate),
+            ancestor: entry
+                .id
+                .ancestors()
+                .find_map(|id| self.ledger.fate_of(&id).transpose())
+                .transpose()?,
+            has_reported_descendant: self.ledger.has(Flag::Reported, Some(&entry.id))?,
+        };
+        let fate = evidence.fate();
+        self.ledger.decide(entry, fate)?;
+        if fate == Fate::NoAccess {
+            let named = mark
+                .map(|(_, why)| (Some(&entry.id), why))
+                .or(scope.map(|(_, why)| (parent.as_ref(), why)));
+            if let Some((id, why)) = named
+                && self.ledger.flag(Flag::Warned, id)?
+            {
+                self.trouble(id, &format!("it can no longer be read: {why}"))?;
+            }
+        }
+        match fate {
+            Fate::Gone => Ok(()),
+            Fate::OutOfScope => self.ledger.flag_upwards(Flag::KeptOutOfScope, parent).map(drop),
+            _ => self.ledger.flag_upwards(Flag::Kept, parent).map(drop),
+        }
+    }
+
+    fn each_page(
+        &mut self,
+        fate: Fate,
+        visit: impl Fn(&mut Self, Vec<Listed>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut before = None;
+        loop {
+            let page = self.ledger.decided(fate, before.as_ref())?;
+            let Some(last) = page.last() else { return Ok(()) };
+            before = Some(last.id.clone());
+            visit(self, page)?;
+        }
+    }
+
+    /// Of the entries that are gone, renames those whose stable id turned up under another name.
+    fn rename(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
+        let (mut renames, mut bytes) = (Vec::new(), 0);
+        for Listed { id, stable_id, .. } in gone {
+            let Some(stable_id) = stable_id else { continue };
+            let successor = if let Some(entry) = self.ledger.unpark_rename(&stable_id)? {
+                bytes += entry.size();
+                self.check(entry)?.map(|entry| Successor::New(Box::new(entry)))
+            } else if let Some(holder) = self.sync.holder(&stable_id, &id)?
+                && self.ledger.fate_of(&holder)? == Some(Fate::Present)
+            {
+                self.report.entries.unchanged = self.report.entries.unchanged.saturating_sub(1);
+                Some(Successor::Stored(holder))
+            } else {
+                continue;
+            };
+            // If its successor was refused, it stays as it is.
+            self.ledger.forget(&id)?;
+            renames.extend(successor.map(|successor| (id, successor)));
+            if bytes >= BATCH_BYTES {
+                bytes = 0;
+                self.apply_renames(std::mem::take(&mut renames))?;
+            }
+        }
+        if renames.is_empty() { Ok(()) } else { self.apply_renames(renames) }
+    }
+
+    fn apply_renames(&mut self, renames: Vec<(EntryId, Successor)>) -> Result<(), Error> {
+        let applied = self.sync.rename(renames)?.wait()?;
+        self.report.links += applied.links;
+        for outcome in applied.outcomes {
+            match outcome {
+                Outcome::Refused(id, why) => self.refuse(&id, &why)?,
+                _ => self.report.entries.renamed += 1,
+            }
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
+        let applied = self.sync.remove(ids(gone))?.wait()?;
+        self.report.links += applied.links;
+        self.report.entries.removed += applied.outcomes.len() as u64;
+        Ok(())
+    }
+
+    fn hold_back(&mut self, gone: &Tally, of_tables: u64) {
+        self.partial = true;
+        self.report.entries.held_back = gone.entries;
+        self.report.error = Some(format!(
+            "this run would remove {} of the source's {} tables, so it removed nothing. If they are really \
+             gone, run `tributary sync {} --allow-mass-delete`",
+            gone.tables,
+            of_tables.max(gone.tables),
+            self.report.source,
+        ));
+    }
+
+    /// A scope with trouble in it loses its state, so that the next run reads all of it.
+    fn commit_state(&mut self) -> Result<(), Error> {
+        let (mut states, mut bytes) = (Vec::new(), 0);
+        while let Some((scope, value)) = self.ledger.take_state()? {
+            bytes += value.len() + 1024;
+            let sound = !self.ledger.has(Flag::Trouble, scope.as_ref())?;
+            states.push((scope, sound.then_some(value)));
+            if bytes >= BATCH_BYTES {
+                bytes = 0;
+                self.sync.set_state(std::mem::take(&mut states))?;
+            }
+        }
+        if states.is_empty() { Ok(()) } else { self.sync.set_state(states) }
+    }
+
+    fn tally(&self, fate: Fate) -> Result<Tally, Error> {
+        let mut tally = Tally::default();
+        for (entry_type, count) in self.ledger.count(fate)? {
+            tally.entries += count;
+            tally.tables += if self.sync.types().is_table(&entry_type) { count } else { 0 };
+        }
+        Ok(tally)
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    entries: u64,
+    tables: u64,
+}
+
+fn ids(entries: Vec<Listed>) -> Vec<EntryId> {
+    entries.into_iter().map(|entry| entry.id).collect()
+}

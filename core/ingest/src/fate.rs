@@ -1,0 +1,113 @@
+//! The pure rules of reconciliation: what becomes of a stored entry, and when removals are too many.
+
+use tributary_model::{Status, Verdict};
+
+/// What a run knows of an entry. Of two words on one thing the later variant, the safer, holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fate {
+    Gone,
+    OutOfScope,
+    Unchanged,
+    /// The connector reported it in full.
+    Present,
+    NoAccess,
+    Unreadable,
+}
+
+impl Fate {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Gone,
+        Self::OutOfScope,
+        Self::Unchanged,
+        Self::Present,
+        Self::NoAccess,
+        Self::Unreadable,
+    ];
+
+    pub(crate) fn of(status: &Status) -> Self {
+        match status {
+            Status::Unchanged => Self::Unchanged,
+            Status::Unreadable(_) => Self::Unreadable,
+            Status::NoAccess(_) => Self::NoAccess,
+            Status::Filtered => Self::OutOfScope,
+            Status::Gone => Self::Gone,
+        }
+    }
+}
+
+/// All that a run knows about a stored entry which the connector did not report in full.
+pub(crate) struct Evidence {
+    pub(crate) verdict: Verdict,
+    pub(crate) is_table: bool,
+    /// The connector's word on the entry itself.
+    pub(crate) mark: Option<Fate>,
+    /// Its word on the scope that the entry is in.
+    pub(crate) scope: Option<Fate>,
+    /// The fate of the nearest ancestor that has one.
+    pub(crate) ancestor: Option<Fate>,
+    /// Whether it reported something beneath the entry.
+    pub(crate) has_reported_descendant: bool,
+}
+
+impl Evidence {
+    /// An entry is gone only on the connector's word. Silence keeps it.
+    pub(crate) fn fate(&self) -> Fate {
+        if self.verdict == Verdict::Excluded || self.verdict == Verdict::Unmatched && self.is_table
+        {
+            return Fate::OutOfScope;
+        }
+        match self.mark.or(self.scope).or(self.ancestor) {
+            Some(Fate::Gone | Fate::OutOfScope) if self.has_reported_descendant => Fate::Unchanged,
+            None | Some(Fate::Present) => Fate::Unchanged,
+            Some(fate) => fate,
+        }
+    }
+}
+
+/// Whether removing this many of a source's tables looks more like a mistake than a clean-up.
+pub(crate) fn is_mass_deletion(removals: u64, tables: u64) -> bool {
+    removals > 0 && (removals >= tables || tables >= 10 && removals * 2 > tables)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_gone_unless_the_nearest_word_says_so() {
+        let words = || Fate::ALL.map(Some).into_iter().chain([None]);
+        for (mark, scope, ancestor) in
+            words().flat_map(|a| words().flat_map(move |b| words().map(move |c| (a, b, c))))
+        {
+            let evidence = |verdict| Evidence {
+                verdict,
+                is_table: true,
+                mark,
+                scope,
+                ancestor,
+                has_reported_descendant: false,
+            };
+            let nearest = [mark, scope, ancestor].into_iter().flatten().next();
+            assert_eq!(
+                evidence(Verdict::Included).fate() == Fate::Gone,
+                nearest == Some(Fate::Gone)
+            );
+            assert_eq!(evidence(Verdict::Excluded).fate(), Fate::OutOfScope);
+        }
+    }
+
+    #[test]
+    fn the_guard_stops_over_half_of_ten_or_all() {
+        for (removals, tables, stopped) in [
+            (0, 0, false),
+            (1, 1, true),
+            (8, 9, false),
+            (9, 9, true),
+            (5, 10, false),
+            (6, 10, true),
+            (6, 11, true),
+        ] {
+            assert_eq!(is_mass_deletion(removals, tables), stopped, "{removals} of {tables}");
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! One sync of one source, from its start to its stored report.
+
+use tributary_catalog::{Catalog, Error, RunReport, RunStatus, SourceSync};
+use tributary_model::{
+    EntryId, Filter, GroupName, Level, Mark, ReportedEntry, Sink, Stopped, limits,
+};
+
+use crate::ledger::Ledger;
+use crate::writes::Writes;
+
+/// What to sync, and how.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// The source's group.
+    pub group: GroupName,
+    /// Which entries are in scope.
+    pub filter: Filter,
+    /// A digest of the settings that a connector's saved state depends on, if they are known.
+    pub basis: Option<String>,
+    /// Whether to drop saved state, and check every entry again.
+    pub full: bool,
+    /// Whether to lift the guard against mass deletion.
+    pub allow_mass_delete: bool,
+}
+
+/// Watches a run as it goes.
+pub trait Observer: Send {
+    /// This many more entries are done.
+    fn advance(&self, entries: u64);
+    /// This many more are expected.
+    fn expect(&self, entries: u64);
+    /// The connector logged a line.
+    fn log(&self, level: Level, message: &str);
+}
+
+/// A run in progress. Hand it to a connector as its [`Sink`], then [`finish`](Self::finish) it.
+pub struct Run {
+    pub(crate) plan: Plan,
+    pub(crate) sync: SourceSync,
+    pub(crate) report: RunReport,
+    pub(crate) ledger: Ledger,
+    pub(crate) writes: Writes,
+    pub(crate) tables_created: u64,
+    /// Whether something was unreadable, refused or held back.
+    pub(crate) partial: bool,
+    pub(crate) observer: Box<dyn Observer>,
+}
+
+impl Run {
+    /// Takes the source's lock, and stores the run as running.
+    pub fn begin(
+        catalog: &Catalog,
+        plan: Plan,
+        observer: Box<dyn Observer>,
+    ) -> Result<Self, Error> {
+        let ledger = Ledger::new()?;
+        let (sync, report) = catalog.begin_sync(&plan.group, plan.basis.as_deref(), plan.full)?;
+        Ok(Self {
+            plan,
+            sync,
+            report,
+            ledger,
+            writes: Writes::default(),
+            tables_created: 0,
+            partial: false,
+            observer,
+        })
+    }
+
+    /// Ends the run, given how its connector ended. A failed run keeps what it wrote, and removes
+    /// nothing. This fails only if not even the report can be stored.
+    pub fn finish(mut self, connector: Result<(), String>) -> Result<RunReport, Error> {
+        let written = self.drain().map_err(|error| error.to_string());
+        match connector
+            .and(written)
+            .and_then(|()| self.reconcile().map_err(|error| error.to_string()))
+        {
+            Ok(()) if self.partial => self.report.status = RunStatus::Partial,
+            Ok(()) => self.report.status = RunStatus::Succeeded,
+            Err(why) => self.report.fail(&why),
+        }
+        self.sync.finish(&mut self.report)?;
+        Ok(self.report)
+    }
+}
+
+fn stopped(error: Error) -> Stopped {
+    Stopped(error.to_string())
+}
+
+impl Sink for Run {
+    fn entries(&mut self, entries: Vec<ReportedEntry>) -> Result<(), Stopped> {
+        let count = entries.len() as u64;
+        self.take_entries(entries).map_err(stopped)?;
+        self.observer.advance(count);
+        Ok(())
+    }
+
+    fn marks(&mut self, marks: Vec<Mark>) -> Result<(), Stopped> {
+        marks.into_iter().try_for_each(|mark| self.take_mark(mark)).map_err(stopped)
+    }
+
+    fn state(&mut self, scope: Option<&EntryId>) -> Result<Option<Vec<u8>>, Stopped> {
+        self.sync.state(scope).map_err(stopped)
+    }
+
+    fn set_state(&mut self, scope: Option<&EntryId>, value: &[u8]) -> Result<(), Stopped> {
+        let (size, limit) = (value.len(), limits::STATE_BYTES);
+        if size > limit {
+            return Err(Stopped(format!(
+                "the connector's state has {size} bytes, over the limit of {limit}"
+            )));
+        }
+        self.ledger.stage_state(scope, value).map_err(stopped)
+    }
+
+    fn children(&mut self, parent: Option<&EntryId>) -> Result<Vec<EntryId>, Stopped> {
+        self.sync.children(parent).map_err(stopped)
+    }
+
+    fn log(&mut self, level: Level, message: &str) {
+        if level == Level::Warning {
+            self.report.warn(None, message);
+        }
+        self.observer.log(level, message);
+    }
+
+    fn expect(&mut self, entries: u64) {
+        self.observer.expect(entries);
+    }
+}

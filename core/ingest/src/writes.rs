@@ -1,0 +1,88 @@
+//! Batches on their way to the store, with back-pressure, and the counting of what they did.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use tributary_catalog::{Applied, Error, Outcome, Pending};
+use tributary_model::{CheckedEntry, ReportedEntry};
+
+use crate::Run;
+
+const BATCH_ENTRIES: usize = 500;
+const BATCH_BYTES: usize = 2 << 20;
+/// A slow source's entries show without waiting for a full batch.
+const BATCH_AGE: Duration = Duration::from_secs(2);
+/// One batch is written while the next waits and a third is checked.
+const IN_FLIGHT: usize = 2;
+
+#[derive(Default)]
+pub(crate) struct Writes {
+    batch: Vec<CheckedEntry>,
+    traits: Vec<Traits>,
+    bytes: usize,
+    begun: Option<Instant>,
+    in_flight: VecDeque<(Pending<Applied>, Vec<Traits>)>,
+}
+
+/// What counting needs to know of an entry once it is written.
+struct Traits {
+    is_table: bool,
+    counted_as_unreadable: bool,
+}
+
+impl Run {
+    pub(crate) fn write(&mut self, entry: ReportedEntry) -> Result<(), Error> {
+        let (bytes, counted_as_unreadable) = (entry.size(), !entry.unreadable_parts().is_empty());
+        let Some(entry) = self.check(entry)? else { return Ok(()) };
+        let writes = &mut self.writes;
+        writes.traits.push(Traits {
+            is_table: self.sync.types().is_table(&entry.entry_type),
+            counted_as_unreadable,
+        });
+        writes.batch.push(entry);
+        writes.bytes += bytes;
+        let age = writes.begun.get_or_insert_with(Instant::now).elapsed();
+        if writes.batch.len() >= BATCH_ENTRIES || writes.bytes >= BATCH_BYTES || age >= BATCH_AGE {
+            self.send(IN_FLIGHT)?;
+        }
+        Ok(())
+    }
+
+    /// Writes all that is batched, and waits for it.
+    pub(crate) fn drain(&mut self) -> Result<(), Error> {
+        self.send(0)
+    }
+
+    fn send(&mut self, left_in_flight: usize) -> Result<(), Error> {
+        let Writes { batch, traits, in_flight, .. } = std::mem::take(&mut self.writes);
+        self.writes.in_flight = in_flight;
+        if !batch.is_empty() {
+            self.writes.in_flight.push_back((self.sync.put(batch)?, traits));
+        }
+        while self.writes.in_flight.len() > left_in_flight
+            && let Some((pending, traits)) = self.writes.in_flight.pop_front()
+        {
+            let applied = pending.wait()?;
+            self.report.links += applied.links;
+            for (outcome, traits) in applied.outcomes.into_iter().zip(traits) {
+                self.count(outcome, &traits)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, outcome: Outcome, traits: &Traits) -> Result<(), Error> {
+        let counts = &mut self.report.entries;
+        match outcome {
+            Outcome::Created => {
+                counts.created += 1;
+                self.tables_created += u64::from(traits.is_table);
+            }
+            Outcome::Updated => counts.updated += 1,
+            Outcome::Unchanged => counts.unchanged += u64::from(!traits.counted_as_unreadable),
+            Outcome::Removed => counts.removed += 1,
+            Outcome::Refused(id, why) => self.refuse(&id, &why)?,
+        }
+        Ok(())
+    }
+}

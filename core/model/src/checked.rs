@@ -1,0 +1,205 @@
+//! The check that stands between a connector's report and the catalog.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry as Slot;
+
+use serde::Deserialize;
+
+use crate::limits::{self, ITEMS_PER_ENTRY, LABEL_CHARACTERS, NAME_CHARACTERS};
+use crate::types::Placement;
+use crate::{
+    AspectData, AspectKey, ColumnPath, Columns, EntryId, EntrySource, Finding, Fingerprint,
+    Invalid, Join, LinkAspects, ReportedAspect, ReportedEntry, ReportedLink, Schema, TypeName,
+    Types,
+};
+
+/// A report that keeps every rule which needs no stored state. Only [`Self::new`] makes one.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CheckedEntry {
+    /// Its id in the source's group.
+    pub id: EntryId,
+    /// Its type.
+    pub entry_type: TypeName,
+    /// An id that outlives a rename.
+    pub stable_id: Option<String>,
+    /// The name by which other systems know it.
+    pub fully_qualified_name: String,
+    /// What the source says of it.
+    pub source: EntrySource,
+    /// The source's aspects. `None` keeps the stored one.
+    pub aspects: BTreeMap<AspectKey, Option<AspectData>>,
+    /// Its columns. `None` keeps the stored ones.
+    pub columns: Option<Columns>,
+    /// The links that it declares, one per type and pair of ends. `None` keeps the stored ones.
+    pub links: Option<Vec<CheckedLink>>,
+    /// The digest of the report.
+    pub fingerprint: Fingerprint,
+}
+
+/// A link of a [`CheckedEntry`]. The rules about its ends apply once both are live.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CheckedLink {
+    /// Its type.
+    pub link_type: TypeName,
+    /// The declaring entry's column, if any.
+    pub path: ColumnPath,
+    /// The other end.
+    pub target: EntryId,
+    /// The other end's column, if any.
+    pub target_path: ColumnPath,
+    /// Its aspects.
+    pub aspects: LinkAspects,
+}
+
+impl CheckedEntry {
+    /// Checks a report against its types and the limits.
+    pub fn new(types: &Types, mut report: ReportedEntry) -> Result<Self, Invalid> {
+        check_sizes(&report)?;
+        let fingerprint = report.fingerprint(types);
+        settle_text(&mut report);
+        let entry_type = types.entry(&report.entry_type.as_str().into())?;
+        let mut entry = Self {
+            id: report.id,
+            entry_type: entry_type.name.clone(),
+            stable_id: report.stable_id.filter(|id| !id.is_empty()),
+            fully_qualified_name: report.fully_qualified_name,
+            source: report.source,
+            aspects: BTreeMap::new(),
+            columns: Some(Columns::default()),
+            links: None,
+            fingerprint,
+        };
+        for aspect in report.aspects {
+            entry.add_aspect(types, aspect)?;
+        }
+        for required in &entry_type.required_aspects {
+            let key = AspectKey { aspect_type: required.clone(), path: ColumnPath::default() };
+            if !entry.aspects.contains_key(&key) {
+                let (kind, aspect) = (entry_type.name.id(), required.id());
+                return Err(Invalid::new(format!("a {kind} requires the aspect `{aspect}`")));
+            }
+        }
+        if let Some(columns) = &entry.columns {
+            for (key, _) in entry.aspects.iter().filter(|(_, data)| data.is_some()) {
+                columns
+                    .require(&key.path)
+                    .map_err(|error| error.within(format_args!("aspect `{}`", key.short())))?;
+            }
+        }
+        entry.links = match report.links {
+            Finding::Present(links) => Some(check_links(types, &entry.id, links)?),
+            Finding::Gone => Some(Vec::new()),
+            _ => None,
+        };
+        Ok(entry)
+    }
+
+    fn add_aspect(&mut self, types: &Types, aspect: ReportedAspect) -> Result<(), Invalid> {
+        let aspect_type = types.aspect(&aspect.aspect_type.as_str().into())?;
+        let key = AspectKey { aspect_type: aspect_type.name.clone(), path: aspect.path };
+        let value = match aspect.data {
+            Finding::Gone => return Ok(()),
+            Finding::Present(json) => Some(aspect_type.parse(Placement::at(&key.path), &json)?),
+            _ => None,
+        };
+        if key.aspect_type.is("schema") && key.path.is_entry() {
+            let columns = value
+                .as_ref()
+                .map(|value| Schema::deserialize(value).unwrap_or_default().columns());
+            self.columns = columns.transpose().map_err(|error| error.within("aspect `schema`"))?;
+        }
+        match self.aspects.entry(key) {
+            Slot::Vacant(slot) => slot.insert(value.as_ref().map(AspectData::from)),
+            Slot::Occupied(slot) => {
+                return Err(Invalid::new(format!(
+                    "the aspect `{}` is given twice",
+                    slot.key().short()
+                )));
+            }
+        };
+        Ok(())
+    }
+}
+
+fn check_sizes(report: &ReportedEntry) -> Result<(), Invalid> {
+    let source = &report.source;
+    limits::at_most("the entry", report.size(), limits::ENTRY_BYTES, "bytes")?;
+    limits::at_most("the entry", report.aspects.len(), ITEMS_PER_ENTRY, "aspects")?;
+    limits::characters("its id", report.id.as_str(), NAME_CHARACTERS)?;
+    limits::characters(
+        "its stable id",
+        report.stable_id.as_deref().unwrap_or_default(),
+        NAME_CHARACTERS,
+    )?;
+    limits::characters("its fully qualified name", &report.fully_qualified_name, NAME_CHARACTERS)?;
+    limits::characters("its display name", &source.display_name, NAME_CHARACTERS)?;
+    limits::characters("its resource", &source.resource, NAME_CHARACTERS)?;
+    limits::characters("its system", &source.system, LABEL_CHARACTERS)?;
+    limits::characters("its platform", &source.platform, LABEL_CHARACTERS)?;
+    let mut labels = source.labels.iter().flat_map(|(key, value)| [key, value]);
+    labels.try_for_each(|text| limits::characters("a label", text, LABEL_CHARACTERS))
+}
+
+fn settle_text(report: &mut ReportedEntry) {
+    let EntrySource { resource, system, platform, display_name, description, labels, .. } =
+        &mut report.source;
+    if display_name.is_empty() {
+        *display_name = report.id.leaf();
+    }
+    [resource, system, platform, display_name, description, &mut report.fully_qualified_name]
+        .into_iter()
+        .chain(&mut report.stable_id)
+        .for_each(limits::replace_nul);
+    *labels = std::mem::take(labels)
+        .into_iter()
+        .map(|(mut key, mut value)| {
+            limits::replace_nul(&mut key);
+            limits::replace_nul(&mut value);
+            (key, value)
+        })
+        .collect();
+}
+
+/// Two foreign keys to one table are two joins on one link.
+fn check_links(
+    types: &Types,
+    id: &EntryId,
+    links: Vec<ReportedLink>,
+) -> Result<Vec<CheckedLink>, Invalid> {
+    limits::at_most("the entry", links.len(), ITEMS_PER_ENTRY, "links")?;
+    let mut by_ends = BTreeMap::<_, (LinkAspects, Vec<Join>)>::new();
+    for link in links {
+        let link_type = types.link(&link.link_type.as_str().into())?;
+        let ends = [(id, &link.path), (&link.target, &link.target_path)];
+        let aspects = limits::characters("its target", link.target.as_str(), NAME_CHARACTERS)
+            .and_then(|()| link_type.check_claim(types, ends, &link.aspects))
+            .map_err(|error| {
+                error.within(format_args!(
+                    "the {} link to {}",
+                    link_type.name.id(),
+                    link.target.dotted()
+                ))
+            })?;
+        let (merged, joins) = by_ends
+            .entry((link_type.name.clone(), link.path, link.target, link.target_path))
+            .or_default();
+        for (name, data) in aspects {
+            if name.is("schema-join") {
+                joins.extend(Join::all_in(&data));
+            }
+            merged.insert(name, data);
+        }
+    }
+    let merged = by_ends.into_iter().map(
+        |((link_type, path, target, target_path), (mut aspects, mut joins))| {
+            if !joins.is_empty() {
+                joins.sort();
+                aspects.insert("schema-join".into(), Join::aspect(&joins));
+            }
+            CheckedLink { link_type, path, target, target_path, aspects }
+        },
+    );
+    Ok(merged.collect())
+}

@@ -1,0 +1,99 @@
+//! Column paths, and the set of them that a schema has.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Invalid, dotted, nearest};
+
+/// A column, nested or not. The empty path is the entry itself.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ColumnPath(String);
+
+impl ColumnPath {
+    /// The path through these field names.
+    pub fn of(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut path = dotted::join(names);
+        crate::limits::replace_nul(&mut path);
+        Self(path)
+    }
+
+    /// A path as [`Self::as_str`] gave it.
+    pub fn stored(text: String) -> Self {
+        Self(text)
+    }
+
+    /// The path of a field within this one.
+    #[must_use]
+    pub fn child(&self, name: &str) -> Self {
+        let mut path = self.0.clone();
+        dotted::push(&mut path, name);
+        Self(path)
+    }
+
+    /// Whether this names the entry rather than a column.
+    pub fn is_entry(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The dotted form.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Dataplex's form: `Schema.a.b`, or nothing for the entry.
+    pub fn dataplex(&self) -> String {
+        if self.is_entry() { String::new() } else { format!("Schema.{}", self.0) }
+    }
+}
+
+impl FromStr for ColumnPath {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        dotted::split(text).map(Self::of)
+    }
+}
+
+impl fmt::Display for ColumnPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Every column path of an entry, sorted.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Columns(Vec<ColumnPath>);
+
+impl Columns {
+    pub(crate) fn new(mut paths: Vec<ColumnPath>) -> Result<Self, Invalid> {
+        paths.sort_unstable();
+        match paths.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(Invalid::new(format!("two columns are named `{}`", pair[0]))),
+            None => Ok(Self(paths)),
+        }
+    }
+
+    /// Whether the path is the entry itself or one of its columns.
+    pub fn has(&self, path: &ColumnPath) -> bool {
+        path.is_entry() || self.0.binary_search(path).is_ok()
+    }
+
+    /// Refuses a path that is not there.
+    pub fn require(&self, path: &ColumnPath) -> Result<(), Invalid> {
+        if self.has(path) {
+            return Ok(());
+        }
+        let hint = nearest(path.as_str(), self.iter().map(ColumnPath::as_str))
+            .map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
+        Err(Invalid::new(format!("the schema has no column `{path}`{hint}")))
+    }
+
+    /// The paths in sorted order.
+    pub fn iter(&self) -> std::slice::Iter<'_, ColumnPath> {
+        self.0.iter()
+    }
+}

@@ -1,0 +1,186 @@
+//! What changed in an entry or a link, down to its columns.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::invalid::clip_to;
+use crate::{AspectData, AspectKey, ColumnPath, Field, Schema};
+
+/// A longer value is cut short, so that the log stays far smaller than the catalog.
+const VALUE_CHARACTERS: usize = 2000;
+
+/// Whether something came, changed or went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum ChangeKind {
+    /// It came, or came back.
+    Create,
+    /// It changed.
+    Update,
+    /// It went.
+    Delete,
+}
+
+/// The difference between two states of an entry or a link.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Diff {
+    /// Changes to the entry's own fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<ValueChange>,
+    /// Changes to its aspects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aspects: Vec<AspectChange>,
+    /// Changes to its columns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<ColumnChange>,
+}
+
+/// One field's old and new value.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ValueChange {
+    /// The field.
+    pub field: String,
+    /// Its old value; null if it had none.
+    pub from: Value,
+    /// Its new value; null if it has none.
+    pub to: Value,
+}
+
+/// A change to one aspect.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AspectChange {
+    /// The aspect.
+    pub key: AspectKey,
+    /// What became of it.
+    pub change: ChangeKind,
+    /// Its top-level fields that differ. A schema's columns are listed apart.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<ValueChange>,
+}
+
+/// A change to one column.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ColumnChange {
+    /// The column.
+    pub column: ColumnPath,
+    /// What became of it.
+    pub change: ChangeKind,
+    /// Its latest type.
+    pub data_type: String,
+    /// What differs, if it was there before and after.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<ValueChange>,
+}
+
+impl Diff {
+    /// Whether nothing differs.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Adds the top-level differences between two objects.
+    pub fn compare_fields(&mut self, before: &Value, after: &Value) {
+        self.fields.extend(differences(before, after));
+    }
+
+    /// Adds the differences between two sets of aspects.
+    pub fn compare_aspects(
+        &mut self,
+        before: &BTreeMap<AspectKey, AspectData>,
+        after: &BTreeMap<AspectKey, AspectData>,
+    ) {
+        for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+            let (old, new) = (before.get(key), after.get(key));
+            let change = match (old, new) {
+                _ if old == new => continue,
+                (None, _) => ChangeKind::Create,
+                (_, None) => ChangeKind::Delete,
+                _ => ChangeKind::Update,
+            };
+            let [mut from, mut to] = [old, new].map(|data| {
+                data.and_then(AspectData::read::<Map<String, Value>>).unwrap_or_default()
+            });
+            if key.aspect_type.is("schema") {
+                from.remove("fields");
+                to.remove("fields");
+                let [old, new] = [old, new]
+                    .map(|data| data.and_then(AspectData::read::<Schema<'_>>).unwrap_or_default());
+                self.compare_columns(&old, &new);
+            }
+            self.aspects.push(AspectChange {
+                key: key.clone(),
+                change,
+                fields: differences(&from.into(), &to.into()),
+            });
+        }
+    }
+
+    /// Adds the differences between the columns of two schemas.
+    pub fn compare_columns(&mut self, before: &Schema<'_>, after: &Schema<'_>) {
+        let (before, after) = (before.flattened(), after.flattened());
+        let [old, new]: [BTreeMap<_, _>; 2] =
+            [&before, &after].map(|all| all.iter().map(|(path, field)| (path, *field)).collect());
+        let mut note = |column: &ColumnPath, change, field: &Field<'_>, fields| {
+            self.columns.push(ColumnChange {
+                column: column.clone(),
+                change,
+                data_type: field.data_type.to_string(),
+                fields,
+            });
+        };
+        for (path, field) in &after {
+            match old.get(path).map(|earlier| differences(&attributes(earlier), &attributes(field)))
+            {
+                None => note(path, ChangeKind::Create, field, Vec::new()),
+                Some(fields) if !fields.is_empty() => note(path, ChangeKind::Update, field, fields),
+                Some(_) => {}
+            }
+        }
+        for (path, field) in before.iter().filter(|(path, _)| !new.contains_key(path)) {
+            note(path, ChangeKind::Delete, field, Vec::new());
+        }
+        let from: Vec<_> =
+            before.iter().map(|(path, _)| path).filter(|path| new.contains_key(path)).collect();
+        let to: Vec<_> =
+            after.iter().map(|(path, _)| path).filter(|path| old.contains_key(path)).collect();
+        self.compare_fields(&json!({ "columnOrder": from }), &json!({ "columnOrder": to }));
+    }
+}
+
+fn attributes(field: &Field<'_>) -> Value {
+    json!({
+        "dataType": field.data_type,
+        "metadataType": field.metadata_type,
+        "mode": field.mode,
+        "defaultValue": field.default_value,
+        "description": Some(&field.description).filter(|text| !text.is_empty()),
+        "annotations": Some(&field.annotations).filter(|map| !map.is_empty()),
+    })
+}
+
+fn differences(before: &Value, after: &Value) -> Vec<ValueChange> {
+    let names: BTreeSet<&String> =
+        [before, after].into_iter().filter_map(Value::as_object).flat_map(Map::keys).collect();
+    names
+        .into_iter()
+        .filter(|name| before[name] != after[name])
+        .map(|name| ValueChange {
+            field: name.clone(),
+            from: shortened(&before[name]),
+            to: shortened(&after[name]),
+        })
+        .collect()
+}
+
+fn shortened(value: &Value) -> Value {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    if text.len() <= VALUE_CHARACTERS {
+        value.clone()
+    } else {
+        clip_to(&text, VALUE_CHARACTERS).into()
+    }
+}

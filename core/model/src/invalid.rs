@@ -1,0 +1,76 @@
+//! Why a name or a value was refused, and where.
+
+use std::fmt;
+
+/// A broken rule, with the place that broke it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Invalid {
+    place: String,
+    problem: String,
+}
+
+impl Invalid {
+    /// A problem with no place yet.
+    pub fn new(problem: impl Into<String>) -> Self {
+        Self { place: String::new(), problem: problem.into() }
+    }
+
+    /// Says what the problem was found in.
+    #[must_use]
+    pub fn within(self, outer: impl fmt::Display) -> Self {
+        Self::new(format!("{outer}: {self}"))
+    }
+
+    /// Puts a field name or an `[index]` in front of the place.
+    pub(crate) fn under(mut self, step: &str) -> Self {
+        let dot = if self.place.is_empty() || self.place.starts_with('[') { "" } else { "." };
+        self.place = format!("{}{dot}{}", clip(step), self.place);
+        self
+    }
+
+    pub(crate) fn unknown<'a>(
+        what: &str,
+        given: &str,
+        known: impl Iterator<Item = &'a str> + Clone,
+    ) -> Self {
+        let hint = match nearest(given, known.clone()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("expected one of {}", known.take(20).collect::<Vec<_>>().join(", ")),
+        };
+        Self::new(format!("unknown {what} `{}`; {hint}", clip(given)))
+    }
+}
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.place.is_empty() {
+            write!(f, "{}: ", self.place)?;
+        }
+        f.write_str(&self.problem)
+    }
+}
+
+impl std::error::Error for Invalid {}
+
+/// The known word that `given` is most likely a slip for.
+pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let given = clip(given).to_lowercase();
+    known
+        .into_iter()
+        .map(|word| (strsim::jaro_winkler(&given, &word.to_lowercase()), word))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, word)| word)
+}
+
+/// Shortens text that a message quotes.
+pub(crate) fn clip(text: &str) -> String {
+    clip_to(text, 120)
+}
+
+pub(crate) fn clip_to(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

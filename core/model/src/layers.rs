@@ -1,0 +1,119 @@
+//! Each writer's value of an aspect, and what readers see of them together.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{AspectData, AspectKey, ColumnPath, Columns, TypeName, Types};
+
+/// Who wrote a value. An earlier writer masks a later one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Writer {
+    /// A person, by any door.
+    Person,
+    /// The source, through its connector.
+    Source,
+    /// Insights.
+    Insights,
+}
+
+/// One writer's value of one aspect.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Layer {
+    /// Which aspect.
+    pub key: AspectKey,
+    /// Whose value.
+    pub writer: Writer,
+    /// The value.
+    pub data: AspectData,
+}
+
+/// What decides whether the layers of an entry are visible.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    /// The catalog's types.
+    pub types: &'a Types,
+    /// The entry's type.
+    pub entry_type: &'a TypeName,
+    /// The entry's columns.
+    pub columns: &'a Columns,
+}
+
+impl Owner<'_> {
+    /// Whether a value waits for its column, or for an entry type that allows it.
+    pub fn is_dormant(&self, layer: &Layer) -> bool {
+        !self.columns.has(&layer.key.path)
+            || layer.writer == Writer::Person
+                && self.types.check_curation(self.entry_type, &layer.key.aspect_type).is_err()
+    }
+
+    /// The aspects that readers see.
+    pub fn visible<'l>(
+        &self,
+        layers: impl IntoIterator<Item = &'l Layer>,
+    ) -> BTreeMap<AspectKey, AspectData> {
+        let mut awake: Vec<&Layer> =
+            layers.into_iter().filter(|layer| !self.is_dormant(layer)).collect();
+        awake.sort_by_key(|layer| (&layer.key, layer.writer));
+        awake
+            .chunk_by(|a, b| a.key == b.key)
+            .map(|stack| (stack[0].key.clone(), merge(stack)))
+            .collect()
+    }
+}
+
+/// Contacts add up. Of any other aspect the foremost writer's value is the whole.
+fn merge(stack: &[&Layer]) -> AspectData {
+    if stack.len() == 1 || !stack[0].key.aspect_type.is("contacts") {
+        return stack[0].data.clone();
+    }
+    #[derive(Deserialize)]
+    struct Contacts {
+        identities: Vec<Value>,
+    }
+    let mut seen = std::collections::HashSet::new();
+    let identities: Vec<Value> = stack
+        .iter()
+        .filter_map(|layer| layer.data.read::<Contacts>())
+        .flat_map(|contacts| contacts.identities)
+        .filter(|identity| seen.insert(identity.to_string()))
+        .collect();
+    AspectData::from(&json!({ "identities": identities }))
+}
+
+/// One writer's words about an entry or a column.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Description {
+    /// Whose words.
+    pub writer: Writer,
+    /// The words.
+    pub text: String,
+}
+
+impl Description {
+    /// The descriptions of an entry or a column, given the source's comment on it. Readers see the
+    /// first.
+    pub fn all<'l>(
+        layers: impl IntoIterator<Item = &'l Layer>,
+        path: &ColumnPath,
+        comment: &str,
+    ) -> Vec<Self> {
+        #[derive(Deserialize)]
+        struct Overview {
+            content: String,
+        }
+        let mut all: Vec<Self> = layers
+            .into_iter()
+            .filter(|layer| layer.key.aspect_type.is("overview") && layer.key.path == *path)
+            .filter_map(|layer| {
+                Some(Self { writer: layer.writer, text: layer.data.read::<Overview>()?.content })
+            })
+            .chain([Self { writer: Writer::Source, text: comment.into() }])
+            .filter(|description| !description.text.is_empty())
+            .collect();
+        all.sort_by_key(|description| description.writer);
+        all
+    }
+}

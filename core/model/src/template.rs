@@ -1,0 +1,239 @@
+//! Metadata templates: the shape of an aspect's data, and the check of data against it.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::invalid::clip;
+use crate::{Invalid, limits};
+
+/// Dataplex's `MetadataTemplate`, as far as it decides what data is valid.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Template {
+    name: String,
+    #[serde(rename = "type")]
+    kind: Kind,
+    #[serde(default)]
+    record_fields: Vec<Template>,
+    #[serde(default)]
+    enum_values: Vec<EnumValue>,
+    array_items: Option<Box<Template>>,
+    map_items: Option<Box<Template>>,
+    type_id: Option<String>,
+    type_ref: Option<String>,
+    #[serde(default)]
+    constraints: Constraints,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    String,
+    #[serde(alias = "integer")]
+    Int,
+    #[serde(alias = "number")]
+    Double,
+    #[serde(alias = "boolean")]
+    Bool,
+    #[serde(alias = "timestamp")]
+    Datetime,
+    Enum,
+    Array,
+    Map,
+    Record,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct EnumValue {
+    name: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+struct Constraints {
+    #[serde(default)]
+    required: bool,
+}
+
+impl Template {
+    /// Checks data, and gives it its one stored spelling: no nulls in records, whole numbers as
+    /// integers, times in UTC, no NUL.
+    pub(crate) fn normalize(&self, data: &mut Value) -> Result<(), Invalid> {
+        self.check(self, data)
+    }
+
+    fn check(&self, root: &Self, value: &mut Value) -> Result<(), Invalid> {
+        match (self.kind, &mut *value) {
+            (Kind::String, Value::String(text)) => limits::replace_nul(text),
+            (Kind::Bool, Value::Bool(_)) | (Kind::Double, Value::Number(_)) => {}
+            (Kind::Int, Value::Number(number)) => match whole(number) {
+                Some(whole) => *value = whole.into(),
+                None => return Err(self.mismatch(value)),
+            },
+            (Kind::Datetime, Value::String(text)) => match instant(text) {
+                Some(instant) => *text = instant.to_string(),
+                None => return Err(self.mismatch(value)),
+            },
+            (Kind::Enum, Value::String(text)) => {
+                let names = self.enum_values.iter().map(|member| member.name.as_str());
+                if !names.clone().any(|name| name == text) {
+                    return Err(Invalid::unknown("value", text, names));
+                }
+            }
+            (Kind::Array, Value::Array(items)) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    check_item(self.array_items.as_deref(), root, item)
+                        .map_err(|error| error.under(&format!("[{index}]")))?;
+                }
+            }
+            (Kind::Map, Value::Object(items)) => {
+                for (key, item) in items.iter_mut() {
+                    if key.contains('\0') {
+                        return Err(Invalid::new("a key holds a NUL character"));
+                    }
+                    check_item(self.map_items.as_deref(), root, item)
+                        .map_err(|error| error.under(key))?;
+                }
+            }
+            (Kind::Record, Value::Object(fields)) => {
+                self.resolved(root)?.check_record(root, fields)?
+            }
+            _ => return Err(self.mismatch(value)),
+        }
+        Ok(())
+    }
+
+    fn check_record(&self, root: &Self, fields: &mut Map<String, Value>) -> Result<(), Invalid> {
+        let mut has_null = false;
+        for (name, value) in fields.iter_mut() {
+            let Some(field) = self.record_fields.iter().find(|field| field.name == *name) else {
+                let known = self.record_fields.iter().map(|field| field.name.as_str());
+                return Err(Invalid::unknown("field", name, known));
+            };
+            if value.is_null() {
+                has_null = true;
+            } else {
+                field.check(root, value).map_err(|error| error.under(name))?;
+            }
+        }
+        if has_null {
+            fields.retain(|_, value| !value.is_null());
+        }
+        let missing =
+            |field: &&Self| field.constraints.required && !fields.contains_key(&field.name);
+        match self.record_fields.iter().find(missing) {
+            Some(field) => {
+                Err(Invalid::new(format!("the required field `{}` is missing", field.name)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn resolved<'a>(&'a self, root: &'a Self) -> Result<&'a Self, Invalid> {
+        let Some(id) = &self.type_ref else { return Ok(self) };
+        root.find(id).ok_or_else(|| Invalid::new(format!("the template has no typeId `{id}`")))
+    }
+
+    fn find(&self, id: &str) -> Option<&Self> {
+        if self.type_id.as_deref() == Some(id) {
+            return Some(self);
+        }
+        let items = self.array_items.as_deref().into_iter().chain(self.map_items.as_deref());
+        self.record_fields.iter().chain(items).find_map(|child| child.find(id))
+    }
+
+    fn mismatch(&self, found: &Value) -> Invalid {
+        let expected = match self.kind {
+            Kind::String | Kind::Enum => "a string",
+            Kind::Int => "a whole number",
+            Kind::Double => "a number",
+            Kind::Bool => "true or false",
+            Kind::Datetime => "a date, or a time with an offset such as 2030-01-31T09:00:00Z",
+            Kind::Array => "an array",
+            Kind::Map | Kind::Record => "an object",
+        };
+        unexpected(expected, found)
+    }
+}
+
+/// An array or a map that declares no items holds strings.
+fn check_item(items: Option<&Template>, root: &Template, item: &mut Value) -> Result<(), Invalid> {
+    match (items, item) {
+        (Some(items), item) => items.check(root, item),
+        (None, Value::String(text)) => {
+            limits::replace_nul(text);
+            Ok(())
+        }
+        (None, item) => Err(unexpected("a string", item)),
+    }
+}
+
+fn unexpected(expected: &str, found: &Value) -> Invalid {
+    Invalid::new(format!("expected {expected}, found {}", clip(&found.to_string())))
+}
+
+/// Protobuf clients send every number as a double.
+fn whole(number: &serde_json::Number) -> Option<i64> {
+    number.as_i64().or_else(|| {
+        let float = number.as_f64()?;
+        (float.fract() == 0.0 && float.abs() < i64::MAX as f64).then_some(float as i64)
+    })
+}
+
+fn instant(text: &str) -> Option<Timestamp> {
+    if text.len() == "2030-01-31".len() {
+        return TimeZone::UTC.to_timestamp(text.parse::<Date>().ok()?.into()).ok();
+    }
+    text.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn check(mut data: Value) -> Result<Value, String> {
+        let template = json!({"name": "t", "type": "record", "typeId": "node", "recordFields": [
+            {"name": "count", "type": "integer", "constraints": {"required": true}},
+            {"name": "ratio", "type": "double"},
+            {"name": "open", "type": "bool"},
+            {"name": "when", "type": "datetime"},
+            {"name": "tier", "type": "enum", "enumValues": [{"name": "GOLD"}, {"name": "RAW"}]},
+            {"name": "tags", "type": "map"},
+            {"name": "parts", "type": "array", "arrayItems": {"name": "part", "type": "record", "typeRef": "node"}},
+        ]});
+        let template: Template = serde_json::from_value(template).unwrap();
+        template.normalize(&mut data).map_err(|error| error.to_string())?;
+        Ok(data)
+    }
+
+    #[test]
+    fn valid_data_gets_one_spelling() {
+        let given = json!({"count": 3.0, "open": null, "when": "2030-01-31T10:00:00+01:00", "ratio": 0.5,
+            "tags": {"a": "x\u{0}"}, "parts": [{"count": 1, "when": "2030-02-01", "tier": "RAW"}]});
+        let stored = json!({"count": 3, "when": "2030-01-31T09:00:00Z", "ratio": 0.5,
+            "tags": {"a": "x\u{fffd}"}, "parts": [{"count": 1, "when": "2030-02-01T00:00:00Z", "tier": "RAW"}]});
+        assert_eq!(check(given), Ok(stored));
+    }
+
+    #[test]
+    fn a_refusal_names_the_place_and_the_cause() {
+        for (data, message) in [
+            (json!({"count": null}), "the required field `count` is missing"),
+            (json!({"count": 1.5}), "count: expected a whole number, found 1.5"),
+            (json!({"count": 1, "ratoi": 1}), "unknown field `ratoi`; did you mean `ratio`?"),
+            (json!({"count": 1, "tags": {"a": 1}}), "tags.a: expected a string, found 1"),
+            (
+                json!({"count": 1, "parts": [{"count": 1, "tier": "gold"}]}),
+                "parts[0].tier: unknown value `gold`; did you mean `GOLD`?",
+            ),
+            (json!([]), "expected an object, found []"),
+        ] {
+            assert_eq!(check(data), Err(message.into()));
+        }
+        assert!(check(json!({"count": 1, "when": "2030-01-31T10:00:00"})).is_err());
+    }
+}

@@ -1,0 +1,74 @@
+//! The engine: it compiles connectors, keeps their code, and links the capabilities.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Cache, CacheConfig, Config, Engine};
+
+use crate::guest::GuestState;
+use crate::{Connector, Failure, bindings};
+
+/// The connectors that are built in, by name.
+pub const BUNDLED: &[(&str, &[u8])] = &[("sql", include_bytes!("../bundled/sql.wasm"))];
+
+/// How long a connector computes before its deadline is looked at.
+const TICK: Duration = Duration::from_millis(50);
+
+/// Runs connectors. One serves a whole process.
+pub struct Host {
+    linker: Linker<GuestState>,
+    runtime: Arc<Runtime>,
+}
+
+impl Host {
+    /// Starts an engine that keeps compiled code in `cache_dir`, if that folder can be made.
+    pub fn new(cache_dir: Option<&Path>) -> Result<Self, Failure> {
+        Self::start(cache_dir)
+            .map_err(|error| Failure(format!("the sandbox can't start: {error:#}")))
+    }
+
+    fn start(cache_dir: Option<&Path>) -> wasmtime::Result<Self> {
+        let mut config = Config::new();
+        // Host calls run on the guest's stack, and SQLite's are deep.
+        config.epoch_interruption(true).max_wasm_stack(1 << 20).async_stack_size(8 << 20);
+        // A read-only home costs a compilation per run, and no more.
+        config.cache(
+            cache_dir.and_then(|folder| {
+                Cache::new(CacheConfig::new().with_directory(folder).clone()).ok()
+            }),
+        );
+        let engine = Engine::new(&config)?;
+
+        let mut linker = Linker::new(&engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        bindings::Guest::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        runtime.spawn(async move {
+            loop {
+                tokio::time::sleep(TICK).await;
+                engine.increment_epoch();
+            }
+        });
+        Ok(Self { linker, runtime: Arc::new(runtime) })
+    }
+
+    /// Compiles a component, or takes its code from the cache, and asks it to describe itself.
+    pub fn load(&self, wasm: &[u8]) -> Result<Connector, Failure> {
+        if !wasm.starts_with(b"\0asm") {
+            return Err(Failure("it is not a WebAssembly file".into()));
+        }
+        let component = Component::from_binary(self.linker.engine(), wasm).map_err(|error| {
+            Failure(format!("it is not a valid WebAssembly component: {}", error.root_cause()))
+        })?;
+        let linked = self.linker.instantiate_pre(&component).and_then(bindings::GuestPre::new);
+        let linked = linked.map_err(|error| {
+            Failure(format!("it is not a connector that this Tributary can run: {error:#}"))
+        })?;
+        Connector::new(linked, self.runtime.clone(), xxhash_rust::xxh3::xxh3_128(wasm))
+    }
+}

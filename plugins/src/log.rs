@@ -1,0 +1,39 @@
+//! The `log` and `progress` capabilities.
+
+use tributary_model::Level;
+use wasmtime::Result;
+
+use crate::guest::GuestState;
+use crate::wit::{log, progress};
+
+const LINE_CHARACTERS: usize = 2000;
+
+impl log::Host for GuestState {
+    fn write(&mut self, level: log::Level, message: String) -> Result<()> {
+        let message: String = message.chars().take(LINE_CHARACTERS).collect();
+        let level = match level {
+            log::Level::Debug => Level::Debug,
+            log::Level::Info => Level::Info,
+            log::Level::Warning => Level::Warning,
+            log::Level::Fatal => {
+                self.last_words = Some(message.replace('\n', " "));
+                return Ok(());
+            }
+        };
+        self.with_sink(|sink| {
+            sink.log(level, &message);
+            Ok(())
+        })
+        .map(drop)
+    }
+}
+
+impl progress::Host for GuestState {
+    fn expect(&mut self, entries: u64) -> Result<()> {
+        self.with_sink(|sink| {
+            sink.expect(entries);
+            Ok(())
+        })
+        .map(drop)
+    }
+}

@@ -1,0 +1,80 @@
+//! The trait that a connector implements, and its tie to the WIT's exports.
+
+use std::marker::PhantomData;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::bindings::exports::tributary::connector::connector::{Description, Guest};
+use crate::{Emitter, Error, ErrorKind, Result, wit};
+
+/// Reads one kind of source.
+pub trait Connector {
+    /// Its name.
+    const NAME: &str;
+    /// Its version.
+    const VERSION: &str;
+    /// What a source must grant it, such as `sql`.
+    const CAPABILITIES: &[&str] = &[];
+    /// A source's `options`. The host checks them against this type's schema before any call.
+    type Options: DeserializeOwned + JsonSchema;
+
+    /// Can it connect, and read what it needs? Gives lines that tell the user what it found.
+    fn check(options: Self::Options) -> Result<Vec<String>>;
+
+    /// Reports the source. After an error, what was reported is kept and nothing is removed.
+    fn sync(options: Self::Options, out: &mut Emitter) -> Result<()>;
+}
+
+/// The options of a connector that has none.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoOptions {}
+
+/// Makes a [`Connector`] the one that this component exports.
+#[macro_export]
+macro_rules! export {
+    ($connector:ty) => {
+        const _: () = {
+            #[allow(dead_code)]
+            type Component = $crate::Exported<$connector>;
+            #[cfg(target_arch = "wasm32")]
+    $crate::bindings::export_guest!(Component with_types_in $crate::bindings);
+        };
+    };
+}
+
+/// What [`export!`] exports.
+pub struct Exported<C>(PhantomData<C>);
+
+impl<C: Connector> Guest for Exported<C> {
+    fn describe() -> Description {
+        Description {
+            name: C::NAME.into(),
+            version: C::VERSION.into(),
+            options_schema: schemars::schema_for!(C::Options).to_value().to_string(),
+            capabilities: C::CAPABILITIES.iter().map(|name| (*name).into()).collect(),
+        }
+    }
+
+    fn check(options: String) -> std::result::Result<Vec<String>, wit::types::Error> {
+        Ok(C::check(start(&options)?)?)
+    }
+
+    fn sync(options: String) -> std::result::Result<(), wit::types::Error> {
+        let mut out = Emitter::new();
+        let result = C::sync(start(&options)?, &mut out);
+        out.flush();
+        Ok(result?)
+    }
+}
+
+fn start<O: DeserializeOwned>(options: &str) -> Result<O> {
+    // A trap carries no message, so a panic's is sent ahead of it.
+    std::panic::set_hook(Box::new(|panic| {
+        wit::log::write(wit::log::Level::Fatal, &panic.to_string())
+    }));
+    serde_json::from_str(options)
+        .map_err(|error| Error::new(ErrorKind::InvalidOptions, error.to_string()))
+}

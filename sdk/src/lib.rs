@@ -1,0 +1,60 @@
+//! Write a Tributary connector: implement [`Connector`], and name it in [`export!`].
+//!
+//! ```
+//! use tributary_sdk::aspects::{Field, Kind, Schema};
+//! use tributary_sdk::{Connector, Emitter, Entry, Id, NoOptions, Result, Scope};
+//!
+//! struct Planets;
+//!
+//! impl Connector for Planets {
+//!     const NAME: &str = "planets";
+//!     const VERSION: &str = "1.0.0";
+//!     type Options = NoOptions;
+//!
+//!     fn check(_: NoOptions) -> Result<Vec<String>> {
+//!         Ok(vec!["one table".into()])
+//!     }
+//!
+//!     fn sync(_: NoOptions, out: &mut Emitter) -> Result<()> {
+//!         let schema = Schema::new(vec![Field::new("mass", "double", Kind::Number)]);
+//!         out.entry(Entry::table(&Id::top("tables", "planets")).aspect(&schema));
+//!         // Only a complete listing lets the catalog remove what is no longer there.
+//!         out.listed(Scope::top());
+//!         Ok(())
+//!     }
+//! }
+//!
+//! tributary_sdk::export!(Planets);
+//! ```
+
+pub mod aspects;
+mod connector;
+mod emitter;
+mod entry;
+mod error;
+mod host;
+mod id;
+pub mod sql;
+
+pub use connector::{Connector, NoOptions};
+pub use emitter::{Emitter, Scope, Status};
+pub use entry::{Entry, Link, Omitted};
+pub use error::{Error, ErrorKind, Result};
+pub use host::{filter, log, progress, state};
+pub use id::{Id, fully_qualified_name};
+pub use schemars;
+
+#[doc(hidden)]
+pub use connector::Exported;
+
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        world: "guest",
+        pub_export_macro: true,
+        export_macro_name: "export_guest",
+    });
+}
+
+use bindings::tributary::connector as wit;

@@ -1,0 +1,193 @@
+//! The command line's grammar. The doc comments are its help.
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, Parser, Subcommand};
+use tributary_model::{Selector, SourceName};
+
+const AFTER_HELP: &str = "\
+An ENTRY is a source's name, a full name, or a dotted tail that is unique (orders, public.orders,
+shop.orders). ENTRY@column is a column. Backticks quote a segment that holds . or @.
+
+Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 done in part.";
+
+/// Copies the metadata of databases into one searchable catalog
+#[derive(Parser)]
+#[command(version, after_help = AFTER_HELP)]
+pub(crate) struct Cli {
+    /// The configuration file
+    #[arg(
+        long,
+        global = true,
+        env = "TRIBUTARY_CONFIG",
+        default_value = "catalog.toml",
+        value_name = "PATH",
+        help_heading = "Global options"
+    )]
+    pub(crate) config: PathBuf,
+    /// Print JSON, for programs
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub(crate) json: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Write a catalog.toml
+    Init {
+        /// A first source: postgres://…, mysql://… or sqlite:FILE
+        url: Option<String>,
+        /// Also write a sample shop database, and make it a source
+        #[arg(long)]
+        sample: bool,
+    },
+    /// Check the configuration, and that each source can be reached and read
+    Check {
+        /// Only these sources
+        #[arg(value_name = "SOURCE")]
+        sources: Vec<SourceName>,
+    },
+    /// Bring the catalog up to date with its sources
+    Sync(Sync),
+    /// List the sources, or what a source or an entry holds
+    Ls {
+        /// A source, a database or a schema; of a table, its columns are listed
+        entry: Option<Selector>,
+        /// Include entries that are gone from their source
+        #[arg(long)]
+        removed: bool,
+    },
+    /// Show a source, an entry or a column
+    Show {
+        /// What to show
+        entry: Selector,
+        /// Show it even if it is gone from its source
+        #[arg(long)]
+        removed: bool,
+    },
+    /// Find entries by the words in their names, columns and descriptions
+    Search {
+        /// Words, and conditions of the form aspect:TYPE.FIELD=VALUE
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Show at most this many
+        #[arg(long, short = 'n', default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+        limit: u32,
+    },
+    /// Show what changed in an entry or a source, newest first
+    History {
+        /// Whose history
+        entry: Selector,
+        /// Show at most this many changes
+        #[arg(long, short = 'n', default_value_t = 50)]
+        limit: u32,
+    },
+    /// List past syncs, or show the report of one
+    Runs {
+        /// A source's name, or a run's number
+        #[arg(value_name = "SOURCE|RUN")]
+        which: Option<String>,
+        /// List at most this many
+        #[arg(long, short = 'n', default_value_t = 20)]
+        limit: u32,
+    },
+    /// Describe an entry or a column, or say who to ask about it
+    #[command(subcommand)]
+    Aspect(Aspect),
+    /// Print the catalog as JSON Lines
+    Export {
+        /// Only these sources
+        #[arg(value_name = "SOURCE")]
+        sources: Vec<SourceName>,
+    },
+    /// Manage the sources that the catalog holds
+    #[command(subcommand)]
+    Source(Source),
+    /// Erase entries for good; by default the removed and the out-of-scope ones
+    Purge(Purge),
+    /// Print a script that completes commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Sync {
+    /// Only these sources
+    #[arg(value_name = "SOURCE")]
+    pub(crate) sources: Vec<SourceName>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Forget what connectors saved from earlier runs, and check every entry again
+    #[arg(long)]
+    pub(crate) full: bool,
+    /// Go ahead even if most of a source's tables would be removed
+    #[arg(long)]
+    pub(crate) allow_mass_delete: bool,
+    /// Show the connectors' log; twice for more
+    #[arg(long, short, action = ArgAction::Count)]
+    pub(crate) verbose: u8,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Aspect {
+    /// Set your value of an aspect; no sync overwrites it
+    #[command(after_help = r#"Examples:
+  tributary aspect set orders overview '{"content": "One row per checkout."}'
+  tributary aspect set orders@total overview '{"content": "In cents, with tax."}'
+  tributary aspect set orders contacts '{"identities": [{"role": "owner", "name": "Payments"}]}'"#)]
+    Set {
+        /// An entry, or ENTRY@column
+        entry: Selector,
+        /// The aspect type, such as overview or contacts
+        #[arg(value_name = "TYPE")]
+        aspect_type: String,
+        /// Its data; or @FILE, or - for standard input
+        #[arg(value_name = "JSON")]
+        data: String,
+    },
+    /// Remove your value of an aspect
+    Rm {
+        /// An entry, or ENTRY@column
+        entry: Selector,
+        /// The aspect type
+        #[arg(value_name = "TYPE")]
+        aspect_type: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Source {
+    /// Give a source's entries, curation and history to a new name
+    Rename {
+        /// Its name in the catalog
+        old: SourceName,
+        /// Its new name
+        new: SourceName,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Purge {
+    /// A source, or an entry with all beneath it
+    #[arg(value_name = "SOURCE|ENTRY")]
+    pub(crate) target: Selector,
+    /// Entries that are gone from their source, and values on columns that are
+    #[arg(long)]
+    pub(crate) removed: bool,
+    /// Entries that the last sync left out
+    #[arg(long)]
+    pub(crate) out_of_scope: bool,
+    /// Everything, live entries too
+    #[arg(long, conflicts_with_all = ["removed", "out_of_scope"])]
+    pub(crate) all: bool,
+    /// Show what would be erased, and erase nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Erase what people wrote, too
+    #[arg(long)]
+    pub(crate) yes: bool,
+}

@@ -1,0 +1,57 @@
+//! `check`: is the configuration sound, and can each source be read?
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+use tributary_catalog::Catalog;
+use tributary_model::SourceName;
+
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::render::Out;
+use crate::render::text::{note, plain};
+use crate::sources::{Ready, concurrently, prepare};
+
+#[derive(Serialize)]
+struct Checked<'a> {
+    source: &'a SourceName,
+    ok: bool,
+    findings: Vec<String>,
+    error: Option<String>,
+}
+
+pub(super) fn run(config: &Config, named: &[SourceName], out: &mut Out) -> Result<Exit> {
+    let names = config.select(named)?;
+    for name in &names {
+        config.group(name)?;
+    }
+    let sources = prepare(config, &names)?;
+    Catalog::open_existing(&config.store()?)?;
+    let check = |Ready { source, connector }| {
+        connector.check(&source.grant, &source.options).map_err(|error| error.to_string())
+    };
+    let checked: Vec<Checked<'_>> = names
+        .iter()
+        .zip(concurrently(sources, |ready| ready.and_then(check)))
+        .map(|(source, result)| Checked {
+            source,
+            ok: result.is_ok(),
+            error: result.clone().err(),
+            findings: result.unwrap_or_default(),
+        })
+        .collect();
+    if out.json {
+        out.value(&json!({ "sources": checked }))?;
+    }
+    for Checked { source, findings, error, .. } in &checked {
+        match error {
+            Some(error) => note(&plain(&format!("error: {source}: {error}"))),
+            None if out.json => {}
+            None => {
+                out.line(format!("{source}: ok"))?;
+                findings.iter().try_for_each(|line| out.line(format!("  {line}")))?;
+            }
+        }
+    }
+    Ok(Exit::of_all(checked.iter().map(|one| if one.ok { Exit::Done } else { Exit::Failed })))
+}

@@ -1,0 +1,72 @@
+//! `history` and `runs`.
+
+use anyhow::Result;
+use serde_json::json;
+use tributary_catalog::{Change, Found};
+use tributary_model::{Selector, SourceName};
+
+use super::Opened;
+use crate::exit::Usage;
+use crate::render::text::time;
+use crate::render::{Out, changes, runs};
+
+pub(super) fn history(
+    opened: &Opened,
+    selector: &Selector,
+    limit: u32,
+    out: &mut Out,
+) -> Result<()> {
+    let (reader, found) = opened.find(selector)?;
+    let mut history = match &found {
+        Found::Entry(_, column) if !column.is_entry() => {
+            let mut history = reader.history(&found, u32::MAX)?;
+            history.retain_mut(|change| {
+                let diff = &mut change.detail.diff;
+                diff.fields.clear();
+                diff.columns.retain(|changed| changed.column == *column);
+                diff.aspects.retain(|aspect| aspect.key.path == *column);
+                !diff.is_empty()
+            });
+            history
+        }
+        _ => reader.history(&found, limit)?,
+    };
+    history.truncate(limit as usize);
+    if out.json {
+        return Ok(out.value(&json!({ "changes": history }))?);
+    }
+    let same_write = |a: &Change, b: &Change| {
+        a.actor == b.actor && a.run == b.run && (a.run.is_some() || a.time == b.time)
+    };
+    for write in history.chunk_by(same_write) {
+        let run = write[0].run.map(|run| format!(", run {run}")).unwrap_or_default();
+        out.line(format!("{}  {}{run}", time(write[0].time), write[0].actor))?;
+        for change in write.iter().rev() {
+            out.line(format!("  {}", changes::headline(&change.detail)))?;
+            changes::differences(&change.detail)
+                .iter()
+                .try_for_each(|line| out.line(format!("      {line}")))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn runs(opened: &Opened, which: Option<&str>, limit: u32, out: &mut Out) -> Result<()> {
+    let reader = opened.catalog.read()?;
+    if let Some(id) = which.and_then(|which| which.parse().ok()) {
+        let run = reader.run(id)?;
+        return Ok(if out.json { out.value(&run) } else { runs::report(out, &run) }?);
+    }
+    let source =
+        which.map(str::parse::<SourceName>).transpose().map_err(|why| Usage(why.to_string()))?;
+    let never_ran = |name: &SourceName| {
+        opened.config.is_enabled(name).is_some()
+            && !reader.source_names().any(|known| known == *name)
+    };
+    let all = if source.as_ref().is_some_and(never_ran) {
+        Vec::new()
+    } else {
+        reader.runs(source.as_ref(), limit)?
+    };
+    Ok(if out.json { out.value(&json!({ "runs": all })) } else { runs::list(out, &all) }?)
+}

@@ -1,0 +1,85 @@
+//! The tables and keys of `catalog.toml`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::setting::Setting;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct File {
+    pub(super) catalog: CatalogTable,
+    pub(super) defaults: SourceTable,
+    pub(super) sources: BTreeMap<Spanned<String>, SourceTable>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct CatalogTable {
+    pub(super) store: Option<Setting>,
+    pub(super) project: Option<Setting>,
+    pub(super) location: Option<Setting>,
+    pub(super) cache_dir: Option<Setting>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as [sources.shop]")]
+pub(super) struct SourceTable {
+    pub(super) connector: Option<Setting>,
+    pub(super) url: Option<Setting>,
+    pub(super) password: Option<Setting>,
+    pub(super) tls: TlsTable,
+    pub(super) include: Option<Vec<Setting>>,
+    pub(super) exclude: Option<Vec<Setting>>,
+    pub(super) limits: LimitsTable,
+    pub(super) options: BTreeMap<Spanned<String>, toml::Value>,
+    pub(super) enabled: Option<bool>,
+    pub(super) project: Option<Setting>,
+    pub(super) location: Option<Setting>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { mode = \"verify-full\", ca = \"ca.pem\" }"
+)]
+pub(super) struct TlsTable {
+    pub(super) mode: Option<Setting>,
+    pub(super) ca: Option<Setting>,
+    pub(super) cert: Option<Setting>,
+    pub(super) key: Option<Setting>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { memory = \"256MiB\", timeout = \"1h\" }"
+)]
+pub(super) struct LimitsTable {
+    pub(super) memory: Option<Setting>,
+    pub(super) timeout: Option<Setting>,
+    pub(super) connect_timeout: Option<Setting>,
+    pub(super) query_timeout: Option<Setting>,
+}
+
+impl SourceTable {
+    /// Fills in each key that this table leaves out.
+    pub(super) fn or(mut self, defaults: &Self) -> Self {
+        macro_rules! inherit {
+            ($($($key:ident).+),*) => {$(
+                if self.$($key).+.is_none() {
+                    self.$($key).+.clone_from(&defaults.$($key).+);
+                }
+            )*};
+        }
+        inherit!(connector, url, password, include, exclude, enabled, project, location);
+        inherit!(tls.mode, tls.ca, tls.cert, tls.key);
+        inherit!(limits.memory, limits.timeout, limits.connect_timeout, limits.query_timeout);
+        for (key, value) in &defaults.options {
+            self.options.entry(key.clone()).or_insert_with(|| value.clone());
+        }
+        self
+    }
+}

@@ -1,0 +1,42 @@
+//! How a command's result becomes a message and an exit status.
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use crate::config::ConfigError;
+use crate::render::text::{note, paragraph};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadUsage = 2,
+    InPart = 3,
+}
+
+impl Exit {
+    /// The status of several jobs together.
+    pub(crate) fn of_all(exits: impl IntoIterator<Item = Self>) -> Self {
+        exits.into_iter().reduce(|a, b| if a == b { a } else { Self::InPart }).unwrap_or(Self::Done)
+    }
+}
+
+/// The command line asks for something that makes no sense.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Usage(pub(crate) String);
+
+pub(crate) fn conclude(result: anyhow::Result<Exit>) -> ExitCode {
+    let exit = result.unwrap_or_else(|error| {
+        // As in `tributary export | head`: the reader has all that it wants.
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+        {
+            return Exit::Done;
+        }
+        note(&paragraph(&format!("error: {error:#}")));
+        if error.is::<Usage>() || error.is::<ConfigError>() { Exit::BadUsage } else { Exit::Failed }
+    });
+    ExitCode::from(exit as u8)
+}

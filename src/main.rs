@@ -1,0 +1,19 @@
+//! The `tributary` command: arguments, configuration and wiring. The rules live in `core/`.
+
+mod cli;
+mod commands;
+mod config;
+mod exit;
+mod render;
+mod sources;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    exit::conclude(commands::run(cli::Cli::parse()))
+}

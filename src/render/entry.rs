@@ -1,0 +1,246 @@
+//! An entry's page: its facts, descriptions, columns, links and other aspects.
+
+use std::io;
+
+use serde_json::Value;
+use tributary_catalog::Details;
+use tributary_model::{
+    AspectKey, ColumnPath, Description, Entry, Field, Join, ReferenceType, Schema, Writer,
+};
+
+use super::Out;
+use super::text::{brief, clipped, time};
+
+/// The aspects that have a place of their own on the page.
+const LAID_OUT: [&str; 8] = [
+    "schema",
+    "overview",
+    "contacts",
+    "properties",
+    "statistics",
+    "partitioning",
+    "storage",
+    "view-definition",
+];
+
+pub(crate) fn schema(entry: &Entry) -> Schema<'_> {
+    entry
+        .aspects
+        .get(&AspectKey::system("schema"))
+        .and_then(|aspect| aspect.data.read())
+        .unwrap_or_default()
+}
+
+fn aspect(entry: &Entry, id: &str, path: &ColumnPath) -> Value {
+    let key = AspectKey { aspect_type: id.into(), path: path.clone() };
+    entry.aspects.get(&key).and_then(|aspect| aspect.data.read()).unwrap_or_default()
+}
+
+fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// The texts of an object's fields that it has, joined.
+fn joined(object: &Value, fields: &[&str]) -> String {
+    fields
+        .iter()
+        .map(|field| text(&object[field]))
+        .filter(|text| !text.is_empty())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
+    let (entry, whole) = (&details.entry, ColumnPath::default());
+    let [properties, statistics, partitioning, storage, view] =
+        ["properties", "statistics", "partitioning", "storage", "view-definition"]
+            .map(|id| aspect(entry, id, &whole));
+    let kind = properties["kind"].as_str().unwrap_or(entry.entry_type.id());
+    out.line(format!("{} ({kind})", entry.name.dotted()))?;
+    descriptions(out, details, &whole, &entry.entry_source.description)?;
+    let state = match (&details.renamed_to, details.removed, details.out_of_scope) {
+        (Some(new), ..) => format!("renamed to {}", new.dotted()),
+        (_, true, _) => "removed from its source".into(),
+        (_, _, true) => "out of scope: syncs no longer update it".into(),
+        _ => String::new(),
+    };
+    let schema = schema(entry);
+    let keys = |keys: &[tributary_model::KeyFields]| {
+        keys.iter().map(|key| format!("({})", key.fields.join(", "))).collect::<Vec<_>>().join(", ")
+    };
+    let settings = properties["values"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| format!("{key} = {}", text(value)));
+    out.line("")?;
+    out.facts(
+        [
+            ("State", state),
+            ("Name", entry.name.to_string()),
+            ("Qualified", entry.fully_qualified_name.clone()),
+            ("System", entry.entry_source.system.clone()),
+            ("Owner", text(&properties["owner"])),
+            (
+                "Rows",
+                statistics["rowCount"]
+                    .as_i64()
+                    .map(|rows| format!("about {rows}"))
+                    .unwrap_or_default(),
+            ),
+            ("Primary key", keys(schema.primary_key.as_slice())),
+            ("Unique", keys(&schema.unique_constraints)),
+            ("Partitioned", text(&partitioning["expression"])),
+            ("Partitions", text(&statistics["partitionCount"])),
+            ("Storage", joined(&storage, &["service", "format", "resourceName"])),
+            ("Settings", settings.collect::<Vec<_>>().join(", ")),
+            ("Changed", entry.update_time.map(time).unwrap_or_default()),
+        ]
+        .into_iter()
+        .chain(curated(entry, &whole)),
+    )?;
+    if entry.aspects.contains_key(&AspectKey::system("schema")) {
+        out.line("")?;
+        columns(out, details)?;
+    }
+    links(out, details, None)?;
+    section(out, "SQL", text(&view["sql"]).lines().map(Into::into).collect())?;
+    let other = entry.aspects.iter().filter(|(key, _)| {
+        !key.path.is_entry() && !key.aspect_type.is("overview")
+            || !LAID_OUT.contains(&key.aspect_type.id())
+    });
+    section(
+        out,
+        "Other aspects",
+        other
+            .map(|(key, aspect)| format!("{}: {}", key.short(), clipped(aspect.data.as_str(), 400)))
+            .collect(),
+    )?;
+    let dormant = details
+        .dormant
+        .iter()
+        .map(|layer| format!("{}: {}", layer.key.short(), clipped(layer.data.as_str(), 400)));
+    section(out, "Dormant, until their columns are back", dormant.collect())
+}
+
+pub(crate) fn column_page(
+    out: &mut Out,
+    details: &Details,
+    path: &ColumnPath,
+    field: &Field<'_>,
+) -> io::Result<()> {
+    out.line(format!("{}@{path} (column)", details.entry.name.dotted()))?;
+    descriptions(out, details, path, &field.description)?;
+    let facts = [
+        ("Type", field.data_type.to_string()),
+        ("Kind", field.metadata_type.to_lowercase()),
+        ("Mode", field.mode.to_lowercase()),
+        ("Default", field.default_value.clone().unwrap_or_default()),
+    ];
+    let annotations = field.annotations.iter().map(|(key, value)| (key.as_str(), value.clone()));
+    out.line("")?;
+    out.facts(facts.into_iter().chain(annotations).chain(curated(&details.entry, path)))?;
+    links(out, details, Some(&field.name))
+}
+
+fn curated(entry: &Entry, path: &ColumnPath) -> Vec<(&'static str, String)> {
+    let items = |id, list: &str, label, fields: &[&str]| {
+        aspect(entry, id, path)[list]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|item| (label, joined(item, fields)))
+            .collect::<Vec<_>>()
+    };
+    [
+        items("contacts", "identities", "Contact", &["role", "name", "id"]),
+        items("overview", "links", "See", &["title", "url"]),
+    ]
+    .concat()
+}
+
+fn descriptions(
+    out: &mut Out,
+    details: &Details,
+    path: &ColumnPath,
+    comment: &str,
+) -> io::Result<()> {
+    for (index, Description { writer, text }) in
+        Description::all(&details.layers, path, comment).iter().enumerate()
+    {
+        let label = match writer {
+            _ if index == 0 => "",
+            Writer::Insights => "Generated: ",
+            _ => "The source says: ",
+        };
+        out.indented(&format!("{label}{text}"))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn columns(out: &mut Out, details: &Details) -> io::Result<()> {
+    let schema = schema(&details.entry);
+    if schema.fields.is_none() {
+        return out.line("Its columns are unknown.");
+    }
+    let row = |(path, field): (ColumnPath, &Field<'_>)| {
+        let required = field.mode == "REQUIRED"
+            || field.annotations.get("nullable").is_some_and(|value| value == "false");
+        let description =
+            Description::all(&details.layers, &path, &field.description).into_iter().next();
+        [
+            path.to_string(),
+            clipped(&field.data_type, 60),
+            if required { "not null".into() } else { String::new() },
+            clipped(field.default_value.as_deref().unwrap_or_default(), 40),
+            description.map(|description| brief(&description.text)).unwrap_or_default(),
+        ]
+    };
+    out.table(
+        ["COLUMN", "TYPE", "NULL", "DEFAULT", "DESCRIPTION"],
+        &schema.flattened().into_iter().map(row).collect::<Vec<_>>(),
+    )
+}
+
+/// The entry's links or, given a column, the joins that use it.
+fn links(out: &mut Out, details: &Details, column: Option<&str>) -> io::Result<()> {
+    let here = &details.entry.name;
+    let (mut refers, mut referred, mut sources, mut users) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for link in &details.links {
+        let [first, second] = &link.entry_references;
+        let (this, other) = if first.name == *here { (first, second) } else { (second, first) };
+        let other = other.name.dotted();
+        for Join { source, target, .. } in
+            link.aspects.values().flat_map(|aspect| Join::all_in(&aspect.data))
+        {
+            let is_here = |side: &tributary_model::JoinSide| {
+                side.name == here.id.sql_name()
+                    && column.is_none_or(|name| side.fields.iter().any(|field| field == name))
+            };
+            let (from, to) = (source.fields.join(", "), target.fields.join(", "));
+            refers.extend(is_here(&source).then(|| format!("({from}) -> {other} ({to})")));
+            referred.extend(is_here(&target).then(|| format!("{other} ({from}) -> ({to})")));
+        }
+        if link.entry_link_type.is("depends-on") && column.is_none() {
+            if this.end == ReferenceType::Source { &mut sources } else { &mut users }.push(other);
+        }
+    }
+    section(out, "Refers to", refers)?;
+    section(out, "Referred to by", referred)?;
+    section(out, "Depends on", sources)?;
+    section(out, "Used by", users)
+}
+
+fn section(out: &mut Out, title: &str, lines: Vec<String>) -> io::Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    out.line("")?;
+    out.line(title)?;
+    lines.iter().try_for_each(|line| out.line(format!("  {}", line.replace('\t', "    "))))
+}

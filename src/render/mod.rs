@@ -1,0 +1,84 @@
+//! Results as people and programs read them.
+
+pub(crate) mod changes;
+pub(crate) mod entry;
+pub(crate) mod runs;
+pub(crate) mod text;
+
+use std::io::{self, BufWriter, Stdout, Write};
+
+use serde::Serialize;
+
+/// Standard output. Text goes through [`text::plain`] on its way, so no source can command a terminal.
+pub(crate) struct Out {
+    pub(crate) json: bool,
+    pub(crate) writer: BufWriter<Stdout>,
+}
+
+impl Out {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json, writer: BufWriter::with_capacity(1 << 16, io::stdout()) }
+    }
+
+    pub(crate) fn value(&mut self, value: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut self.writer, value)?;
+        writeln!(self.writer)
+    }
+
+    pub(crate) fn line(&mut self, line: impl AsRef<str>) -> io::Result<()> {
+        writeln!(self.writer, "{}", text::plain(line.as_ref()).trim_end())
+    }
+
+    /// Prints `value` for a program, or `line` for a person.
+    pub(crate) fn either(
+        &mut self,
+        value: &impl Serialize,
+        line: impl AsRef<str>,
+    ) -> io::Result<()> {
+        if self.json { self.value(value) } else { self.line(line) }
+    }
+
+    pub(crate) fn indented(&mut self, text: &str) -> io::Result<()> {
+        text.lines().try_for_each(|line| self.line(format!("  {}", line.replace('\t', "    "))))
+    }
+
+    /// Prints each label that has a value.
+    pub(crate) fn facts<'a>(
+        &mut self,
+        facts: impl IntoIterator<Item = (&'a str, String)>,
+    ) -> io::Result<()> {
+        let rows: Vec<_> = facts
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(label, value)| [label.to_owned(), value])
+            .collect();
+        self.table(["", ""], &rows)
+    }
+
+    /// Prints aligned columns, leaving out any that is empty in every row.
+    pub(crate) fn table<const N: usize>(
+        &mut self,
+        header: [&str; N],
+        rows: &[[String; N]],
+    ) -> io::Result<()> {
+        let used: [bool; N] =
+            std::array::from_fn(|column| rows.iter().any(|row| !row[column].is_empty()));
+        let cells = |row: [&str; N]| {
+            row.into_iter()
+                .zip(used)
+                .filter(|(_, used)| *used)
+                .map(|(cell, _)| text::cell(cell))
+                .collect::<Vec<_>>()
+        };
+        let mut table = comfy_table::Table::new();
+        table.load_style(comfy_table::presets::NOTHING);
+        if header.iter().any(|title| !title.is_empty()) {
+            table.add_row(cells(header));
+        }
+        table.add_rows(rows.iter().map(|row| cells(row.each_ref().map(String::as_str))));
+        table.column_iter_mut().for_each(|column| {
+            column.set_padding((0, 2));
+        });
+        if rows.is_empty() { Ok(()) } else { table.lines().try_for_each(|line| self.line(line)) }
+    }
+}

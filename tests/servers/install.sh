@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what they need.
+TOOLS=${TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tributary-tools}
+
+# usage: debian_packages FILE PACKAGE...    Installs the packages unless FILE, which may be a glob, exists.
+debian_packages() {
+  local sudo=()
+  compgen -G "$1" >/dev/null && return
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -q >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${@:2}" >&2
+}
+
+# PostgreSQL and PgBouncer refuse to run as root.
+unprivileged() {
+  if [ "$(id -u)" = 0 ]; then runuser -u postgres -- "$@"; else "$@"; fi
+}
+
+# usage: own_folder DIR [CERTIFICATES]    Enters a new folder, with a copy of the certificates, that
+# `unprivileged` can write.
+own_folder() {
+  mkdir -p "$1"
+  cd "$1" || return
+  [ -z "${2:-}" ] || install -m 600 "$2"/{ca.pem,server.pem,server.key} .
+  [ "$(id -u)" != 0 ] || chown -R postgres: .
+}

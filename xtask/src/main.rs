@@ -1,0 +1,33 @@
+//! The project's own commands: `cargo xtask --help`.
+
+mod bench;
+mod plugins;
+mod process;
+mod servers;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Rebuild the committed connectors with the pinned compiler
+    Plugins {
+        /// Change nothing, and fail unless the committed bytes match
+        #[arg(long)]
+        check: bool,
+    },
+    /// Install and start PostgreSQL, PgBouncer, MariaDB and MySQL, and run the tests that need them
+    TestServers {
+        /// Only the tests whose names hold this
+        filter: Option<String>,
+    },
+    /// Measure a sync against DataHub and the floor
+    Bench(bench::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Plugins { check } => plugins::build(check),
+        Task::TestServers { filter } => servers::test(filter.as_deref()),
+        Task::Bench(options) => bench::bench(&options),
+    }
+}

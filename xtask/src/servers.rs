@@ -1,0 +1,82 @@
+//! Real database servers on loopback, and the tests that need them.
+
+use std::ffi::OsStr;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::process::{cargo, output, root, run};
+
+/// A running server. It is stopped when dropped.
+pub(crate) struct Server {
+    pub(crate) url: String,
+    pub(crate) port: u16,
+    folder: PathBuf,
+    signal: &'static str,
+}
+
+impl Server {
+    /// Starts the server of a script in `tests/servers`, which installs it first if need be.
+    pub(crate) fn start(script: &str, folder: &Path, arguments: &[&OsStr]) -> Result<Self> {
+        let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
+        // PostgreSQL takes SIGTERM to mean "once every client has left".
+        let signal = if script == "postgres" { "-INT" } else { "-TERM" };
+        let mut server = Self { url: String::new(), port, folder: folder.into(), signal };
+        server.url = output(bash(script).arg(folder).arg(port.to_string()).args(arguments))?;
+        Ok(server)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let Ok(pid) = std::fs::read_to_string(self.folder.join("pid")) else { return };
+        let send = |signal: &str| {
+            let mut kill = Command::new("bash");
+            kill.args(["-c", "kill \"$@\"", "kill", signal, pid.trim()]).stderr(Stdio::null());
+            kill.status().is_ok_and(|status| status.success())
+        };
+        send(self.signal);
+        for _ in (0..100).take_while(|_| send("-0")) {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        drop(std::fs::remove_file(self.folder.join("pid")));
+    }
+}
+
+fn bash(script: &str) -> Command {
+    let mut command = Command::new("bash");
+    command.arg(root().join(format!("tests/servers/{script}.sh")));
+    command
+}
+
+/// Runs the tests that need servers, or only those whose names hold `filter`.
+pub(crate) fn test(filter: Option<&str>) -> Result<()> {
+    let tests = || {
+        let mut command = cargo();
+        command.args(["test", "--locked", "--workspace", "--test", "cli"]);
+        command
+    };
+    run(tests().arg("--no-run"))?;
+    let scratch = tempfile::Builder::new().prefix("tributary-servers-").tempdir()?;
+    let folder = |name: &str| scratch.path().join(name);
+    let certificates = folder("certificates");
+    run(bash("certificates").arg(&certificates))?;
+    let postgres = Server::start("postgres", &folder("postgres"), &[certificates.as_ref()])?;
+    let pgbouncer =
+        Server::start("pgbouncer", &folder("pgbouncer"), &[postgres.port.to_string().as_ref()])?;
+    let [mariadb, mysql] = ["mariadb", "mysql"]
+        .map(|name| Server::start("mysql", &folder(name), &[certificates.as_ref(), name.as_ref()]));
+    let (mariadb, mysql) = (mariadb?, mysql?);
+    run(tests()
+        .args(["--", "--ignored", filter.unwrap_or("servers::")])
+        .env("TEST_CERTIFICATES", &certificates)
+        .envs([
+            ("TEST_POSTGRES", &postgres.url),
+            ("TEST_PGBOUNCER", &pgbouncer.url),
+            ("TEST_MARIADB", &mariadb.url),
+            ("TEST_MYSQL", &mysql.url),
+        ]))
+}
