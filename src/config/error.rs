@@ -99,7 +99,12 @@ fn masked(line: &str) -> String {
     let (key, value) =
         line.split_at(line.len() - line.trim_start().trim_start_matches(is_key).len());
     let Some((gap, value)) = value.split_once('=').filter(|(gap, _)| gap.trim().is_empty()) else {
-        return if value.is_empty() { "…".into() } else { format!("{key} …") };
+        // Such a line may be the middle of a value.
+        return if matches!(key.trim(), "url" | "password") || HARMLESS_KEYS.contains(&key.trim()) {
+            format!("{key} …")
+        } else {
+            "…".into()
+        };
     };
     let name = key.trim().rsplit('.').next().unwrap_or_default();
     let is_reference =

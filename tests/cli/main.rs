@@ -1,2 +1,15 @@
-//! x
-fn main() {}
+//! End to end, through the built binary. The `servers` tests run under `cargo xtask test-servers`.
+
+mod browsing;
+mod configuration;
+mod corpus;
+mod curation;
+mod init;
+mod json;
+mod project;
+mod reconciliation;
+mod sandbox;
+mod script;
+mod servers;
+mod sqlite;
+mod store;

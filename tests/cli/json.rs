@@ -1,0 +1,50 @@
+//! Every JSON output, pinned. To accept a change, run the tests with `INSTA_UPDATE=always`.
+
+use serde_json::Value;
+
+use crate::project::Project;
+
+/// Blanks what differs from one run or build to the next.
+fn steady(value: &mut Value) {
+    match value {
+        Value::String(text) if text.parse::<jiff::Timestamp>().is_ok() => *text = "TIME".into(),
+        Value::String(text) if text.starts_with("SQLite 3.") => *text = "SQLite VERSION".into(),
+        Value::Array(items) => items.iter_mut().for_each(steady),
+        Value::Object(fields) => fields.values_mut().for_each(steady),
+        _ => {}
+    }
+}
+
+#[test]
+fn every_json_output_is_pinned() {
+    let project = Project::empty();
+    let pin = |name: &str, arguments: &[&str]| {
+        let mut output = project.run(&[arguments, &["--json"]].concat()).json();
+        steady(&mut output);
+        insta::assert_snapshot!(name, format!("{output:#}"));
+    };
+    project.sql("CREATE TABLE a (id INTEGER PRIMARY KEY, old TEXT); CREATE TABLE b (a_id INT REFERENCES a); CREATE TABLE c (a_id INT REFERENCES a)");
+    pin("init", &["init", "sqlite:db.sqlite"]);
+    pin("check", &["check"]);
+    pin("sync", &["sync"]);
+    pin("aspect_set", &["aspect", "set", "a", "overview", r#"{"content": "Mine."}"#]);
+    project.describe("a@old", "Dormant soon.");
+    project.describe("b", "Removed soon.");
+    pin("aspect_rm", &["aspect", "rm", "b", "overview"]);
+    project.sql("ALTER TABLE a DROP COLUMN old; DROP TABLE c; CREATE VIEW v AS SELECT id FROM a; CREATE TABLE d (x REFERENCES nowhere)");
+    pin("sync_dry_run", &["sync", "--dry-run"]);
+    project.sync(0);
+    pin("ls", &["ls"]);
+    pin("ls_entries", &["ls", "main", "--removed"]);
+    pin("ls_columns", &["ls", "a"]);
+    pin("show_source", &["show", "db"]);
+    pin("show_entry", &["show", "a"]);
+    pin("show_column", &["show", "d@x"]);
+    pin("search", &["search", "a_id"]);
+    pin("history", &["history", "a"]);
+    pin("runs", &["runs"]);
+    pin("runs_one", &["runs", "2"]);
+    insta::assert_snapshot!("export", project.export());
+    pin("purge", &["purge", "db", "--yes"]);
+    pin("source_rename", &["source", "rename", "db", "other"]);
+}

@@ -1,0 +1,267 @@
+//! A folder with a `catalog.toml`, and the binary run in it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub(crate) struct Project {
+    folder: TempDir,
+    pub(crate) env: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Ran {
+    pub(crate) code: i32,
+    pub(crate) out: String,
+    pub(crate) err: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub(crate) fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "\n{}{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn says(self, text: &str) -> Self {
+        assert!(
+            self.out.contains(text) || self.err.contains(text),
+            "no `{text}` in:\n{}{}",
+            self.out,
+            self.err
+        );
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn never_says(self, text: &str) -> Self {
+        assert!(
+            !self.out.contains(text) && !self.err.contains(text),
+            "`{text}` in:\n{}{}",
+            self.out,
+            self.err
+        );
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}:\n{}{}", self.out, self.err))
+    }
+}
+
+impl Project {
+    pub(crate) fn empty() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() }
+    }
+
+    /// The sample shop, synced.
+    pub(crate) fn shop() -> Self {
+        let project = Self::empty();
+        project.run(&["init", "--sample"]).exits(0);
+        project.sync(0);
+        project
+    }
+
+    /// One source, `db`, on this URL.
+    pub(crate) fn of(url: &str) -> Self {
+        let project = Self::empty();
+        project.source(url, "");
+        project
+    }
+
+    /// One source, `db`, on a SQLite file that this SQL makes.
+    pub(crate) fn sqlite(sql: &str) -> Self {
+        let project = Self::of("sqlite:db.sqlite");
+        project.sql(sql);
+        project
+    }
+
+    pub(crate) fn source(&self, url: &str, more: &str) {
+        self.write(
+            "catalog.toml",
+            format!("[sources.db]\nconnector = \"sql\"\nurl = \"{url}\"\n{more}\n"),
+        );
+    }
+
+    pub(crate) fn sql(&self, sql: &str) {
+        rusqlite::Connection::open(self.path("db.sqlite")).unwrap().execute_batch(sql).unwrap();
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tributary"));
+        command
+            .args(arguments)
+            .current_dir(self.folder.path())
+            .stdin(Stdio::null())
+            .env_remove("TRIBUTARY_CONFIG");
+        command
+            .env("USER", "tester")
+            .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    #[track_caller]
+    pub(crate) fn run(&self, arguments: &[&str]) -> Ran {
+        let output = self.command(arguments).output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(!err.contains("thread '"), "it panicked: {err}");
+        Ran { code: output.status.code().unwrap(), out, err }
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self, arguments: &[&str]) -> Value {
+        self.run(&[arguments, &["--json"]].concat()).exits(0).json()
+    }
+
+    /// Syncs, and gives the first source's counts of entries that are not zero: `created 2, removed 1`.
+    #[track_caller]
+    pub(crate) fn sync(&self, code: i32) -> String {
+        self.sync_with(&[], code)
+    }
+
+    #[track_caller]
+    pub(crate) fn sync_with(&self, flags: &[&str], code: i32) -> String {
+        let report = self.run(&[&["sync", "--json"], flags].concat()).exits(code).json();
+        let counts = report["runs"][0]["entries"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(_, count)| **count != 0);
+        counts.map(|(name, count)| format!("{name} {count}")).collect::<Vec<_>>().join(", ")
+    }
+
+    #[track_caller]
+    pub(crate) fn export(&self) -> String {
+        self.run(&["export"]).exits(0).out
+    }
+
+    /// What the export's lines hold under a key, such as `entry`.
+    pub(crate) fn exported(&self, key: &str) -> Vec<Value> {
+        let lines = self.export();
+        lines
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).unwrap().get(key).cloned())
+            .collect()
+    }
+
+    /// The dotted names of the live tables and views, in order.
+    pub(crate) fn tables(&self) -> Vec<String> {
+        let entries = self.exported("entry");
+        entries
+            .iter()
+            .filter(|entry| !aspect(entry, "schema").is_null())
+            .map(|entry| dotted(&entry["name"]))
+            .collect()
+    }
+
+    /// Each visible join as `table(columns) -> table(columns)`.
+    pub(crate) fn joins(&self) -> BTreeSet<String> {
+        let side = |side: &Value| {
+            format!("{}({})", side["name"].as_str().unwrap(), strings(&side["fields"]).join(","))
+        };
+        let links = self.exported("entryLink");
+        let joins = links
+            .iter()
+            .filter_map(|link| aspect(link, "schema-join")["joins"].as_array())
+            .flatten();
+        joins
+            .map(|join| format!("{} -> {}", side(&join["source"]), side(&join["target"])))
+            .collect()
+    }
+
+    /// Each visible `depends-on` link as `view -> table`.
+    pub(crate) fn dependencies(&self) -> Vec<String> {
+        let links = self.exported("entryLink");
+        let ends = links
+            .iter()
+            .map(|link| &link["entryReferences"])
+            .filter(|ends| ends[0]["type"] == "SOURCE");
+        ends.map(|ends| format!("{} -> {}", dotted(&ends[0]["name"]), dotted(&ends[1]["name"])))
+            .collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn aspect(&self, entry: &str, aspect_type: &str) -> Value {
+        aspect(&self.json(&["show", entry]), aspect_type).clone()
+    }
+
+    /// Each column as `name type KIND MODE`, with ` = default` if it has one.
+    #[track_caller]
+    pub(crate) fn columns(&self, entry: &str) -> Vec<String> {
+        let line = |field: &Value| {
+            let words = ["name", "dataType", "metadataType", "mode"]
+                .map(|key| field[key].as_str().unwrap())
+                .join(" ");
+            field["defaultValue"]
+                .as_str()
+                .map_or(words.clone(), |default| format!("{words} = {default}"))
+        };
+        self.aspect(entry, "schema")["fields"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn describe(&self, entry: &str, text: &str) {
+        self.run(&[
+            "aspect",
+            "set",
+            entry,
+            "overview",
+            &serde_json::json!({ "content": text }).to_string(),
+        ])
+        .exits(0);
+    }
+
+    /// The description that readers see.
+    #[track_caller]
+    pub(crate) fn description(&self, entry: &str) -> Option<String> {
+        self.json(&["show", entry])["description"].as_str().map(Into::into)
+    }
+
+    #[track_caller]
+    pub(crate) fn search(&self, query: &str) -> Vec<String> {
+        let found = self.json(&["search", query]);
+        found["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hit| hit["displayName"].as_str().unwrap().into())
+            .collect()
+    }
+
+    /// How many events the source `db` has in the change log.
+    pub(crate) fn events(&self) -> usize {
+        self.json(&["history", "db", "--limit", "100000"])["changes"].as_array().unwrap().len()
+    }
+}
+
+pub(crate) fn aspect<'a>(owner: &'a Value, aspect_type: &str) -> &'a Value {
+    &owner["aspects"][format!("dataplex-types.global.{aspect_type}")]["data"]
+}
+
+pub(crate) fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
+}
+
+fn dotted(name: &Value) -> String {
+    name.as_str().unwrap().parse::<tributary_model::EntryName>().unwrap().id.dotted()
+}

@@ -1,0 +1,96 @@
+//! Against real servers, which `cargo xtask test-servers` starts.
+
+mod mysql;
+mod postgres;
+mod postgres_access;
+mod tls;
+
+use std::sync::LazyLock;
+
+use mysql_async::prelude::Queryable;
+use tokio::runtime::Runtime;
+
+use crate::project::Project;
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+
+fn setting(name: &str) -> String {
+    std::env::var(name)
+        .unwrap_or_else(|_| panic!("{name} is not set; run `cargo xtask test-servers`"))
+}
+
+/// A URL with another login.
+fn as_user(url: &str, login: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap();
+    format!("{scheme}://{login}@{}", rest.split_once('@').unwrap().1)
+}
+
+/// A superuser's connection to a PostgreSQL database.
+struct Postgres {
+    url: String,
+    client: tokio_postgres::Client,
+}
+
+impl Postgres {
+    fn connect(database: &str) -> Self {
+        let url = format!("{}/{database}", setting("TEST_POSTGRES"));
+        let (client, connection) =
+            RUNTIME.block_on(tokio_postgres::connect(&url, tokio_postgres::NoTls)).unwrap();
+        RUNTIME.spawn(connection);
+        Self { url, client }
+    }
+
+    /// A new database made by this SQL, and a project whose source `db` it is.
+    fn create(database: &str, sql: &str) -> (Self, Project) {
+        Self::connect("postgres").sql(&format!("CREATE DATABASE {database}"));
+        let server = Self::connect(database);
+        server.sql(sql);
+        let project = Project::of(&server.url);
+        (server, project)
+    }
+
+    #[track_caller]
+    fn sql(&self, sql: &str) {
+        RUNTIME.block_on(self.client.batch_execute(sql)).unwrap();
+    }
+
+    fn number(&self, sql: &str) -> i64 {
+        RUNTIME.block_on(self.client.query_one(sql, &[])).unwrap().get(0)
+    }
+}
+
+/// MySQL or MariaDB.
+struct Mysql {
+    url: String,
+    is_mariadb: bool,
+}
+
+impl Mysql {
+    fn both() -> [Self; 2] {
+        [("TEST_MYSQL", false), ("TEST_MARIADB", true)]
+            .map(|(name, is_mariadb)| Self { url: setting(name), is_mariadb })
+    }
+
+    /// A new database made by this SQL, and a project whose source `db` it is.
+    fn create(&self, database: &str, sql: &str) -> Project {
+        self.sql(&format!("CREATE DATABASE {database}; USE {database}; {sql}"));
+        Project::of(&format!("{}/{database}", self.url))
+    }
+
+    /// Runs statements, and gives the first cell of the last result that has one.
+    fn sql(&self, sql: &str) -> String {
+        RUNTIME.block_on(async {
+            let mut connection =
+                mysql_async::Conn::from_url(format!("{}?prefer_socket=false", self.url))
+                    .await
+                    .unwrap();
+            let (mut results, mut last) =
+                (connection.query_iter(sql).await.unwrap(), String::new());
+            while !results.is_empty() {
+                let rows: Vec<mysql_async::Row> = results.collect().await.unwrap();
+                last = rows.first().map_or(last, |row| row.get(0).unwrap());
+            }
+            last
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! The store: its format, its locks, and what a kill leaves of it.
+
+use std::process::{Child, Stdio};
+
+use serde_json::json;
+
+use crate::project::Project;
+use crate::script::{self, listing, table};
+
+const STORE: &str = ".tributary/catalog.db";
+
+/// A sync in the background, killed when dropped.
+struct Background(Child);
+
+impl Background {
+    fn sync(project: &Project, arguments: &[&str]) -> Self {
+        Self(
+            project
+                .command(&[&["sync"], arguments].concat())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        drop(self.0.kill());
+        self.0.wait().unwrap();
+    }
+}
+
+#[track_caller]
+fn wait_until(condition: impl Fn() -> bool) {
+    let met = (0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        condition()
+    });
+    assert!(met, "it never came about");
+}
+
+fn many_tables(count: usize) -> Project {
+    let create = |n: usize| {
+        format!("CREATE TABLE t{n} (id INTEGER PRIMARY KEY, other REFERENCES t{});", n * 7 % count)
+    };
+    Project::sqlite(&format!("BEGIN; {} COMMIT", (0..count).map(create).collect::<String>()))
+}
+
+#[test]
+fn a_store_from_a_newer_version_is_refused_untouched() {
+    let project = Project::shop();
+    rusqlite::Connection::open(project.path(STORE))
+        .unwrap()
+        .pragma_update(None, "user_version", 999)
+        .unwrap();
+    let before = project.read(STORE);
+    for command in
+        [&["sync"][..], &["sync", "--dry-run"], &["ls"], &["check"], &["purge", "shop", "--all"]]
+    {
+        project.run(command).exits(1).says("format version 999, from a newer Tributary");
+    }
+    assert_eq!(project.read(STORE), before);
+}
+
+#[test]
+fn a_file_that_is_no_store_is_refused_untouched() {
+    let project = Project::sqlite("CREATE TABLE t (x)");
+    project.write(
+        "notes.txt",
+        "These are not the bytes of a database, however many of them there are.",
+    );
+    for (file, message) in [("db.sqlite", "not a Tributary store"), ("notes.txt", "not a database")]
+    {
+        let before = project.read(file);
+        project.source("sqlite:db.sqlite", &format!("[catalog]\nstore = '{file}'"));
+        project.run(&["sync"]).exits(1).says(file).says(message);
+        assert_eq!(project.read(file), before);
+    }
+}
+
+#[test]
+fn reading_and_dry_runs_make_no_store() {
+    let project = Project::sqlite("CREATE TABLE t (x)");
+    project.run(&["sync", "--dry-run"]).exits(0).says("+ table db.main.t");
+    project.run(&["ls"]).exits(0).says("never");
+    project.run(&["check"]).exits(0);
+    project.run(&["show", "t"]).exits(1).says("run `tributary sync`");
+    assert!(!project.path(".tributary").exists());
+}
+
+#[test]
+fn two_syncs_of_one_source_cannot_overlap_and_a_killed_one_frees_it() {
+    let project = Project::empty();
+    let other = script::source("other", &listing([table("s.t")]), "");
+    project.script(json!(["spin"]), &other);
+    let spinning = Background::sync(&project, &["db"]);
+    wait_until(|| project.run(&["runs", "db"]).out.contains("running"));
+    project.run(&["sync", "db"]).exits(1).says("already running");
+    project.run(&["purge", "db", "--all"]).exits(1).says("already running");
+    project.run(&["sync", "other"]).exits(0);
+    project.describe("t", "written meanwhile");
+
+    drop(spinning);
+    project.run(&["runs", "db"]).says("interrupted");
+    project.script(listing([]), &other);
+    project.run(&["sync"]).exits(0);
+    project.run(&["runs", "1"]).says("interrupted");
+}
+
+#[test]
+fn sources_run_concurrently() {
+    let project = Project::empty();
+    project.write(
+        "catalog.toml",
+        ["a", "b"].map(|name| script::source(name, &json!(["spin"]), "")).concat(),
+    );
+    let _sync = Background::sync(&project, &[]);
+    wait_until(|| project.run(&["runs"]).out.matches("running").count() == 2);
+}
+
+#[test]
+fn after_a_kill_the_catalog_is_consistent_and_the_next_sync_finishes() {
+    let clean = many_tables(2000);
+    clean.sync(0);
+    let project = Project::of("sqlite:db.sqlite");
+    project.write("db.sqlite", clean.read("db.sqlite"));
+    let sync = Background::sync(&project, &[]);
+    wait_until(|| !project.search("t0").is_empty());
+    drop(sync);
+
+    let (entries, links) = (project.exported("entry").len(), project.exported("entryLink").len());
+    assert_eq!(project.events(), entries + links);
+    assert_eq!(
+        project.json(&["search", "sqlite", "--limit", "9999"])["results"].as_array().unwrap().len(),
+        entries
+    );
+    project.sync(0);
+    assert_eq!((project.export(), project.events()), (clean.export(), clean.events()));
+}
+
+#[test]
+fn several_processes_write_one_new_store() {
+    let project = many_tables(600);
+    let names = ["a", "b", "c"];
+    project.write(
+        "catalog.toml",
+        names
+            .map(|name| format!("[sources.{name}]\nconnector = 'sql'\nurl = 'sqlite:db.sqlite'\n"))
+            .concat(),
+    );
+    let mut syncs = names.map(|name| Background::sync(&project, &[name]));
+    assert!(syncs.iter_mut().all(|sync| sync.0.wait().unwrap().success()));
+    assert_eq!(project.tables().len(), 1800);
+}
