@@ -63,7 +63,7 @@ pub(crate) struct ForeignKeyColumn {
 
 /// One link for each foreign key. The partitions of a table may each repeat the same one.
 pub(crate) fn foreign_keys(columns: Vec<ForeignKeyColumn>) -> Vec<Link> {
-    let mut keys: Vec<(&Id, Vec<(String, String)>, &str)> = columns
+    let mut keys: Vec<(&Id, Vec<_>, &str)> = columns
         .chunk_by(|a, b| a.key == b.key)
         .map(|parts| {
             (

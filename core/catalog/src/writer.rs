@@ -23,6 +23,8 @@ type Reply = Box<dyn FnOnce(Result<()>)>;
 /// Runs in a transaction, or learns why there is none. It gives a reply if it succeeded.
 type Job = Box<dyn FnOnce(Result<&Store>) -> Option<Reply> + Send>;
 
+type Queued = (Priority, Job);
+
 /// A write that is on its way to the store.
 #[must_use = "a write may fail"]
 pub struct Pending<T>(Receiver<Result<T>>);
@@ -34,7 +36,7 @@ impl<T> Pending<T> {
     }
 }
 
-pub(crate) struct Writer(Option<(Sender<(Priority, Job)>, JoinHandle<()>)>);
+pub(crate) struct Writer(Option<(Sender<Queued>, JoinHandle<()>)>);
 
 impl Writer {
     pub(crate) fn start(store: Store, locks: Locks) -> Self {
@@ -77,19 +79,19 @@ impl Drop for Writer {
 }
 
 struct Queue {
-    inbox: Receiver<(Priority, Job)>,
-    waiting: VecDeque<(Priority, Job)>,
+    inbox: Receiver<Queued>,
+    waiting: VecDeque<Queued>,
 }
 
 impl Queue {
-    fn poll(&mut self) -> Option<(Priority, Job)> {
+    fn poll(&mut self) -> Option<Queued> {
         self.waiting.extend(self.inbox.try_iter());
         let first_person =
             self.waiting.iter().position(|(priority, _)| *priority == Priority::Person);
         self.waiting.remove(first_person.unwrap_or(0))
     }
 
-    fn wait(&mut self) -> Option<(Priority, Job)> {
+    fn wait(&mut self) -> Option<Queued> {
         self.poll().or_else(|| self.inbox.recv().ok())
     }
 }
