@@ -36,7 +36,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Write a catalog.toml
     Init {
-        /// A first source: postgres://…, mysql://… or sqlite:FILE
+        /// A first source: postgres://…, mysql://…, sqlite:FILE, https://… (Iceberg REST) or thrift://… (Hive)
         url: Option<String>,
         /// Also write a sample shop database, and make it a source
         #[arg(long)]

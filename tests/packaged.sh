@@ -19,7 +19,7 @@ for crate in package/*.crate; do
     *) patches+=(--config "patch.crates-io.${folder%-*}.path='$scratch/$folder'") ;;
   esac
 done
-cargo install --path "$binary" "${patches[@]}" --debug --locked --quiet --root . --target-dir "$target/packaged"
+cargo install --path "$binary" "${patches[@]}" --debug --locked --quiet --root . --target-dir "$target"
 
 mkdir empty
 cd empty

@@ -1,8 +1,10 @@
 //! A loaded connector, and the calls to it, each in a fresh instance under its limits.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use secrecy::SecretString;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 use tributary_model::{Filter, Sink};
@@ -10,17 +12,23 @@ use wasmtime::{Store, Trap};
 
 use crate::bindings::GuestPre;
 use crate::bindings::exports::tributary::connector::connector::{Description, Guest as Exports};
+use crate::endpoint::Kind;
 use crate::guest::GuestState;
 use crate::limits::{CALL_BYTES, HANDLES};
-use crate::{BadOption, Endpoint, Failure, Limits, options};
+use crate::wit::types::Error;
+use crate::{BadOption, Endpoint, Failure, HostPattern, Limits, options};
 
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// All that a source lets its connector reach and use.
 #[derive(Debug, Clone, Default)]
 pub struct Grant {
-    /// The one database server that `sql` leads to.
+    /// The source itself, which `sql`, `http` or `tcp` leads to.
     pub endpoint: Option<Endpoint>,
+    /// Other hosts that `http` and `tcp` may reach, with no credentials.
+    pub allow_hosts: Vec<HostPattern>,
+    /// The secrets that the connector may see, by name.
+    pub secrets: BTreeMap<String, SecretString>,
     /// Which entries are in scope.
     pub filter: Filter,
     /// The limits.
@@ -60,9 +68,9 @@ impl Connector {
         self.digest
     }
 
-    /// Whether it can't work without a capability, such as `sql`.
-    pub fn needs(&self, capability: &str) -> bool {
-        self.description.capabilities.iter().any(|needed| needed == capability)
+    /// The capabilities that it can't work without, such as `sql`.
+    pub fn needs(&self) -> &[String] {
+        &self.description.capabilities
     }
 
     /// Checks a source's options against the connector's schema.
@@ -73,9 +81,9 @@ impl Connector {
     /// Asks whether it can connect and read. Gives its lines for the user.
     pub fn check(&self, grant: &Grant, options: &Value) -> Result<Vec<String>, Failure> {
         let options = options.to_string();
-        Ok(self.sandbox.call(grant, None, async |exports, store| {
-            exports.call_check(store, &options).await
-        })??)
+        let lines = self
+            .run(grant, None, async |exports, store| exports.call_check(store, &options).await)?;
+        Ok(lines.into_iter().map(|line| grant.without_secrets(line)).collect())
     }
 
     /// Has it report its source to `sink`. The sink is let go of before this returns.
@@ -86,9 +94,23 @@ impl Connector {
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<(), Failure> {
         let options = options.to_string();
-        Ok(self.sandbox.call(grant, Some(sink), async |exports, store| {
-            exports.call_sync(store, &options).await
-        })??)
+        self.run(grant, Some(sink), async |exports, store| exports.call_sync(store, &options).await)
+    }
+
+    fn run<T>(
+        &self,
+        grant: &Grant,
+        sink: Option<Arc<Mutex<dyn Sink>>>,
+        export: impl AsyncFnOnce(&Exports, &mut Store<GuestState>) -> wasmtime::Result<Result<T, Error>>,
+    ) -> Result<T, Failure> {
+        let mut grant = grant.clone();
+        if let (Some(Endpoint(Kind::Http(service))), Some((path, scope))) =
+            (&mut grant.endpoint, &self.description.oauth_defaults)
+        {
+            service.default_oauth(path, scope);
+        }
+        let result = self.sandbox.call(&grant, sink, export).and_then(|result| Ok(result?));
+        result.map_err(|Failure(why)| Failure(grant.without_secrets(why)))
     }
 }
 

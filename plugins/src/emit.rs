@@ -7,6 +7,7 @@ use tributary_model::{
 };
 use wasmtime::Result;
 
+use crate::Grant;
 use crate::failure::stop;
 use crate::guest::{GuestState, entry_id};
 use crate::wit::emit::{self, AspectData, LinkSet};
@@ -18,7 +19,7 @@ impl emit::Host for GuestState {
     }
 
     fn marks(&mut self, batch: Vec<emit::Mark>) -> Result<()> {
-        let batch = batch.into_iter().map(mark).collect::<Result<_>>()?;
+        let batch = batch.into_iter().map(|one| mark(one, &self.grant)).collect::<Result<_>>()?;
         self.with_sink(|sink| sink.marks(batch))?.ok_or_else(outside_sync)
     }
 }
@@ -82,7 +83,7 @@ fn link(link: emit::Link) -> Result<ReportedLink> {
     })
 }
 
-fn mark(mark: emit::Mark) -> Result<Mark> {
+fn mark(mark: emit::Mark, grant: &Grant) -> Result<Mark> {
     let subject = match mark.subject {
         emit::Subject::Entry(id) => Subject::Entry(entry_id(id)?),
         emit::Subject::Scope(emit::Scope { parent, entry_types }) => {
@@ -91,8 +92,8 @@ fn mark(mark: emit::Mark) -> Result<Mark> {
     };
     let status = match mark.status {
         emit::Status::Unchanged => Status::Unchanged,
-        emit::Status::Unreadable(why) => Status::Unreadable(why),
-        emit::Status::NoAccess(why) => Status::NoAccess(why),
+        emit::Status::Unreadable(why) => Status::Unreadable(grant.without_secrets(why)),
+        emit::Status::NoAccess(why) => Status::NoAccess(grant.without_secrets(why)),
         emit::Status::Filtered => Status::Filtered,
         emit::Status::Gone => Status::Gone,
     };

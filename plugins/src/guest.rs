@@ -17,6 +17,8 @@ pub(crate) struct GuestState {
     /// Only a sync has one.
     pub(crate) sink: Option<Arc<Mutex<dyn Sink>>>,
     pub(crate) open: crate::sql::OpenCounts,
+    pub(crate) http: crate::http::Requests,
+    pub(crate) tcp: crate::tcp::Connections,
     /// What the connector said before it trapped.
     pub(crate) last_words: Option<String>,
     wasi: WasiCtx,
@@ -38,6 +40,8 @@ impl GuestState {
             table,
             sink,
             open: Default::default(),
+            http: Default::default(),
+            tcp: Default::default(),
             last_words: None,
             wasi,
         }

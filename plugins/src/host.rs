@@ -12,7 +12,11 @@ use crate::guest::GuestState;
 use crate::{Connector, Failure, bindings};
 
 /// The connectors that are built in, by name.
-pub const BUNDLED: &[(&str, &[u8])] = &[("sql", include_bytes!("../bundled/sql.wasm"))];
+pub const BUNDLED: &[(&str, &[u8])] = &[
+    ("sql", include_bytes!("../bundled/sql.wasm")),
+    ("iceberg-rest", include_bytes!("../bundled/iceberg-rest.wasm")),
+    ("hive", include_bytes!("../bundled/hive.wasm")),
+];
 
 /// How long a connector computes before its deadline is looked at.
 const TICK: Duration = Duration::from_millis(50);

@@ -4,32 +4,45 @@
 
 mod connector;
 mod emit;
+mod endpoint;
 mod failure;
 mod guest;
 mod host;
+mod http;
 mod limits;
 mod log;
 mod options;
+mod outbound;
+mod secrets;
 mod sql;
 mod state;
+mod tcp;
 mod tls;
 
 pub use connector::{Connector, Grant};
+pub use endpoint::{Access, Endpoint};
 pub use failure::Failure;
 pub use host::{BUNDLED, Host};
+pub use http::{Auth, AwsCredentials, HttpSettings, OAuth2, SigV4};
 pub use limits::Limits;
 pub use options::BadOption;
-pub use sql::Endpoint;
+pub use outbound::HostPattern;
 pub use tls::{TlsMode, TlsSettings};
 
 mod bindings {
     wasmtime::component::bindgen!({
         world: "guest",
-        imports: { "tributary:connector/sql": async | trappable, default: trappable },
+        imports: {
+            "tributary:connector/http": async | trappable,
+            "tributary:connector/sql": async | trappable,
+            "tributary:connector/tcp": async | trappable,
+            default: trappable,
+        },
         exports: { default: async },
         with: {
             "tributary:connector/sql.session": crate::sql::Session,
             "tributary:connector/sql.cursor": crate::sql::Cursor,
+            "tributary:connector/tcp.connection": crate::tcp::Connection,
         },
     });
 }

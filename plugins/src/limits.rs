@@ -23,6 +23,8 @@ pub struct Limits {
     pub connect_timeout: Duration,
     /// One query, or one batch of its rows.
     pub query_timeout: Duration,
+    /// One HTTP request, or the reply to what was last written to a TCP connection.
+    pub request_timeout: Duration,
 }
 
 impl Default for Limits {
@@ -32,6 +34,7 @@ impl Default for Limits {
             timeout: Duration::from_secs(3600),
             connect_timeout: Duration::from_secs(10),
             query_timeout: Duration::from_secs(600),
+            request_timeout: Duration::from_secs(30),
         }
     }
 }

@@ -10,7 +10,8 @@ const LINE_CHARACTERS: usize = 2000;
 
 impl log::Host for GuestState {
     fn write(&mut self, level: log::Level, message: String) -> Result<()> {
-        let message: String = message.chars().take(LINE_CHARACTERS).collect();
+        let message: String =
+            self.grant.without_secrets(message).chars().take(LINE_CHARACTERS).collect();
         let level = match level {
             log::Level::Debug => Level::Debug,
             log::Level::Info => Level::Info,

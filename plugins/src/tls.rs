@@ -71,6 +71,19 @@ impl TlsSettings {
         }
     }
 
+    /// Whether any of it is set.
+    pub(crate) fn is_given(&self) -> bool {
+        self.mode.is_some() || self.ca.is_some() || self.cert.is_some()
+    }
+
+    /// For a host that is not the source's own: checked in full, against the system's authorities
+    /// as well as `ca`, and shown no client certificate.
+    pub(crate) fn foreign_config(&self) -> Result<ClientConfig, String> {
+        let mut trusted = Self::default().trusted()?;
+        trusted.extend(self.ca.as_ref().map(|_| self.trusted()).transpose()?.unwrap_or_default());
+        Self::default().config_trusting(TlsMode::VerifyFull, trusted)
+    }
+
     pub(crate) fn trusted(&self) -> Result<Vec<CertificateDer<'static>>, String> {
         self.ca.as_deref().map_or_else(
             || Ok(rustls_native_certs::load_native_certs().certs),
@@ -94,13 +107,24 @@ impl TlsSettings {
     }
 
     pub(crate) fn client_config(&self, mode: TlsMode) -> Result<ClientConfig, String> {
+        self.config_trusting(
+            mode,
+            if mode >= TlsMode::VerifyCa { self.trusted()? } else { Vec::new() },
+        )
+    }
+
+    fn config_trusting(
+        &self,
+        mode: TlsMode,
+        trusted: Vec<CertificateDer<'static>>,
+    ) -> Result<ClientConfig, String> {
         #[allow(
             deprecated,
             reason = "ring builds with a C compiler alone, and the MySQL driver uses it too"
         )]
         let builder = ClientConfig::builder();
         let provider = builder.crypto_provider().clone();
-        let trusted = if mode >= TlsMode::VerifyCa { self.trusted()? } else { Vec::new() };
+
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
         let pinned = if self.ca.is_some() { trusted } else { Vec::new() };

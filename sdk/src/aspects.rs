@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+
+use crate::credentials::{is_credential, without_login};
+pub use crate::field::{Field, Kind, Mode};
 
 /// Data that is an aspect.
 pub trait Aspect: Serialize {
@@ -41,96 +44,6 @@ pub struct Key {
     pub name: String,
 }
 
-/// A column, or a field nested in one.
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Field {
-    /// Its plain name.
-    pub name: String,
-    /// Its type, as the source writes it.
-    pub data_type: String,
-    /// The kind of type; of an array, its elements'.
-    #[serde(rename = "metadataType")]
-    pub kind: Kind,
-    /// Whether it may be null, or is an array.
-    pub mode: Mode,
-    /// The source's comment.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub description: String,
-    /// Its default, as SQL.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub default_value: Option<String>,
-    /// Whatever else the source says of it.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub annotations: BTreeMap<String, String>,
-    /// Its nested fields.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fields: Vec<Field>,
-}
-
-impl Field {
-    /// A nullable field.
-    pub fn new(name: impl Into<String>, data_type: impl Into<String>, kind: Kind) -> Self {
-        Self {
-            name: name.into(),
-            data_type: data_type.into(),
-            kind,
-            mode: Mode::Nullable,
-            description: String::new(),
-            default_value: None,
-            annotations: BTreeMap::new(),
-            fields: Vec::new(),
-        }
-    }
-
-    /// Adds an annotation.
-    pub fn annotate(&mut self, key: &str, value: impl Into<String>) {
-        self.annotations.insert(key.into(), value.into());
-    }
-
-    /// Lists the members of an enumerated type, as a JSON array under `enumValues`.
-    pub fn enumerate(&mut self, members: &[String]) {
-        self.annotate("enumValues", serde_json::Value::from(members).to_string());
-    }
-}
-
-/// The kinds of type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Kind {
-    /// True or false.
-    Boolean,
-    /// Any number.
-    Number,
-    /// Text.
-    String,
-    /// Binary data.
-    Bytes,
-    /// A date or a time of day, or both without a zone.
-    Datetime,
-    /// A timestamp.
-    Timestamp,
-    /// A geometry or a geography.
-    Geospatial,
-    /// Named fields.
-    Struct,
-    /// Anything else.
-    Other,
-}
-
-/// How many values a field holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Mode {
-    /// One or none.
-    Nullable,
-    /// Exactly one.
-    Required,
-    /// Any number.
-    Repeated,
-}
-
 /// A view's query.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct ViewDefinition {
@@ -140,15 +53,28 @@ pub struct ViewDefinition {
     pub dialect: String,
 }
 
-/// How a table is split.
-#[derive(Debug, Clone, Default, Serialize)]
+/// How a table is split, bucketed and sorted.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Partitioning {
     /// The source's word for the method, such as `range`.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub strategy: String,
     /// The columns that are partition keys.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
     /// The whole rule, as the source writes it.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub expression: String,
+    /// How many buckets its rows are hashed into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub buckets: Option<i64>,
+    /// The columns that are hashed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bucket_fields: Vec<String>,
+    /// Its sort keys, such as `day(at) desc`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sort_order: Vec<String>,
 }
 
 /// What the source calls an object, who owns it, and its settings.
@@ -160,8 +86,8 @@ pub struct Properties {
     /// Its owner in the source.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub owner: String,
-    /// Its settings. None may be a credential.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    /// Its settings. Any that looks like a credential is left out, and a long one is cut short.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", serialize_with = "settings")]
     pub values: BTreeMap<String, String>,
 }
 
@@ -178,6 +104,12 @@ pub struct Statistics {
     /// Partitions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partition_count: Option<i64>,
+    /// Data files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file_count: Option<i64>,
+    /// When the data last changed, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "time")]
+    pub data_update_time: Option<i64>,
 }
 
 /// Where the data is kept.
@@ -187,12 +119,46 @@ pub struct Storage {
     /// The service or engine that keeps it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub service: String,
-    /// Its location there.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    /// Its location there. A login in it is left out.
+    #[serde(skip_serializing_if = "String::is_empty", serialize_with = "location")]
     pub resource_name: String,
     /// Its file or row format.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub format: String,
+}
+
+impl Storage {
+    /// Files at a location such as `s3://bucket/table`, whose scheme names the service.
+    pub fn at(location: &str, format: &str) -> Self {
+        let service = location.split_once(":/").map_or("", |(scheme, _)| scheme);
+        Self { service: service.into(), resource_name: location.into(), format: format.into() }
+    }
+}
+
+const SETTING_CHARACTERS: usize = 4000;
+
+fn settings<S: Serializer>(
+    values: &BTreeMap<String, String>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let harmless =
+        values.iter().filter(|(name, value)| !is_credential(name, value) && !name.contains('\0'));
+    serializer.collect_map(
+        harmless.map(|(name, value)| {
+            (name, value.chars().take(SETTING_CHARACTERS).collect::<String>())
+        }),
+    )
+}
+
+fn location<S: Serializer>(location: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&without_login(location))
+}
+
+fn time<S: Serializer>(milliseconds: &Option<i64>, serializer: S) -> Result<S::Ok, S::Error> {
+    milliseconds
+        .and_then(|time| jiff::Timestamp::from_millisecond(time).ok())
+        .map(|time| time.to_string())
+        .serialize(serializer)
 }
 
 macro_rules! system_types {

@@ -17,6 +17,8 @@ pub trait Connector {
     const VERSION: &str;
     /// What a source must grant it, such as `sql`.
     const CAPABILITIES: &[&str] = &[];
+    /// For a source with OAuth2 that sets neither: the token endpoint's path below its URL, and the scope.
+    const OAUTH_DEFAULTS: Option<(&str, &str)> = None;
     /// A source's `options`. The host checks them against this type's schema before any call.
     type Options: DeserializeOwned + JsonSchema;
 
@@ -54,6 +56,7 @@ impl<C: Connector> Guest for Exported<C> {
             name: C::NAME.into(),
             version: C::VERSION.into(),
             options_schema: schemars::schema_for!(C::Options).to_value().to_string(),
+            oauth_defaults: C::OAUTH_DEFAULTS.map(|(path, scope)| (path.into(), scope.into())),
             capabilities: C::CAPABILITIES.iter().map(|name| (*name).into()).collect(),
         }
     }

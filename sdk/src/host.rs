@@ -58,3 +58,11 @@ pub mod state {
         wit::state::children(parent.map(Id::as_str)).into_iter().map(Id).collect()
     }
 }
+
+/// The values that the source grants in its `secrets`.
+pub mod secrets {
+    /// The secret of this name, if it is granted.
+    pub fn get(name: &str) -> Option<String> {
+        crate::wit::secrets::get(name)
+    }
+}

@@ -29,18 +29,22 @@
 
 pub mod aspects;
 mod connector;
+mod credentials;
 mod emitter;
 mod entry;
 mod error;
+mod field;
 mod host;
+pub mod http;
 mod id;
 pub mod sql;
+pub mod tcp;
 
 pub use connector::{Connector, NoOptions};
 pub use emitter::{Emitter, Scope, Status};
 pub use entry::{Entry, Link, Omitted};
 pub use error::{Error, ErrorKind, Result};
-pub use host::{filter, log, progress, state};
+pub use host::{filter, log, progress, secrets, state};
 pub use id::{Id, fully_qualified_name};
 pub use schemars;
 

@@ -12,6 +12,7 @@ use tributary_model::{
 };
 
 use super::Opened;
+use crate::exit::Usage;
 use crate::render::text::{brief, clipped, note, time};
 use crate::render::{Out, entry, runs};
 
@@ -80,6 +81,9 @@ pub(super) fn ls(
             print_sources(out, &sources)
         };
     };
+    if !selector.column.is_entry() {
+        return Err(Usage("`ls` takes no column; use `show`".into()).into());
+    }
     let (reader, mut parent) = opened.find(selector)?;
     if let Found::Entry(name, _) = &parent {
         let details = present(&reader, name, removed)?;

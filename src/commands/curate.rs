@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use tributary_catalog::{Found, Purge};
+use tributary_catalog::{Doomed, Found, Purge};
 use tributary_model::{AspectKey, Selector, SourceName};
 
 use super::Opened;
@@ -104,9 +104,19 @@ pub(super) fn purge(opened: &Opened, arguments: &cli::Purge, out: &mut Out) -> R
     if purged.examples.is_empty() && !all {
         return Ok(out.line("Nothing to purge. Live entries are purged only with --all.")?);
     }
-    purged.examples.iter().try_for_each(|name| out.line(format!("- {}", name.dotted())))?;
-    if purged.entries > purged.examples.len() as u64 {
-        out.line("  and more")?;
+    for Doomed { name, whole, personal_values } in &purged.examples {
+        out.line(if *whole {
+            format!("- {}", name.dotted())
+        } else {
+            format!("~ {}, which stays", name.dotted())
+        })?;
+        personal_values
+            .iter()
+            .try_for_each(|key| out.line(format!("    - {}, by a person", key.short())))?;
+    }
+    let unlisted = purged.entries - purged.examples.iter().filter(|one| one.whole).count() as u64;
+    if unlisted > 0 {
+        out.line(format!("and {unlisted} more"))?;
     }
     let verb = if dry_run { "Would purge" } else { "Purged" };
     Ok(out.line(format!(

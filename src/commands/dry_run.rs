@@ -4,13 +4,17 @@ use anyhow::Result;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 use tributary_catalog::{Catalog, Detail, Reader, Resource, RunReport};
-use tributary_model::{ChangeKind, Schema};
+use tributary_model::{ChangeKind, EntryName, Schema};
 
 use crate::render::{Out, changes, entry};
+
+/// Of each source.
+const OUT_OF_SCOPE_SHOWN: u32 = 1000;
 
 pub(super) struct Changes {
     reader: Reader,
     runs: Vec<i64>,
+    pub(super) out_of_scope: Vec<EntryName>,
 }
 
 impl Changes {
@@ -18,7 +22,14 @@ impl Changes {
         copy: &Catalog,
         runs: impl Iterator<Item = &'a RunReport>,
     ) -> Result<Self> {
-        Ok(Self { reader: copy.read()?, runs: runs.map(|run| run.id).collect() })
+        let mut changes = Self { reader: copy.read()?, runs: Vec::new(), out_of_scope: Vec::new() };
+        for run in runs {
+            changes.runs.push(run.id);
+            changes
+                .out_of_scope
+                .extend(changes.reader.out_of_scope(&run.source, OUT_OF_SCOPE_SHOWN)?);
+        }
+        Ok(changes)
     }
 
     pub(super) fn print(&self, out: &mut Out) -> Result<()> {
@@ -27,7 +38,11 @@ impl Changes {
             Ok(changes::differences(detail)
                 .iter()
                 .try_for_each(|line| out.line(format!("    {line}")))?)
-        })
+        })?;
+        Ok(self
+            .out_of_scope
+            .iter()
+            .try_for_each(|name| out.line(format!("= {} is kept, out of scope", name.dotted())))?)
     }
 
     fn each(&self, mut visit: impl FnMut(&Detail) -> Result<()>) -> Result<()> {

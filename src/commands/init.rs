@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 use tributary_model::SourceName;
-use tributary_plugins::{Endpoint, TlsSettings};
+use tributary_plugins::{Access, Endpoint};
 
 use crate::exit::Usage;
 use crate::render::Out;
@@ -27,6 +27,7 @@ const EXAMPLE: &str = r#"
 
 struct NewSource {
     name: SourceName,
+    connector: &'static str,
     url: String,
     password: Option<SecretString>,
 }
@@ -52,9 +53,9 @@ pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -
         rusqlite::Connection::open(Path::new(".").join(database))?.execute_batch(SAMPLE)?;
         text.push_str("\n[sources.shop]\nconnector = \"sql\"\nurl = \"sqlite:shop.db\"\n");
     }
-    if let Some(NewSource { name, url, .. }) = &source {
+    if let Some(NewSource { name, connector, url, .. }) = &source {
         text.push_str(&format!(
-            "\n[sources.{name}]\nconnector = \"sql\"\nurl = {}\n",
+            "\n[sources.{name}]\nconnector = \"{connector}\"\nurl = {}\n",
             toml::Value::from(url.as_str())
         ));
         if let Some((file, password)) = &secret {
@@ -88,7 +89,12 @@ fn create(path: &Path, text: &str, private: bool) -> Result<()> {
 
 fn new_source(url: &str, folder: &Path, beside_sample: bool) -> Result<NewSource, String> {
     let url = if Path::new(url).is_file() { format!("sqlite:{url}") } else { url.to_owned() };
-    let endpoint = Endpoint::parse(&url, Path::new(""), None, TlsSettings::default())?;
+    let endpoint = Endpoint::parse(&url, Path::new(""), Access::default())?;
+    let (connector, usual_name) = match endpoint.capability() {
+        "http" => ("iceberg-rest", "lake"),
+        "tcp" => ("hive", "hive"),
+        _ => ("sql", "server"),
+    };
     let (stem, url) = match endpoint.file() {
         Some(file) => {
             // In the configuration, a relative path starts from its folder and not from here.
@@ -103,7 +109,7 @@ fn new_source(url: &str, folder: &Path, beside_sample: bool) -> Result<NewSource
                 format!("sqlite:{}", file.display()),
             )
         }
-        None => (endpoint.database().unwrap_or("server").to_owned(), url),
+        None => (endpoint.database().unwrap_or(usual_name).to_owned(), url),
     };
     // A reference such as ${PASSWORD} is no secret, and stays where it is.
     let password =
@@ -120,6 +126,7 @@ fn new_source(url: &str, folder: &Path, beside_sample: bool) -> Result<NewSource
     let name = if usable { name } else { format!("db_{name}") };
     Ok(NewSource {
         name: name.parse().map_err(|why: tributary_model::Invalid| why.to_string())?,
+        connector,
         url,
         password,
     })

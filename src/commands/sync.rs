@@ -8,7 +8,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use tributary_catalog::{Catalog, RunReport, RunStatus};
 use tributary_ingest::{Observer, Plan, Run};
-use tributary_model::{GroupName, Level, SourceName};
+use tributary_model::{EntryName, GroupName, Level, SourceName};
 
 use super::dry_run;
 use crate::cli::Sync;
@@ -39,7 +39,9 @@ struct Summary<'a> {
     dry_run: bool,
     runs: &'a [Outcome],
     #[serde(skip_serializing_if = "Option::is_none")]
-    changes: Option<dry_run::Changes>,
+    changes: Option<&'a dry_run::Changes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    out_of_scope: Option<&'a [EntryName]>,
 }
 
 pub(super) fn run(config: &Config, arguments: &Sync, out: &mut Out) -> Result<Exit> {
@@ -77,7 +79,12 @@ pub(super) fn run(config: &Config, arguments: &Sync, out: &mut Out) -> Result<Ex
         arguments.dry_run.then(|| dry_run::Changes::of(&catalog, reports())).transpose()?;
     outcomes.iter().for_each(|outcome| complain(outcome, arguments.dry_run));
     if out.json {
-        out.value(&Summary { dry_run: arguments.dry_run, runs: &outcomes, changes })?;
+        out.value(&Summary {
+            dry_run: arguments.dry_run,
+            runs: &outcomes,
+            changes: changes.as_ref(),
+            out_of_scope: changes.as_ref().map(|changes| &changes.out_of_scope[..]),
+        })?;
     } else {
         changes.map(|changes| changes.print(out)).transpose()?;
         reports()

@@ -6,7 +6,13 @@ use std::path::Path;
 use tributary_model::nearest;
 
 /// Only these keys' values are shown. Any other key may be a mistyped `password`.
-const HARMLESS_KEYS: [&str; 17] = [
+const HARMLESS_KEYS: [&str; 23] = [
+    "allow_hosts",
+    "concurrency",
+    "rate_limit",
+    "retries",
+    "request_timeout",
+    "type",
     "store",
     "project",
     "location",
@@ -71,6 +77,13 @@ fn reworded(message: &str) -> String {
     {
         let known: Vec<&str> = known.split('`').skip(1).step_by(2).collect();
         return match nearest(key, known.iter().copied()) {
+            _ if known.contains(&"url")
+                && ["user", "username", "host", "host_port", "port", "database"].contains(&key) =>
+            {
+                format!(
+                    "unknown key `{key}`; it goes in `url`, as in postgres://USER@HOST:PORT/DATABASE"
+                )
+            }
             Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
             None => format!("unknown key `{key}`; the keys here are {}", known.join(", ")),
         };
@@ -78,6 +91,7 @@ fn reworded(message: &str) -> String {
     match message.strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected ")) {
         Some((_, "a sequence")) => "expected a list, such as [\"public.*\"]".into(),
         Some((_, "a boolean")) => "expected true or false, without quotes".into(),
+        Some((_, "i64" | "f64")) => "expected a number, without quotes".into(),
         Some((_, "a string")) => "expected a string in quotes".into(),
         Some((_, "a map")) => {
             "expected a table, such as [sources.shop] or { key = \"value\" }".into()

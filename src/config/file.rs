@@ -30,6 +30,10 @@ pub(super) struct SourceTable {
     pub(super) connector: Option<Setting>,
     pub(super) url: Option<Setting>,
     pub(super) password: Option<Setting>,
+    pub(super) auth: SettingsTable,
+    pub(super) secrets: SettingsTable,
+    pub(super) allow_hosts: Option<Vec<Setting>>,
+    pub(super) http: HttpTable,
     pub(super) tls: TlsTable,
     pub(super) include: Option<Vec<Setting>>,
     pub(super) exclude: Option<Vec<Setting>>,
@@ -62,7 +66,26 @@ pub(super) struct LimitsTable {
     pub(super) timeout: Option<Setting>,
     pub(super) connect_timeout: Option<Setting>,
     pub(super) query_timeout: Option<Setting>,
+    pub(super) request_timeout: Option<Setting>,
 }
+
+#[derive(Default, Deserialize)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table such as { concurrency = 16, rate_limit = 50 }"
+)]
+pub(super) struct HttpTable {
+    pub(super) concurrency: Option<Spanned<i64>>,
+    pub(super) rate_limit: Option<Spanned<f64>>,
+    pub(super) retries: Option<Spanned<i64>>,
+    pub(super) proxy: Option<Setting>,
+    pub(super) headers: SettingsTable,
+    pub(super) allow_post: Option<bool>,
+}
+
+/// A table of strings whose keys are not fixed.
+pub(super) type SettingsTable = BTreeMap<Spanned<String>, Setting>;
 
 impl SourceTable {
     /// Fills in each key that this table leaves out.
@@ -76,7 +99,31 @@ impl SourceTable {
         }
         inherit!(connector, url, password, include, exclude, enabled, project, location);
         inherit!(tls.mode, tls.ca, tls.cert, tls.key);
-        inherit!(limits.memory, limits.timeout, limits.connect_timeout, limits.query_timeout);
+        inherit!(
+            limits.memory,
+            limits.timeout,
+            limits.connect_timeout,
+            limits.query_timeout,
+            limits.request_timeout
+        );
+        inherit!(
+            allow_hosts,
+            http.concurrency,
+            http.rate_limit,
+            http.retries,
+            http.proxy,
+            http.allow_post
+        );
+        // Half of one login and half of another is no login, so these are taken whole or not at all.
+        for (own, shared) in [
+            (&mut self.auth, &defaults.auth),
+            (&mut self.secrets, &defaults.secrets),
+            (&mut self.http.headers, &defaults.http.headers),
+        ] {
+            if own.is_empty() {
+                own.clone_from(shared);
+            }
+        }
         for (key, value) in &defaults.options {
             self.options.entry(key.clone()).or_insert_with(|| value.clone());
         }

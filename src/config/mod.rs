@@ -1,5 +1,6 @@
 //! `catalog.toml`: reading it, and turning its settings into values when they are used.
 
+mod access;
 mod error;
 mod file;
 mod setting;

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use jiff::{Span, SpanRelativeTo};
-use secrecy::SecretString;
 use serde_json::Value;
 use tributary_model::{Filter, GroupName, SourceName};
-use tributary_plugins::{BUNDLED, Connector, Endpoint, Grant, Limits, TlsSettings};
+use tributary_plugins::{BUNDLED, Connector, Endpoint, Grant, Limits};
 
 use super::file::SourceTable;
 use super::setting::{Setting, Syntax};
@@ -61,11 +60,20 @@ impl Config {
         for (key, value) in &table.options {
             options.insert(key.get_ref().clone(), self.option(value, &key.span())?);
         }
-        Ok(Source {
-            connector,
-            grant: Grant { endpoint: self.endpoint(table)?, filter, limits },
-            options: options.into(),
-        })
+        let allow_hosts = table
+            .allow_hosts
+            .iter()
+            .flatten()
+            .map(|host| self.value(host, Syntax::Text, str::parse))
+            .collect::<Result<_, _>>()?;
+        let grant = Grant {
+            endpoint: self.endpoint(table)?,
+            allow_hosts,
+            secrets: self.secrets(&table.secrets)?,
+            filter,
+            limits,
+        };
+        Ok(Source { connector, grant, options: options.into() })
     }
 
     /// Refuses a source that does not give its connector what that asks for.
@@ -76,8 +84,30 @@ impl Config {
         connector: &Connector,
     ) -> Result<(), ConfigError> {
         let (span, table) = &self.sources[name];
-        if connector.needs("sql") && source.grant.endpoint.is_none() {
-            return Err(self.error(span.clone(), format!("the source `{name}` needs a `url`, such as \"postgres://reader@localhost/shop\"")));
+        let granted = source.grant.endpoint.as_ref().map(Endpoint::capability);
+        if let Some(needed) =
+            connector.needs().iter().find(|needed| Some(needed.as_str()) != granted)
+        {
+            let example = match needed.as_str() {
+                "sql" => "postgres://reader@localhost/shop",
+                "http" => "https://catalog.example.com/api/catalog",
+                "tcp" => "thrift://metastore.example.com:9083",
+                other => {
+                    return Err(self.error(
+                        span.clone(),
+                        format!(
+                            "its connector needs `{other}`, which this Tributary does not offer"
+                        ),
+                    ));
+                }
+            };
+            let place = table.url.as_ref().map_or(span.clone(), |url| url.span());
+            return Err(self.error(
+                place,
+                format!(
+                    "for its connector, the source `{name}` needs a `url` such as \"{example}\""
+                ),
+            ));
         }
         connector.check_options(&source.options).map_err(|bad| {
             let key = table.options.keys().find(|key| bad.path.first() == Some(key.get_ref()));
@@ -95,31 +125,8 @@ impl Config {
         let bundled: Vec<String> = BUNDLED.iter().map(|(name, _)| format!("\"{name}\"")).collect();
         Err(format!(
             "unknown connector `{text}`; use {}, or the path of a .wasm file",
-            bundled.join(" or ")
+            bundled.join(", ")
         ))
-    }
-
-    fn endpoint(&self, table: &SourceTable) -> Result<Option<Endpoint>, Unusable> {
-        let Some(url) = &table.url else { return Ok(None) };
-        let tls = &table.tls;
-        let tls = TlsSettings {
-            mode: self.optional(&tls.mode, str::parse)?,
-            ca: self.file(&tls.ca)?,
-            cert: self.file(&tls.cert)?,
-            key: self.file(&tls.key)?,
-        };
-        let parse = |password| {
-            self.value(url, Syntax::Url, |url| {
-                Endpoint::parse(url, &self.folder, password, tls.clone())
-            })
-        };
-        // A mistake in the URL is reported even where the password is not at hand.
-        parse(None)?;
-        let password = table
-            .password
-            .as_ref()
-            .map(|password| self.expand(password.get_ref(), password.span(), Syntax::Text));
-        parse(password.transpose()?.map(SecretString::from)).map(Some)
     }
 
     fn filter(&self, table: &SourceTable) -> Result<Filter, Unusable> {
@@ -144,6 +151,9 @@ impl Config {
             query_timeout: self
                 .optional(&limits.query_timeout, duration)?
                 .unwrap_or(usual.query_timeout),
+            request_timeout: self
+                .optional(&limits.request_timeout, duration)?
+                .unwrap_or(usual.request_timeout),
         })
     }
 

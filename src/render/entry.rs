@@ -44,6 +44,10 @@ fn text(value: &Value) -> String {
     }
 }
 
+fn listed(items: &Value) -> String {
+    items.as_array().into_iter().flatten().map(text).collect::<Vec<_>>().join(", ")
+}
+
 /// The texts of an object's fields that it has, joined.
 fn joined(object: &Value, fields: &[&str]) -> String {
     fields
@@ -95,9 +99,17 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
             ("Primary key", keys(schema.primary_key.as_slice())),
             ("Unique", keys(&schema.unique_constraints)),
             ("Partitioned", text(&partitioning["expression"])),
+            (
+                "Buckets",
+                partitioning["buckets"]
+                    .as_i64()
+                    .map(|count| format!("{count}, by {}", listed(&partitioning["bucketFields"])))
+                    .unwrap_or_default(),
+            ),
+            ("Sorted by", listed(&partitioning["sortOrder"])),
+            ("Data changed", text(&statistics["dataUpdateTime"])),
             ("Partitions", text(&statistics["partitionCount"])),
             ("Storage", joined(&storage, &["service", "format", "resourceName"])),
-            ("Settings", settings.collect::<Vec<_>>().join(", ")),
             ("Changed", entry.update_time.map(time).unwrap_or_default()),
         ]
         .into_iter()
@@ -108,6 +120,7 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
         columns(out, details)?;
     }
     links(out, details, None)?;
+    section(out, "Settings", settings.map(|line| clipped(&line, 200)).collect())?;
     section(out, "SQL", text(&view["sql"]).lines().map(Into::into).collect())?;
     let other = entry.aspects.iter().filter(|(key, _)| {
         !key.path.is_entry() && !key.aspect_type.is("overview")
@@ -190,13 +203,18 @@ pub(crate) fn columns(out: &mut Out, details: &Details) -> io::Result<()> {
     let row = |(path, field): (ColumnPath, &Field<'_>)| {
         let required = field.mode == "REQUIRED"
             || field.annotations.get("nullable").is_some_and(|value| value == "false");
+        let computed = || {
+            ["generated", "identity"]
+                .into_iter()
+                .find_map(|key| Some(format!("{key}: {}", field.annotations.get(key)?)))
+        };
         let description =
             Description::all(&details.layers, &path, &field.description).into_iter().next();
         [
             path.to_string(),
             clipped(&field.data_type, 60),
             if required { "not null".into() } else { String::new() },
-            clipped(field.default_value.as_deref().unwrap_or_default(), 40),
+            clipped(&field.default_value.clone().or_else(computed).unwrap_or_default(), 40),
             description.map(|description| brief(&description.text)).unwrap_or_default(),
         ]
     };

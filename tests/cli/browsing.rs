@@ -114,6 +114,7 @@ fn search_filters_by_an_aspects_value() {
     let project = Project::shop();
     assert_eq!(project.search("aspect:properties.kind=VIEW"), ["customer_revenue"]);
     assert_eq!(project.search("full_name aspect:properties.kind=table"), ["customers"]);
+    project.run(&["search", "aspect:properties.ownr=x"]).exits(1).says("did you mean `owner`?");
     project.run(&["search", "aspect:kind"]).exits(1).says("aspect:TYPE.FIELD=VALUE");
 }
 

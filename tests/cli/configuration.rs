@@ -24,6 +24,9 @@ fn each_kind_of_mistake_names_its_cause_and_place() {
     for (line, message) in [
         ("exlude = []", "did you mean `exclude`?"),
         ("[source.other]", "did you mean `sources`?"),
+        ("ulr = 'x'", "did you mean `url`?"),
+        ("username = 'x'", "it goes in `url`"),
+        ("exclude = ['^tmp_[0-9]+']", "a glob has only `*` and `?`"),
         ("include = 'public.*'", "expected a list"),
         ("include = ['a..b']", "an empty segment"),
         ("enabled = 'yes'", "expected true or false"),
@@ -100,7 +103,7 @@ fn a_missing_variable_fails_only_its_own_source() {
 fn dollars_are_literal_unless_they_open_a_reference() {
     let project =
         Project::sqlite("CREATE TABLE \"${a}$$\" (x); CREATE TABLE b (x); CREATE TABLE c (x)");
-    project.source("sqlite:db.sqlite", "include = ['$${a}$$', '${UNSET:-b}']");
+    project.source("sqlite:db.sqlite", "include = ['`$${a}$$`', '${UNSET:-b}']");
     project.sync(0);
     assert_eq!(project.tables(), ["main.${a}$$", "main.b"]);
 }
@@ -150,7 +153,7 @@ fn the_file_may_be_saved_as_windows_saves_it() {
 #[test]
 fn an_unreachable_or_silent_server_gives_one_clear_message() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = crate::fake::closed();
     for scheme in ["postgres", "mysql"] {
         for (address, message) in
             [(closed, "refused"), (silent.local_addr().unwrap(), "no answer in 300ms")]

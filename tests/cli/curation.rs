@@ -134,6 +134,7 @@ fn narrowing_a_filter_keeps_entries_until_they_are_purged() {
     let project = curated();
     project.source("sqlite:db.sqlite", "include = ['a']");
     assert_eq!(project.sync_with(&["--dry-run"], 0), "outOfScope 2, unchanged 2");
+    project.run(&["sync", "--dry-run"]).says("= db.main.b is kept, out of scope");
     assert_eq!(project.sync(0), "outOfScope 2, unchanged 2");
     project.run(&["purge", "db", "--removed"]).exits(0).says("Nothing to purge");
     project.run(&["purge", "db", "--dry-run"]).exits(0).says("Would purge 2 entries");
@@ -148,6 +149,9 @@ fn purge_needs_yes_where_peoples_values_would_go() {
     project.sql("ALTER TABLE a DROP COLUMN note");
     project.sync(0);
     project.run(&["purge", "a"]).exits(2).says("1 value that people wrote").says("--yes");
+    project
+        .run(&["purge", "a", "--dry-run"])
+        .says("~ db.main.a, which stays\n    - overview@note, by a person");
     project.run(&["purge", "a", "--yes"]).exits(0).says("Purged 0 entries and 1 value");
     assert!(project.export().contains("the table") && !project.export().contains("the column"));
 

@@ -83,9 +83,13 @@ impl Project {
     }
 
     pub(crate) fn source(&self, url: &str, more: &str) {
+        self.connect("sql", url, more);
+    }
+
+    pub(crate) fn connect(&self, connector: &str, url: &str, more: &str) {
         self.write(
             "catalog.toml",
-            format!("[sources.db]\nconnector = \"sql\"\nurl = \"{url}\"\n{more}\n"),
+            format!("[sources.db]\nconnector = \"{connector}\"\nurl = \"{url}\"\n{more}\n"),
         );
     }
 
@@ -262,6 +266,6 @@ pub(crate) fn strings(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
 }
 
-fn dotted(name: &Value) -> String {
+pub(crate) fn dotted(name: &Value) -> String {
     name.as_str().unwrap().parse::<tributary_model::EntryName>().unwrap().id.dotted()
 }

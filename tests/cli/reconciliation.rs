@@ -208,9 +208,30 @@ fn a_rename_overwrites_no_curation() {
     project.describe("a", "of a");
     project.describe("b", "of b");
     project.script(listing([stable("s.b", "1")]), "");
-    project.sync(0);
+    project
+        .run(&["sync"])
+        .exits(0)
+        .says("db.s.a: it was renamed, but what people wrote on it stays");
     assert_eq!(project.description("b").unwrap(), "of b");
     assert_eq!(project.json(&["show", "a", "--removed"])["description"], "of a");
+}
+
+#[test]
+fn curation_follows_a_rename_by_way_of_an_excluded_name() {
+    let project = synced(listing([stable("s.old", "1"), table("s.other")]));
+    project.describe("old", "mine");
+    for name in ["s.tmp", "s.new"] {
+        project.script(listing([stable(name, "1"), table("s.other")]), "exclude = ['tmp']");
+        project.sync(0);
+    }
+    assert_eq!(project.description("new").unwrap(), "mine");
+}
+
+#[test]
+fn an_include_that_matches_nothing_gives_a_warning() {
+    let project = Project::empty();
+    project.script(listing([table("s.t")]), "include = ['s.*', 'S.*']");
+    project.run(&["sync"]).exits(0).says("`S.*`, which matches nothing").never_says("`s.*`");
 }
 
 #[test]

@@ -39,9 +39,13 @@ fn columns_keys_and_views_come_out_whole() {
 fn foreign_keys_are_resolved_as_sqlite_does() {
     let project = Project::sqlite(
         "CREATE TABLE Parent (b, A, boss REFERENCES parent (a), PRIMARY KEY (a, b));
-         CREATE TABLE child (x, y, z REFERENCES PARENT (B), lost REFERENCES nowhere, FOREIGN KEY (X, Y) REFERENCES parent)",
+         CREATE TABLE child (x, y, z REFERENCES PARENT (B), lost REFERENCES nowhere, half REFERENCES parent, FOREIGN KEY (X, Y) REFERENCES parent)",
     );
-    project.run(&["sync"]).exits(0).says("does not exist: nowhere");
+    project
+        .run(&["sync"])
+        .exits(0)
+        .says("child.lost refers to no such table")
+        .says("child.half refers to no such");
     let joins = [
         "main.Parent(boss) -> main.Parent(A)",
         "main.child(x,y) -> main.Parent(A,b)",

@@ -24,3 +24,14 @@ own_folder() {
   [ -z "${2:-}" ] || install -m 600 "$2"/{ca.pem,server.pem,server.key} .
   [ "$(id -u)" != 0 ] || chown -R postgres: .
 }
+
+# usage: await COMMAND...    Waits until the command succeeds, for the server whose `pid` and `log` are here.
+await() {
+  for _ in $(seq 1200); do
+    "$@" >/dev/null 2>&1 && return
+    kill -0 "$(cat pid)" 2>/dev/null || break
+    sleep 0.1
+  done
+  tail -30 log >&2
+  return 1
+}

@@ -29,13 +29,5 @@ setsid "${server[@]}" --bind-address=127.0.0.1 --port="$2" --socket="$1/socket" 
   --init-file="$1/init.sql" --innodb-flush-log-at-trx-commit=0 --secure-file-priv="$1" \
   --ssl-ca="$3/ca.pem" --ssl-cert="$3/server.pem" --ssl-key="$3/server.key" </dev/null >log 2>&1 &
 echo $! >pid
-for _ in $(seq 900); do
-  if grep -qs 'ready for connections' log; then
-    echo "mysql://test:test@127.0.0.1:$2"
-    exit
-  fi
-  kill -0 "$(cat pid)" 2>/dev/null || break
-  sleep 0.1
-done
-tail -30 log >&2
-exit 1
+await grep 'ready for connections' log
+echo "mysql://test:test@127.0.0.1:$2"

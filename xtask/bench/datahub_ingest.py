@@ -1,26 +1,21 @@
-"""Ingest a local PostgreSQL database into a file with DataHub, and print how many tables it read.
+"""Ingest a source into a file with DataHub.
 
-usage: datahub_ingest.py PORT DATABASE OUTPUT
+usage: datahub_ingest.py SOURCE_JSON OUTPUT
 
 This calls the pipeline that `datahub ingest` does, without that command's online check for updates.
 """
 
+import json
 import sys
 
 from datahub.ingestion.run.pipeline import Pipeline
 
 
-def main(port: str, database: str, output: str) -> None:
-    login = {"username": "postgres", "password": "test"}
-    source = {"host_port": f"127.0.0.1:{port}", "database": database, **login}
-    recipe = {
-        "source": {"type": "postgres", "config": source},
-        "sink": {"type": "file", "config": {"filename": output}},
-    }
+def main(source: str, output: str) -> None:
+    recipe = {"source": json.loads(source), "sink": {"type": "file", "config": {"filename": output}}}
     pipeline = Pipeline.create(recipe, report_to=None, no_progress=True)
     pipeline.run()
     pipeline.raise_from_status()
-    print(pipeline.source.get_report().tables_scanned)
 
 
 if __name__ == "__main__":

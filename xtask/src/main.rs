@@ -15,7 +15,7 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Install and start PostgreSQL, PgBouncer, MariaDB and MySQL, and run the tests that need them
+    /// Install and start the databases, the Hive Metastore and an Iceberg catalog, and run the tests that need them
     TestServers {
         /// Only the tests whose names hold this
         filter: Option<String>,

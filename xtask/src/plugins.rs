@@ -13,7 +13,9 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const LARGEST: usize = 1_000_000;
 
 /// Each connector's crate, and where its component is committed.
-const CONNECTORS: [(&str, &str); 2] = [
+const CONNECTORS: [(&str, &str); 4] = [
+    ("tributary_connector_hive", "plugins/bundled/hive.wasm"),
+    ("tributary_connector_iceberg_rest", "plugins/bundled/iceberg-rest.wasm"),
     ("tributary_connector_sql", "plugins/bundled/sql.wasm"),
     ("tributary_connector_scripted", "tests/fixtures/scripted.wasm"),
 ];

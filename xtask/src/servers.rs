@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::process::{cargo, output, root, run};
 
@@ -21,7 +21,7 @@ pub(crate) struct Server {
 impl Server {
     /// Starts the server of a script in `tests/servers`, which installs it first if need be.
     pub(crate) fn start(script: &str, folder: &Path, arguments: &[&OsStr]) -> Result<Self> {
-        let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
+        let port = free_ports()?;
         // PostgreSQL takes SIGTERM to mean "once every client has left".
         let signal = if script == "postgres" { "-INT" } else { "-TERM" };
         let mut server = Self { url: String::new(), port, folder: folder.into(), signal };
@@ -44,6 +44,21 @@ impl Drop for Server {
         }
         drop(std::fs::remove_file(self.folder.join("pid")));
     }
+}
+
+/// The first of five free ports that are free 10,000 higher too, as SeaweedFS needs. All lie below
+/// those that the system hands out, so none is taken before its server starts.
+fn free_ports() -> Result<u16> {
+    let is_free = |port: u16| TcpListener::bind(("127.0.0.1", port)).is_ok();
+    let mut candidates = std::iter::repeat_with(|| fastrand::u16(12_000..22_000)).take(100);
+    candidates
+        .find(|first| (*first..first + 5).all(|port| is_free(port) && is_free(port + 10_000)))
+        .context("no port is free")
+}
+
+/// A Python that has the clients of Hive and Iceberg.
+pub(crate) fn clients() -> Result<String> {
+    output(&mut bash("clients"))
 }
 
 fn bash(script: &str) -> Command {
@@ -70,6 +85,9 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let [mariadb, mysql] = ["mariadb", "mysql"]
         .map(|name| Server::start("mysql", &folder(name), &[certificates.as_ref(), name.as_ref()]));
     let (mariadb, mysql) = (mariadb?, mysql?);
+    // Without the optimizing compiler, a short-lived JVM is faster.
+    let hive = Server::start("hive", &folder("hive"), &["-XX:TieredStopAtLevel=1".as_ref()])?;
+    let iceberg = Server::start("seaweedfs", &folder("seaweedfs"), &[])?;
     run(tests()
         .args(["--", "--ignored", filter.unwrap_or("servers::")])
         .env("TEST_CERTIFICATES", &certificates)
@@ -78,5 +96,8 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
             ("TEST_PGBOUNCER", &pgbouncer.url),
             ("TEST_MARIADB", &mariadb.url),
             ("TEST_MYSQL", &mysql.url),
+            ("TEST_HIVE", &hive.url),
+            ("TEST_ICEBERG", &iceberg.url),
+            ("TEST_PYTHON", &clients()?),
         ]))
 }

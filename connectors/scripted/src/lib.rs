@@ -1,12 +1,16 @@
 //! A connector for tests. It takes the steps in its options, well-behaved or not.
 
+use std::io::{BufRead, BufReader, Write};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use tributary_sdk::http::Request;
 use tributary_sdk::sql::Session;
+use tributary_sdk::tcp::Connection;
 use tributary_sdk::{
     Connector, Emitter, Entry, Error, ErrorKind, Id, Link, Omitted, Result, Scope, Status, log,
-    state,
+    secrets, state,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +37,12 @@ enum Step {
     Sql(Option<String>, String),
     /// Opens this many sessions and keeps them.
     Sessions(usize),
+    /// Sends a request, given its method, URL and headers, and logs the outcome as a warning.
+    Http(String, String, Vec<(String, String)>),
+    /// Sends a line to a host and port, or to the source's, and logs the reply as a warning.
+    Tcp(Option<(String, u16)>, String),
+    /// Logs a secret and its length as a warning.
+    Secret(String),
     Flush,
     Fail(String),
     Spin,
@@ -108,14 +118,35 @@ fn take(step: Step, out: &mut Emitter) -> Result<()> {
         Step::Sql(database, statement) => {
             let cells = Session::open(database.as_deref())
                 .and_then(|session| session.all(&statement, &[], |row| row.text(0).to_owned()));
-            log::warn(&cells.map_or_else(
-                |error| format!("error: {error}"),
-                |cells| format!("cells: {}", cells.join(",")),
-            ));
+            report(cells.map(|cells| format!("cells: {}", cells.join(","))));
         }
         Step::Sessions(count) => {
             drop((0..count).map(|_| Session::open(None)).collect::<Result<Vec<_>>>()?)
         }
+        Step::Http(method, url, headers) => {
+            let request = if method == "POST" {
+                Request::post(url, b"body".into())
+            } else {
+                Request::get(url)
+            };
+            let response = headers
+                .iter()
+                .fold(request, |request, (name, value)| request.header(name, value))
+                .send();
+            report(response.map(|response| {
+                format!(
+                    "status {}: {} {:?}",
+                    response.status,
+                    String::from_utf8_lossy(&response.body),
+                    response.headers
+                )
+            }));
+        }
+        Step::Tcp(address, line) => report(exchange(address, &line)),
+        Step::Secret(name) => log::warn(&format!(
+            "secret: {:?}",
+            secrets::get(&name).map(|secret| (secret.len(), secret))
+        )),
         Step::Flush => out.flush(),
         Step::Fail(why) => return Err(Error::new(ErrorKind::Other, why)),
         Step::Spin => loop {
@@ -128,6 +159,23 @@ fn take(step: Step, out: &mut Emitter) -> Result<()> {
         Step::Panic(message) => panic!("{message}"),
     }
     Ok(())
+}
+
+fn report(outcome: std::result::Result<String, impl std::fmt::Display>) {
+    log::warn(&outcome.unwrap_or_else(|error| format!("error: {error}")));
+}
+
+fn exchange(
+    address: Option<(String, u16)>,
+    line: &str,
+) -> std::result::Result<String, Box<dyn std::error::Error>> {
+    let mut connection =
+        address.map_or_else(Connection::open, |(host, port)| Connection::open_to(&host, port))?;
+    writeln!(connection, "{line}")?;
+    Ok(format!(
+        "reply: {}",
+        BufReader::new(connection).lines().next().transpose()?.unwrap_or_default()
+    ))
 }
 
 fn recurse(depth: u64) -> u64 {

@@ -213,10 +213,13 @@ impl Database {
                     );
                     Some(ForeignKeyColumn { key: key.clone(), name: String::new(), target, pair })
                 };
-            match parts.iter().map(resolve).collect::<Option<Vec<_>>>() {
+            let whole_key = parts[0].4.is_some()
+                || parts.len() == columns.iter().filter(|column| column.key_position > 0).count();
+            match parts.iter().map(resolve).collect::<Option<Vec<_>>>().filter(|_| whole_key) {
                 Some(key) => resolved.extend(key),
                 None => log::warn(&format!(
-                    "a foreign key of {table} refers to a table or key that does not exist: {target}"
+                    "the foreign key on {table}.{} refers to no such table, column or key: {target}",
+                    parts[0].3
                 )),
             }
         }

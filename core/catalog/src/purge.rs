@@ -1,7 +1,7 @@
 //! Purging: the one operation that erases what people attached.
 
 use serde::Serialize;
-use tributary_model::{EntryId, EntryName, Invalid, Types};
+use tributary_model::{AspectKey, EntryId, EntryName, GroupName, Invalid, Types};
 
 use crate::change::Author;
 use crate::curate::source_group;
@@ -31,17 +31,23 @@ pub struct Purged {
     pub entries: u64,
     /// How many values that people wrote.
     pub personal_values: u64,
-    /// The first of the entries that go, or that lose a dormant value.
-    pub examples: Vec<EntryName>,
+    /// The first entries that it touches; more of those that lose people's values than of the rest.
+    pub examples: Vec<Doomed>,
 }
 
 const EXAMPLES: usize = 20;
+const EXAMPLES_WITH_VALUES: usize = 500;
 
 /// An entry that a purge touches.
-struct Doomed {
-    id: EntryId,
-    whole: bool,
-    personal_values: usize,
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Doomed {
+    /// The entry.
+    pub name: EntryName,
+    /// Whether it goes, and not only its dormant values.
+    pub whole: bool,
+    /// The values of people's that go.
+    pub personal_values: Vec<AspectKey>,
 }
 
 impl Catalog {
@@ -67,7 +73,7 @@ impl Catalog {
             let author = Author::user(user);
             let erase = move |store: &Store, types: &Types| {
                 let mut draft = Draft::new(store, types, author)?;
-                for Doomed { id, whole, .. } in doomed {
+                for Doomed { name: EntryName { id, .. }, whole, .. } in doomed {
                     let Some(key) = draft.open(store, group, &id)? else { continue };
                     let lost = if whole { draft.purge(key) } else { draft.purge_dormant(key) };
                     if lost > 0 && !personal_values {
@@ -125,15 +131,15 @@ impl Catalog {
             after = Some(last.id.clone());
             let mut doomed = Vec::new();
             for head in page.into_iter().filter(within) {
-                doomed.extend(self.judge(&store, head, what)?);
+                doomed.extend(self.judge(&store, &group.name, head, what)?);
             }
             for one in &doomed {
                 purged.entries += u64::from(one.whole);
-                purged.personal_values += one.personal_values as u64;
-                if purged.examples.len() < EXAMPLES {
-                    purged
-                        .examples
-                        .push(EntryName { group: group.name.clone(), id: one.id.clone() });
+                purged.personal_values += one.personal_values.len() as u64;
+                if purged.examples.len()
+                    < if one.personal_values.is_empty() { EXAMPLES } else { EXAMPLES_WITH_VALUES }
+                {
+                    purged.examples.push(one.clone());
                 }
             }
             if !doomed.is_empty() {
@@ -142,7 +148,13 @@ impl Catalog {
         }
     }
 
-    fn judge(&self, store: &Store, head: Head, what: Purge) -> Result<Option<Doomed>> {
+    fn judge(
+        &self,
+        store: &Store,
+        group: &GroupName,
+        head: Head,
+        what: Purge,
+    ) -> Result<Option<Doomed>> {
         let whole = match head.state {
             State::Awaited => return Ok(None),
             State::Removed => what.all || what.removed,
@@ -159,9 +171,10 @@ impl Catalog {
             .layers
             .iter()
             .filter(|stored| stored.is_personal() && (whole || owner.is_dormant(&stored.layer)));
-        let personal_values = goes.count();
-        Ok((whole || personal_values > 0).then_some(Doomed {
-            id: record.head.id,
+        let personal_values: Vec<AspectKey> = goes.map(|stored| stored.layer.key.clone()).collect();
+        let name = EntryName { group: group.clone(), id: record.head.id };
+        Ok((whole || !personal_values.is_empty()).then_some(Doomed {
+            name,
             whole,
             personal_values,
         }))

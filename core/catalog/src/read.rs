@@ -49,7 +49,7 @@ pub struct Summary {
     pub display_name: String,
     /// The description that readers see.
     pub description: Option<String>,
-    /// How many columns it has, nested ones too.
+    /// How many top-level columns it has.
     pub columns: usize,
     /// Whether it is gone from its source.
     pub removed: bool,
@@ -127,6 +127,16 @@ impl Reader {
         self.store.each_child(self.group_named(parent.group())?.key, key, |head| {
             visit(self.summary(&head)?)
         })
+    }
+
+    /// The first entries that a source's last sync left out, less those beneath another such.
+    pub fn out_of_scope(&self, source: &SourceName, limit: u32) -> Result<Vec<EntryName>> {
+        let group = source_group(&self.store, source)?.key;
+        self.store
+            .outermost_out_of_scope(group, limit)?
+            .into_iter()
+            .map(|id| self.name(group, id))
+            .collect()
     }
 
     /// An entry with its visible aspects.
@@ -252,7 +262,7 @@ impl Reader {
             type_id: head.entry_type.id().into(),
             display_name: head.source.display_name.clone(),
             description: descriptions.into_iter().next().map(|description| description.text),
-            columns: head.columns.iter().len(),
+            columns: head.columns.iter().filter(|path| !path.is_nested()).count(),
             removed: !head.is_live(),
             out_of_scope: self.store.is_out_of_scope(head.group, head.key)?,
         })

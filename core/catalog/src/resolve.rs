@@ -67,9 +67,13 @@ impl Reader {
     fn resolve_dotted(&self, segments: &[String]) -> Result<EntryName> {
         let leaf = segments.last().map_or("", String::as_str);
         let (mut best, mut candidates, mut count) = (Fit::OtherCase, Vec::new(), 0);
+        let mut namesake = None;
         self.store.each_named(leaf, |_, group, id, state| {
             let Ok(name) = self.name(group, id) else { return };
-            let Some(fit) = fit(&name, state, segments) else { return };
+            let Some(fit) = fit(&name, state, segments) else {
+                namesake.get_or_insert(name);
+                return;
+            };
             if fit > best {
                 (best, candidates, count) = (fit, Vec::new(), 0);
             }
@@ -84,8 +88,12 @@ impl Reader {
             let sources = self.groups.iter().map(|group| group.name.id().trim_start_matches('@'));
             let similar =
                 nearest(leaf, leaves.iter().map(String::as_str).chain(sources)).map(str::to_owned);
-            let hint =
-                candidates.first().map(EntryName::dotted).or(similar).filter(|near| *near != typed);
+            let hint = candidates
+                .first()
+                .or(namesake.as_ref())
+                .map(EntryName::dotted)
+                .or(similar)
+                .filter(|near| *near != typed);
             let hint = hint.map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
             return Err(Error::NotFound(format!("no entry or source is named `{typed}`{hint}")));
         }

@@ -25,6 +25,15 @@ pub struct Listed {
     pub stable_id: Option<String>,
 }
 
+/// An entry that has some stable id.
+#[derive(Debug, Clone)]
+pub struct Holder {
+    /// Its id.
+    pub id: EntryId,
+    /// Whether it is live, and not removed.
+    pub is_live: bool,
+}
+
 /// What an entry was renamed to.
 #[derive(Debug)]
 pub enum Successor {
@@ -135,10 +144,11 @@ impl SourceSync {
         self.store.live_fingerprint(self.group, id)
     }
 
-    /// The live entry other than `except` that has this stable id, if exactly one has.
-    pub fn holder(&self, stable_id: &str, except: &EntryId) -> Result<Option<EntryId>> {
-        let mut holders = self.store.holders(self.group, stable_id, except)?;
-        Ok(holders.pop().filter(|_| holders.is_empty()))
+    /// The entry other than `except` that has this stable id, unless that is ambiguous.
+    pub fn holder(&self, stable_id: &str, except: &EntryId) -> Result<Option<Holder>> {
+        let holders = self.store.holders(self.group, stable_id, except)?;
+        let ambiguous = matches!(&holders[..], [first, second] if first.is_live == second.is_live);
+        Ok(holders.into_iter().next().filter(|_| !ambiguous))
     }
 
     /// The next page of live entries, in the order of their ids.
@@ -286,6 +296,7 @@ impl SourceSync {
             Ok(Applied {
                 outcomes: written.into_iter().map(outcome).collect(),
                 links: finished.links,
+                stranded: finished.stranded,
             })
         })
     }

@@ -1,7 +1,7 @@
 //! The end of a run whose connector succeeded: fates, then renames, the guard, removals and state.
 
 use tributary_catalog::{Error, Listed, Outcome, Successor};
-use tributary_model::EntryId;
+use tributary_model::{EntryId, ReportedEntry};
 
 use crate::Run;
 use crate::fate::{Evidence, Fate, is_mass_deletion};
@@ -16,7 +16,7 @@ impl Run {
         self.each_page(Fate::Gone, Self::rename)?;
         let created = self.tables_created;
         while let Some(entry) = self.ledger.unpark_leftover()? {
-            self.write(entry)?;
+            self.write_leftover(entry)?;
         }
         self.drain()?;
         tables += self.tables_created - created;
@@ -40,6 +40,9 @@ impl Run {
             self.sync.settle(tables.saturating_sub(gone.tables))?;
             self.commit_state()?;
         }
+        for glob in self.idle_globs.includes() {
+            self.report.warn(None, &format!("`include` has `{glob}`, which matches nothing; case matters, and the source's name is no part of a glob"));
+        }
         self.sync.warn_of_hidden_links(&mut self.report)
     }
 
@@ -53,6 +56,7 @@ impl Run {
             for entry in page {
                 let is_table = self.sync.types().is_table(&entry.entry_type);
                 tables += u64::from(is_table);
+                self.idle_globs.drop_includes_of(&entry.id);
                 self.decide(&entry, is_table)?;
             }
         }
@@ -91,7 +95,7 @@ impl Run {
             if let Some((id, why)) = named
                 && self.ledger.flag(Flag::Warned, id)?
             {
-                self.trouble(id, &format!("it can no longer be read: {why}"))?;
+                self.trouble(id, &format!("it can no longer be read: {why} (if that is for good, exclude it, or purge it with --all)"))?;
             }
         }
         match fate {
@@ -124,10 +128,11 @@ impl Run {
                 bytes += entry.size();
                 self.check(entry)?.map(|entry| Successor::New(Box::new(entry)))
             } else if let Some(holder) = self.sync.holder(&stable_id, &id)?
-                && self.ledger.fate_of(&holder)? == Some(Fate::Present)
+                && holder.is_live
+                && self.ledger.fate_of(&holder.id)? == Some(Fate::Present)
             {
                 self.report.entries.unchanged = self.report.entries.unchanged.saturating_sub(1);
-                Some(Successor::Stored(holder))
+                Some(Successor::Stored(holder.id))
             } else {
                 continue;
             };
@@ -142,9 +147,29 @@ impl Run {
         if renames.is_empty() { Ok(()) } else { self.apply_renames(renames) }
     }
 
+    /// An entry that an earlier run removed may be back under a new name, as when its name in
+    /// between was filtered out.
+    fn write_leftover(&mut self, entry: ReportedEntry) -> Result<(), Error> {
+        let holder = entry
+            .stable_id
+            .as_ref()
+            .map(|stable_id| self.sync.holder(stable_id, &entry.id))
+            .transpose()?
+            .flatten();
+        let Some(old) = holder.filter(|old| !old.is_live) else { return self.write(entry) };
+        if self.ledger.fate_of(&old.id)? == Some(Fate::Present) {
+            return self.write(entry);
+        }
+        let renamed = self.check(entry)?.map(|entry| (old.id, Successor::New(Box::new(entry))));
+        self.apply_renames(renamed.into_iter().collect())
+    }
+
     fn apply_renames(&mut self, renames: Vec<(EntryId, Successor)>) -> Result<(), Error> {
         let applied = self.sync.rename(renames)?.wait()?;
         self.report.links += applied.links;
+        for old in &applied.stranded {
+            self.report.warn(Some(old), "it was renamed, but what people wrote on it stays under this name, as the new one has its own; see it with `show --removed`");
+        }
         for outcome in applied.outcomes {
             match outcome {
                 Outcome::Refused(id, why) => self.refuse(&id, &why)?,

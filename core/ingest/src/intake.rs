@@ -74,7 +74,10 @@ impl Run {
             }
             match news {
                 News::None => self.report.entries.unchanged += u64::from(unreadable.is_empty()),
-                News::MaybeRenamed => self.ledger.park(Parked::Rename, &entry)?,
+                News::MaybeRenamed => {
+                    self.idle_globs.drop_includes_of(&entry.id);
+                    self.ledger.park(Parked::Rename, &entry)?;
+                }
                 News::Changed => self.write(entry)?,
             }
         }

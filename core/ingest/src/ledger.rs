@@ -42,7 +42,7 @@ pub(crate) enum Flag {
 pub(crate) enum Parked {
     /// It is wanted only if something beneath it turns out to be.
     Container,
-    /// Another live entry has its stable id, so it may be a rename.
+    /// Another entry has its stable id, so it may be a rename.
     Rename,
 }
 

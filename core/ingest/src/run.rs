@@ -41,6 +41,8 @@ pub struct Run {
     pub(crate) ledger: Ledger,
     pub(crate) writes: Writes,
     pub(crate) tables_created: u64,
+    /// The `include` globs that have matched nothing so far.
+    pub(crate) idle_globs: Filter,
     /// Whether something was unreadable, refused or held back.
     pub(crate) partial: bool,
     pub(crate) observer: Box<dyn Observer>,
@@ -56,6 +58,7 @@ impl Run {
         let ledger = Ledger::new()?;
         let (sync, report) = catalog.begin_sync(&plan.group, plan.basis.as_deref(), plan.full)?;
         Ok(Self {
+            idle_globs: plan.filter.clone(),
             plan,
             sync,
             report,

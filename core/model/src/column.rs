@@ -38,6 +38,11 @@ impl ColumnPath {
         self.0.is_empty()
     }
 
+    /// Whether this is a field within a column.
+    pub fn is_nested(&self) -> bool {
+        dotted::split_once(&self.0, '.').1.is_some()
+    }
+
     /// The dotted form.
     pub fn as_str(&self) -> &str {
         &self.0

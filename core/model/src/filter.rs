@@ -25,11 +25,24 @@ pub enum Verdict {
 }
 
 #[derive(Debug, Clone)]
-struct Pattern(Vec<WildMatch>);
+struct Pattern(Vec<WildMatch>, String);
 
 impl Pattern {
     fn parse(text: &str) -> Result<Self, Invalid> {
-        Ok(Self(dotted::split(text)?.iter().map(|glob| WildMatch::new(glob)).collect()))
+        // Whoever types these means a regular expression, which would silently match nothing.
+        if text
+            .split('`')
+            .step_by(2)
+            .any(|unquoted| unquoted.contains(['[', '{', '(', '|', '^', '\\']))
+        {
+            return Err(Invalid::new(
+                "a glob has only `*` and `?`; for a name that holds one of [ { ( | ^ \\, put the segment in backticks",
+            ));
+        }
+        Ok(Self(
+            dotted::split(text)?.iter().map(|glob| WildMatch::new(glob)).collect(),
+            text.into(),
+        ))
     }
 
     fn starts_with(&self, names: &[Cow<'_, str>]) -> bool {
@@ -60,6 +73,19 @@ impl Filter {
     pub fn exclude(&mut self, glob: &str) -> Result<(), Invalid> {
         self.exclude.push(Pattern::parse(glob)?);
         Ok(())
+    }
+
+    /// Drops the `include` globs that cover this entry, so that those which match nothing are left.
+    pub fn drop_includes_of(&mut self, id: &EntryId) {
+        if !self.include.is_empty() {
+            let names = id.names();
+            self.include.retain(|pattern| !pattern.covers(&names));
+        }
+    }
+
+    /// The `include` globs, as given.
+    pub fn includes(&self) -> impl Iterator<Item = &str> {
+        self.include.iter().map(|pattern| pattern.1.as_str())
     }
 
     /// What the globs say of this entry.

@@ -57,7 +57,13 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let given = clip(given).to_lowercase();
     known
         .into_iter()
-        .map(|word| (strsim::jaro_winkler(&given, &word.to_lowercase()), word))
+        .map(|word| {
+            let lower = word.to_lowercase();
+            // Jaro-Winkler makes little of one slip in a short word.
+            let one_slip =
+                given.len() > 2 && given.len() < 6 && strsim::osa_distance(&given, &lower) == 1;
+            (strsim::jaro_winkler(&given, &lower).max(if one_slip { 0.85 } else { 0.0 }), word)
+        })
         .filter(|(likeness, _)| *likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, word)| word)

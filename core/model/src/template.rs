@@ -108,10 +108,7 @@ impl Template {
     fn check_record(&self, root: &Self, fields: &mut Map<String, Value>) -> Result<(), Invalid> {
         let mut has_null = false;
         for (name, value) in fields.iter_mut() {
-            let Some(field) = self.record_fields.iter().find(|field| field.name == *name) else {
-                let known = self.record_fields.iter().map(|field| field.name.as_str());
-                return Err(Invalid::unknown("field", name, known));
-            };
+            let field = self.field(name)?;
             if value.is_null() {
                 has_null = true;
             } else {
@@ -129,6 +126,14 @@ impl Template {
             }
             None => Ok(()),
         }
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Result<&Self, Invalid> {
+        let known = self.record_fields.iter().map(|field| field.name.as_str());
+        self.record_fields
+            .iter()
+            .find(|field| field.name == name)
+            .ok_or_else(|| Invalid::unknown("field", name, known))
     }
 
     fn resolved<'a>(&'a self, root: &'a Self) -> Result<&'a Self, Invalid> {

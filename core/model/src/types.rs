@@ -168,6 +168,11 @@ impl AspectType {
         self.parse(Placement::at(path), json).map(|value| AspectData::from(&value))
     }
 
+    /// Refuses the name of a top-level field that it does not have.
+    pub fn check_field(&self, name: &str) -> Result<(), Invalid> {
+        self.metadata_template.field(name).map(drop)
+    }
+
     pub(crate) fn parse(&self, place: Placement, json: &str) -> Result<Value, Invalid> {
         let parse = || {
             match self.placement {

@@ -36,22 +36,3 @@ impl From<Error> for Fault {
         Self::coded(error, "")
     }
 }
-
-/// The innermost cause, which is the one that says what happened.
-pub(super) fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-/// Says what to do about the causes that a setting cures.
-pub(super) fn with_advice(cause: String) -> String {
-    let advice = if cause.contains("UnknownIssuer") {
-        "the server's certificate is from an unknown authority; name that one in `tls.ca`"
-    } else if cause.contains("not valid for name") {
-        "connect by a name that the certificate has, or set `tls.mode = \"verify-ca\"`"
-    } else if cause.contains("does not support TLS") {
-        "to connect without, set `tls.mode = \"disable\"`"
-    } else {
-        return cause;
-    };
-    format!("{cause} ({advice})")
-}

@@ -1,6 +1,6 @@
 //! The `sql` capability: read-only sessions on the source's one server.
 
-mod endpoint;
+mod database;
 mod fault;
 mod mysql;
 mod postgres;
@@ -9,11 +9,12 @@ mod sqlite;
 
 use wasmtime::component::Resource;
 
-pub use endpoint::Endpoint;
-use endpoint::Location;
+pub(crate) use database::Database;
+use database::Location;
 use fault::Fault;
 
 use crate::Grant;
+use crate::endpoint::{Endpoint, Kind};
 use crate::failure::stop;
 use crate::guest::GuestState;
 use crate::wit::sql::{self, Parameter, Rows, Server, SqlError};
@@ -61,13 +62,16 @@ fn answer<T>(result: Result<T, Fault>) -> Answer<T> {
     }
 }
 
-fn not_granted() -> Error {
-    Error::Denied("the source's `url` names no SQL database".into())
-}
-
 impl Grant {
+    fn database(&self) -> Result<&Database, Error> {
+        match &self.endpoint {
+            Some(Endpoint(Kind::Sql(database))) => Ok(database),
+            _ => Err(Error::Denied("the source's `url` names no SQL database".into())),
+        }
+    }
+
     async fn connect(&self, database: Option<&str>) -> Result<Driver, Fault> {
-        let (endpoint, limits) = (self.endpoint.as_ref().ok_or_else(not_granted)?, self.limits);
+        let (endpoint, limits) = (self.database()?, self.limits);
         let named = endpoint.database();
         if let (Some(asked), Some(named)) = (database, named)
             && asked != named
@@ -100,7 +104,7 @@ impl Grant {
 
 impl sql::Host for GuestState {
     async fn target(&mut self) -> wasmtime::Result<Result<Server, Error>> {
-        Ok(self.grant.endpoint.as_ref().map(Endpoint::server).ok_or_else(not_granted))
+        Ok(self.grant.database().map(Database::server))
     }
 
     async fn open(&mut self, database: Option<String>) -> Answer<Resource<Session>> {

@@ -7,10 +7,10 @@ use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, SslOpts, Value};
 use secrecy::ExposeSecret;
 
-use super::endpoint::Login;
-use super::fault::{root_cause, with_advice};
+use super::database::Login;
 use super::rows::Spool;
 use super::{Fault, Query};
+use crate::outbound::{root_cause, with_advice};
 use crate::wit::sql::Parameter;
 use crate::wit::types::Error;
 use crate::{Limits, TlsMode};

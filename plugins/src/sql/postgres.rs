@@ -17,16 +17,19 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::endpoint::Login;
-use super::fault::{root_cause, with_advice};
+use super::database::Login;
 use super::rows::Batch;
 use super::{Fault, Query};
+use crate::outbound::{root_cause, with_advice};
 use crate::wit::sql::{Parameter, Rows, SqlError};
 use crate::wit::types::Error;
 use crate::{Limits, TlsMode};
 
 /// The server's own time limit gives the better message, so it is given this long to speak first.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// Stands in for such a value, whose bytes the driver does not give.
+const NOT_UTF8: &str = "\u{fffd}";
 
 pub(super) struct Session(Arc<Mutex<Transaction>>);
 
@@ -65,12 +68,15 @@ impl Session {
             declared: 0,
         };
         // With a fixed search path and styles, types and defaults print the same for every role.
+        // A database with no encoding may hold any bytes, and must not fail a query over one value.
         let begin = format!(
             "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;
              SET LOCAL statement_timeout = {milliseconds}; SET LOCAL lock_timeout = '5s';
              SET LOCAL search_path = pg_catalog, public; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC;
              SET LOCAL cursor_tuple_fraction = 1;
-             SELECT set_config('jit', 'off', true) WHERE current_setting('jit', true) = 'on'"
+             SELECT set_config('jit', 'off', true) WHERE current_setting('jit', true) = 'on';
+             SELECT set_config('client_encoding', 'SQL_ASCII', true)
+             WHERE current_setting('server_encoding') = 'SQL_ASCII'"
         );
         transaction.command(&begin).await?;
         Ok(Self(Arc::new(Mutex::new(transaction))))
@@ -186,7 +192,9 @@ impl Transaction {
                 (pin!(client.simple_query_raw(&sql).await?), Batch::new());
             while let Some(message) = messages.try_next().await? {
                 if let SimpleQueryMessage::Row(row) = message {
-                    batch.push((0..row.len()).map(|column| row.try_get(column).ok().flatten()))?;
+                    batch.push(
+                        (0..row.len()).map(|column| row.try_get(column).unwrap_or(Some(NOT_UTF8))),
+                    )?;
                 }
             }
             Ok(batch)

@@ -1,5 +1,6 @@
 //! Against real servers, which `cargo xtask test-servers` starts.
 
+mod lakes;
 mod mysql;
 mod postgres;
 mod postgres_access;

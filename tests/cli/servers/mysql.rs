@@ -222,3 +222,25 @@ fn a_connector_cannot_write() {
         assert!(!std::path::Path::new(&file).exists());
     }
 }
+
+#[test]
+#[ignore = "needs servers"]
+fn key_partitions_expressions_and_column_grants_are_read_rightly() {
+    for server in Mysql::both() {
+        let project = server.create(
+            "quirks",
+            "CREATE TABLE keyed (id int PRIMARY KEY) PARTITION BY KEY () PARTITIONS 2;
+             CREATE TABLE t (a varchar(9) DEFAULT (concat('ü', 'x')), b int);
+             CREATE USER quirks_reader IDENTIFIED BY 'x'; GRANT SELECT (a) ON t TO quirks_reader",
+        );
+        project.sync(0);
+        assert_eq!(project.aspect("keyed", "statistics")["partitionCount"], 2);
+        assert!(project.columns("t")[0].contains("'ü'"), "{:?}", project.columns("t"));
+        project.source(
+            &as_user(&format!("{}/quirks", server.url), "quirks_reader:x"),
+            "exclude = ['keyed']",
+        );
+        project.run(&["sync"]).exits(0).says("only some columns of quirks.t");
+        assert_eq!(project.columns("t").len(), 2);
+    }
+}

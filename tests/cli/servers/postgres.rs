@@ -88,7 +88,7 @@ fn a_role_with_no_rights_gets_every_kind_of_relation_whole() {
 fn less_common_types_keep_the_servers_own_text() {
     let (_server, project) = Postgres::create(
         "types",
-        "CREATE DOMAIN sku AS varchar(12); CREATE TYPE mood AS ENUM ('sad', 'it''s ok');
+        "CREATE DOMAIN sku AS varchar(12) DEFAULT 'x'; CREATE TYPE mood AS ENUM ('sad', 'it''s ok');
          CREATE TYPE place AS (zip sku, moods mood[]);
          CREATE TABLE t (a point, b xml, c tstzrange, d cidr, e sku, f int[], g mood, h place[] NOT NULL)",
     );
@@ -98,7 +98,7 @@ fn less_common_types_keep_the_servers_own_text() {
         "b xml OTHER NULLABLE",
         "c tstzrange OTHER NULLABLE",
         "d cidr OTHER NULLABLE",
-        "e sku STRING NULLABLE",
+        "e sku STRING NULLABLE = 'x'::character varying",
         "f integer[] NUMBER REPEATED",
         "g mood STRING NULLABLE",
         "h place[] STRUCT REPEATED",
@@ -230,5 +230,20 @@ fn a_filter_skips_schemas_without_removing_them() {
     project.sync(0);
     assert!(
         project.columns("pg_catalog.pg_class").contains(&"relname name STRING REQUIRED".into())
+    );
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn one_comment_that_is_not_utf8_costs_only_itself() {
+    Postgres::connect("postgres")
+        .sql("CREATE DATABASE bytes ENCODING 'SQL_ASCII' TEMPLATE template0 LOCALE 'C'");
+    let server = Postgres::connect("bytes");
+    server.sql(r"CREATE TABLE good (); CREATE TABLE bad (); COMMENT ON TABLE good IS 'café'; COMMENT ON TABLE bad IS E'caf\xe9'");
+    let project = crate::project::Project::of(&server.url);
+    project.sync(0);
+    assert_eq!(
+        (project.description("good").unwrap(), project.description("bad").unwrap()),
+        ("café".into(), "\u{fffd}".into())
     );
 }

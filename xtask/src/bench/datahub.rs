@@ -1,5 +1,6 @@
 //! DataHub, the peer that a sync is measured against.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,25 +16,27 @@ fn python() -> Result<PathBuf> {
     let environment = tools().join("datahub");
     let python = environment.join("bin/python");
     if !environment.join("bin/datahub").exists() {
+        // Its Hive source builds against Kerberos.
+        run(Command::new("bash").current_dir(root()).args([
+            "-c",
+            ". tests/servers/install.sh; debian_packages /usr/bin/krb5-config libkrb5-dev",
+        ]))?;
         run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
         run(Command::new(&python).args([
             "-m",
             "pip",
             "install",
             "-q",
-            &format!("acryl-datahub[postgres]=={VERSION}"),
+            &format!("acryl-datahub[postgres,iceberg,hive-metastore]=={VERSION}"),
         ]))?;
     }
     Ok(python)
 }
 
 /// Has it ingest an estate into a file, with its telemetry off and no real credentials in reach.
-pub(super) fn ingest(port: u16, estate: Estate, scratch: &Path) -> Result<Cost> {
+pub(super) fn ingest(source: &serde_json::Value, estate: Estate, scratch: &Path) -> Result<Cost> {
     let mut command = Command::new(python()?);
-    command
-        .arg(root().join("xtask/bench/datahub_ingest.py"))
-        .arg(port.to_string())
-        .arg(estate.name());
+    command.arg(root().join("xtask/bench/datahub_ingest.py")).arg(source.to_string());
     command.arg(scratch.join("datahub.json")).env("HOME", scratch).envs([
         ("DATAHUB_TELEMETRY_ENABLED", "false"),
         ("AWS_EC2_METADATA_DISABLED", "true"),
@@ -41,10 +44,14 @@ pub(super) fn ingest(port: u16, estate: Estate, scratch: &Path) -> Result<Cost> 
         ("AWS_SECRET_ACCESS_KEY", "test"),
         ("AWS_REGION", "us-east-1"),
     ]);
-    let (cost, printed) = measure(&mut command)?;
+    let (cost, _) = measure(&mut command)?;
+    let lines = BufReader::new(std::fs::File::open(scratch.join("datahub.json"))?)
+        .lines()
+        .map_while(Result::ok);
+    let schemas = lines.filter(|line| line.contains("\"schemaName\"")).count();
     ensure!(
-        printed.trim() == estate.tables().to_string(),
-        "DataHub read {printed} tables, not {}",
+        schemas >= estate.tables() as usize,
+        "DataHub read {schemas} tables, not {}",
         estate.tables()
     );
     Ok(cost)

@@ -1,26 +1,44 @@
-//! The benchmark's PostgreSQL databases.
+//! The estates, each as a running server and the three ways to read it.
 
-use std::io::{BufWriter, Write};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
+use serde_json::{Value, json};
 
-use crate::process::output;
+use super::{delay, postgres};
+use crate::process::{root, run};
+use crate::servers::{Server, clients};
 
-const TYPES: [&str; 6] =
-    ["integer", "text", "numeric(12,2)", "timestamptz", "boolean", "varchar(80)"];
-const TABLES_PER_SCHEMA: u32 = 100;
-
-/// Schemas of 100 tables. Each table has 20 commented columns, a primary key and, but for the
-/// first in its schema, a foreign key.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Estate {
-    /// 10,000 tables, all with the same column names
+    /// 10,000 PostgreSQL tables, all with the same column names
     Uniform,
-    /// 10,000 tables, with about 100,000 distinct column names
+    /// 10,000 PostgreSQL tables, with about 100,000 distinct column names
     Varied,
-    /// 100,000 tables
+    /// 100,000 PostgreSQL tables
     Large,
+    /// 2,000 tables in the Hive Metastore
+    Hive,
+    /// 1,000 Iceberg tables in SeaweedFS
+    Iceberg,
+}
+
+pub(super) struct Served {
+    _server: Server,
+    /// The source's table in `catalog.toml`.
+    pub(super) source: String,
+    /// The same, by way of a relay that delays each reply.
+    pub(super) distant_source: Option<String>,
+    /// If it prints anything, that is its own time in seconds, which leaves out its start-up.
+    pub(super) floor: Command,
+    /// DataHub's source, where it is measured.
+    pub(super) datahub: Option<Value>,
+}
+
+/// Estates take minutes to make, so they are kept between benchmarks.
+fn folder(server: &str) -> PathBuf {
+    std::env::temp_dir().join(format!("tributary-bench-{server}"))
 }
 
 impl Estate {
@@ -29,100 +47,97 @@ impl Estate {
             Self::Uniform => "uniform",
             Self::Varied => "varied",
             Self::Large => "large",
+            Self::Hive => "hive",
+            Self::Iceberg => "iceberg",
         }
     }
 
     pub(super) fn tables(self) -> u32 {
-        if self == Self::Large { 100_000 } else { 10_000 }
-    }
-
-    /// Makes the estate's database, unless an earlier benchmark finished doing so.
-    pub(super) fn ensure(self, server: &str) -> Result<()> {
-        let (name, admin) = (self.name(), format!("{server}/postgres"));
-        if output(
-            psql(&admin)
-                .arg("-c")
-                .arg(format!("select 1 from pg_database where datname = '{name}'")),
-        )? == "1"
-        {
-            return Ok(());
+        match self {
+            Self::Uniform | Self::Varied => 10_000,
+            Self::Large => 100_000,
+            Self::Hive => 2000,
+            Self::Iceberg => 1000,
         }
-        eprintln!("making the {name} estate, which later benchmarks reuse");
-        output(psql(&admin).args([
-            "-c",
-            "drop database if exists unfinished",
-            "-c",
-            "create database unfinished",
-        ]))?;
-        let mut loader = psql(&format!("{server}/unfinished")).stdin(Stdio::piped()).spawn()?;
-        self.write_ddl(&mut BufWriter::new(loader.stdin.take().context("psql has no input")?))?;
-        ensure!(loader.wait()?.success(), "psql could not make the estate");
-        output(psql(&admin).args([
-            "-c",
-            &format!("alter database unfinished rename to {name}"),
-            "-c",
-            "checkpoint",
-        ]))
-        .map(drop)
     }
 
-    fn write_ddl(self, out: &mut impl Write) -> Result<()> {
-        let mut random = fastrand::Rng::with_seed(1);
-        let words: Vec<String> = (0..360).map(|_| word(&mut random)).collect();
-        for number in 0..self.tables() {
-            let (schema, position) =
-                (format!("s{:04}", number / TABLES_PER_SCHEMA), number % TABLES_PER_SCHEMA);
-            let table = format!("{schema}.t{position:03}");
-            let mut names = vec!["id".to_owned(), "parent_id".to_owned()];
-            while names.len() < 20 {
-                let mut any = || &words[random.usize(..words.len())];
-                let name = if self == Self::Varied {
-                    format!("{}_{}", any(), any())
-                } else {
-                    format!("c{}", names.len() - 2)
+    pub(super) fn serve(self) -> Result<Served> {
+        match self {
+            Self::Hive => {
+                let (server, floor) = self.lake("hive")?;
+                let config = json!({"connection_type": "thrift", "host_port": format!("127.0.0.1:{}", server.port), "use_kerberos": false});
+                let source = format!("connector = 'hive'\nurl = '{}'", server.url);
+                Ok(Served {
+                    _server: server,
+                    source,
+                    distant_source: None,
+                    floor,
+                    datahub: Some(json!({"type": "hive-metastore", "config": config})),
+                })
+            }
+            Self::Iceberg => {
+                let (server, floor) = self.lake("seaweedfs")?;
+                let source = |port| {
+                    format!(
+                        "connector = 'iceberg-rest'\nurl = 'http://127.0.0.1:{port}'\noptions.prefix = 'lake'"
+                    )
                 };
-                names.extend((!names.contains(&name)).then_some(name));
+                let lake = json!({"type": "rest", "uri": server.url, "warehouse": "s3://lake/", "prefix": "lake",
+                    "s3.endpoint": format!("http://127.0.0.1:{}", server.port + 1), "s3.region": "us-east-1",
+                    "s3.access-key-id": "test", "s3.secret-access-key": "testsecret"});
+                let datahub = Some(
+                    json!({"type": "iceberg", "config": {"processing_threads": 4, "catalog": {"lake": lake}}}),
+                );
+                Ok(Served {
+                    source: source(server.port),
+                    distant_source: Some(source(delay::relay(server.port)?)),
+                    _server: server,
+                    floor,
+                    datahub,
+                })
             }
-            let columns: Vec<String> = names[2..]
-                .iter()
-                .zip(TYPES.iter().cycle())
-                .map(|(name, kind)| format!("{name} {kind}"))
-                .collect();
-            // One request for each table: `\;` keeps psql from sending each statement alone.
-            let parent = match position.checked_sub(1) {
-                Some(previous) => format!("references {schema}.t{previous:03}"),
-                None => write!(out, "create schema {schema}\\;").map(|()| String::new())?,
-            };
-            write!(
-                out,
-                "create table {table} (id bigint primary key, parent_id bigint {parent}, {})\\;",
-                columns.join(", ")
-            )?;
-            for name in names {
-                write!(
-                    out,
-                    "comment on column {table}.{name} is 'Column {name} of table {number}'\\;"
-                )?;
+            _ => {
+                let server = Server::start("postgres", &folder("postgres"), &[])?;
+                postgres::ensure(self, &server.url)?;
+                let url = format!("{}/{}", server.url, self.name());
+                let mut floor = postgres::psql(&url);
+                floor.args(["-o", "/dev/null", "-f"]).arg(root().join("xtask/bench/floor.sql"));
+                let config = json!({"host_port": format!("127.0.0.1:{}", server.port), "database": self.name(), "username": "postgres", "password": "test"});
+                let datahub =
+                    (self == Self::Uniform).then(|| json!({"type": "postgres", "config": config}));
+                Ok(Served {
+                    _server: server,
+                    source: format!("connector = 'sql'\nurl = '{url}'"),
+                    distant_source: None,
+                    floor,
+                    datahub,
+                })
             }
-            writeln!(out, "comment on table {table} is 'Table {number} of the estate';")?;
         }
-        writeln!(
-            out,
-            "vacuum analyze pg_class, pg_attribute, pg_description, pg_constraint, pg_namespace, pg_type, pg_index, pg_depend;"
-        )?;
-        Ok(out.flush()?)
     }
-}
 
-fn word(random: &mut fastrand::Rng) -> String {
-    let syllable = |random: &mut fastrand::Rng| {
-        [random.choice(*b"bcdfghjklmnprstvwz"), random.choice(*b"aeiou")]
-    };
-    (0..random.usize(2..5)).flat_map(|_| syllable(random)).flatten().map(char::from).collect()
-}
-
-pub(super) fn psql(url: &str) -> Command {
-    let mut command = Command::new("psql");
-    command.args(["-qXAt", "-v", "ON_ERROR_STOP=1", url]);
-    command
+    /// Starts a lake's server, filled by its Python client. Also gives its floor.
+    fn lake(self, script: &str) -> Result<(Server, Command)> {
+        let (folder, python) = (folder(script), clients()?);
+        let filled = folder.join("filled");
+        // SeaweedFS keeps its ports in its data, so it can't be started again on others.
+        if !filled.exists() || self == Self::Iceberg {
+            drop(std::fs::remove_dir_all(&folder));
+        }
+        let server = Server::start(script, &folder, &[])?;
+        let port = server.port.to_string();
+        if !filled.exists() {
+            let client = root().join(format!("tests/servers/{}_client.py", self.name()));
+            run(Command::new(&python).arg(client).args([
+                &port,
+                "seed",
+                &self.tables().to_string(),
+                "20",
+            ]))?;
+            std::fs::write(filled, "")?;
+        }
+        let mut floor = Command::new(python);
+        floor.arg(root().join("xtask/bench/lake_floor.py")).args([self.name(), &port]);
+        Ok((server, floor))
+    }
 }

@@ -1,8 +1,10 @@
 //! The benchmark: Tributary, DataHub and the floor, on the same server in the same run.
 
 mod datahub;
+mod delay;
 mod estate;
 mod measure;
+mod postgres;
 
 use std::fs;
 use std::path::Path;
@@ -14,13 +16,12 @@ use serde_json::Value;
 pub(crate) use estate::Estate;
 use measure::{Cost, measure};
 
-use crate::process::{cargo, output, root, run, target_dir};
-use crate::servers::Server;
+use crate::process::{cargo, output, run, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The estates to measure
-    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large"])]
+    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "hive", "iceberg"])]
     estates: Vec<Estate>,
     /// Leave out DataHub, which takes minutes
     #[arg(long)]
@@ -34,77 +35,66 @@ struct Figures {
     floor: Cost,
     first: Cost,
     unchanged: Cost,
+    distant: Option<Cost>,
     store_bytes: u64,
     datahub: Option<Cost>,
 }
 
 pub(crate) fn bench(options: &Options) -> Result<()> {
     run(cargo().args(["build", "--release", "--locked"]))?;
-    let server = Server::start("postgres", &std::env::temp_dir().join("tributary-bench"), &[])?;
-    options.estates.iter().try_for_each(|estate| estate.ensure(&server.url))?;
-    let version = output(
-        estate::psql(&format!("{}/postgres", server.url)).args(["-c", "show server_version"]),
-    )?;
-    println!(
-        "PostgreSQL {version}, DataHub {}, {} cores\n",
-        datahub::VERSION,
-        std::thread::available_parallelism()?
-    );
+    println!("DataHub {}, {} cores\n", datahub::VERSION, std::thread::available_parallelism()?);
     println!(
         "| Estate | Work | Time | Peak memory | Times the floor | Times faster than DataHub |\n|---|---|---|---|---|---|"
     );
     for estate in &options.estates {
-        print(*estate, &figures(&server, *estate, options)?);
+        print(*estate, &figures(*estate, options)?);
     }
     Ok(())
 }
 
-fn figures(server: &Server, estate: Estate, options: &Options) -> Result<Figures> {
-    let url = format!("{}/{}", server.url, estate.name());
-    let floor = || {
-        Ok::<_, anyhow::Error>(
-            measure(
-                estate::psql(&url)
-                    .args(["-o", "/dev/null", "-f"])
-                    .arg(root().join("xtask/bench/floor.sql")),
-            )?
-            .0,
-        )
+fn figures(estate: Estate, options: &Options) -> Result<Figures> {
+    let mut served = estate.serve()?;
+    let mut floor = || {
+        let (cost, printed) = measure(&mut served.floor)?;
+        anyhow::Ok(Cost { seconds: printed.trim().parse().unwrap_or(cost.seconds), ..cost })
     };
-    // Unmeasured, so that no contender is the one to warm the server's cache.
-    floor()?;
+    // Unmeasured, so that no contender is the one to warm the server's caches, or its JIT.
+    for _ in 0..if estate == Estate::Hive { 4 } else { 1 } {
+        floor()?;
+    }
     let (mut floors, mut firsts, mut seconds, mut store_bytes) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
     for _ in 0..options.runs {
         floors.push(floor()?);
-        // On a real disk, which the system's temporary folder may not be.
-        let folder = tempfile::tempdir_in(target_dir())?;
-        let config = format!(
-            "[catalog]\ncache_dir = \"cache\"\n[sources.estate]\nconnector = \"sql\"\nurl = \"{url}\"\n"
-        );
-        fs::write(folder.path().join("catalog.toml"), config)?;
+        let folder = project(&served.source)?;
         firsts.push(sync(folder.path(), estate, "created")?);
         seconds.push(sync(folder.path(), estate, "unchanged")?);
         store_bytes = fs::metadata(folder.path().join(".tributary/catalog.db"))?.len();
-        let found: Value = serde_json::from_str(&output(
-            tributary(folder.path()).args(["search", "s0007", "t042", "parent"]),
-        )?)?;
-        ensure!(
-            found["results"][0]["displayName"] == "t042",
-            "the store can't be searched: {found}"
-        );
+        let found: Value =
+            serde_json::from_str(&output(tributary(folder.path()).args(["search", "column"]))?)?;
+        ensure!(found["more"] == true, "the store can't be searched: {found}");
     }
-    let with_peer = !options.no_datahub && estate != Estate::Large;
-    let datahub = with_peer
-        .then(|| datahub::ingest(server.port, estate, tempfile::tempdir_in(target_dir())?.path()))
+    let distant = served
+        .distant_source
+        .as_ref()
+        .map(|source| sync(project(source)?.path(), estate, "created"))
         .transpose()?;
-    Ok(Figures {
-        floor: Cost::of_runs(floors),
-        first: Cost::of_runs(firsts),
-        unchanged: Cost::of_runs(seconds),
-        store_bytes,
-        datahub,
-    })
+    let peer = served.datahub.as_ref().filter(|_| !options.no_datahub);
+    let datahub =
+        peer.map(|source| datahub::ingest(source, estate, project("")?.path())).transpose()?;
+    let [floor, first, unchanged] = [floors, firsts, seconds].map(Cost::of_runs);
+    Ok(Figures { floor, first, unchanged, distant, store_bytes, datahub })
+}
+
+/// A new folder with no store and no compiled code. It is on a real disk, which the system's
+/// temporary folder may not be.
+fn project(source: &str) -> Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir_in(target_dir())?;
+    fs::write(
+        folder.path().join("catalog.toml"),
+        format!("[catalog]\ncache_dir = 'cache'\n[sources.estate]\n{source}\n"),
+    )?;
+    Ok(folder)
 }
 
 fn tributary(folder: &Path) -> Command {
@@ -140,6 +130,9 @@ fn print(estate: Estate, figures: &Figures) {
         figures.datahub,
     );
     row("Sync with nothing changed", figures.unchanged, None);
+    if let Some(cost) = figures.distant {
+        row(&format!("First sync, each reply {:?} late", delay::DELAY), cost, None);
+    }
     if let Some(cost) = figures.datahub {
         row("DataHub", cost, None);
     }

@@ -66,9 +66,19 @@ fn default_as_sql(value: &str, data_type: &str, kind: Kind, extra: &str) -> Stri
     }
 }
 
-/// MySQL keeps an expression with a backslash before each quote and backslash.
+/// MySQL gives an expression with a backslash before each quote and backslash, and with each byte
+/// of its UTF-8 as a character.
 fn unescaped(expression: &str) -> String {
-    expression.split("\\\\").map(|part| part.replace("\\'", "'")).collect::<Vec<_>>().join("\\")
+    let bytes: Option<Vec<u8>> =
+        expression.chars().map(|character| character.try_into().ok()).collect();
+    let decoded = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+    decoded
+        .as_deref()
+        .unwrap_or(expression)
+        .split("\\\\")
+        .map(|part| part.replace("\\'", "'"))
+        .collect::<Vec<_>>()
+        .join("\\")
 }
 
 /// The members of `enum('a,b','it''s')`.

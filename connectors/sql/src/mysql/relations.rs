@@ -6,7 +6,9 @@ use tributary_sdk::aspects::{
     Partitioning, Properties, Schema, Statistics, Storage, ViewDefinition,
 };
 use tributary_sdk::sql::Row;
-use tributary_sdk::{Emitter, Entry, Error, ErrorKind, Id, Link, Omitted, Result, filter, state};
+use tributary_sdk::{
+    Emitter, Entry, Error, ErrorKind, Id, Link, Omitted, Result, Status, filter, log, state,
+};
 
 use super::{Database, Place, columns, quoted};
 use crate::merge::ByTable;
@@ -44,6 +46,10 @@ const DEPENDENCIES: &str = "
     select view_schema, view_name, table_schema, table_name from information_schema.view_table_usage
     where view_schema in {} order by cast(view_schema as binary), cast(view_name as binary), 3, 4";
 
+const COLUMN_GRANTS: &str = by_table!(
+    "1" from "column_privileges" where "replace(grantee, '''', '') = current_user()"
+);
+
 /// The bulk queries that run beside the listing. Each starts when a table first needs it.
 struct Details<'a> {
     place: &'a Place<'a>,
@@ -80,6 +86,14 @@ impl Details<'_> {
         Ok(Schema::new(fields))
     }
 
+    /// Whether the login's grants hide some of the table's columns. Asking for no rows reads none.
+    fn hides_columns(&mut self, table: Row<'_>) -> bool {
+        let probe =
+            || format!("select * from {}.{} limit 0", quoted(table.text(0)), quoted(table.text(1)));
+        self.rows(COLUMN_GRANTS, table, |_| ()).is_ok_and(|grants| !grants.is_empty())
+            && self.place.session.all(&probe(), &[], |_| ()).is_err()
+    }
+
     fn table(&mut self, id: &Id, table: Row<'_>) -> Entry {
         let mut entry =
             self.place.describe(Entry::table(id), &[table.text(0), table.text(1)], table.text(3));
@@ -95,12 +109,14 @@ impl Details<'_> {
         let mut statistics = Statistics {
             row_count: table.integer(5),
             size_bytes: table.integer(6),
-            partition_count: None,
+            ..Statistics::default()
         };
-        let partitioned = table.text(7).contains("partitioned");
-        if partitioned {
-            let partitions = self
-                .rows(PARTITIONS, table, |row| (row.text(2).to_owned(), row.text(3).to_owned()));
+        // MariaDB opens every table to list partitions; MySQL does not flag every table that has some.
+        let ask = !self.place.is_mariadb || table.text(7).contains("partitioned");
+        let method = |row: Row<'_>| (row.text(2).to_owned(), row.text(3).to_owned());
+        let partitions = if ask { self.rows(PARTITIONS, table, method) } else { Ok(Vec::new()) };
+        let partitioned = partitions.as_ref().is_ok_and(|all| !all.is_empty());
+        if partitioned || partitions.is_err() {
             statistics.partition_count = partitions.as_ref().ok().map(|all| all.len() as i64);
             let partitioning = |(method, expression): (String, String)| {
                 let columns =
@@ -110,6 +126,7 @@ impl Details<'_> {
                     strategy: method.to_lowercase(),
                     fields,
                     expression: format!("{method} ({expression})"),
+                    ..Partitioning::default()
                 }
             };
             entry = with(
@@ -184,14 +201,22 @@ pub(super) fn read(place: &Place<'_>, databases: &[Database], out: &mut Emitter)
             let id = table_id(row, 0);
             // MariaDB's IN also lets through a database whose name differs in case.
             if row.text(0) == database.name && filter::wanted(&id, 0) {
-                unseen.remove(&id);
-                let entry = if row.text(2).ends_with("VIEW") {
-                    details.view(&id, row)
+                if unseen.remove(&id) && details.hides_columns(row) {
+                    log::warn(&format!(
+                        "the login may see only some columns of {}.{}, so it is left as it was",
+                        row.text(0),
+                        row.text(1)
+                    ));
+                    out.mark(&id, Status::Unchanged);
                 } else {
-                    details.table(&id, row)
-                };
-                details.queries.values().try_for_each(ByTable::connected)?;
-                out.entry(entry);
+                    let entry = if row.text(2).ends_with("VIEW") {
+                        details.view(&id, row)
+                    } else {
+                        details.table(&id, row)
+                    };
+                    details.queries.values().try_for_each(ByTable::connected)?;
+                    out.entry(entry);
+                }
             }
             listing.advance();
         }

@@ -39,7 +39,7 @@ impl Column {
 
 enum Type {
     Plain(Kind),
-    Domain { base: i64, not_null: bool },
+    Domain { base: i64, not_null: bool, default: Option<String> },
     Array { element: i64 },
     Enum(Vec<String>),
     Composite { relation: i64 },
@@ -56,7 +56,11 @@ impl Types {
         let oid = |row: Row<'_>, column| row.integer(column).unwrap_or_default();
         let types = session.all(queries::TYPES, &[], |row| {
             let shape = match (row.text(2), row.text(3)) {
-                ("d", _) => Type::Domain { base: oid(row, 4), not_null: row.flag(7) },
+                ("d", _) => Type::Domain {
+                    base: oid(row, 4),
+                    not_null: row.flag(7),
+                    default: row.get(8).map(Into::into),
+                },
                 ("e", _) => Type::Enum(Vec::new()),
                 ("c", _) => Type::Composite { relation: oid(row, 6) },
                 (_, "A") => Type::Array { element: oid(row, 5) },
@@ -90,7 +94,10 @@ impl Types {
         let mut array = false;
         loop {
             match self.by_oid.get(&type_oid) {
-                Some(Type::Domain { base, not_null }) => {
+                Some(Type::Domain { base, not_null, default }) => {
+                    if field.default_value.is_none() && !array && level == 0 {
+                        field.default_value.clone_from(default);
+                    }
                     if *not_null && !array {
                         field.mode = Mode::Required;
                     }

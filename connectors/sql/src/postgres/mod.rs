@@ -42,7 +42,10 @@ struct Place<'a> {
     /// OIDs are unique only within this: the cluster, and the database in it.
     identity: String,
     database: &'a Container,
+    /// The schemas in scope.
     schemas: HashMap<i64, Container>,
+    /// Every schema's id, as a link may lead to any.
+    schema_ids: HashMap<i64, Id>,
 }
 
 impl Place<'_> {
@@ -108,6 +111,7 @@ pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Res
                     identity,
                     database: container,
                     schemas: HashMap::new(),
+                    schema_ids: HashMap::new(),
                 },
                 options,
                 out,
@@ -131,6 +135,7 @@ fn read(mut place: Place<'_>, options: &Options, out: &mut Emitter) -> Result<()
     let schemas = schemas(place.session, &database.id)?;
     out.entry(place.container(Entry::database(&database.id), database, "database", &[]));
     for (schema, system) in schemas {
+        place.schema_ids.insert(schema.oid, schema.id.clone());
         if is_wanted(&schema, system, options) {
             out.entry(place.container(
                 Entry::namespace(&schema.id),

@@ -19,24 +19,39 @@ pub(super) const SCHEMAS: &str = "
     left join pg_description d on (d.classoid, d.objoid) = ('pg_namespace'::regclass, n.oid)
     where nspname !~ '^pg_(toast|temp_)' order by nspname";
 
-/// The relations that become entries, as `c`. A partition is a part of its root, not a table.
-macro_rules! listed {
-    () => {
-        " c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and c.relnamespace = any($1::oid[]) "
+/// Whether an OID is one of the schemas'. `= any($1::oid[])` would parse the array for every
+/// row; with `is true` this is one hashed set, and never a join that stale statistics could spoil.
+macro_rules! in_schemas {
+    ($oid:literal) => {
+        concat!(" (", $oid, " in (select unnest($1::oid[]))) is true ")
     };
 }
 
-/// The relation `$table`, or its root if it is a partition.
-macro_rules! root {
-    ($table:literal) => {
+/// The relations that become entries, as `c`. A partition is a part of its root, not a table.
+macro_rules! listed {
+    () => {
         concat!(
-            " case when ",
-            $table,
-            ".relispartition then pg_partition_root(",
-            $table,
-            ".oid)::oid else ",
-            $table,
-            ".oid end "
+            " c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and",
+            in_schemas!("c.relnamespace")
+        )
+    };
+}
+
+/// The relation with this OID, or its root if it is a partition.
+macro_rules! root {
+    ($oid:literal) => {
+        concat!(" coalesce(pg_partition_root(", $oid, ")::oid, ", $oid, ") ")
+    };
+}
+
+/// That relation's row, as `target`. `offset 0` keeps it one look-up in an index, whatever the
+/// planner believes of the catalogs' sizes.
+macro_rules! target {
+    ($oid:literal) => {
+        concat!(
+            " lateral (select oid, relnamespace, relname, relkind from pg_class where oid =",
+            root!($oid),
+            "offset 0) target "
         )
     };
 }
@@ -88,7 +103,8 @@ pub(super) const COMPOSITE_FIELDS: &str = columns_where!("c.relkind = 'c'");
 
 /// Every type but the row types of tables and the arrays of those, which grow with the estate.
 pub(super) const TYPES: &str = "
-    select t.oid, t.typname, t.typtype, t.typcategory, t.typbasetype, t.typelem, t.typrelid, t.typnotnull
+    select t.oid, t.typname, t.typtype, t.typcategory, t.typbasetype, t.typelem, t.typrelid, t.typnotnull,
+           pg_get_expr(t.typdefaultbin, 0)
     from pg_type t left join pg_type e on e.oid = t.typelem
     where coalesce(e.typrelid, t.typrelid) in (select oid from pg_class where relkind = 'c' union all select 0::oid)";
 
@@ -106,39 +122,34 @@ pub(super) const KEYS: &str = concat!(
 
 pub(super) const FOREIGN_KEYS: &str = concat!(
     "select",
-    root!("here"),
-    ", k.oid, k.conname, n.nspname, target.relname,
+    root!("k.conrelid"),
+    ", k.oid, k.conname, target.relnamespace, target.relname,
             (select attname from pg_attribute where (attrelid, attnum) = (k.conrelid, k.conkey[part])),
             (select attname from pg_attribute where (attrelid, attnum) = (k.confrelid, k.confkey[part]))
-     from pg_constraint k
-     join pg_class here on here.oid = k.conrelid
-     join pg_class there on there.oid = k.confrelid
-     join pg_class target on target.oid =",
-    root!("there"),
-    "join pg_namespace n on n.oid = target.relnamespace
-     cross join generate_series(1, cardinality(k.conkey)) part
-     where k.contype = 'f' and k.conparentid = 0 and (here.relispartition or here.relnamespace = any($1::oid[]))
-     order by 1, k.oid, part"
+     from (select *, generate_subscripts(conkey, 1) as part from pg_constraint
+           where contype = 'f' and conparentid = 0 and (",
+    in_schemas!("connamespace"),
+    "or pg_partition_root(conrelid) is not null)) k,",
+    target!("k.confrelid"),
+    "order by 1, k.oid, part"
 );
 
 pub(super) const DEPENDENCIES: &str = concat!(
-    "select distinct c.oid, n.nspname, target.relname
-     from pg_rewrite r join pg_class c on c.oid = r.ev_class
-     join pg_depend d on (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
-     join pg_class there on there.oid = d.refobjid and there.oid <> c.oid and there.relkind in ('r', 'p', 'v', 'm', 'f')
-     join pg_class target on target.oid =",
-    root!("there"),
-    "join pg_namespace n on n.oid = target.relnamespace
-     where r.ev_type = '1' and",
-    listed!(),
+    "select distinct r.ev_class, target.relnamespace, target.relname
+     from pg_rewrite r,
+          lateral (select distinct refobjid from pg_depend
+                   where (classid, objid, refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)) d,",
+    target!("d.refobjid"),
+    "where r.ev_type = '1' and target.oid <> r.ev_class and target.relkind in ('r', 'p', 'v', 'm', 'f') and",
+    in_schemas!("(select relnamespace from pg_class where oid = r.ev_class)"),
     "order by 1, 2, 3"
 );
 
 /// Under column 0, a view's query or a partition key; under any other, a generated column's expression.
 pub(super) const DEFINITIONS: &str = "
     select oid, 0, case relkind when 'p' then pg_get_partkeydef(oid) else pg_get_viewdef(oid, true) end
-    from pg_class where oid = any($1::oid[]) and relkind in ('p', 'v', 'm')
+    from pg_class where oid = any(array(select unnest($1::oid[]))) and relkind in ('p', 'v', 'm')
     union all
     select adrelid, adnum, pg_get_expr(adbin, adrelid)
     from pg_attrdef join pg_attribute on (attrelid, attnum) = (adrelid, adnum)
-    where adrelid = any($1::oid[]) and attgenerated <> ''";
+    where adrelid = any(array(select unnest($1::oid[]))) and attgenerated <> ''";

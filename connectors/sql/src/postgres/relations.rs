@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tributary_sdk::aspects::{Partitioning, Properties, Schema, Statistics, ViewDefinition};
 use tributary_sdk::sql::{Parameter, Row};
-use tributary_sdk::{Emitter, Entry, Error, ErrorKind, Id, Link, Result, filter};
+use tributary_sdk::{Emitter, Entry, Error, ErrorKind, Link, Result, filter};
 
 use super::columns::{Column, Types};
 use super::{Place, SYSTEM, oid_array, queries};
@@ -114,24 +114,32 @@ fn relation(place: &Place<'_>, row: Row<'_>, details: &mut Details) -> Option<Re
         row_count,
         size_bytes: row_count.and(row.integer(8)),
         partition_count: row.integer(9),
+        ..Statistics::default()
     };
     let here = |other: Row<'_>| number(other, 0).cmp(&oid);
     let columns = details.columns.rows(here, Column::read);
     let keys =
         details.keys.rows(here, |key| key_columns(key, columns.as_deref().unwrap_or_default()));
-    let table = |row: Row<'_>, at: usize| -> Id {
-        place.database.id.child("schemas", row.text(at)).child("tables", row.text(at + 1))
+    let table = |row: Row<'_>, at: usize| {
+        Some(place.schema_ids.get(&number(row, at))?.child("tables", row.text(at + 1)))
     };
     let links = if is_view {
-        details.dependencies.rows(here, |row| Link::depends_on(&table(row, 1)))
+        let targets = details.dependencies.rows(here, |row| table(row, 1));
+        targets.map(|targets| targets.iter().flatten().map(Link::depends_on).collect())
     } else {
-        let column = |row: Row<'_>| ForeignKeyColumn {
-            key: row.text(1).into(),
-            name: row.text(2).into(),
-            target: table(row, 3),
-            pair: (row.text(5).into(), row.text(6).into()),
+        let column = |row: Row<'_>| {
+            let pair = (row.text(5).into(), row.text(6).into());
+            Some(ForeignKeyColumn {
+                key: row.text(1).into(),
+                name: row.text(2).into(),
+                target: table(row, 3)?,
+                pair,
+            })
         };
-        details.foreign_keys.rows(here, column).map(foreign_keys)
+        details
+            .foreign_keys
+            .rows(here, column)
+            .map(|columns| foreign_keys(columns.into_iter().flatten().collect()))
     };
     let strategy = row.get(10).map(|letter| match letter {
         "l" => "list",
@@ -195,7 +203,12 @@ fn finish(relation: Relation, types: &Result<Types>, definitions: &Definitions) 
         let partitioning = || {
             let fields =
                 names(&numbers, columns.as_ref().map_err(Error::clone)?).flatten().collect();
-            Ok(Partitioning { strategy: strategy.into(), fields, expression: definition(0)? })
+            Ok(Partitioning {
+                strategy: strategy.into(),
+                fields,
+                expression: definition(0)?,
+                ..Partitioning::default()
+            })
         };
         entry = with(entry, partitioning());
     }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tributary_model::{
-    AspectData, AspectKey, ChangeKind, ColumnPath, Derived, Diff, LinkAspects, LinkEnd, Types,
-    Writer,
+    AspectData, AspectKey, ChangeKind, ColumnPath, Derived, Diff, EntryId, LinkAspects, LinkEnd,
+    Types, Writer,
 };
 
 use super::{Draft, Edit, Outcome};
@@ -29,6 +29,8 @@ pub(crate) struct WriteSet {
 pub(crate) struct EntryWrite {
     pub(crate) head: Head,
     pub(crate) was_live: bool,
+    /// Whether what a connector saved about it, such as an ETag, no longer describes what is stored.
+    pub(crate) outdates_state: bool,
     pub(crate) put_layers: Vec<StoredLayer>,
     pub(crate) dropped_layers: Vec<(AspectKey, Writer)>,
     /// Its new search document, if it needs one.
@@ -40,6 +42,7 @@ pub(crate) struct EntryWrite {
 pub(crate) struct Finished {
     outcomes: HashMap<Key, Outcome>,
     pub(crate) links: LinkCounts,
+    pub(crate) stranded: Vec<EntryId>,
 }
 
 impl Finished {
@@ -58,6 +61,15 @@ impl Draft<'_> {
             events: Vec::new(),
         };
         let mut finished = Finished::default();
+        let old_entries = self
+            .renamed_from
+            .values()
+            .filter_map(|old| self.entries.get(old))
+            .map(|edit| &edit.after);
+        finished.stranded = old_entries
+            .filter(|old| old.layers.iter().any(StoredLayer::is_personal))
+            .map(|old| old.head.id.clone())
+            .collect();
         finished.outcomes.extend(self.redeclared.iter().map(|key| (*key, Outcome::Updated)));
         for (key, edit) in std::mem::take(&mut self.links) {
             self.finish_link(key, edit, &mut writes, &mut finished.links);
@@ -227,8 +239,18 @@ fn entry_write(
         .cloned()
         .collect();
     let dropped_layers = earlier.into_keys().map(|(key, writer)| (key.clone(), writer)).collect();
+    let reported = |head: &Head| (head.state, head.fingerprint);
+    let outdates_state =
+        before.as_ref().is_some_and(|record| reported(&record.head) != reported(&after.head));
     let was_live = before.is_some_and(|record| record.head.is_live());
-    Some(EntryWrite { head: after.head, was_live, put_layers, dropped_layers, document })
+    Some(EntryWrite {
+        head: after.head,
+        was_live,
+        outdates_state,
+        put_layers,
+        dropped_layers,
+        document,
+    })
 }
 
 /// The visible aspects that the log and the index cover.

@@ -23,6 +23,8 @@ pub struct Applied {
     pub outcomes: Vec<Outcome>,
     /// What became of links.
     pub links: LinkCounts,
+    /// Renamed entries that keep people's values, because their new names have their own.
+    pub stranded: Vec<EntryId>,
 }
 
 /// What a write did to one entry.

@@ -6,7 +6,7 @@ mod words;
 use std::collections::HashSet;
 
 use serde::Serialize;
-use tributary_model::{ColumnPath, Invalid};
+use tributary_model::{ColumnPath, Invalid, Types};
 
 pub(crate) use document::{Document, Scalar};
 pub(crate) use words::Word;
@@ -55,7 +55,7 @@ impl Reader {
     /// The live entries that match every term, best first. A term is a word, or
     /// `aspect:TYPE.FIELD=VALUE`.
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        let (conditions, plain) = parse(query)?;
+        let (conditions, plain) = parse(self.types(), query)?;
         let text = plain.join(" ");
         let words: Vec<Word> = words::words(&text).collect();
         let terms: Vec<String> = plain.iter().map(|term| words::folded(term)).collect();
@@ -91,7 +91,7 @@ impl Reader {
 }
 
 /// Splits a query into its conditions on aspects and its plain terms.
-fn parse(query: &str) -> Result<(Vec<Match<'static>>, Vec<&str>)> {
+fn parse<'q>(types: &Types, query: &'q str) -> Result<(Vec<Match<'static>>, Vec<&'q str>)> {
     if query.chars().count() > QUERY_CHARACTERS {
         return Err(Invalid::new(format!(
             "the query is over the limit of {QUERY_CHARACTERS} characters"
@@ -104,7 +104,8 @@ fn parse(query: &str) -> Result<(Vec<Match<'static>>, Vec<&str>)> {
     {
         match term.strip_prefix("aspect:").map(|condition| condition.split_once('=')) {
             None => plain.push(term),
-            Some(Some((field, value))) if field.contains('.') => {
+            Some(Some((field, value))) if let Some((aspect_type, name)) = field.split_once('.') => {
+                types.aspect(&aspect_type.into())?.check_field(name)?;
                 conditions
                     .push(Match::Value { field: words::folded(field), text: words::folded(value) });
             }

@@ -8,7 +8,7 @@ use super::cells::{Cell, Json};
 use crate::draft::EntryWrite;
 use crate::error::{Error, Result};
 use crate::record::{GroupKey, Head, Key, Record, State, StoredLayer};
-use crate::sync::Listed;
+use crate::sync::{Holder, Listed};
 
 macro_rules! heads {
     ($rest:literal) => {
@@ -103,17 +103,17 @@ impl Store {
         self.first(sql, params![group, id.as_str()], |row| Ok(row.get::<_, Cell<_>>(0)?.0))
     }
 
-    /// Up to two live entries with this stable id, other than `except`.
+    /// Up to two entries with this stable id, other than `except` and those renamed away; live first.
     pub(crate) fn holders(
         &self,
         group: GroupKey,
         stable_id: &str,
         except: &EntryId,
-    ) -> Result<Vec<EntryId>> {
-        let sql = "SELECT id FROM entries INDEXED BY entries_by_stable_id
-                   WHERE entry_group = ? AND stable_id = ? AND state = 0 AND id <> ? LIMIT 2";
+    ) -> Result<Vec<Holder>> {
+        let sql = "SELECT id, state = 0 FROM entries INDEXED BY entries_by_stable_id
+                   WHERE entry_group = ? AND stable_id = ? AND successor IS NULL AND id <> ? ORDER BY state LIMIT 2";
         self.all(sql, params![group, stable_id, except.as_str()], |row| {
-            row.get(0).map(EntryId::opaque)
+            Ok(Holder { id: EntryId::opaque(row.get(0)?), is_live: row.get(1)? })
         })
     }
 
@@ -233,6 +233,9 @@ impl Store {
                 "DELETE FROM out_of_scope WHERE entry_group = ? AND entry = ?",
                 params![head.group, head.key],
             )?;
+        }
+        if write.outdates_state {
+            self.set_state(head.group, Some(&head.id), None)?;
         }
         for (key, writer) in &write.dropped_layers {
             self.execute(

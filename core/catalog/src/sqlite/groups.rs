@@ -110,6 +110,18 @@ impl Store {
         Ok(self.first(sql, params![group, entry], |_| Ok(()))?.is_some())
     }
 
+    /// The first of the entries that are out of scope and whose parents are not.
+    pub(crate) fn outermost_out_of_scope(
+        &self,
+        group: GroupKey,
+        limit: u32,
+    ) -> Result<Vec<EntryId>> {
+        let sql = "SELECT id FROM out_of_scope o CROSS JOIN entries ON key = o.entry WHERE o.entry_group = ?1
+                   AND NOT EXISTS (SELECT 1 FROM out_of_scope WHERE entry_group = ?1 AND entry = parent)
+                   ORDER BY id LIMIT ?2";
+        self.all(sql, params![group, limit], |row| row.get(0).map(EntryId::opaque))
+    }
+
     pub(crate) fn add_out_of_scope(&self, group: GroupKey, id: &EntryId) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO out_of_scope
                    SELECT entry_group, key FROM entries WHERE entry_group = ? AND id = ? AND state = 0";

@@ -30,7 +30,7 @@ CREATE TABLE entries (
 CREATE UNIQUE INDEX entries_by_id ON entries (entry_group, id);
 CREATE INDEX entries_by_parent ON entries (parent, entry_group, leaf);
 CREATE INDEX entries_by_leaf ON entries (leaf COLLATE NOCASE);
-CREATE INDEX entries_by_stable_id ON entries (entry_group, stable_id) WHERE state = 0 AND stable_id IS NOT NULL;
+CREATE INDEX entries_by_stable_id ON entries (entry_group, stable_id) WHERE stable_id IS NOT NULL;
 CREATE INDEX entries_awaited ON entries (entry_group) WHERE state = 2;
 
 CREATE TABLE layers (

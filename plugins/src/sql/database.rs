@@ -1,19 +1,19 @@
-//! A source's `url`: which database server or file, and the login for it.
+//! A SQL source's `url`: which database server or file, and the login for it.
 
 use std::fmt;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
 use secrecy::SecretString;
 use url::{Host, Url};
 
+use crate::endpoint::{FORMS, decoded};
+use crate::outbound::is_loopback;
 use crate::wit::sql::Server;
 use crate::{TlsMode, TlsSettings};
 
 /// A database to connect to. It prints without its password.
 #[derive(Debug, Clone)]
-pub struct Endpoint(pub(super) Location);
+pub(crate) struct Database(pub(super) Location);
 
 #[derive(Debug, Clone)]
 pub(super) enum Location {
@@ -35,22 +35,15 @@ pub(super) struct Login {
     pub(super) tls: TlsSettings,
 }
 
-const FORMS: &str = "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE or sqlite:FILE";
-
-fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
-}
-
-impl Endpoint {
+impl Database {
     /// Reads a URL, in which paths are relative to `folder`. `password` and `tls` win over what it
     /// says. No error quotes the URL, as a misplaced password could be any part of it.
-    pub fn parse(
+    pub(crate) fn parse(
         url: &str,
         folder: &Path,
         password: Option<SecretString>,
         tls: TlsSettings,
     ) -> Result<Self, String> {
-        let url = url.trim();
         let url = url.strip_prefix("jdbc:").unwrap_or(url);
         let (scheme, rest) = url.split_once(':').unwrap_or_default();
         // SQLAlchemy's URLs name a driver too, as in `postgresql+psycopg2`.
@@ -72,7 +65,7 @@ impl Endpoint {
     }
 
     /// The password that it logs in with.
-    pub fn password(&self) -> Option<&SecretString> {
+    pub(crate) fn password(&self) -> Option<&SecretString> {
         match &self.0 {
             Location::Postgres(login) | Location::Mysql(login) => login.password.as_ref(),
             Location::Sqlite(_) => None,
@@ -80,12 +73,12 @@ impl Endpoint {
     }
 
     /// The file, if it is one.
-    pub fn file(&self) -> Option<&Path> {
+    pub(crate) fn file(&self) -> Option<&Path> {
         if let Location::Sqlite(path) = &self.0 { Some(path) } else { None }
     }
 
     /// The database that it is confined to, if any.
-    pub fn database(&self) -> Option<&str> {
+    pub(crate) fn database(&self) -> Option<&str> {
         match &self.0 {
             Location::Postgres(login) | Location::Mysql(login) => login.database.as_deref(),
             Location::Sqlite(_) => Some("main"),
@@ -106,7 +99,7 @@ impl Endpoint {
     }
 }
 
-impl fmt::Display for Endpoint {
+impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Location::Postgres(login) => write!(
@@ -220,8 +213,7 @@ impl Login {
         if self.is_socket() {
             return TlsMode::Disable;
         }
-        let loopback = self.host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        self.tls.mode(loopback || self.host.eq_ignore_ascii_case("localhost"))
+        self.tls.mode(is_loopback(&self.host))
     }
 }
 
@@ -242,8 +234,8 @@ mod tests {
 
     use super::*;
 
-    fn parse(url: &str) -> Result<Endpoint, String> {
-        Endpoint::parse(url, Path::new("/etc"), None, TlsSettings::default())
+    fn parse(url: &str) -> Result<Database, String> {
+        Database::parse(url, Path::new("/etc"), None, TlsSettings::default())
     }
 
     fn login(url: &str) -> Login {

@@ -1,0 +1,63 @@
+//! The `hive` connector, for the Hive Metastore's Thrift service. It never lists a partition.
+
+mod client;
+mod columns;
+mod entries;
+mod metastore;
+mod property_schemas;
+mod read;
+mod transport;
+mod types;
+mod value;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tributary_sdk::{Connector, Emitter, Result};
+
+use metastore::Metastore;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    /// How the metastore frames its messages.
+    transport: Transport,
+    /// How many tables to fetch in one call.
+    #[schemars(range(min = 1, max = 1000))]
+    batch_size: usize,
+    /// How many connections to fetch a large database over.
+    #[schemars(range(min = 1, max = 16))]
+    connections: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { transport: Transport::Buffered, batch_size: 100, connections: 4 }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Transport {
+    Buffered,
+    Framed,
+}
+
+struct Hive;
+
+impl Connector for Hive {
+    const NAME: &str = "hive";
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    const CAPABILITIES: &[&str] = &["tcp"];
+    type Options = Options;
+
+    fn check(options: Options) -> Result<Vec<String>> {
+        read::check(&mut Metastore::new(&options)?)
+    }
+
+    fn sync(options: Options, out: &mut Emitter) -> Result<()> {
+        read::sync(&mut Metastore::new(&options)?, &options, out)
+    }
+}
+
+tributary_sdk::export!(Hive);

@@ -1,0 +1,352 @@
+//! Walking the catalog, with many requests in flight.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use tributary_sdk::http::{Request, Requests, Response};
+use tributary_sdk::{
+    Emitter, Error, ErrorKind, Id, Result, Scope, Status, filter, log, progress, state,
+};
+
+use crate::api::{Api, Collection, body};
+use crate::entries::{self, namespace_id};
+use crate::json::Object;
+use crate::listing::{Listing, Page};
+
+/// Deeper than this, a server is making namespaces up.
+const NAMESPACE_LEVELS: usize = 16;
+/// After this many requests in a row get no reply, the server is gone.
+const SILENT_REQUESTS: u32 = 8;
+
+enum Task {
+    List(Box<Listing>),
+    Namespace(Vec<String>),
+    Load(Load),
+}
+
+struct Load {
+    namespace: Rc<[String]>,
+    collection: Collection,
+    name: String,
+    id: Id,
+    refs_only: bool,
+}
+
+struct Walk<'a> {
+    api: &'a Api,
+    out: &'a mut Emitter,
+    /// A stack, so that one namespace's tables are loaded before the next is listed.
+    todo: Vec<Task>,
+    visited: HashSet<Vec<String>>,
+    /// Whether the server ignores `parent`, and so listed every namespace at the top.
+    is_flat: bool,
+    has_views: bool,
+    takes_refs_only: bool,
+    skipped: u64,
+    silent_requests: u32,
+}
+
+pub(crate) fn check(api: &Api) -> Result<Vec<String>> {
+    let first_page = |namespace: &[String], collection| {
+        Listing::new(namespace, collection).take(&api.list(namespace, collection, "").send()?)
+    };
+    let count = |page: &Page| {
+        format!("{}{}", if page.is_last { "" } else { "at least " }, page.names.len())
+    };
+    let namespaces =
+        first_page(&[], Collection::Namespaces).map_err(|error| cannot_list(&error))?;
+    let mut lines = vec![
+        format!("Iceberg REST catalog {}", api.catalog),
+        format!("namespaces at the top: {}", count(&namespaces)),
+    ];
+    if let Some(first) = namespaces
+        .names
+        .iter()
+        .find(|levels| namespace_id(levels).is_some_and(|id| filter::wanted(&id, 1)))
+    {
+        let tables = first_page(first, Collection::Tables)
+            .map_or_else(|error| error.to_string(), |page| count(&page));
+        lines.push(format!("tables in {}: {tables}", first.join(".")));
+    }
+    Ok(lines)
+}
+
+fn cannot_list(error: &Error) -> Error {
+    Error::new(error.kind(), format!("can't list the catalog's namespaces: {error}"))
+}
+
+pub(crate) fn sync(api: &Api, out: &mut Emitter) -> Result<()> {
+    let mut walk = Walk {
+        api,
+        out,
+        todo: vec![Task::List(Box::new(Listing::new(&[], Collection::Namespaces)))],
+        visited: HashSet::new(),
+        is_flat: false,
+        has_views: api.advertises("/views") != Some(false),
+        takes_refs_only: true,
+        skipped: 0,
+        silent_requests: 0,
+    };
+    let mut requests = Requests::default();
+    loop {
+        while requests.unfinished() < 2 * api.service.concurrency
+            && let Some(mut task) = walk.todo.pop()
+        {
+            if let Some(request) = walk.request(&mut task) {
+                requests.start(request, task);
+            }
+        }
+        let Some((task, response)) = requests.wait_any() else { break };
+        walk.finish(task, response)?;
+    }
+    if walk.skipped > 0 {
+        log::warn(&format!(
+            "{} of the listed tables could not be loaded: denied to the login, dropped, or not Iceberg's",
+            walk.skipped
+        ));
+    }
+    Ok(())
+}
+
+fn scope(listing: &Listing) -> Scope {
+    namespace_id(&listing.namespace)
+        .map_or_else(Scope::top, |id| Scope::within(&id))
+        .of_type(listing.collection.entry_type())
+}
+
+/// What a server refuses or lacks is a problem only if the catalog holds it from before.
+fn status(error: &Error) -> Status {
+    match error.kind() {
+        ErrorKind::Denied | ErrorKind::NotFound => Status::NoAccess(error.to_string()),
+        _ => Status::Unreadable(error.to_string()),
+    }
+}
+
+impl Walk<'_> {
+    /// `None` if what is known by now settles the task.
+    fn request(&mut self, task: &mut Task) -> Option<Request> {
+        match task {
+            Task::List(listing)
+                if listing.collection == Collection::Namespaces
+                    && self.is_flat
+                    && !listing.namespace.is_empty() =>
+            {
+                self.out.listed(scope(listing));
+                None
+            }
+            Task::List(listing) if listing.collection == Collection::Views && !self.has_views => {
+                self.out.mark_scope(
+                    scope(listing),
+                    Status::NoAccess("the server does not list views".into()),
+                );
+                None
+            }
+            Task::List(listing) => {
+                Some(self.api.list(&listing.namespace, listing.collection, &listing.token))
+            }
+            Task::Namespace(levels) => Some(self.api.namespace(levels)),
+            Task::Load(load) => {
+                load.refs_only &= self.takes_refs_only;
+                let request =
+                    self.api.load(&load.namespace, load.collection, &load.name, load.refs_only);
+                let etag = state::get(Some(&load.id)).and_then(|etag| String::from_utf8(etag).ok());
+                Some(
+                    etag.iter()
+                        .fold(request, |request, etag| request.header("if-none-match", etag)),
+                )
+            }
+        }
+    }
+
+    fn finish(&mut self, task: Task, response: Result<Response>) -> Result<()> {
+        let is_views =
+            matches!(&task, Task::List(listing) if listing.collection == Collection::Views);
+        self.silent_requests =
+            if response.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unreachable) {
+                self.silent_requests + 1
+            } else {
+                0
+            };
+        let response = match response {
+            // Snowflake advertises views, and then refuses a login that is good for all else.
+            Err(error) if error.kind() == ErrorKind::Auth && is_views => {
+                Err(Error::new(ErrorKind::Unsupported, error.to_string()))
+            }
+            Err(error)
+                if error.kind() == ErrorKind::Auth || self.silent_requests >= SILENT_REQUESTS =>
+            {
+                return Err(error);
+            }
+            // The host's denial, unlike the server's, is for the user to put right.
+            Err(error) if error.kind() == ErrorKind::Denied => {
+                Err(Error::new(ErrorKind::Other, error.to_string()))
+            }
+            other => other,
+        };
+        match task {
+            Task::List(listing) => self.page(listing, response),
+            Task::Namespace(levels) => {
+                self.namespace(&levels, response);
+                Ok(())
+            }
+            Task::Load(load) => {
+                self.loaded(load, response);
+                Ok(())
+            }
+        }
+    }
+
+    fn page(&mut self, mut listing: Box<Listing>, response: Result<Response>) -> Result<()> {
+        let is_first = listing.is_at_start();
+        let page = match response.and_then(|response| listing.take(&response)) {
+            Ok(page) => page,
+            Err(error) => return self.listing_failed(&listing, is_first, &error),
+        };
+        let (namespace, collection): (Rc<[String]>, _) =
+            (listing.namespace.as_slice().into(), listing.collection);
+        if page.is_last {
+            self.out.listed(scope(&listing));
+        } else {
+            self.todo.push(Task::List(listing));
+        }
+        let Some(parent) =
+            namespace_id(&namespace).filter(|_| collection != Collection::Namespaces)
+        else {
+            self.is_flat |= page.names.iter().any(|levels| **levels == *namespace);
+            return page.names.iter().try_for_each(|levels| {
+                (1..=levels.len()).try_for_each(|depth| self.visit(&levels[..depth]))
+            });
+        };
+        for name in page.names.into_iter().flatten().rev() {
+            let id = parent.child("tables", &name);
+            if filter::wanted(&id, 0) {
+                progress::expect(1);
+                self.todo.push(Task::Load(Load {
+                    namespace: namespace.clone(),
+                    collection,
+                    name,
+                    id,
+                    refs_only: collection == Collection::Tables,
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    fn listing_failed(&mut self, listing: &Listing, is_first: bool, error: &Error) -> Result<()> {
+        if listing.namespace.is_empty() {
+            return Err(cannot_list(error));
+        }
+        let vanished = error.to_string().contains("NoSuchNamespace");
+        let lacks_route =
+            matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Unsupported) && !vanished;
+        let status = match listing.collection {
+            // Whatever stops a later page, the earlier ones show that there is more to read.
+            _ if !is_first => Status::Unreadable(error.to_string()),
+            Collection::Views if lacks_route => {
+                if std::mem::take(&mut self.has_views) {
+                    log::warn(&format!(
+                        "the server does not list views ({error}), so only tables are read"
+                    ));
+                }
+                Status::NoAccess(error.to_string())
+            }
+            // Catalogs of one level, such as Glue, refuse `parent`.
+            Collection::Namespaces if lacks_route => Status::NoAccess(error.to_string()),
+            Collection::Tables if lacks_route => Status::Unreadable(error.to_string()),
+            Collection::Tables if error.kind() == ErrorKind::Denied => {
+                log::warn(&format!(
+                    "the login may not list the tables of {}: {error}",
+                    listing.namespace.join(".")
+                ));
+                status(error)
+            }
+            _ => status(error),
+        };
+        self.out.mark_scope(scope(listing), status);
+        Ok(())
+    }
+
+    fn visit(&mut self, levels: &[String]) -> Result<()> {
+        if levels.len() > NAMESPACE_LEVELS {
+            return Err(Error::new(
+                ErrorKind::Other,
+                format!("the server's namespaces nest past the limit of {NAMESPACE_LEVELS} levels"),
+            ));
+        }
+        let below = (NAMESPACE_LEVELS + 1 - levels.len()) as u8;
+        if self.visited.insert(levels.into())
+            && namespace_id(levels).is_some_and(|id| filter::wanted(&id, below))
+        {
+            progress::expect(1);
+            let listings = [Collection::Views, Collection::Tables, Collection::Namespaces];
+            self.todo.extend(
+                listings.map(|collection| Task::List(Box::new(Listing::new(levels, collection)))),
+            );
+            self.todo.push(Task::Namespace(levels.into()));
+        }
+        Ok(())
+    }
+
+    fn namespace(&mut self, levels: &[String], response: Result<Response>) {
+        let Some(id) = namespace_id(levels) else { return };
+        let names: Vec<&str> = levels.iter().map(String::as_str).collect();
+        let error = match response
+            .and_then(|response| Ok(entries::namespace(self.api, &id, &names, &body(&response)?)))
+        {
+            Ok(entry) => return self.out.entry(entry),
+            Err(error) => error,
+        };
+        // Its tables may well be readable, and need a parent. One that is stored keeps its properties.
+        let stored =
+            state::children(namespace_id(&levels[..levels.len() - 1]).as_ref()).contains(&id);
+        let vanished = error.to_string().contains("NoSuchNamespace")
+            && !self
+                .visited
+                .iter()
+                .any(|other| other.len() > levels.len() && other.starts_with(levels));
+        if !stored && !vanished {
+            self.out.entry(entries::namespace(self.api, &id, &names, &Object::default()));
+        }
+        match status(&error) {
+            Status::Unreadable(why) if error.kind() != ErrorKind::Unsupported => {
+                self.out.mark(&id, Status::Unreadable(why))
+            }
+            _ if stored => self.out.mark(&id, Status::Unchanged),
+            _ => {}
+        }
+    }
+
+    fn loaded(&mut self, load: Load, response: Result<Response>) {
+        let read = |response: &Response| {
+            let names: Vec<&str> =
+                load.namespace.iter().chain([&load.name]).map(String::as_str).collect();
+            let build =
+                if load.collection == Collection::Views { entries::view } else { entries::table };
+            build(self.api, &load.id, &names, &body(response)?)
+        };
+        let entry = match &response {
+            Ok(response) if response.status == 304 => {
+                return self.out.mark(&load.id, Status::Unchanged);
+            }
+            Ok(response) if matches!(response.status, 400 | 501) && load.refs_only => {
+                return self.todo.push(Task::Load(Load { refs_only: false, ..load }));
+            }
+            Ok(response) => read(response).map(|entry| (entry, response.header("etag"))),
+            Err(error) => Err(error.clone()),
+        };
+        match entry {
+            Ok((entry, etag)) => {
+                // It loaded without `snapshots=refs` and not with it, so the others will too.
+                self.takes_refs_only &= load.refs_only || load.collection == Collection::Views;
+                self.out.entry(entry);
+                etag.inspect(|etag| state::set(Some(&load.id), etag.as_bytes()));
+            }
+            Err(error) => {
+                let status = status(&error);
+                self.skipped += u64::from(matches!(status, Status::NoAccess(_)));
+                self.out.mark(&load.id, status);
+            }
+        }
+    }
+}

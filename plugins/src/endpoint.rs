@@ -1,0 +1,94 @@
+//! A source's `url`, whose scheme decides which capability its connector gets.
+
+use std::fmt;
+use std::path::Path;
+
+use percent_encoding::percent_decode_str;
+use secrecy::SecretString;
+
+use crate::{Auth, HttpSettings, TlsSettings, http, sql, tcp};
+
+pub(crate) const FORMS: &str = "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE, sqlite:FILE, https://HOST/PATH or thrift://HOST:PORT";
+
+/// Where a source is, and the way in. It prints without any secret.
+#[derive(Debug, Clone)]
+pub struct Endpoint(pub(crate) Kind);
+
+#[derive(Debug, Clone)]
+pub(crate) enum Kind {
+    Sql(sql::Database),
+    Http(Box<http::Service>),
+    Tcp(tcp::Service),
+}
+
+/// What a source sets beside its URL. It wins over what the URL says.
+#[derive(Debug, Clone, Default)]
+pub struct Access {
+    /// The password of the URL's user.
+    pub password: Option<SecretString>,
+    /// How an HTTP source logs in.
+    pub auth: Option<Auth>,
+    /// The `tls` table.
+    pub tls: TlsSettings,
+    /// The `http` table.
+    pub http: HttpSettings,
+}
+
+pub(crate) fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+impl Endpoint {
+    /// Reads a URL, in which paths are relative to `folder`. No error quotes it, as a misplaced
+    /// password could be any part of it.
+    pub fn parse(url: &str, folder: &Path, access: Access) -> Result<Self, String> {
+        let url = url.trim();
+        let kind = match url.split(':').next().unwrap_or_default().to_ascii_lowercase().as_str() {
+            "http" | "https" => Kind::Http(Box::new(http::Service::parse(url, access)?)),
+            _ if access.auth.is_some() => {
+                return Err("`auth` is only for a source with an http or https URL".into());
+            }
+            "thrift" | "tcp" => Kind::Tcp(tcp::Service::parse(url, access)?),
+            _ => Kind::Sql(sql::Database::parse(url, folder, access.password, access.tls)?),
+        };
+        Ok(Self(kind))
+    }
+
+    /// The capability that leads to it: `sql`, `http` or `tcp`.
+    pub fn capability(&self) -> &'static str {
+        match self.0 {
+            Kind::Sql(_) => "sql",
+            Kind::Http(_) => "http",
+            Kind::Tcp(_) => "tcp",
+        }
+    }
+
+    /// The password that it logs in with.
+    pub fn password(&self) -> Option<&SecretString> {
+        match &self.0 {
+            Kind::Sql(database) => database.password(),
+            Kind::Http(service) => service.password(),
+            Kind::Tcp(_) => None,
+        }
+    }
+
+    /// The file, if it is one.
+    pub fn file(&self) -> Option<&Path> {
+        if let Kind::Sql(database) = &self.0 { database.file() } else { None }
+    }
+
+    /// The database that it is confined to, if any.
+    pub fn database(&self) -> Option<&str> {
+        if let Kind::Sql(database) = &self.0 { database.database() } else { None }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Kind::Sql(database) => database.fmt(f),
+            Kind::Http(service) => service.fmt(f),
+            Kind::Tcp(service) => service.fmt(f),
+        }
+    }
+}

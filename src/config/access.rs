@@ -1,0 +1,239 @@
+//! A source's way in: its `url`, `password`, `auth`, `tls`, `http` and `secrets`.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU8;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use secrecy::SecretString;
+use toml::Spanned;
+use tributary_model::nearest;
+use tributary_plugins::{
+    Access, Auth, AwsCredentials, Endpoint, HttpSettings, OAuth2, SigV4, TlsSettings,
+};
+
+use super::file::{HttpTable, SettingsTable, SourceTable};
+use super::setting::{Setting, Syntax};
+use super::{Config, Unusable};
+
+/// Each type of `auth`, with its keys.
+const AUTH_TYPES: [(&str, &[&str]); 6] = [
+    ("bearer", &["token"]),
+    ("basic", &["username", "password"]),
+    ("header", &["name", "value"]),
+    ("oauth2", &["client_id", "client_secret", "token_url", "scope", "audience"]),
+    (
+        "sigv4",
+        &[
+            "region",
+            "service",
+            "access_key_id",
+            "secret_access_key",
+            "session_token",
+            "credentials",
+            "web_identity_token_file",
+            "role_arn",
+            "external_id",
+            "sts_url",
+        ],
+    ),
+    ("google", &["key_file", "scope"]),
+];
+
+impl Config {
+    pub(super) fn endpoint(&self, table: &SourceTable) -> Result<Option<Endpoint>, Unusable> {
+        let Some(url) = &table.url else { return Ok(None) };
+        let tls = &table.tls;
+        let tls = TlsSettings {
+            mode: self.optional(&tls.mode, str::parse)?,
+            ca: self.file(&tls.ca)?,
+            cert: self.file(&tls.cert)?,
+            key: self.file(&tls.key)?,
+        };
+        let parse =
+            |access| self.value(url, Syntax::Url, |url| Endpoint::parse(url, &self.folder, access));
+        // A mistake in the URL is reported even where the secrets are not at hand.
+        parse(Access {
+            password: table.password.as_ref().map(|_| SecretString::default()),
+            ..Access::default()
+        })?;
+        let password = table.password.as_ref().map(|password| self.secret(password)).transpose()?;
+        parse(Access {
+            password,
+            auth: self.auth(&table.auth)?,
+            tls,
+            http: self.http(&table.http)?,
+        })
+        .map(Some)
+    }
+
+    pub(super) fn secrets(
+        &self,
+        table: &SettingsTable,
+    ) -> Result<BTreeMap<String, SecretString>, Unusable> {
+        table
+            .iter()
+            .map(|(name, value)| Ok((name.get_ref().clone(), self.secret(value)?)))
+            .collect()
+    }
+
+    fn secret(&self, setting: &Setting) -> Result<SecretString, Unusable> {
+        self.expand(setting.get_ref(), setting.span(), Syntax::Text).map(Into::into)
+    }
+
+    fn http(&self, table: &HttpTable) -> Result<HttpSettings, Unusable> {
+        let within = |number: &Option<Spanned<i64>>,
+                      key: &str,
+                      range: std::ops::RangeInclusive<u8>| {
+            let check = |number: &Spanned<i64>| {
+                let checked =
+                    u8::try_from(*number.get_ref()).ok().filter(|number| range.contains(number));
+                checked.ok_or_else(|| {
+                    self.error(
+                        number.span(),
+                        format!("`{key}` must be from {} to {}", range.start(), range.end()),
+                    )
+                })
+            };
+            number.as_ref().map(check).transpose()
+        };
+        let mut settings = HttpSettings::default();
+        settings.concurrency = within(&table.concurrency, "concurrency", 1..=128)?
+            .and_then(NonZeroU8::new)
+            .unwrap_or(settings.concurrency);
+        settings.retries = within(&table.retries, "retries", 0..=20)?.unwrap_or(settings.retries);
+        if let Some(rate) = &table.rate_limit {
+            let checked = Some(*rate.get_ref()).filter(|rate| *rate >= 0.01);
+            settings.rate_limit = Some(checked.ok_or_else(|| {
+                self.error(rate.span(), "`rate_limit` is in requests a second, and at least 0.01")
+            })?);
+        }
+        settings.allow_post = table.allow_post.unwrap_or(false);
+        settings.proxy = table
+            .proxy
+            .as_ref()
+            .map(|proxy| self.expand(proxy.get_ref(), proxy.span(), Syntax::Url))
+            .transpose()?
+            .map(Into::into);
+        for (name, value) in &table.headers {
+            self.value(value, Syntax::Text, |value| settings.add_header(name.get_ref(), value))?;
+        }
+        Ok(settings)
+    }
+
+    fn auth(&self, table: &SettingsTable) -> Result<Option<Auth>, Unusable> {
+        let Some(first) = table.keys().map(Spanned::span).min_by_key(|span| span.start) else {
+            return Ok(None);
+        };
+        let keys = AuthKeys { config: self, table, place: first };
+        let types = AUTH_TYPES.map(|(name, _)| name);
+        let known = |name: &str| {
+            AUTH_TYPES
+                .into_iter()
+                .find(|(known, _)| *known == name)
+                .ok_or(format!("`auth.type` must be one of {}", types.join(", ")))
+        };
+        let (name, allowed) = keys.required("type", known)?;
+        if let Some(stray) = table
+            .keys()
+            .find(|key| key.get_ref() != "type" && !allowed.contains(&key.get_ref().as_str()))
+        {
+            let hint = nearest(stray.get_ref(), allowed.iter().copied()).map_or_else(
+                || format!("it takes {}", allowed.join(", ")),
+                |near| format!("did you mean `{near}`?"),
+            );
+            return Err(self
+                .error(stray.span(), format!("unknown key `{stray}` for {name}; {hint}"))
+                .into());
+        }
+        Ok(Some(match name {
+            "bearer" => Auth::Bearer(keys.required("token", text)?),
+            "basic" => Auth::Basic {
+                username: keys.required("username", text)?,
+                password: keys.required("password", text)?,
+            },
+            "header" => Auth::Header {
+                name: keys.required("name", text)?,
+                value: keys.required("value", text)?,
+            },
+            "oauth2" => Auth::OAuth2(OAuth2 {
+                client_id: keys.optional("client_id", text)?,
+                token_url: keys.optional("token_url", http_url)?,
+                scope: keys.optional("scope", text)?,
+                audience: keys.optional("audience", text)?,
+                client_secret: keys.required("client_secret", text)?,
+            }),
+            "sigv4" => Auth::SigV4(keys.sigv4()?),
+            _ => Auth::Google {
+                key_file: self.folder.join(keys.required::<PathBuf>("key_file", text)?),
+                scope: keys.optional("scope", text)?,
+            },
+        }))
+    }
+}
+
+fn text<T: From<String>>(text: &str) -> Result<T, String> {
+    Ok(text.to_owned().into())
+}
+
+fn http_url(text: &str) -> Result<url::Url, String> {
+    text.parse()
+        .ok()
+        .filter(|url: &url::Url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| "expected an http or https URL".into())
+}
+
+struct AuthKeys<'a> {
+    config: &'a Config,
+    table: &'a SettingsTable,
+    place: Range<usize>,
+}
+
+impl AuthKeys<'_> {
+    fn optional<T>(
+        &self,
+        key: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, Unusable> {
+        self.table
+            .get(key)
+            .map(|setting| self.config.value(setting, Syntax::Text, parse))
+            .transpose()
+    }
+
+    fn required<T>(
+        &self,
+        key: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<T, Unusable> {
+        self.optional(key, parse)?.ok_or_else(|| self.wrong(&format!("this `auth` needs `{key}`")))
+    }
+
+    fn wrong(&self, why: &str) -> Unusable {
+        self.config.error(self.place.clone(), why).into()
+    }
+
+    fn sigv4(&self) -> Result<SigV4, Unusable> {
+        let (region, service) = (self.required("region", text)?, self.required("service", text)?);
+        let chain = |word: &str| {
+            if word == "chain" { Ok(()) } else { Err("`credentials` can only be \"chain\"".into()) }
+        };
+        let token_file = self.optional::<PathBuf>("web_identity_token_file", text)?;
+        let credentials = match (self.optional("access_key_id", text)?, token_file, self.optional("credentials", chain)?) {
+            (Some(id), None, None) => AwsCredentials::Keys { id, secret: self.required("secret_access_key", text)?, session_token: self.optional("session_token", text)? },
+            (None, Some(file), None) => self.required::<String>("role_arn", text).map(|_| AwsCredentials::WebIdentity(self.config.folder.join(file)))?,
+            (None, None, Some(())) => AwsCredentials::Chain,
+            _ => return Err(self.wrong("sigv4 needs one of `access_key_id`, `web_identity_token_file` and `credentials = \"chain\"`")),
+        };
+        let (role_arn, external_id) =
+            (self.optional("role_arn", text)?, self.optional("external_id", text)?);
+        Ok(SigV4 {
+            region,
+            service,
+            credentials,
+            role_arn,
+            external_id,
+            sts_url: self.optional("sts_url", http_url)?.map(Into::into),
+        })
+    }
+}

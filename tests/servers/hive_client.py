@@ -1,0 +1,133 @@
+"""Fill a Hive Metastore, change it, or print what it holds.
+
+usage: hive_client.py PORT seed TABLES COLUMNS | change | read
+"""
+
+import json
+import sys
+
+from pymetastore.hive_metastore import ThriftHiveMetastore
+from pymetastore.hive_metastore import ttypes as hive
+from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
+from thrift.transport import TSocket, TTransport
+
+PARQUET = "org.apache.hadoop.hive.ql.io.parquet."
+
+
+def table(database, name, columns, partitions=(), kind="MANAGED_TABLE", buckets=(), **more):
+    storage = hive.StorageDescriptor(
+        cols=[hive.FieldSchema(*column) for column in columns],
+        inputFormat=PARQUET + "MapredParquetInputFormat",
+        outputFormat=PARQUET + "MapredParquetOutputFormat",
+        compressed=False,
+        numBuckets=8 if buckets else -1,
+        bucketCols=list(buckets),
+        sortCols=[],
+        parameters={},
+        serdeInfo=hive.SerDeInfo(serializationLib=PARQUET + "serde.ParquetHiveSerDe", parameters={}),
+    )
+    parameters = {"comment": f"the {name} table", **more.pop("parameters", {})}
+    keys = [hive.FieldSchema(*key) for key in partitions]
+    return hive.Table(
+        name, database, "etl", sd=storage, partitionKeys=keys, tableType=kind, parameters=parameters, **more
+    )
+
+
+def create(client, new, primary=(), foreign=()):
+    """`foreign` holds the database and table referred to, and then pairs of columns."""
+    here = (new.dbName, new.tableName)
+    flags = (False, False, True)
+    keys = [hive.SQLPrimaryKey(*here, column, n, f"pk_{here[1]}", *flags) for n, column in enumerate(primary, 1)]
+    references = [
+        hive.SQLForeignKey(*foreign[:2], key, *here, column, n, 0, 0, f"fk_{here[1]}", f"pk_{foreign[1]}", *flags)
+        for n, (column, key) in enumerate(foreign[2:], 1)
+    ]
+    client.create_table_with_constraints(new, keys, references, None, None, None, None)
+
+
+def seed(client, tables, columns):
+    for name in ("sales", "bulk", "doomed"):
+        client.create_database(hive.Database(name, f"{name} data", parameters={"team": "data"}, ownerName="etl"))
+    nested = [
+        ("address", "struct<street:string,geo:struct<lat:double,lon:double>>", "Größe"),
+        ("attrs", "map<varchar(3),array<struct<p:decimal(9,2),u:uniontype<int,char(2)>>>>"),
+    ]
+    create(client, table("sales", "customers", [("id", "bigint", "customer id"), *nested]), ["id"])
+    order = [("id", "bigint"), ("shop", "int"), ("customer_id", "bigint")]
+    orders = table("sales", "orders", order, [("dt", "string", "day")], buckets=["id"])
+    create(client, orders, ["shop", "id"], ["sales", "customers", ("customer_id", "id")])
+    lines = table("doomed", "lines", [("order_id", "bigint"), ("shop", "int")])
+    create(client, lines, foreign=["sales", "orders", ("shop", "shop"), ("order_id", "id")])
+    external = {"EXTERNAL": "TRUE", "numRows": "12", "DO_NOT_UPDATE_STATS": "true"}
+    create(client, table("sales", "events", [("body", "binary")], kind="EXTERNAL_TABLE", parameters=external))
+    sql = {"viewOriginalText": "select id from orders", "viewExpandedText": "select `id` from `sales`.`orders`"}
+    create(client, table("sales", "order_ids", [("id", "bigint")], kind="VIRTUAL_VIEW", **sql))
+    storage = client.get_table("sales", "orders").sd
+    storage.location = None
+    client.add_partitions([hive.Partition([f"day{n}"], "sales", "orders", sd=storage, parameters={}) for n in range(5)])
+    kinds = ("bigint", "string", "double")
+    for n in range(int(tables)):
+        client.create_table(
+            table("bulk", f"t{n:05}", [(f"c{c}", kinds[c % 3], f"column {c}") for c in range(int(columns))])
+        )
+
+
+def change(client):
+    create(
+        client, table("sales", "added", [("customer", "bigint")]), foreign=["sales", "customers", ("customer", "id")]
+    )
+    events = client.get_table("sales", "events")
+    events.sd.cols.append(hive.FieldSchema("tags", "array<string>", "added later"))
+    events.parameters["comment"] = "changed"
+    client.alter_table("sales", "events", events)
+    client.drop_table("bulk", "t00007", True)
+    client.drop_table("doomed", "lines", True)
+    client.drop_database("doomed", True, False)
+
+
+def describe(client, found):
+    here = (found.dbName, found.tableName)
+    keys = sorted(client.get_primary_keys(hive.PrimaryKeysRequest(*here)).primaryKeys, key=lambda key: key.key_seq)
+    rows = int(found.parameters.get("numRows", -1))
+    return {
+        "description": found.parameters.get("comment"),
+        "owner": found.owner,
+        "location": found.sd.location,
+        "columns": [[column.name, column.type, column.comment] for column in found.sd.cols + found.partitionKeys],
+        "partitions": [key.name for key in found.partitionKeys] or None,
+        "key": [key.column_name for key in keys] or None,
+        "rows": rows if rows >= 0 else None,
+        "sql": found.viewExpandedText,
+    }
+
+
+def joins(client, database, name):
+    parts = client.get_foreign_keys(hive.ForeignKeysRequest(None, None, database, name)).foreignKeys
+    for key in {part.fk_name for part in parts}:
+        pairs = sorted((part for part in parts if part.fk_name == key), key=lambda part: part.key_seq)
+        here, there = (",".join(getattr(pair, side) for pair in pairs) for side in ("fkcolumn_name", "pkcolumn_name"))
+        yield f"{database}.{name}({here}) -> {pairs[0].pktable_db}.{pairs[0].pktable_name}({there})"
+
+
+def read(client):
+    entries, links = {}, []
+    for name in client.get_all_databases():
+        database = client.get_database(name)
+        entries[name] = {
+            "description": database.description,
+            "owner": database.ownerName,
+            "location": database.locationUri,
+        }
+        for found in client.get_table_objects_by_name(name, client.get_all_tables(name)):
+            entries[f"{name}.{found.tableName}"] = describe(client, found)
+            links += joins(client, name, found.tableName)
+    print(json.dumps({"entries": entries, "joins": sorted(links)}))
+
+
+if __name__ == "__main__":
+    port, command, *arguments = sys.argv[1:]
+    transport = TTransport.TBufferedTransport(TSocket.TSocket("127.0.0.1", int(port)))
+    transport.open()
+    {"seed": seed, "change": change, "read": read}[command](
+        ThriftHiveMetastore.Client(TBinaryProtocolAccelerated(transport)), *arguments
+    )

@@ -1,0 +1,103 @@
+//! The benchmark's PostgreSQL databases.
+
+use std::io::{BufWriter, Write};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Estate;
+use crate::process::output;
+
+const TYPES: [&str; 6] =
+    ["integer", "text", "numeric(12,2)", "timestamptz", "boolean", "varchar(80)"];
+const TABLES_PER_SCHEMA: u32 = 100;
+
+/// Makes the estate's database, unless an earlier benchmark finished doing so.
+pub(super) fn ensure(estate: Estate, server: &str) -> Result<()> {
+    let (name, admin) = (estate.name(), format!("{server}/postgres"));
+    if output(
+        psql(&admin).arg("-c").arg(format!("select 1 from pg_database where datname = '{name}'")),
+    )? == "1"
+    {
+        return Ok(());
+    }
+    eprintln!("making the {name} estate, which later benchmarks reuse");
+    output(psql(&admin).args([
+        "-c",
+        "drop database if exists unfinished",
+        "-c",
+        "create database unfinished",
+    ]))?;
+    let mut loader = psql(&format!("{server}/unfinished")).stdin(Stdio::piped()).spawn()?;
+    write_ddl(estate, &mut BufWriter::new(loader.stdin.take().context("psql has no input")?))?;
+    ensure!(loader.wait()?.success(), "psql could not make the estate");
+    output(psql(&admin).args([
+        "-c",
+        &format!("alter database unfinished rename to {name}"),
+        "-c",
+        "checkpoint",
+    ]))
+    .map(drop)
+}
+
+/// Schemas of 100 tables. Each table has 20 commented columns, a primary key and, but for the
+/// first in its schema, a foreign key.
+fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let words: Vec<String> = (0..360).map(|_| word(&mut random)).collect();
+    for number in 0..estate.tables() {
+        let (schema, position) =
+            (format!("s{:04}", number / TABLES_PER_SCHEMA), number % TABLES_PER_SCHEMA);
+        let table = format!("{schema}.t{position:03}");
+        let mut names = vec!["id".to_owned(), "parent_id".to_owned()];
+        while names.len() < 20 {
+            let mut any = || &words[random.usize(..words.len())];
+            let name = if estate == Estate::Varied {
+                format!("{}_{}", any(), any())
+            } else {
+                format!("c{}", names.len() - 2)
+            };
+            names.extend((!names.contains(&name)).then_some(name));
+        }
+        let columns: Vec<String> = names[2..]
+            .iter()
+            .zip(TYPES.iter().cycle())
+            .map(|(name, kind)| format!("{name} {kind}"))
+            .collect();
+        // One request for each table: `\;` keeps psql from sending each statement alone.
+        let parent = match position.checked_sub(1) {
+            Some(previous) => format!("references {schema}.t{previous:03}"),
+            None => write!(out, "create schema {schema}\\;").map(|()| String::new())?,
+        };
+        write!(
+            out,
+            "create table {table} (id bigint primary key, parent_id bigint {parent}, {})\\;",
+            columns.join(", ")
+        )?;
+        for name in names {
+            write!(
+                out,
+                "comment on column {table}.{name} is 'Column {name} of table {number}'\\;"
+            )?;
+        }
+        writeln!(out, "comment on table {table} is 'Table {number} of the estate';")?;
+    }
+    writeln!(
+        out,
+        "analyze pg_class, pg_attribute, pg_description, pg_constraint, pg_namespace, pg_type;"
+    )?;
+    Ok(out.flush()?)
+}
+
+fn word(random: &mut fastrand::Rng) -> String {
+    let syllable = |random: &mut fastrand::Rng| {
+        [random.choice(*b"bcdfghjklmnprstvwz"), random.choice(*b"aeiou")]
+    };
+    (0..random.usize(2..5)).flat_map(|_| syllable(random)).flatten().map(char::from).collect()
+}
+
+pub(super) fn psql(url: &str) -> Command {
+    let mut command = Command::new("psql");
+    command.args(["-qXAt", "-v", "ON_ERROR_STOP=1", url]);
+    command
+}
