@@ -5,7 +5,9 @@ mod commands;
 mod config;
 mod exit;
 mod render;
+mod sheet;
 mod sources;
+mod text_file;
 
 use std::process::ExitCode;
 

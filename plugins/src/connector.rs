@@ -68,6 +68,16 @@ impl Connector {
         self.digest
     }
 
+    /// What it calls itself.
+    pub fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    /// The types that it brings, each as JSON.
+    pub fn types(&self) -> &[String] {
+        &self.description.types
+    }
+
     /// The capabilities that it can't work without, such as `sql`.
     pub fn needs(&self) -> &[String] {
         &self.description.capabilities

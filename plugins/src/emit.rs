@@ -42,6 +42,7 @@ fn entry(entry: emit::Entry) -> Result<ReportedEntry> {
         stable_id: Some(entry.stable_id).filter(|id| !id.is_empty()),
         fully_qualified_name: entry.fully_qualified_name,
         source: EntrySource {
+            ancestors: Vec::new(),
             resource: entry.resource,
             system: entry.system,
             platform: entry.platform,

@@ -9,7 +9,7 @@ pub use crate::field::{Field, Kind, Mode};
 
 /// Data that is an aspect.
 pub trait Aspect: Serialize {
-    /// Its type: a system type's id, or `project.location.id`.
+    /// Its type: the id of a system type or of the connector's own, or `project.location.id`.
     const TYPE: &str;
 }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::bindings::exports::tributary::connector::connector::{Description, Guest};
+use crate::types::Type;
 use crate::{Emitter, Error, ErrorKind, Result, wit};
 
 /// Reads one kind of source.
@@ -21,6 +22,11 @@ pub trait Connector {
     const OAUTH_DEFAULTS: Option<(&str, &str)> = None;
     /// A source's `options`. The host checks them against this type's schema before any call.
     type Options: DeserializeOwned + JsonSchema;
+
+    /// The types that it brings. They are registered before each sync.
+    fn types() -> Vec<Type> {
+        Vec::new()
+    }
 
     /// Can it connect, and read what it needs? Gives lines that tell the user what it found.
     fn check(options: Self::Options) -> Result<Vec<String>>;
@@ -57,6 +63,7 @@ impl<C: Connector> Guest for Exported<C> {
             version: C::VERSION.into(),
             options_schema: schemars::schema_for!(C::Options).to_value().to_string(),
             oauth_defaults: C::OAUTH_DEFAULTS.map(|(path, scope)| (path.into(), scope.into())),
+            types: C::types().into_iter().map(|one| one.0).collect(),
             capabilities: C::CAPABILITIES.iter().map(|name| (*name).into()).collect(),
         }
     }

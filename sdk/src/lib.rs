@@ -39,6 +39,7 @@ pub mod http;
 mod id;
 pub mod sql;
 pub mod tcp;
+pub mod types;
 
 pub use connector::{Connector, NoOptions};
 pub use emitter::{Emitter, Scope, Status};

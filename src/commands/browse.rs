@@ -1,19 +1,19 @@
-//! `ls`, `show` and `search`.
+//! `ls` and `show`.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
-use tributary_catalog::{Details, Found, Hit, Reader, RunReport, Summary};
+use tributary_catalog::{Details, Found, Reader, RunReport, Summary};
 use tributary_model::{
-    AspectKey, ColumnPath, Description, Entry, EntryLink, EntryName, GroupName, Layer, Selector,
-    SourceName, Writer, nearest,
+    AspectKey, ColumnPath, Definition, Description, Entry, EntryGroup, EntryLink, EntryName,
+    GroupName, Layer, Selector, SourceName, Writer, nearest,
 };
 
 use super::Opened;
 use crate::exit::Usage;
-use crate::render::text::{brief, clipped, note, time};
+use crate::render::text::{brief, time};
 use crate::render::{Out, entry, runs};
 
 #[derive(Serialize)]
@@ -67,6 +67,50 @@ fn print_sources(out: &mut Out, sources: &[SourceRow]) -> Result<()> {
     )?)
 }
 
+#[derive(Serialize)]
+struct GroupRow {
+    #[serde(flatten)]
+    group: EntryGroup,
+    entries: u64,
+}
+
+fn custom_groups(reader: &Reader) -> Result<Vec<GroupRow>> {
+    let row = |definition| match definition {
+        Definition::EntryGroup(group) => {
+            Some(reader.count(&group.name).map(|entries| GroupRow { group, entries }))
+        }
+        _ => None,
+    };
+    Ok(reader
+        .definitions()?
+        .into_iter()
+        .filter_map(|one| row(one.definition))
+        .collect::<Result<_, _>>()?)
+}
+
+fn overview(opened: &Opened, out: &mut Out) -> Result<()> {
+    let reader = opened.catalog.read()?;
+    let (sources, groups, glossaries) =
+        (sources(opened, &reader)?, custom_groups(&reader)?, reader.glossaries()?);
+    if out.json {
+        return Ok(out.value(
+            &json!({ "sources": sources, "entryGroups": groups, "glossaries": glossaries }),
+        )?);
+    }
+    print_sources(out, &sources)?;
+    let row = |one: &GroupRow| {
+        [one.group.name.id().into(), one.entries.to_string(), brief(&one.group.description)]
+    };
+    if !sources.is_empty() && !groups.is_empty() {
+        out.line("")?;
+    }
+    out.table(["GROUP", "ENTRIES", "DESCRIPTION"], &groups.iter().map(row).collect::<Vec<_>>())?;
+    if sources.len() + groups.len() > 0 && !glossaries.is_empty() {
+        out.line("")?;
+    }
+    Ok(out.table(["GLOSSARY"], &glossaries.iter().map(|name| [name.short()]).collect::<Vec<_>>())?)
+}
+
 pub(super) fn ls(
     opened: &Opened,
     selector: Option<&Selector>,
@@ -74,12 +118,7 @@ pub(super) fn ls(
     out: &mut Out,
 ) -> Result<()> {
     let Some(selector) = selector else {
-        let sources = sources(opened, &opened.catalog.read()?)?;
-        return if out.json {
-            Ok(out.value(&json!({ "sources": sources }))?)
-        } else {
-            print_sources(out, &sources)
-        };
+        return overview(opened, out);
     };
     if !selector.column.is_entry() {
         return Err(Usage("`ls` takes no column; use `show`".into()).into());
@@ -149,8 +188,9 @@ fn present(reader: &Reader, name: &EntryName, removed_too: bool) -> Result<Detai
         _ if removed_too || !details.removed => Ok(details),
         Some(new) => bail!("{} was renamed to {}", name.dotted(), new.dotted()),
         None => bail!(
-            "{} was removed from its source; add --removed to see it as it last was",
-            name.dotted()
+            "{} was removed{}; add --removed to see it as it last was",
+            name.dotted(),
+            if name.group.source().is_some() { " from its source" } else { "" }
         ),
     }
 }
@@ -169,6 +209,8 @@ struct Shown<'a> {
     /// Every writer's value of each aspect that someone besides the source has written.
     layers: Vec<&'a Layer>,
     dormant: &'a [Layer],
+    dormant_links: &'a [EntryLink],
+    declared: bool,
     removed: bool,
     renamed_to: Option<&'a EntryName>,
     out_of_scope: bool,
@@ -182,7 +224,10 @@ pub(super) fn show(
 ) -> Result<()> {
     let (reader, name, column) = match opened.find(selector)? {
         (reader, Found::Entry(name, column)) => (reader, name, column),
-        (reader, Found::Source(group)) => {
+        (reader, Found::Group(group)) if group.source().is_none() => {
+            return show_group(&reader, &group, out);
+        }
+        (reader, Found::Group(group)) => {
             return show_source(sources(opened, &reader)?, &group, out);
         }
     };
@@ -219,10 +264,34 @@ pub(super) fn show(
             .flatten()
             .collect(),
         dormant: &details.dormant,
+        dormant_links: &details.dormant_links,
+        declared: details.declared,
         removed: details.removed,
         renamed_to: details.renamed_to.as_ref(),
         out_of_scope: details.out_of_scope,
     })?)
+}
+
+fn show_group(reader: &Reader, name: &GroupName, out: &mut Out) -> Result<()> {
+    let custom = custom_groups(reader)?.into_iter().find(|one| one.group.name == *name);
+    let row =
+        custom.unwrap_or(GroupRow { group: name.clone().into(), entries: reader.count(name)? });
+    if out.json {
+        return Ok(out.value(&row)?);
+    }
+    out.line(format!("{} (entry group)", name.id()))?;
+    out.indented(&row.group.description)?;
+    out.line("")?;
+    let facts = [
+        ("Called", row.group.display_name),
+        ("Name", name.to_string()),
+        ("Entries", row.entries.to_string()),
+    ];
+    Ok(out.facts(
+        facts
+            .into_iter()
+            .chain(row.group.labels.iter().map(|(key, value)| (key.as_str(), value.clone()))),
+    )?)
 }
 
 fn show_source(sources: Vec<SourceRow>, group: &GroupName, out: &mut Out) -> Result<()> {
@@ -243,36 +312,6 @@ fn show_source(sources: Vec<SourceRow>, group: &GroupName, out: &mut Out) -> Res
     if let Some(run) = &source.last_run {
         out.line("")?;
         runs::report(out, run)?;
-    }
-    Ok(())
-}
-
-pub(super) fn search(opened: &Opened, query: &str, limit: u32, out: &mut Out) -> Result<()> {
-    let limit = limit as usize;
-    let mut hits = opened.catalog.read()?.search(query, limit + 1)?;
-    let more = hits.len() > limit;
-    hits.truncate(limit);
-    if out.json {
-        return Ok(out.value(&json!({ "results": hits, "more": more }))?);
-    }
-    let row = |Hit { entry, matched_columns }: &Hit| {
-        let columns: Vec<&str> = matched_columns.iter().map(ColumnPath::as_str).collect();
-        [
-            entry.name.dotted(),
-            entry.type_id.clone(),
-            clipped(&columns.join(", "), 50),
-            brief(entry.description.as_deref().unwrap_or_default()),
-        ]
-    };
-    out.table(
-        ["ENTRY", "TYPE", "MATCHING COLUMNS", "DESCRIPTION"],
-        &hits.iter().map(row).collect::<Vec<_>>(),
-    )?;
-    std::io::Write::flush(&mut out.writer)?;
-    if hits.is_empty() {
-        note("Nothing matches.");
-    } else if more {
-        note("There are more; raise --limit to see them.");
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use tributary_model::SourceName;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::render::Out;
-use crate::render::text::{note, plain};
+use crate::render::text::{counted, note, plain};
 use crate::sources::{Ready, concurrently, prepare};
 
 #[derive(Serialize)]
@@ -26,7 +26,9 @@ pub(super) fn run(config: &Config, named: &[SourceName], out: &mut Out) -> Resul
         config.group(name)?;
     }
     let sources = prepare(config, &names)?;
-    Catalog::open_existing(&config.store()?)?;
+    let pending = super::apply::first(config, &Catalog::open_existing(&config.store()?)?, true)?
+        .changes
+        .len();
     let check = |Ready { source, connector }| {
         connector.check(&source.grant, &source.options).map_err(|error| error.to_string())
     };
@@ -42,6 +44,16 @@ pub(super) fn run(config: &Config, named: &[SourceName], out: &mut Out) -> Resul
         .collect();
     if out.json {
         out.value(&json!({ "sources": checked }))?;
+    } else if config.declares_anything() {
+        let pending = if pending == 0 {
+            String::new()
+        } else {
+            format!(
+                "; `tributary apply` would make {}",
+                counted(pending as u64, "change", "changes")
+            )
+        };
+        out.line(format!("declarations: ok{pending}"))?;
     }
     for Checked { source, findings, error, .. } in &checked {
         match error {

@@ -33,12 +33,7 @@ impl Changes {
     }
 
     pub(super) fn print(&self, out: &mut Out) -> Result<()> {
-        self.each(|detail| {
-            out.line(changes::headline(detail))?;
-            Ok(changes::differences(detail)
-                .iter()
-                .try_for_each(|line| out.line(format!("    {line}")))?)
-        })?;
+        self.each(|detail| Ok(changes::list(out, std::slice::from_ref(detail))?))?;
         Ok(self
             .out_of_scope
             .iter()

@@ -6,16 +6,16 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
-use tributary_catalog::{Catalog, RunReport, RunStatus};
+use tributary_catalog::{Catalog, Detail, RunReport, RunStatus};
 use tributary_ingest::{Observer, Plan, Run};
 use tributary_model::{EntryName, GroupName, Level, SourceName};
 
-use super::dry_run;
+use super::{apply, dry_run};
 use crate::cli::Sync;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::render::text::{note, plain};
-use crate::render::{Out, runs};
+use crate::render::{self, Out, runs};
 use crate::sources::{Ready, concurrently, prepare};
 
 const WARNINGS_SHOWN: usize = 10;
@@ -37,6 +37,8 @@ enum Outcome {
 #[serde(rename_all = "camelCase")]
 struct Summary<'a> {
     dry_run: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    applied: &'a [Detail],
     runs: &'a [Outcome],
     #[serde(skip_serializing_if = "Option::is_none")]
     changes: Option<&'a dry_run::Changes>,
@@ -51,6 +53,7 @@ pub(super) fn run(config: &Config, arguments: &Sync, out: &mut Out) -> Result<Ex
     let store = config.store()?;
     let catalog =
         if arguments.dry_run { Catalog::scratch_copy(&store)? } else { Catalog::open(&store)? };
+    let applied = apply::first(config, &catalog, false)?.changes;
     let bars = MultiProgress::new();
     let outcomes = concurrently(
         names.into_iter().zip(groups).zip(sources).collect(),
@@ -81,17 +84,19 @@ pub(super) fn run(config: &Config, arguments: &Sync, out: &mut Out) -> Result<Ex
     if out.json {
         out.value(&Summary {
             dry_run: arguments.dry_run,
+            applied: &applied,
             runs: &outcomes,
             changes: changes.as_ref(),
             out_of_scope: changes.as_ref().map(|changes| &changes.out_of_scope[..]),
         })?;
     } else {
+        render::changes::list(out, &applied)?;
         changes.map(|changes| changes.print(out)).transpose()?;
         reports()
             .filter(|run| run.status != RunStatus::Failed)
             .try_for_each(|run| out.line(summary(run)))?;
         if arguments.dry_run {
-            out.line("This was a dry run: the catalog is as it was.")?;
+            out.line(render::changes::DRY_RUN)?;
         }
     }
     Ok(Exit::of_all(outcomes.iter().map(|outcome| match outcome {
@@ -118,6 +123,11 @@ fn sync(
     };
     let run = Arc::new(Mutex::new(Run::begin(catalog, plan, Box::new(watcher))?));
     let result = ready.and_then(|Ready { source, connector }| {
+        let registered = run
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .register(connector.name(), connector.types());
+        registered.map_err(|error| format!("the connector's types: {error}"))?;
         connector
             .sync(&source.grant, &source.options, run.clone())
             .map_err(|error| error.to_string())

@@ -50,8 +50,9 @@ impl Config {
             cert: self.file(&tls.cert)?,
             key: self.file(&tls.key)?,
         };
-        let parse =
-            |access| self.value(url, Syntax::Url, |url| Endpoint::parse(url, &self.folder, access));
+        let parse = |access| {
+            self.value(url, Syntax::Url, |text| Endpoint::parse(text, self.folder(url), access))
+        };
         // A mistake in the URL is reported even where the secrets are not at hand.
         parse(Access {
             password: table.password.as_ref().map(|_| SecretString::default()),
@@ -165,7 +166,9 @@ impl Config {
             }),
             "sigv4" => Auth::SigV4(keys.sigv4()?),
             _ => Auth::Google {
-                key_file: self.folder.join(keys.required::<PathBuf>("key_file", text)?),
+                key_file: keys
+                    .file("key_file")?
+                    .ok_or_else(|| keys.wrong("this `auth` needs `key_file`"))?,
                 scope: keys.optional("scope", text)?,
             },
         }))
@@ -209,6 +212,10 @@ impl AuthKeys<'_> {
         self.optional(key, parse)?.ok_or_else(|| self.wrong(&format!("this `auth` needs `{key}`")))
     }
 
+    fn file(&self, key: &str) -> Result<Option<PathBuf>, Unusable> {
+        self.config.file(&self.table.get(key).cloned())
+    }
+
     fn wrong(&self, why: &str) -> Unusable {
         self.config.error(self.place.clone(), why).into()
     }
@@ -218,10 +225,10 @@ impl AuthKeys<'_> {
         let chain = |word: &str| {
             if word == "chain" { Ok(()) } else { Err("`credentials` can only be \"chain\"".into()) }
         };
-        let token_file = self.optional::<PathBuf>("web_identity_token_file", text)?;
+        let token_file = self.file("web_identity_token_file")?;
         let credentials = match (self.optional("access_key_id", text)?, token_file, self.optional("credentials", chain)?) {
             (Some(id), None, None) => AwsCredentials::Keys { id, secret: self.required("secret_access_key", text)?, session_token: self.optional("session_token", text)? },
-            (None, Some(file), None) => self.required::<String>("role_arn", text).map(|_| AwsCredentials::WebIdentity(self.config.folder.join(file)))?,
+            (None, Some(file), None) => self.required::<String>("role_arn", text).map(|_| AwsCredentials::WebIdentity(file))?,
             (None, None, Some(())) => AwsCredentials::Chain,
             _ => return Err(self.wrong("sigv4 needs one of `access_key_id`, `web_identity_token_file` and `credentials = \"chain\"`")),
         };

@@ -6,7 +6,8 @@ use std::path::Path;
 use tributary_model::nearest;
 
 /// Only these keys' values are shown. Any other key may be a mistyped `password`.
-const HARMLESS_KEYS: [&str; 23] = [
+const HARMLESS_KEYS: [&str; 24] = [
+    "imports",
     "allow_hosts",
     "concurrency",
     "rate_limit",
@@ -31,6 +32,9 @@ const HARMLESS_KEYS: [&str; 23] = [
     "query_timeout",
     "enabled",
 ];
+/// No line of these tables holds a secret.
+const HARMLESS_TABLES: [&str; 5] =
+    ["[entry_groups", "[aspect_types", "[entry_types", "[link_types", "[glossaries"];
 const LINE_CHARACTERS: usize = 200;
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +42,7 @@ const LINE_CHARACTERS: usize = 200;
 pub(crate) struct ConfigError(String);
 
 impl ConfigError {
-    pub(super) fn new(message: String) -> Self {
+    pub(crate) fn new(message: String) -> Self {
         Self(message)
     }
 
@@ -48,7 +52,19 @@ impl ConfigError {
         let line = text[line_start..].lines().next().unwrap_or_default().replace('\t', " ");
         let (number, column) =
             (text[..start].matches('\n').count() + 1, text[line_start..start].chars().count());
-        let shown: String = masked(&line).chars().take(LINE_CHARACTERS).collect();
+        let header = text[..line_start]
+            .lines()
+            .chain([&*line])
+            .map(str::trim_start)
+            .rfind(|line| line.starts_with('['));
+        let harmless = header
+            .is_some_and(|header| HARMLESS_TABLES.iter().any(|table| header.starts_with(table)))
+            && !line.contains("://")
+            && !line.to_lowercase().contains("password");
+        let shown: String = if harmless { line.clone() } else { masked(&line) }
+            .chars()
+            .take(LINE_CHARACTERS)
+            .collect();
         let same = shown.chars().zip(line.chars()).take_while(|(a, b)| a == b).count();
         let marked = text.get(start..span.end).map_or(1, |marked| marked.chars().count());
         let carets =
@@ -60,18 +76,10 @@ impl ConfigError {
             column + 1
         ))
     }
-
-    pub(super) fn of_toml(path: &Path, text: &str, error: &toml::de::Error) -> Self {
-        let why = reworded(error.message().trim());
-        match error.span() {
-            Some(span) => Self::at(path, text, span, &why),
-            None => Self(format!("{}: {why}", path.display())),
-        }
-    }
 }
 
 /// Puts serde's messages in a user's terms, and takes out the value that they quote.
-fn reworded(message: &str) -> String {
+pub(super) fn reworded(message: &str) -> String {
     if let Some((key, known)) =
         message.strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, expected "))
     {
@@ -89,9 +97,9 @@ fn reworded(message: &str) -> String {
         };
     }
     match message.strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected ")) {
-        Some((_, "a sequence")) => "expected a list, such as [\"public.*\"]".into(),
+        Some((_, "a sequence")) => "expected a list, such as [\"one\", \"two\"]".into(),
         Some((_, "a boolean")) => "expected true or false, without quotes".into(),
-        Some((_, "i64" | "f64")) => "expected a number, without quotes".into(),
+        Some((_, "i32" | "u32" | "i64" | "f64")) => "expected a number, without quotes".into(),
         Some((_, "a string")) => "expected a string in quotes".into(),
         Some((_, "a map")) => {
             "expected a table, such as [sources.shop] or { key = \"value\" }".into()

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::declared::{AspectTypeTable, EntryTypeTable, GroupTable, LinkTypeTable};
+use super::glossary::GlossaryTable;
 use super::setting::Setting;
 
 #[derive(Default, Deserialize)]
@@ -12,7 +14,23 @@ use super::setting::Setting;
 pub(super) struct File {
     pub(super) catalog: CatalogTable,
     pub(super) defaults: SourceTable,
-    pub(super) sources: BTreeMap<Spanned<String>, SourceTable>,
+    pub(super) imports: Vec<Setting>,
+    pub(super) sources: Named<SourceTable>,
+    pub(super) entry_groups: Named<GroupTable>,
+    pub(super) aspect_types: Named<AspectTypeTable>,
+    pub(super) entry_types: Named<EntryTypeTable>,
+    pub(super) link_types: Named<LinkTypeTable>,
+    pub(super) glossaries: Named<GlossaryTable>,
+}
+
+/// A table whose keys are names.
+pub(super) type Named<T> = BTreeMap<Spanned<String>, T>;
+
+/// Its items as the file has them, from the top down.
+pub(super) fn in_order<T>(table: &Named<T>) -> Vec<(&Spanned<String>, &T)> {
+    let mut items: Vec<_> = table.iter().collect();
+    items.sort_by_key(|(name, _)| name.span().start);
+    items
 }
 
 #[derive(Default, Deserialize)]
@@ -85,7 +103,7 @@ pub(super) struct HttpTable {
 }
 
 /// A table of strings whose keys are not fixed.
-pub(super) type SettingsTable = BTreeMap<Spanned<String>, Setting>;
+pub(super) type SettingsTable = Named<Setting>;
 
 impl SourceTable {
     /// Fills in each key that this table leaves out.

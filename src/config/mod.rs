@@ -1,79 +1,106 @@
 //! `catalog.toml`: reading it, and turning its settings into values when they are used.
 
 mod access;
+mod declared;
+mod documents;
 mod error;
 mod file;
+mod glossary;
 mod setting;
+mod short_form;
 mod source;
+mod template;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use tributary_model::{SourceName, nearest};
+use tributary_model::{Home, SourceName, nearest};
 
 pub(crate) use error::ConfigError;
-use file::{File, SourceTable};
+use file::SourceTable;
+use setting::Setting;
 pub(crate) use setting::Unusable;
 pub(crate) use source::{ConnectorRef, Source};
 
 use crate::exit::Usage;
 
-/// The largest file that a setting or an argument may name.
-const FILE_BYTES: u64 = 4 << 20;
-
+#[derive(Default)]
 pub(crate) struct Config {
-    path: PathBuf,
-    /// What relative paths start from.
-    folder: PathBuf,
-    text: String,
+    /// The main file, and then its imports.
+    documents: Vec<documents::Document>,
     catalog: file::CatalogTable,
     /// With `[defaults]` filled in, and the place of each name.
     sources: BTreeMap<SourceName, (Range<usize>, SourceTable)>,
+    /// Every file, for its groups, types and glossaries.
+    files: Vec<file::File>,
 }
 
 impl Config {
-    pub(crate) fn load(path: &Path) -> Result<Self, ConfigError> {
-        let text = std::fs::File::open(path).and_then(read_text).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => ConfigError::new(format!(
-                "there is no {}; write one with `tributary init`, or name another with --config",
-                path.display()
-            )),
-            _ => ConfigError::new(format!("can't read {}: {error}", path.display())),
-        })?;
-        let file: File =
-            toml::from_str(&text).map_err(|error| ConfigError::of_toml(path, &text, &error))?;
-        let folder = std::path::absolute(path)
-            .ok()
-            .and_then(|path| Some(path.parent()?.to_owned()))
-            .unwrap_or_default();
-        let mut config = Self {
-            path: path.into(),
-            folder,
-            text,
-            catalog: file.catalog,
-            sources: BTreeMap::new(),
-        };
-        for (name, table) in file.sources {
-            let source = name.get_ref().parse().map_err(|why| config.error(name.span(), why))?;
-            config.sources.insert(source, (name.span(), table.or(&file.defaults)));
+    pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
+        let mut config = Self::default();
+        let mut main = config.read(path)?;
+        let (imports, defaults) =
+            (config.imported(&main.imports)?, std::mem::take(&mut main.defaults));
+        config.catalog = std::mem::take(&mut main.catalog);
+        config.add(main, &defaults)?;
+        for path in imports {
+            let file = config.read(&path)?;
+            config.add(file, &defaults)?;
         }
         Ok(config)
     }
 
+    fn add(&mut self, mut file: file::File, defaults: &SourceTable) -> Result<(), ConfigError> {
+        for (name, table) in std::mem::take(&mut file.sources) {
+            let source = name.get_ref().parse().map_err(|why| self.error(name.span(), why))?;
+            if let Some((first, _)) = self.sources.insert(source, (name.span(), table.or(defaults)))
+            {
+                return Err(self.error(
+                    name.span(),
+                    format!("this source is already at {}", self.place(&first)),
+                ));
+            }
+        }
+        self.files.push(file);
+        Ok(())
+    }
+
     pub(crate) fn path(&self) -> &Path {
-        &self.path
+        &self.documents[0].path
+    }
+
+    /// Where things live unless they say otherwise.
+    pub(crate) fn home(&self) -> Result<Home, Unusable> {
+        self.home_with(&None, &None)
+    }
+
+    fn home_with(
+        &self,
+        project: &Option<Setting>,
+        location: &Option<Setting>,
+    ) -> Result<Home, Unusable> {
+        let part =
+            |own: &Option<Setting>, shared: &Option<Setting>, check: fn(&str) -> Result<(), _>| {
+                self.optional(if own.is_some() { own } else { shared }, |text| {
+                    check(text).map(|()| text.to_owned())
+                })
+            };
+        let project = part(project, &self.catalog.project, Home::check_project)?;
+        let location = part(location, &self.catalog.location, Home::check_location)?;
+        Home::new(project.as_deref().unwrap_or("local"), location.as_deref().unwrap_or("global"))
+            .map_err(|why| Unusable::Unavailable(why.to_string()))
     }
 
     pub(crate) fn store(&self) -> Result<PathBuf, Unusable> {
+        let folder = &self.documents[0].folder;
         let path = |text: &str| match text.split_once("://") {
             Some(_) => Err("`store` must be the path of a file"),
-            None => Ok(self.folder.join(text)),
+            None => Ok(folder.join(text)),
         };
         Ok(self
             .optional(&self.catalog.store, path)?
-            .unwrap_or_else(|| self.folder.join(".tributary/catalog.db")))
+            .unwrap_or_else(|| folder.join(".tributary/catalog.db")))
     }
 
     pub(crate) fn cache_dir(&self) -> Result<Option<PathBuf>, Unusable> {
@@ -93,13 +120,13 @@ impl Config {
 
     /// The sources that are named or, if none is, the enabled ones.
     pub(crate) fn select(&self, named: &[SourceName]) -> Result<Vec<SourceName>, Usage> {
-        let path = self.path.display();
+        let path = self.path().display();
         if let Some(unknown) = named.iter().find(|name| !self.sources.contains_key(name)) {
             let near = nearest(unknown.as_str(), self.sources.keys().map(SourceName::as_str));
             let hint = near.map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
             return Err(Usage(format!("{path} has no source `{unknown}`{hint}")));
         }
-        if self.sources.is_empty() {
+        if self.sources.is_empty() && !self.declares_anything() {
             return Err(Usage(format!(
                 "{path} has no source yet; add a [sources.NAME] table with `connector` and `url`"
             )));
@@ -113,28 +140,4 @@ impl Config {
         };
         Ok(self.sources.keys().filter(chosen).cloned().collect())
     }
-
-    fn error(&self, span: Range<usize>, why: impl std::fmt::Display) -> ConfigError {
-        ConfigError::at(&self.path, &self.text, span, &why.to_string())
-    }
-}
-
-/// Reads text that a person saved: UTF-8, or whatever its byte-order mark says.
-pub(crate) fn read_text(reader: impl Read) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    if reader.take(FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > FILE_BYTES {
-        return Err(std::io::Error::other(format!(
-            "it is over the limit of {} MiB",
-            FILE_BYTES >> 20
-        )));
-    }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed {
-        let line =
-            text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-        return Err(std::io::Error::other(format!(
-            "line {line} is not UTF-8; save the file as UTF-8"
-        )));
-    }
-    Ok(text.into_owned())
 }

@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use toml::Spanned;
 
-use super::{Config, ConfigError, read_text};
+use super::{Config, ConfigError};
+use crate::text_file::read_text;
 
 /// What a value can't hold as it is in a URL's login or query.
 const URL_UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b':');
@@ -72,9 +73,30 @@ impl Config {
     }
 
     pub(super) fn file(&self, setting: &Option<Setting>) -> Result<Option<PathBuf>, Unusable> {
-        self.optional(setting, |path| {
-            if path.is_empty() { Err("the path is empty") } else { Ok(self.folder.join(path)) }
-        })
+        let file = |setting: &Setting| {
+            self.value(setting, Syntax::Text, |path| {
+                if path.is_empty() {
+                    Err("the path is empty")
+                } else {
+                    Ok(self.folder(setting).join(path))
+                }
+            })
+        };
+        setting.as_ref().map(file).transpose()
+    }
+
+    /// What a relative path in a setting starts from.
+    pub(super) fn folder(&self, setting: &Setting) -> &Path {
+        &self.document(&setting.span()).folder
+    }
+
+    pub(super) fn text(&self, setting: &Setting) -> Result<String, Unusable> {
+        self.expand(setting.get_ref(), setting.span(), Syntax::Text)
+    }
+
+    /// Empty, if it is not set.
+    pub(super) fn any_text(&self, setting: &Option<Setting>) -> Result<String, Unusable> {
+        setting.as_ref().map_or(Ok(String::new()), |setting| self.text(setting))
     }
 
     pub(super) fn expand(
@@ -113,7 +135,7 @@ impl Config {
 
     fn look_up(&self, reference: &str, span: &Range<usize>) -> Result<String, Unusable> {
         if let Some(path) = reference.strip_prefix("file:") {
-            let path = self.folder.join(path);
+            let path = self.document(span).folder.join(path);
             let text = std::fs::File::open(&path).and_then(read_text);
             let text = text.map_err(|error| {
                 self.unavailable(span, format_args!("can't read {}: {error}", path.display()))
@@ -144,10 +166,6 @@ impl Config {
     }
 
     fn unavailable(&self, span: &Range<usize>, why: impl Display) -> Unusable {
-        let line = self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1;
-        Unusable::Unavailable(format!(
-            "{why} ({}:{line})",
-            self.path.file_name().unwrap_or_default().display()
-        ))
+        Unusable::Unavailable(format!("{why} ({})", self.place(span)))
     }
 }

@@ -1,6 +1,6 @@
 //! One source's settings, as the values that a run needs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -10,7 +10,7 @@ use tributary_model::{Filter, GroupName, SourceName};
 use tributary_plugins::{BUNDLED, Connector, Endpoint, Grant, Limits};
 
 use super::file::SourceTable;
-use super::setting::{Setting, Syntax};
+use super::setting::Syntax;
 use super::{Config, ConfigError, Unusable};
 
 const LONGEST_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -29,26 +29,16 @@ pub(crate) struct Source {
 
 impl Config {
     pub(crate) fn group(&self, name: &SourceName) -> Result<GroupName, Unusable> {
-        let (span, table) = &self.sources[name];
-        let part =
-            |own: &Option<Setting>, shared: &Option<Setting>, check: fn(&str) -> Result<(), _>| {
-                self.optional(if own.is_some() { own } else { shared }, |text| {
-                    check(text).map(|()| text.to_owned())
-                })
-            };
-        let project = part(&table.project, &self.catalog.project, GroupName::check_project)?;
-        let location = part(&table.location, &self.catalog.location, GroupName::check_location)?;
-        let group = GroupName::of_source(
-            project.as_deref().unwrap_or("local"),
-            location.as_deref().unwrap_or("global"),
-            name,
-        );
-        Ok(group.map_err(|why| self.error(span.clone(), why))?)
+        let (_, table) = &self.sources[name];
+        Ok(GroupName::of_source(self.home_with(&table.project, &table.location)?, name))
     }
 
     pub(crate) fn source(&self, name: &SourceName) -> Result<Source, Unusable> {
         let (span, table) = &self.sources[name];
-        let connector = self.optional(&table.connector, |text| self.connector(text))?;
+        let connector = |setting| {
+            self.value(setting, Syntax::Text, |text| connector(text, self.folder(setting)))
+        };
+        let connector = table.connector.as_ref().map(connector).transpose()?;
         let connector = connector.ok_or_else(|| {
             self.error(
                 span.clone(),
@@ -115,20 +105,6 @@ impl Config {
         })
     }
 
-    fn connector(&self, text: &str) -> Result<ConnectorRef, String> {
-        if let Some((_, wasm)) = BUNDLED.iter().find(|(name, _)| *name == text) {
-            return Ok(ConnectorRef::Bundled(wasm));
-        }
-        if text.contains(['/', '\\', '.']) {
-            return Ok(ConnectorRef::File(self.folder.join(text)));
-        }
-        let bundled: Vec<String> = BUNDLED.iter().map(|(name, _)| format!("\"{name}\"")).collect();
-        Err(format!(
-            "unknown connector `{text}`; use {}, or the path of a .wasm file",
-            bundled.join(", ")
-        ))
-    }
-
     fn filter(&self, table: &SourceTable) -> Result<Filter, Unusable> {
         let mut filter = Filter::default();
         for glob in table.include.iter().flatten() {
@@ -177,6 +153,20 @@ impl Config {
                 .collect::<Result<_, Unusable>>()?,
         })
     }
+}
+
+fn connector(text: &str, folder: &Path) -> Result<ConnectorRef, String> {
+    if let Some((_, wasm)) = BUNDLED.iter().find(|(name, _)| *name == text) {
+        return Ok(ConnectorRef::Bundled(wasm));
+    }
+    if text.contains(['/', '\\', '.']) {
+        return Ok(ConnectorRef::File(folder.join(text)));
+    }
+    let bundled: Vec<String> = BUNDLED.iter().map(|(name, _)| format!("\"{name}\"")).collect();
+    Err(format!(
+        "unknown connector `{text}`; use {}, or the path of a .wasm file",
+        bundled.join(", ")
+    ))
 }
 
 fn memory(text: &str) -> Result<u64, &'static str> {

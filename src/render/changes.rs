@@ -1,10 +1,13 @@
 //! Changes, as lines of a diff.
 
+use std::io;
+
 use serde_json::Value;
 use tributary_catalog::{Detail, Resource};
-use tributary_model::{AspectChange, ChangeKind, EntryName, ReferenceType, ValueChange};
+use tributary_model::{AspectChange, ChangeKind, EntryName, ValueChange};
 
-use super::text::clipped;
+use super::text::{clipped, counted};
+use super::{Out, links};
 
 fn sign(change: ChangeKind) -> char {
     match change {
@@ -14,19 +17,53 @@ fn sign(change: ChangeKind) -> char {
     }
 }
 
+pub(crate) const DRY_RUN: &str = "This was a dry run: the catalog is as it was.";
+
+/// Each change, with its differences.
+pub(crate) fn list(out: &mut Out, changes: &[Detail]) -> io::Result<()> {
+    changes.iter().try_for_each(|detail| {
+        out.line(headline(detail))?;
+        differences(detail).iter().try_for_each(|line| out.line(format!("    {line}")))
+    })
+}
+
+/// The same, and how many there are.
+pub(crate) fn report(out: &mut Out, changes: &[Detail], dry_run: bool) -> io::Result<()> {
+    list(out, changes)?;
+    let count = counted(changes.len() as u64, "change", "changes");
+    out.line(match changes {
+        [] => "Nothing to change.".into(),
+        _ if dry_run => format!("Would make {count}. {DRY_RUN}"),
+        _ => format!("Made {count}."),
+    })
+}
+
+/// An entry's dotted name, or the id of anything else.
 fn short(full_name: &str) -> String {
-    let group = || full_name.rsplit('@').next().unwrap_or_default().to_owned();
-    full_name.parse::<EntryName>().map_or_else(|_| group(), |name| name.dotted())
+    let id = || full_name.rsplit(['/', '@']).next().unwrap_or_default().to_owned();
+    full_name.parse::<EntryName>().map_or_else(|_| id(), |name| name.dotted())
+}
+
+/// A full name without its project and location.
+pub(crate) fn resource(full_name: &str) -> String {
+    full_name.parse::<EntryName>().map_or_else(
+        |_| full_name.splitn(5, '/').last().unwrap_or_default().into(),
+        |name| name.dotted(),
+    )
 }
 
 /// One line on what changed: `+ table shop.main.orders`.
 pub(crate) fn headline(detail: &Detail) -> String {
-    let kind = detail.type_name.as_ref().map_or("source", |name| name.id());
+    let kind = match (detail.resource, &detail.type_name) {
+        (Resource::AspectType, _) => "aspect type",
+        (Resource::EntryType, _) => "entry type",
+        (Resource::EntryLinkType, _) => "link type",
+        (_, Some(name)) => name.id(),
+        _ if detail.name.contains("/@") => "source",
+        _ => "entry group",
+    };
     let subject = match (&detail.entry_references, detail.resource) {
-        (Some([first, second]), Resource::EntryLink) => {
-            let arrow = if first.end == ReferenceType::Source { "->" } else { "<->" };
-            format!("{} {arrow} {}", first.name.dotted(), second.name.dotted())
-        }
+        (Some([first, second]), Resource::EntryLink) => links::ends(first, second),
         _ => short(&detail.name),
     };
     let rename = match (&detail.previous_name, &detail.new_name) {
@@ -35,7 +72,13 @@ pub(crate) fn headline(detail: &Detail) -> String {
         (_, Some(new)) => format!(", renamed to {}", short(new)),
         _ => String::new(),
     };
-    format!("{} {kind} {subject}{rename}", sign(detail.change))
+    // The name of a glossary's part says its kind.
+    let kind = if detail.name.contains("/@dataplex/entries/") {
+        String::new()
+    } else {
+        format!("{kind} ")
+    };
+    format!("{} {kind}{subject}{rename}", sign(detail.change))
 }
 
 /// A line for each difference within it.
@@ -49,7 +92,14 @@ pub(crate) fn differences(detail: &Detail) -> Vec<String> {
         .fields
         .iter()
         .filter(|field| !implied(field))
-        .map(|field| format!("~ {}", change(field)))
+        .map(|field| match (&field.from, &field.to) {
+            (Value::Null, to)
+                if detail.type_name.is_none() || detail.change == ChangeKind::Create =>
+            {
+                format!("+ {}: {}", field.field, value(to))
+            }
+            _ => format!("~ {}", change(field)),
+        })
         .collect();
     for column in &detail.diff.columns {
         let how = match column.change {

@@ -4,12 +4,10 @@ use std::io;
 
 use serde_json::Value;
 use tributary_catalog::Details;
-use tributary_model::{
-    AspectKey, ColumnPath, Description, Entry, Field, Join, ReferenceType, Schema, Writer,
-};
+use tributary_model::{AspectKey, ColumnPath, Description, Entry, Field, Schema, Writer};
 
-use super::Out;
 use super::text::{brief, clipped, time};
+use super::{Out, links};
 
 /// The aspects that have a place of their own on the page.
 const LAID_OUT: [&str; 8] = [
@@ -22,6 +20,13 @@ const LAID_OUT: [&str; 8] = [
     "storage",
     "view-definition",
 ];
+
+fn is_laid_out(key: &AspectKey) -> bool {
+    LAID_OUT
+        .iter()
+        .chain(&["glossary-term-aspect", "glossary-category-aspect"])
+        .any(|id| key.aspect_type.is(id))
+}
 
 pub(crate) fn schema(entry: &Entry) -> Schema<'_> {
     entry
@@ -68,10 +73,15 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
     descriptions(out, details, &whole, &entry.entry_source.description)?;
     let state = match (&details.renamed_to, details.removed, details.out_of_scope) {
         (Some(new), ..) => format!("renamed to {}", new.dotted()),
-        (_, true, _) => "removed from its source".into(),
+        (_, true, _) if entry.name.group.source().is_some() => "removed from its source".into(),
+        (_, true, _) => "removed".into(),
         (_, _, true) => "out of scope: syncs no longer update it".into(),
+        _ if details.declared => "declared in the configuration".into(),
         _ => String::new(),
     };
+    let origin = &entry.entry_source;
+    let is_synced = entry.name.group.source().is_some();
+    let unless_synced = |text: &String| if is_synced { String::new() } else { text.clone() };
     let schema = schema(entry);
     let keys = |keys: &[tributary_model::KeyFields]| {
         keys.iter().map(|key| format!("({})", key.fields.join(", "))).collect::<Vec<_>>().join(", ")
@@ -85,9 +95,30 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
     out.facts(
         [
             ("State", state),
+            ("Called", unless_synced(&origin.display_name)),
             ("Name", entry.name.to_string()),
+            (
+                "In",
+                entry
+                    .parent_entry
+                    .as_ref()
+                    .filter(|_| !is_synced)
+                    .map(|parent| parent.dotted())
+                    .unwrap_or_default(),
+            ),
             ("Qualified", entry.fully_qualified_name.clone()),
-            ("System", entry.entry_source.system.clone()),
+            ("System", origin.system.clone()),
+            ("Platform", unless_synced(&origin.platform)),
+            ("Resource", unless_synced(&origin.resource)),
+            (
+                "Labels",
+                origin
+                    .labels
+                    .iter()
+                    .map(|(key, value)| format!("{key} = {value}"))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            ),
             ("Owner", text(&properties["owner"])),
             (
                 "Rows",
@@ -119,16 +150,14 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
         out.line("")?;
         columns(out, details)?;
     }
-    links(out, details, None)?;
-    section(out, "Settings", settings.map(|line| clipped(&line, 200)).collect())?;
-    section(out, "SQL", text(&view["sql"]).lines().map(Into::into).collect())?;
+    links::sections(out, details, &whole)?;
+    out.section("Settings", settings.map(|line| clipped(&line, 200)).collect())?;
+    out.section("SQL", text(&view["sql"]).lines().map(Into::into).collect())?;
     let other = entry.aspects.iter().filter(|(key, _)| {
-        !key.path.is_entry() && !key.aspect_type.is("overview")
-            || !LAID_OUT.contains(&key.aspect_type.id())
+        !is_laid_out(key) || !key.path.is_entry() && !key.aspect_type.is("overview")
     });
-    section(
-        out,
-        "Other aspects",
+    out.section(
+        "Aspects",
         other
             .map(|(key, aspect)| format!("{}: {}", key.short(), clipped(aspect.data.as_str(), 400)))
             .collect(),
@@ -137,7 +166,7 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
         .dormant
         .iter()
         .map(|layer| format!("{}: {}", layer.key.short(), clipped(layer.data.as_str(), 400)));
-    section(out, "Dormant, until their columns are back", dormant.collect())
+    out.section("Dormant, until their columns or types are back", dormant.collect())
 }
 
 pub(crate) fn column_page(
@@ -157,7 +186,17 @@ pub(crate) fn column_page(
     let annotations = field.annotations.iter().map(|(key, value)| (key.as_str(), value.clone()));
     out.line("")?;
     out.facts(facts.into_iter().chain(annotations).chain(curated(&details.entry, path)))?;
-    links(out, details, Some(&field.name))
+    links::sections(out, details, path)?;
+    let other =
+        details.entry.aspects.iter().filter(|(key, _)| key.path == *path && !is_laid_out(key));
+    out.section(
+        "Aspects",
+        other
+            .map(|(key, aspect)| {
+                format!("{}: {}", key.aspect_type.id(), clipped(aspect.data.as_str(), 400))
+            })
+            .collect(),
+    )
 }
 
 fn curated(entry: &Entry, path: &ColumnPath) -> Vec<(&'static str, String)> {
@@ -188,6 +227,7 @@ fn descriptions(
         let label = match writer {
             _ if index == 0 => "",
             Writer::Insights => "Generated: ",
+            _ if details.entry.name.group.source().is_none() => "",
             _ => "The source says: ",
         };
         out.indented(&format!("{label}{text}"))?;
@@ -222,43 +262,4 @@ pub(crate) fn columns(out: &mut Out, details: &Details) -> io::Result<()> {
         ["COLUMN", "TYPE", "NULL", "DEFAULT", "DESCRIPTION"],
         &schema.flattened().into_iter().map(row).collect::<Vec<_>>(),
     )
-}
-
-/// The entry's links or, given a column, the joins that use it.
-fn links(out: &mut Out, details: &Details, column: Option<&str>) -> io::Result<()> {
-    let here = &details.entry.name;
-    let (mut refers, mut referred, mut sources, mut users) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for link in &details.links {
-        let [first, second] = &link.entry_references;
-        let (this, other) = if first.name == *here { (first, second) } else { (second, first) };
-        let other = other.name.dotted();
-        for Join { source, target, .. } in
-            link.aspects.values().flat_map(|aspect| Join::all_in(&aspect.data))
-        {
-            let is_here = |side: &tributary_model::JoinSide| {
-                side.name == here.id.sql_name()
-                    && column.is_none_or(|name| side.fields.iter().any(|field| field == name))
-            };
-            let (from, to) = (source.fields.join(", "), target.fields.join(", "));
-            refers.extend(is_here(&source).then(|| format!("({from}) -> {other} ({to})")));
-            referred.extend(is_here(&target).then(|| format!("{other} ({from}) -> ({to})")));
-        }
-        if link.entry_link_type.is("depends-on") && column.is_none() {
-            if this.end == ReferenceType::Source { &mut sources } else { &mut users }.push(other);
-        }
-    }
-    section(out, "Refers to", refers)?;
-    section(out, "Referred to by", referred)?;
-    section(out, "Depends on", sources)?;
-    section(out, "Used by", users)
-}
-
-fn section(out: &mut Out, title: &str, lines: Vec<String>) -> io::Result<()> {
-    if lines.is_empty() {
-        return Ok(());
-    }
-    out.line("")?;
-    out.line(title)?;
-    lines.iter().try_for_each(|line| out.line(format!("  {}", line.replace('\t', "    "))))
 }

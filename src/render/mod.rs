@@ -2,6 +2,7 @@
 
 pub(crate) mod changes;
 pub(crate) mod entry;
+pub(crate) mod links;
 pub(crate) mod runs;
 pub(crate) mod text;
 
@@ -40,6 +41,16 @@ impl Out {
 
     pub(crate) fn indented(&mut self, text: &str) -> io::Result<()> {
         text.lines().try_for_each(|line| self.line(format!("  {}", line.replace('\t', "    "))))
+    }
+
+    /// Prints lines under a title, if there are any.
+    pub(crate) fn section(&mut self, title: &str, lines: Vec<String>) -> io::Result<()> {
+        if lines.is_empty() {
+            return Ok(());
+        }
+        self.line("")?;
+        self.line(title)?;
+        lines.iter().try_for_each(|line| self.line(format!("  {}", line.replace('\t', "    "))))
     }
 
     /// Prints each label that has a value.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tributary_sdk::http::Request;
 use tributary_sdk::sql::Session;
 use tributary_sdk::tcp::Connection;
+use tributary_sdk::types::{AspectType, EntryType, LinkType, Shape, Type};
 use tributary_sdk::{
     Connector, Emitter, Entry, Error, ErrorKind, Id, Link, Omitted, Result, Scope, Status, log,
     secrets, state,
@@ -75,6 +76,21 @@ impl Connector for Scripted {
     const NAME: &str = "scripted";
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     type Options = Options;
+
+    fn types() -> Vec<Type> {
+        let part = Shape::record()
+            .id("part")
+            .optional("parts", Shape::array(Shape::like("part")))
+            .optional("sizes", Shape::map(Shape::int()));
+        let tier = Shape::record()
+            .required("level", Shape::one_of(&["GOLD", "SILVER"]))
+            .optional("layout", part);
+        vec![
+            AspectType::new("tier", tier).into(),
+            EntryType::new("stream").requires("tier").into(),
+            LinkType::directed("feeds").source(&["stream"]).target(&["table"]).on_columns().into(),
+        ]
+    }
 
     fn check(options: Options) -> Result<Vec<String>> {
         Ok(vec![format!("{} steps", steps(&options)?.len())])

@@ -1,7 +1,7 @@
 //! Opening a catalog, and the handle that its operations hang on.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tempfile::TempDir;
 use tributary_model::Types;
@@ -17,7 +17,7 @@ pub struct Catalog(Arc<Shared>);
 
 struct Shared {
     path: PathBuf,
-    types: Arc<Types>,
+    types: Arc<TypeCache>,
     locks: Locks,
     /// Started by the first write.
     writer: OnceLock<Result<Writer>>,
@@ -55,16 +55,16 @@ impl Catalog {
         let locks = Locks::beside(&path);
         Ok(Self(Arc::new(Shared {
             path,
-            types: Arc::new(Types::system()),
+            types: Arc::new(TypeCache(Mutex::new((0, Arc::new(Types::system()))))),
             locks,
             writer: OnceLock::new(),
             _scratch: scratch,
         })))
     }
 
-    /// The types that writes are checked against.
-    pub fn types(&self) -> &Types {
-        &self.0.types
+    /// The types as this connection sees them.
+    pub(crate) fn types(&self, store: &Store) -> Result<Arc<Types>> {
+        self.0.types.current(store)
     }
 
     pub(crate) fn locks(&self) -> &Locks {
@@ -83,6 +83,37 @@ impl Catalog {
         let start = || Ok(Writer::start(self.connect()?.for_writing()?, self.0.locks.clone()));
         let writer = self.0.writer.get_or_init(start).as_ref().map_err(Error::clone)?;
         let types = self.0.types.clone();
-        Ok(writer.submit(priority, move |store| work(store, &types)))
+        Ok(writer.submit(priority, move |store| work(store, &*types.current(store)?)))
+    }
+
+    /// Does a person's work in one transaction. A dry run does all of it, and then takes it back.
+    pub(crate) fn transact<T: Send + 'static>(
+        &self,
+        dry_run: bool,
+        work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let job = move |store: &Store, types: &Types| {
+            if !dry_run {
+                return work(store, types);
+            }
+            store.rehearse(|| work(store, types))
+        };
+        self.write(Priority::Person, job)?.wait()
+    }
+}
+
+/// The types under the digest of definitions that was last seen.
+struct TypeCache(Mutex<(i64, Arc<Types>)>);
+
+impl TypeCache {
+    fn current(&self, store: &Store) -> Result<Arc<Types>> {
+        let digest = store.definitions_digest()?;
+        let mut cached = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if cached.0 != digest {
+            let mut types = Types::system();
+            store.definitions()?.into_iter().for_each(|defined| types.insert(defined.definition));
+            *cached = (digest, Arc::new(types));
+        }
+        Ok(cached.1.clone())
     }
 }

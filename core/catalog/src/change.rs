@@ -32,8 +32,14 @@ pub enum Resource {
     Entry,
     /// A link.
     EntryLink,
-    /// An entry group's name.
+    /// An entry group.
     EntryGroup,
+    /// An aspect type.
+    AspectType,
+    /// An entry type.
+    EntryType,
+    /// A link type.
+    EntryLinkType,
 }
 
 /// What a [`Change`] did. A rename is a deletion and a creation that name each other.
@@ -80,7 +86,8 @@ impl Detail {
 
 /// An event to append, with the keys that it is found by.
 pub(crate) struct Event {
-    pub(crate) group: GroupKey,
+    /// A type has none.
+    pub(crate) group: Option<GroupKey>,
     pub(crate) entry: Option<Key>,
     /// A link's other end, or the entry that a created one was renamed from.
     pub(crate) other_entry: Option<Key>,

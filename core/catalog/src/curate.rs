@@ -1,8 +1,10 @@
-//! What people do to the catalog: aspects, and the names of sources.
+//! What people do to the catalog: entries, aspects, links, glossaries, and the names of sources.
 
-use tributary_model::{AspectKey, EntryName, SourceName, Types};
+use tributary_model::{
+    AspectKey, ColumnPath, EntryName, GlossaryName, GroupKind, GroupName, LinkInput, SourceName,
+    Types,
+};
 
-use crate::Catalog;
 use crate::change::Author;
 use crate::draft::{Draft, Outcome};
 use crate::error::{Error, Result};
@@ -10,26 +12,69 @@ use crate::record::Key;
 use crate::sqlite::{Group, Store};
 use crate::sync::rename_group;
 use crate::writer::Priority;
+use crate::{Catalog, EntryPatch, GlossaryPart, LinkCounts, Presence};
 
 impl Catalog {
-    /// Sets `user`'s value of an aspect from JSON. Says whether readers see a change.
-    pub fn set_aspect(
-        &self,
-        user: &str,
-        entry: &EntryName,
-        key: &AspectKey,
-        json: &str,
-    ) -> Result<bool> {
-        let data = self.types().aspect(&key.aspect_type)?.check(&key.path, json)?;
-        let key = key.clone();
-        self.curate(user, entry, move |draft, entry| draft.set_aspect(entry, key, data))
+    /// Makes or updates an entry. Of a synced one, only optional aspects can be written. Says
+    /// whether readers see a change.
+    pub fn write_entry(&self, user: &str, patch: EntryPatch, presence: Presence) -> Result<bool> {
+        let name = patch.entry.name.clone();
+        self.curate(user, name.dotted(), move |draft, store| {
+            let key = draft.write_entry(store, patch, presence, false)?;
+            if name.group.kind() == GroupKind::Glossaries {
+                draft.check_ancestry(store, key)?;
+            }
+            Ok(key)
+        })
     }
 
-    /// Removes people's value of an aspect. Says whether readers see a change.
-    pub fn remove_aspect(&self, user: &str, entry: &EntryName, key: &AspectKey) -> Result<bool> {
-        self.types().aspect(&key.aspect_type)?;
-        let key = key.clone();
-        self.curate(user, entry, move |draft, entry| draft.remove_aspect(entry, &key))
+    /// Deletes an entry of people's making, or a part of a glossary, with its aspects and links.
+    /// Says how many links.
+    pub fn delete_entry(&self, user: &str, name: &EntryName) -> Result<usize> {
+        let (author, name) = (Author::user(user), name.clone());
+        self.transact(false, move |store, types| {
+            let mut draft = Draft::new(store, types, author)?;
+            let links =
+                draft.delete_entry(store, &name).map_err(|error| error.within(name.dotted()))?;
+            let group = draft.group(&name.group)?;
+            draft.commit(store)?;
+            store.sweep(group).map(|()| links)
+        })
+    }
+
+    /// Removes people's value of an aspect, dormant or not. Says whether readers see a change.
+    pub fn remove_aspect(&self, user: &str, name: &EntryName, aspect: &AspectKey) -> Result<bool> {
+        let (name, aspect) = (name.clone(), aspect.clone());
+        self.curate(user, name.dotted(), move |draft, store| {
+            let key = draft.open_as(store, &name, Presence::Either)?;
+            draft.remove_aspect(key, &aspect).map(|()| key)
+        })
+    }
+
+    /// Makes or updates a glossary, a category or a term. Says whether readers see a change.
+    pub fn write_glossary_part(
+        &self,
+        user: &str,
+        part: GlossaryPart,
+        presence: Presence,
+    ) -> Result<bool> {
+        self.curate(user, GlossaryName::short(&part.name), move |draft, store| {
+            let key = draft.write_part(store, part, presence)?;
+            draft.check_ancestry(store, key).map(|()| key)
+        })
+    }
+
+    /// Makes a link, or replaces people's aspects on one. Says whether readers see a change.
+    pub fn write_link(&self, user: &str, link: LinkInput, presence: Presence) -> Result<bool> {
+        self.curate_link(user, link, move |draft, store, link| {
+            draft.write_link(store, link, presence).map(drop)
+        })
+    }
+
+    /// Deletes people's link of this type between these ends. Says whether readers see a change:
+    /// they don't if it was hidden, or if a source declares it too.
+    pub fn delete_link(&self, user: &str, link: LinkInput) -> Result<bool> {
+        self.curate_link(user, link, |draft, store, link| draft.delete_link(store, link).map(drop))
     }
 
     /// Gives a source's entries, curation and history to a new name.
@@ -39,7 +84,7 @@ impl Catalog {
         }
         let _locks = (self.locks().source(old)?, self.locks().source(new)?);
         let (author, old, new) = (Author::user(user), old.clone(), new.clone());
-        let rename = move |store: &Store, _: &Types| {
+        let rename = move |store: &Store, types: &Types| {
             let group = source_group(store, &old)?;
             if let Some(taken) = store.group_of(&new)?
                 && !store.delete_group_if_empty(taken.key)?
@@ -49,7 +94,13 @@ impl Catalog {
                      run `tributary purge {new} --all` first"
                 )));
             }
-            rename_group(store, &author, &group, &group.name.with_source(&new))
+            rename_group(
+                store,
+                types,
+                &author,
+                &group,
+                &GroupName::of_source(group.name.home().clone(), &new),
+            )
         };
         self.write(Priority::Person, rename)?.wait()
     }
@@ -57,21 +108,44 @@ impl Catalog {
     fn curate(
         &self,
         user: &str,
-        entry: &EntryName,
-        rule: impl FnOnce(&mut Draft<'_>, Key) -> Result<()> + Send + 'static,
+        subject: String,
+        rule: impl FnOnce(&mut Draft<'_>, &Store) -> Result<Key> + Send + 'static,
     ) -> Result<bool> {
-        let (author, entry) = (Author::user(user), entry.clone());
-        let edit = move |store: &Store, types: &Types| {
-            let group = store.groups()?.into_iter().find(|group| group.name == entry.group);
+        let author = Author::user(user);
+        self.transact(false, move |store, types| {
             let mut draft = Draft::new(store, types, author)?;
-            let key =
-                group.map(|group| draft.open(store, group.key, &entry.id)).transpose()?.flatten();
-            let key = key.ok_or_else(|| Error::NotFound(format!("there is no entry {entry}")))?;
-            rule(&mut draft, key)?;
+            let key = rule(&mut draft, store).map_err(|error| error.within(subject))?;
             Ok(draft.commit(store)?.outcome(key) != Outcome::Unchanged)
-        };
-        self.write(Priority::Person, edit)?.wait()
+        })
     }
+
+    fn curate_link(
+        &self,
+        user: &str,
+        link: LinkInput,
+        rule: impl FnOnce(&mut Draft<'_>, &Store, &LinkInput) -> Result<()> + Send + 'static,
+    ) -> Result<bool> {
+        let author = Author::user(user);
+        self.transact(false, move |store, types| {
+            let mut draft = Draft::new(store, types, author)?;
+            rule(&mut draft, store, &link).map_err(|error| error.within(link_label(&link)))?;
+            Ok(draft.commit(store)?.links != LinkCounts::default())
+        })
+    }
+}
+
+/// How a message speaks of a link.
+pub(crate) fn link_label(link: &LinkInput) -> String {
+    let ends = link
+        .entry_references
+        .iter()
+        .take(2)
+        .map(|end| end.name.with_column(&ColumnPath::from_dataplex(&end.path)));
+    format!(
+        "the {} link between {}",
+        link.entry_link_type.id(),
+        ends.collect::<Vec<_>>().join(" and ")
+    )
 }
 
 pub(crate) fn source_group(store: &Store, source: &SourceName) -> Result<Group> {

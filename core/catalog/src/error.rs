@@ -17,6 +17,9 @@ pub enum Error {
     /// What it names could be several things.
     #[error("{0}")]
     Ambiguous(String),
+    /// What it would make exists.
+    #[error("{0}")]
+    AlreadyExists(String),
     /// It clashes with what is stored, or with other work.
     #[error("{0}")]
     Conflict(String),
@@ -26,6 +29,22 @@ pub enum Error {
 }
 
 impl Error {
+    /// Says what the problem was found in, unless it is the store's own.
+    pub(crate) fn within(self, outer: impl std::fmt::Display) -> Self {
+        match self {
+            Self::Invalid(why) => why.within(outer).into(),
+            Self::NotFound(why) => Self::NotFound(format!("{outer}: {why}")),
+            Self::Ambiguous(why) => Self::Ambiguous(format!("{outer}: {why}")),
+            Self::AlreadyExists(why) => Self::AlreadyExists(format!("{outer}: {why}")),
+            Self::Conflict(why) => Self::Conflict(format!("{outer}: {why}")),
+            store @ Self::Store(_) => store,
+        }
+    }
+
+    pub(crate) fn invalid(why: impl Into<String>) -> Self {
+        Invalid::new(why).into()
+    }
+
     pub(crate) fn at(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Store(format!("{}: {cause}", path.display()))
     }

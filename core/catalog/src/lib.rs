@@ -3,12 +3,16 @@
 //! Every write loads a snapshot into a draft, applies pure rules to it, and hands the store the
 //! resulting write set. Only the `sqlite` module knows SQL.
 
+mod apply;
 mod catalog;
 mod change;
 mod curate;
+mod define;
 mod draft;
 mod error;
 mod export;
+mod glossary;
+mod import;
 mod lock;
 mod purge;
 mod read;
@@ -20,14 +24,19 @@ mod sqlite;
 mod sync;
 mod writer;
 
+pub use apply::{Declarations, DeclaredPart, Reconciled};
 pub use catalog::Catalog;
 pub use change::{Change, Detail, Resource};
-pub use draft::{Applied, Outcome};
+pub use define::{Defined, Origin};
+pub use draft::{Applied, EntryPatch, GlossaryPart, Outcome, Presence};
 pub use error::Error;
+pub use export::LeftOut;
+pub use glossary::{GlossaryItem, SheetReport, SheetRow};
+pub use import::{Import, ImportFile, ImportMode, ImportScope, Imported};
 pub use purge::{Doomed, Purge, Purged};
 pub use read::{Details, Reader, SourceSummary, Summary};
 pub use resolve::Found;
 pub use run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
-pub use search::Hit;
+pub use search::{Counts, Dialect, Hit, Order, Query, Results};
 pub use sync::{Holder, Listed, SourceSync, Successor};
 pub use writer::Pending;

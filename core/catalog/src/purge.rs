@@ -1,16 +1,20 @@
 //! Purging: the one operation that erases what people attached.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
-use tributary_model::{AspectKey, EntryId, EntryName, GroupName, Invalid, Types};
+
+use tributary_model::{
+    AspectKey, EntryId, EntryLink, EntryName, GroupKind, Invalid, LinkAspects, Types,
+};
 
 use crate::change::Author;
-use crate::curate::source_group;
-use crate::draft::Draft;
+use crate::draft::{Draft, Loss, losses};
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Head, State};
-use crate::sqlite::{Store, Stretch};
+use crate::record::{Head, LinkKey, State};
+use crate::sqlite::Store;
 use crate::writer::Priority;
-use crate::{Catalog, Found};
+use crate::{Catalog, Found, Reader};
 
 /// Which entries to purge, of a source or of an entry and all beneath it.
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,7 +33,7 @@ pub struct Purge {
 pub struct Purged {
     /// How many entries.
     pub entries: u64,
-    /// How many values that people wrote.
+    /// How many values and links that people wrote.
     pub personal_values: u64,
     /// The first entries that it touches; more of those that lose people's values than of the rest.
     pub examples: Vec<Doomed>,
@@ -48,12 +52,14 @@ pub struct Doomed {
     pub whole: bool,
     /// The values of people's that go.
     pub personal_values: Vec<AspectKey>,
+    /// The links of people's that go.
+    pub personal_links: Vec<EntryLink>,
 }
 
 impl Catalog {
     /// Says what [`Self::purge`] would erase.
     pub fn plan_purge(&self, target: &Found, what: Purge) -> Result<Purged> {
-        self.each_doomed(target, what, |_, _| Ok(()))
+        self.read()?.each_doomed(target, what, |_| Ok(()))
     }
 
     /// Erases entries for good. Unless `personal_values` is set, it stops at a value of a person's.
@@ -64,22 +70,21 @@ impl Catalog {
         what: Purge,
         personal_values: bool,
     ) -> Result<Purged> {
-        let source = target
-            .group()
-            .source()
-            .ok_or_else(|| Invalid::new("only a source's entries can be purged"))?;
-        let _lock = self.locks().source(&source)?;
-        let purged = self.each_doomed(target, what, |group, doomed| {
+        let source = target.group().source();
+        let _lock = source.as_ref().map(|source| self.locks().source(source)).transpose()?;
+        let reader = self.read()?;
+        let group = reader.group_named(target.group())?.key;
+        let purged = reader.each_doomed(target, what, |doomed| {
             let author = Author::user(user);
             let erase = move |store: &Store, types: &Types| {
                 let mut draft = Draft::new(store, types, author)?;
-                for Doomed { name: EntryName { id, .. }, whole, .. } in doomed {
-                    let Some(key) = draft.open(store, group, &id)? else { continue };
-                    let lost = if whole { draft.purge(key) } else { draft.purge_dormant(key) };
-                    if lost > 0 && !personal_values {
+                for Doomed { name, whole, .. } in doomed {
+                    let Some(key) = draft.open(store, group, &name.id)? else { continue };
+                    let Loss { values, links } = draft.purge(key, whole);
+                    if values.len() + links.len() > 0 && !personal_values {
                         return Err(Error::Conflict(format!(
                             "{} holds values that people wrote",
-                            id.dotted()
+                            name.dotted()
                         )));
                     }
                 }
@@ -89,24 +94,25 @@ impl Catalog {
             };
             self.write(Priority::Bulk, erase)?.wait()
         })?;
-        let whole_source = what.all && matches!(target, Found::Source(_));
+        let whole_source = what.all && source.is_some() && matches!(target, Found::Group(_));
         let tidy = move |store: &Store, _: &Types| {
-            let group = source_group(store, &source)?.key;
             store.sweep(group)?;
             if whole_source { store.delete_group_if_empty(group).map(drop) } else { Ok(()) }
         };
         self.write(Priority::Bulk, tidy)?.wait()?;
         Ok(purged)
     }
+}
 
+impl Reader {
     fn each_doomed(
         &self,
         target: &Found,
         what: Purge,
-        mut visit: impl FnMut(GroupKey, Vec<Doomed>) -> Result<()>,
+        mut visit: impl FnMut(Vec<Doomed>) -> Result<()>,
     ) -> Result<Purged> {
         let root = match target {
-            Found::Source(_) => None,
+            Found::Group(_) => None,
             Found::Entry(name, column) if column.is_entry() => Some(&name.id),
             Found::Entry(..) => {
                 return Err(Invalid::new(
@@ -115,68 +121,87 @@ impl Catalog {
                 .into());
             }
         };
-        let store = self.connect()?;
-        let group = store.groups()?.into_iter().find(|group| group.name == *target.group());
-        let group = group
-            .ok_or_else(|| Error::NotFound(format!("there is no group {}", target.group())))?;
         let prefix = root.map_or("", EntryId::as_str);
         let within = |head: &Head| {
             root.is_none()
                 || head.id.as_str()[prefix.len()..].chars().next().is_none_or(|next| next == '/')
         };
-        let (mut purged, mut after) = (Purged::default(), None);
-        loop {
-            let page = store.page(&Stretch { group: group.key, prefix, after: after.as_ref() })?;
-            let Some(last) = page.last() else { return Ok(purged) };
-            after = Some(last.id.clone());
+        if what.all && target.group().kind() == GroupKind::Glossaries {
+            self.refuse_live_remains(target, root)?;
+        }
+        let (mut purged, mut counted) = (Purged::default(), HashSet::new());
+        self.store.each_page(self.group_named(target.group())?.key, prefix, |page| {
             let mut doomed = Vec::new();
             for head in page.into_iter().filter(within) {
-                doomed.extend(self.judge(&store, &group.name, head, what)?);
+                doomed.extend(self.judge(head, what, &mut counted)?);
             }
             for one in &doomed {
+                let personal = one.personal_values.len() + one.personal_links.len();
                 purged.entries += u64::from(one.whole);
-                purged.personal_values += one.personal_values.len() as u64;
+                purged.personal_values += personal as u64;
                 if purged.examples.len()
-                    < if one.personal_values.is_empty() { EXAMPLES } else { EXAMPLES_WITH_VALUES }
+                    < if personal == 0 { EXAMPLES } else { EXAMPLES_WITH_VALUES }
                 {
                     purged.examples.push(one.clone());
                 }
             }
-            if !doomed.is_empty() {
-                visit(group.key, doomed)?;
-            }
+            if doomed.is_empty() { Ok(()) } else { visit(doomed) }
+        })?;
+        Ok(purged)
+    }
+
+    /// A glossary can be purged whole, unless it is declared. A part of one has rules of its own.
+    fn refuse_live_remains(&self, target: &Found, root: Option<&EntryId>) -> Result<()> {
+        let group = self.group_named(target.group())?.key;
+        if root.is_some_and(|id| id.names().len() > 3) {
+            return Err(Error::invalid("a live category or term is deleted by `glossary rm`"));
+        }
+        let within = |head: &Head| {
+            head.group == group
+                && root
+                    .is_none_or(|root| head.id == *root || head.id.parent().as_ref() == Some(root))
+        };
+        if self.store.declared()?.iter().any(within) {
+            Err(Error::Conflict(crate::define::DECLARED.into()))
+        } else {
+            Ok(())
         }
     }
 
+    /// A link between two doomed entries is `counted` for the first.
     fn judge(
         &self,
-        store: &Store,
-        group: &GroupName,
         head: Head,
         what: Purge,
+        counted: &mut HashSet<LinkKey>,
     ) -> Result<Option<Doomed>> {
         let whole = match head.state {
             State::Awaited => return Ok(None),
             State::Removed => what.all || what.removed,
             State::Live => {
-                what.all || what.out_of_scope && store.is_out_of_scope(head.group, head.key)?
+                what.all || what.out_of_scope && self.store.is_out_of_scope(head.group, head.key)?
             }
         };
         if !whole && !what.removed {
             return Ok(None);
         }
-        let record = store.record(head)?;
-        let owner = record.head.owner(self.types());
-        let goes = record
-            .layers
-            .iter()
-            .filter(|stored| stored.is_personal() && (whole || owner.is_dormant(&stored.layer)));
-        let personal_values: Vec<AspectKey> = goes.map(|stored| stored.layer.key.clone()).collect();
-        let name = EntryName { group: group.clone(), id: record.head.id };
-        Ok((whole || !personal_values.is_empty()).then_some(Doomed {
-            name,
+        let (name, links) =
+            (self.name(head.group, head.id.clone())?, self.store.links_of(head.key)?);
+        let record = self.store.record(head)?;
+        let loss = losses(
+            &record.head.owner(self.types(), &name.group),
+            &record,
+            links.iter().map(|(key, link)| (key, link)),
             whole,
-            personal_values,
-        }))
+        );
+        let lost: HashSet<&LinkKey> =
+            loss.links.iter().filter(|key| counted.insert((*key).clone())).collect();
+        let personal_links = links
+            .iter()
+            .filter(|(key, _)| lost.contains(key))
+            .map(|(key, link)| self.render_link(key, link, &LinkAspects::new()));
+        let personal_links: Vec<EntryLink> = personal_links.collect::<Result<_>>()?;
+        let loses = whole || !loss.values.is_empty() || !personal_links.is_empty();
+        Ok(loses.then_some(Doomed { name, whole, personal_values: loss.values, personal_links }))
     }
 }

@@ -1,26 +1,29 @@
 //! Reading one snapshot of the catalog: sources, entries, history and runs.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 use tributary_model::{
-    Aspect, AspectKey, ColumnPath, Description, Entry, EntryId, EntryLink, EntryName,
-    EntryReference, GroupName, Layer, LinkAspects, ReferenceType, SourceName, TypeName, Types,
+    Aspect, AspectKey, ColumnPath, Definition, Description, Entry, EntryId, EntryLink, EntryName,
+    EntryReference, GroupName, Layer, LinkAspects, LinkName, ReferenceType, SourceName, Types,
+    Writer,
 };
 
 use crate::change::{Change, Resource};
 use crate::curate::source_group;
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Head, Key, LinkKey, Record, State};
+use crate::record::{GroupKey, Head, Key, Link, LinkKey, Record, State};
 use crate::run::{RunReport, RunStatus};
 use crate::sqlite::{ChangesOf, Group, Store};
-use crate::{Catalog, Found};
+use crate::{Catalog, Defined, Found, Origin};
 
 /// One consistent view of the catalog. It never waits for a writer.
 pub struct Reader {
     pub(crate) store: Store,
     pub(crate) groups: Vec<Group>,
-    pub(crate) catalog: Catalog,
+    catalog: Catalog,
+    types: Arc<Types>,
 }
 
 /// A source that the catalog holds.
@@ -70,10 +73,14 @@ pub struct Details {
     pub out_of_scope: bool,
     /// Every writer's values, but for the dormant.
     pub layers: Vec<Layer>,
-    /// The values that wait for a column.
+    /// The values that wait for a column or a type.
     pub dormant: Vec<Layer>,
     /// Its visible links.
     pub links: Vec<EntryLink>,
+    /// People's links that wait for an end, or for its column.
+    pub dormant_links: Vec<EntryLink>,
+    /// Whether the configuration declares it.
+    pub declared: bool,
 }
 
 impl Catalog {
@@ -81,7 +88,12 @@ impl Catalog {
     pub fn read(&self) -> Result<Reader> {
         let store = self.connect()?;
         store.begin_read()?;
-        Ok(Reader { groups: store.groups()?, store, catalog: self.clone() })
+        Ok(Reader {
+            groups: store.groups()?,
+            types: self.types(&store)?,
+            store,
+            catalog: self.clone(),
+        })
     }
 }
 
@@ -89,6 +101,11 @@ impl Reader {
     /// The names of the sources that it holds.
     pub fn source_names(&self) -> impl Iterator<Item = SourceName> {
         self.groups.iter().filter_map(|group| group.name.source())
+    }
+
+    /// The names of its groups, of every kind.
+    pub fn groups(&self) -> impl Iterator<Item = &GroupName> {
+        self.groups.iter().map(|group| &group.name)
     }
 
     /// The sources that it holds, by name.
@@ -121,7 +138,7 @@ impl Reader {
         mut visit: impl FnMut(Summary) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let key = match parent {
-            Found::Source(_) => None,
+            Found::Group(_) => None,
             Found::Entry(name, _) => Some(self.head_named(name)?.key),
         };
         self.store.each_child(self.group_named(parent.group())?.key, key, |head| {
@@ -148,20 +165,26 @@ impl Reader {
     pub fn details(&self, name: &EntryName) -> Result<Details> {
         let record = self.store.record(self.head_named(name)?)?;
         let head = &record.head;
-        let mut links = Vec::new();
+        let (mut links, mut dormant_links) = (Vec::new(), Vec::new());
         for (key, link) in self.store.links_of(head.key)? {
-            if let Some(aspects) = &link.visible {
-                let times = (Some(link.create_time), Some(link.update_time));
-                links.push(EntryLink {
-                    create_time: times.0,
-                    update_time: times.1,
-                    ..self.render_link(&key, aspects)?
-                });
-            }
+            let (list, aspects) = match &link.visible {
+                Some(aspects) => (&mut links, aspects),
+                None if link.is_claimed_by(Writer::Person) => {
+                    (&mut dormant_links, &LinkAspects::new())
+                }
+                None => continue,
+            };
+            let (create_time, update_time) = (Some(link.create_time), Some(link.update_time));
+            list.push(EntryLink {
+                create_time,
+                update_time,
+                ..self.render_link(&key, &link, aspects)?
+            });
         }
         links.sort_by_cached_key(link_order);
-        let (dormant, layers) =
-            record.layers().cloned().partition(|layer| head.owner(self.types()).is_dormant(layer));
+        dormant_links.sort_by_cached_key(link_order);
+        let owner = head.owner(self.types(), &name.group);
+        let (dormant, layers) = record.layers().cloned().partition(|layer| owner.is_dormant(layer));
         Ok(Details {
             entry: self.render(&record)?,
             removed: !head.is_live(),
@@ -170,13 +193,15 @@ impl Reader {
             layers,
             dormant,
             links,
+            dormant_links,
+            declared: head.declared,
         })
     }
 
     /// The latest changes to a source, or to an entry and its links under all its names; newest first.
     pub fn history(&self, of: &Found, limit: u32) -> Result<Vec<Change>> {
         let mut queue = vec![match of {
-            Found::Source(name) => ChangesOf::Group(self.group_named(name)?.key),
+            Found::Group(name) => ChangesOf::Group(self.group_named(name)?.key),
             Found::Entry(name, _) => ChangesOf::Entry(self.head_named(name)?.key, i64::MAX),
         }];
         let mut found = BTreeMap::new();
@@ -226,8 +251,29 @@ impl Reader {
         run
     }
 
-    pub(crate) fn types(&self) -> &Types {
-        self.catalog.types()
+    /// The catalog's types.
+    pub fn types(&self) -> &Types {
+        &self.types
+    }
+
+    /// The custom groups, and then every type by kind and name.
+    pub fn definitions(&self) -> Result<Vec<Defined>> {
+        let built_in = |definition: &Definition| {
+            definition.type_name().is_some_and(|(_, name)| name.is_system())
+        };
+        let system = self
+            .types
+            .definitions()
+            .filter(built_in)
+            .map(|definition| Defined { definition, origin: Origin::System });
+        let mut all: Vec<Defined> = self.store.definitions()?.into_iter().chain(system).collect();
+        all.sort_by_key(|one| Defined::rank(&one.definition));
+        Ok(all)
+    }
+
+    /// How many live entries a group has.
+    pub fn count(&self, group: &GroupName) -> Result<u64> {
+        Ok(self.store.census(self.group_named(group)?.key)?.iter().map(|(_, count)| count).sum())
     }
 
     pub(crate) fn group_named(&self, name: &GroupName) -> Result<&Group> {
@@ -260,7 +306,9 @@ impl Reader {
         Ok(Summary {
             name: self.name(head.group, head.id.clone())?,
             type_id: head.entry_type.id().into(),
-            display_name: head.source.display_name.clone(),
+            display_name: Some(head.source.display_name.clone())
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| head.id.leaf()),
             description: descriptions.into_iter().next().map(|description| description.text),
             columns: head.columns.iter().filter(|path| !path.is_nested()).count(),
             removed: !head.is_live(),
@@ -270,41 +318,54 @@ impl Reader {
 
     pub(crate) fn render(&self, record: &Record) -> Result<Entry> {
         let head = &record.head;
-        let visible = head.owner(self.types()).visible(record.layers());
+        let name = self.name(head.group, head.id.clone())?;
+        let visible = head.owner(self.types(), &name.group).visible(record.layers());
+        let mut aspects: BTreeMap<_, _> =
+            visible.into_iter().map(|(key, data)| (key.clone(), Aspect::new(&key, data))).collect();
+        for stored in record.layers.iter().filter(|stored| stored.aspect_source.is_some()) {
+            aspects
+                .entry(stored.layer.key.clone())
+                .and_modify(|aspect| aspect.aspect_source.clone_from(&stored.aspect_source));
+        }
         Ok(Entry {
-            name: self.name(head.group, head.id.clone())?,
+            name,
             entry_type: head.entry_type.clone(),
             create_time: Some(head.create_time),
             update_time: Some(head.update_time),
             parent_entry: head.parent.map(|key| self.name_of(key)).transpose()?.flatten(),
             fully_qualified_name: head.fully_qualified_name.clone(),
             entry_source: head.source.clone(),
-            aspects: visible
-                .into_iter()
-                .map(|(key, data)| (key.clone(), Aspect::new(&key, data)))
-                .collect(),
+            aspects,
         })
     }
 
     /// The link, without its times.
-    pub(crate) fn render_link(&self, key: &LinkKey, aspects: &LinkAspects) -> Result<EntryLink> {
+    pub(crate) fn render_link(
+        &self,
+        key: &LinkKey,
+        link: &Link,
+        aspects: &LinkAspects,
+    ) -> Result<EntryLink> {
         let end = |at: usize| {
             self.name_of(key.ends[at].0)?
                 .ok_or_else(|| Error::Store("the store is damaged: a link has lost an end".into()))
         };
         let names = [end(0)?, end(1)?];
-        let aspect = |name: &TypeName, data| {
-            Aspect::new(&AspectKey { aspect_type: name.clone(), path: ColumnPath::default() }, data)
-        };
+        let given = link.name.as_ref().and_then(|(key, id)| {
+            Some(LinkName {
+                group: self.groups.iter().find(|group| group.key == *key)?.name.clone(),
+                id: id.clone(),
+            })
+        });
         Ok(EntryLink {
-            name: link_name(key, &names),
+            name: given.unwrap_or_else(|| key.derived_name(&names)),
             entry_link_type: key.link_type.clone(),
             create_time: None,
             update_time: None,
             entry_references: references(self.types(), key, names),
             aspects: aspects
                 .iter()
-                .map(|(name, data)| (name.clone(), aspect(name, data.clone())))
+                .map(|(name, data)| (name.clone(), Aspect::new(&AspectKey::of(name), data.clone())))
                 .collect(),
         })
     }
@@ -313,10 +374,6 @@ impl Reader {
 /// An order that depends on names alone.
 pub(crate) fn link_order(link: &EntryLink) -> impl Ord + use<> {
     (link.entry_link_type.clone(), link.entry_references.clone().map(|end| (end.name, end.path)))
-}
-
-pub(crate) fn link_name(key: &LinkKey, [first, second]: &[EntryName; 2]) -> String {
-    format!("{}/entryLinks/{}", first.group, key.id([&first.id, &second.id]))
 }
 
 pub(crate) fn references(

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use tributary_model::{
-    Claim, ColumnPath, Columns, EntryId, EntrySource, Fingerprint, Layer, LinkAspects, Owner,
-    TypeName, Types, Writer,
+    AspectData, AspectKey, AspectSource, Claim, ColumnPath, Columns, EntryId, EntryName,
+    EntrySource, Fingerprint, GroupName, Layer, LinkAspects, LinkName, Owner, TypeName, Types,
+    Writer,
 };
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -12,6 +13,17 @@ use xxhash_rust::xxh3::xxh3_128;
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
 pub(crate) struct Key(pub(crate) i64);
+
+impl Key {
+    /// Keys count up from 1, so a set of entries is a row of bits.
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub(crate) fn at(index: usize) -> Self {
+        Self(index as i64)
+    }
+}
 
 /// The internal id of an entry group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +55,8 @@ pub(crate) struct Head {
     pub(crate) source: EntrySource,
     /// Derived from the schema, so that checking a link need not parse one.
     pub(crate) columns: Columns,
+    /// Whether a configuration declares it, which makes its own fields read-only elsewhere.
+    pub(crate) declared: bool,
     pub(crate) create_time: Timestamp,
     pub(crate) update_time: Timestamp,
 }
@@ -62,6 +76,7 @@ impl Head {
             fully_qualified_name: String::new(),
             source: EntrySource::default(),
             columns: Columns::default(),
+            declared: false,
             create_time: now,
             update_time: now,
         }
@@ -71,8 +86,8 @@ impl Head {
         self.state == State::Live
     }
 
-    pub(crate) fn owner<'a>(&'a self, types: &'a Types) -> Owner<'a> {
-        Owner { types, entry_type: &self.entry_type, columns: &self.columns }
+    pub(crate) fn owner<'a>(&'a self, types: &'a Types, group: &'a GroupName) -> Owner<'a> {
+        Owner { types, group, entry_type: &self.entry_type, columns: &self.columns }
     }
 }
 
@@ -81,9 +96,13 @@ pub(crate) struct StoredLayer {
     pub(crate) layer: Layer,
     /// The entries that renames carried it from, oldest first. It goes back to one that returns.
     pub(crate) trail: Vec<Key>,
+    pub(crate) aspect_source: Option<Box<AspectSource>>,
 }
 
 impl StoredLayer {
+    pub(crate) fn new(key: AspectKey, writer: Writer, data: AspectData) -> Self {
+        Self { layer: Layer { key, writer, data }, trail: Vec::new(), aspect_source: None }
+    }
     pub(crate) fn is_personal(&self) -> bool {
         self.layer.writer == Writer::Person
     }
@@ -102,19 +121,35 @@ impl Record {
     }
 }
 
-/// What makes a link one of a kind. An undirected link's ends are in the order of their ids.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// What makes a link one of a kind. An undirected link's ends are in the order of their ids, if they
+/// are in one group: groups can be renamed, so they have no lasting order.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LinkKey {
     pub(crate) ends: [(Key, ColumnPath); 2],
     pub(crate) link_type: TypeName,
 }
 
 impl LinkKey {
-    /// The link's id, which is the same in every catalog that holds the link.
-    pub(crate) fn id(&self, ends: [&EntryId; 2]) -> String {
-        let [(_, first), (_, second)] = &self.ends;
-        let identity = format!("{}\0{}\0{first}\0{}\0{second}", self.link_type, ends[0], ends[1]);
-        format!("{}-{:024x}", self.link_type.id(), xxh3_128(identity.as_bytes()) >> 32)
+    /// The name of the link if nobody gave it one. It is the same in every catalog that holds the link.
+    pub(crate) fn derived_name(&self, [first, second]: &[EntryName; 2]) -> LinkName {
+        let [(_, first_path), (_, second_path)] = &self.ends;
+        let mut identity =
+            format!("{}\0{}\0{first_path}\0{}\0{second_path}", self.link_type, first.id, second.id);
+        if first.group != second.group {
+            identity += &format!("\0{}", second.group);
+        }
+        let id = format!(
+            "{}-{:024x}",
+            self.link_type.id().to_lowercase(),
+            xxh3_128(identity.as_bytes()) >> 32
+        );
+        LinkName { group: first.group.clone(), id }
+    }
+
+    /// The same link with its ends the other way round.
+    pub(crate) fn flipped(mut self) -> Self {
+        self.ends.reverse();
+        self
     }
 }
 
@@ -124,8 +159,58 @@ pub(crate) struct Link {
     pub(crate) claims: Vec<Claim>,
     /// What readers see, or `None` while it is hidden.
     pub(crate) visible: Option<LinkAspects>,
-    /// Why it or one of its joins is hidden though both ends are live.
+    /// The group and the id that a person gave it.
+    pub(crate) name: Option<(GroupKey, String)>,
+    /// For each end, the entries that renames carried people's claims from, oldest first.
+    pub(crate) trails: [Vec<Key>; 2],
+    /// Why a source's link, or one of its joins, is hidden though both ends are live.
     pub(crate) problem: Option<String>,
     pub(crate) create_time: Timestamp,
     pub(crate) update_time: Timestamp,
+}
+
+impl Link {
+    pub(crate) fn unclaimed(now: Timestamp) -> Self {
+        Self {
+            claims: Vec::new(),
+            visible: None,
+            name: None,
+            trails: Default::default(),
+            problem: None,
+            create_time: now,
+            update_time: now,
+        }
+    }
+
+    pub(crate) fn is_claimed_by(&self, writer: Writer) -> bool {
+        self.claims.iter().any(|claim| claim.writer == writer)
+    }
+
+    /// Takes people's part of it away.
+    pub(crate) fn take_personal(&mut self) -> Personal {
+        let claims = self.claims.extract_if(.., |claim| claim.writer == Writer::Person).collect();
+        Personal { claims, name: self.name.take(), trails: std::mem::take(&mut self.trails) }
+    }
+
+    pub(crate) fn set_personal(&mut self, personal: Personal) {
+        self.take_personal();
+        self.claims.extend(personal.claims);
+        (self.name, self.trails) = (personal.name, personal.trails);
+    }
+}
+
+/// People's part of a [`Link`].
+#[derive(Default)]
+pub(crate) struct Personal {
+    pub(crate) claims: Vec<Claim>,
+    pub(crate) name: Option<(GroupKey, String)>,
+    pub(crate) trails: [Vec<Key>; 2],
+}
+
+impl Personal {
+    /// Makes it fit the link with its ends the other way round.
+    pub(crate) fn flip(&mut self) {
+        self.claims.iter_mut().for_each(|claim| claim.end = 1 - claim.end);
+        self.trails.reverse();
+    }
 }

@@ -1,6 +1,8 @@
 //! Finding the source or the entry that a person means.
 
-use tributary_model::{ColumnPath, EntryId, EntryName, GroupName, Selector, Target, nearest};
+use tributary_model::{
+    ColumnPath, EntryId, EntryName, GroupKind, GroupName, Selector, Target, nearest,
+};
 
 use crate::Reader;
 use crate::error::{Error, Result};
@@ -11,8 +13,8 @@ const CANDIDATES_SHOWN: usize = 20;
 /// What a [`Selector`] names.
 #[derive(Debug, Clone)]
 pub enum Found {
-    /// A source, by its group.
-    Source(GroupName),
+    /// A source's group, or a custom one.
+    Group(GroupName),
     /// An entry, live or removed, and perhaps a column that it may or may not have.
     Entry(EntryName, ColumnPath),
 }
@@ -21,7 +23,7 @@ impl Found {
     /// The group that it is or is in.
     pub fn group(&self) -> &GroupName {
         match self {
-            Self::Source(group) => group,
+            Self::Group(group) => group,
             Self::Entry(name, _) => &name.group,
         }
     }
@@ -43,7 +45,7 @@ impl Reader {
         let column = selector.column.clone();
         match &selector.target {
             Target::Group(name) => {
-                self.group_named(name).map(|group| Found::Source(group.name.clone()))
+                self.group_named(name).map(|group| Found::Group(group.name.clone()))
             }
             Target::Entry(name) => match (self.head_named(name), name.id.as_str().rsplit_once('@'))
             {
@@ -55,13 +57,36 @@ impl Reader {
                 }
                 (found, _) => found.map(|_| Found::Entry(name.clone(), column)),
             },
-            Target::Dotted(segments) => {
-                match self.groups.iter().find(|group| is_source(&group.name, segments)) {
-                    Some(group) if column.is_entry() => Ok(Found::Source(group.name.clone())),
-                    _ => Ok(Found::Entry(self.resolve_dotted(segments)?, column)),
-                }
+            Target::Glossary(glossary, kind, part) => {
+                Ok(Found::Entry(self.resolve_part(glossary, *kind, part)?.entry(), column))
             }
+            Target::Dotted(segments) => match self.resolve_group(segments)? {
+                Some(group) if column.is_entry() => Ok(Found::Group(group)),
+                _ => {
+                    // A custom entry's id may be typed with its slashes.
+                    let split: Vec<String> =
+                        segments.iter().flat_map(|one| one.split('/')).map(Into::into).collect();
+                    let found = self.resolve_dotted(segments).or_else(|error| match error {
+                        Error::NotFound(_) if split != *segments => {
+                            self.resolve_dotted(&split).map_err(|_| error)
+                        }
+                        _ => Err(error),
+                    });
+                    Ok(Found::Entry(found?, column))
+                }
+            },
         }
+    }
+
+    /// The group of this short name, if there is one.
+    fn resolve_group(&self, segments: &[String]) -> Result<Option<GroupName>> {
+        let named: Vec<&GroupName> = self
+            .groups
+            .iter()
+            .map(|group| &group.name)
+            .filter(|name| is_group(name, segments))
+            .collect();
+        only(&segments.join("."), named).map(Option::<&GroupName>::cloned)
     }
 
     fn resolve_dotted(&self, segments: &[String]) -> Result<EntryName> {
@@ -69,7 +94,11 @@ impl Reader {
         let (mut best, mut candidates, mut count) = (Fit::OtherCase, Vec::new(), 0);
         let mut namesake = None;
         self.store.each_named(leaf, |_, group, id, state| {
-            let Ok(name) = self.name(group, id) else { return };
+            let Some(name) =
+                self.name(group, id).ok().filter(|name| name.group.kind() != GroupKind::Glossaries)
+            else {
+                return;
+            };
             let Some(fit) = fit(&name, state, segments) else {
                 namesake.get_or_insert(name);
                 return;
@@ -85,7 +114,7 @@ impl Reader {
         let typed = segments.join(".");
         if best == Fit::OtherCase {
             let leaves = self.store.leaves_like(leaf)?;
-            let sources = self.groups.iter().map(|group| group.name.id().trim_start_matches('@'));
+            let sources = self.groups.iter().map(|group| group.name.short());
             let similar =
                 nearest(leaf, leaves.iter().map(String::as_str).chain(sources)).map(str::to_owned);
             let hint = candidates
@@ -114,15 +143,24 @@ impl Reader {
     }
 }
 
-fn is_source(group: &GroupName, segments: &[String]) -> bool {
-    matches!(segments, [name] if group.id().strip_prefix('@') == Some(name))
+/// The one thing that `typed` fits, if any does.
+pub(crate) fn only<T: std::fmt::Display>(typed: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
+    if fitting.len() < 2 {
+        return Ok(fitting.pop());
+    }
+    let lines: Vec<String> = fitting.iter().take(CANDIDATES_SHOWN).map(T::to_string).collect();
+    Err(Error::Ambiguous(format!("`{typed}` is ambiguous; it could be:\n  {}", lines.join("\n  "))))
+}
+
+fn is_group(group: &GroupName, segments: &[String]) -> bool {
+    matches!(segments, [name] if group.short() == name && group.kind() != GroupKind::Glossaries)
 }
 
 fn fit(name: &EntryName, state: State, segments: &[String]) -> Option<Fit> {
-    let names = name.id.names();
-    let after_source = segments
+    let names = name.names();
+    let after_group = segments
         .split_at_checked(1)
-        .filter(|(first, _)| is_source(&name.group, first))
+        .filter(|(first, _)| is_group(&name.group, first))
         .map(|(_, rest)| rest);
     let ends_with = |tail: &[String], same: fn(&str, &str) -> bool| {
         !tail.is_empty()
@@ -130,8 +168,8 @@ fn fit(name: &EntryName, state: State, segments: &[String]) -> Option<Fit> {
             && names.iter().rev().zip(tail.iter().rev()).all(|(a, b)| same(a, b))
     };
     let either =
-        |same| ends_with(segments, same) || after_source.is_some_and(|rest| ends_with(rest, same));
-    if after_source.is_some_and(|rest| rest == names) {
+        |same| ends_with(segments, same) || after_group.is_some_and(|rest| ends_with(rest, same));
+    if after_group.is_some_and(|rest| rest == names) {
         Some(Fit::Whole)
     } else if either(|a, b| a == b) {
         Some(if state == State::Live { Fit::LiveTail } else { Fit::RemovedTail })

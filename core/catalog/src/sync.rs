@@ -1,12 +1,16 @@
 //! The catalog's side of one sync of one source.
 
+use std::sync::Arc;
+
 use tributary_model::{
-    ChangeKind, CheckedEntry, EntryId, Fingerprint, GroupName, Invalid, TypeName, Types,
+    ChangeKind, CheckedEntry, Definition, EntryId, Fingerprint, GroupName, Invalid, TypeKind,
+    TypeName, Types,
 };
 
 use crate::Catalog;
 use crate::change::{Author, Detail, Event, Resource, now};
-use crate::draft::{Applied, Draft, Outcome};
+use crate::define::{Defined, Definer, Origin};
+use crate::draft::{Applied, Draft, Earlier, Outcome};
 use crate::error::{Error, Result};
 use crate::lock::Lock;
 use crate::record::{GroupKey, Key};
@@ -50,6 +54,7 @@ pub struct SourceSync {
     author: Author,
     run: i64,
     catalog: Catalog,
+    types: Arc<Types>,
     _lock: Lock,
 }
 
@@ -79,12 +84,12 @@ impl Catalog {
             more_warnings: 0,
         };
         let (name, basis) = (name.clone(), basis.map(str::to_owned));
-        let begin = move |store: &Store, _: &Types| {
+        let begin = move |store: &Store, types: &Types| {
             let group =
                 store.group_of(&report.source)?.map_or_else(|| store.create_group(&name), Ok)?;
             report.id = store.begin_run(group.key, &report)?;
             let author = Author { actor, run: Some(report.id) };
-            rename_group(store, &author, &group, &name)?;
+            rename_group(store, types, &author, &group, &name)?;
             if let Some(basis) = basis.filter(|basis| forget || group.basis.as_ref() != Some(basis))
             {
                 store.clear_state(group.key)?;
@@ -94,8 +99,10 @@ impl Catalog {
             Ok((group.key, author, report))
         };
         let (group, author, report) = self.write(Priority::Person, begin)?.wait()?;
+        let store = self.connect()?;
         let sync = SourceSync {
-            store: self.connect()?,
+            types: store.snapshot(|| self.types(&store))?,
+            store,
             group,
             author,
             run: report.id,
@@ -109,6 +116,7 @@ impl Catalog {
 /// Names are rendered on read, so this one row renames every entry of the group.
 pub(crate) fn rename_group(
     store: &Store,
+    types: &Types,
     author: &Author,
     group: &Group,
     name: &GroupName,
@@ -124,14 +132,45 @@ pub(crate) fn rename_group(
     store.append(
         author,
         now(),
-        &[Event { group: group.key, entry: None, other_entry: None, detail }],
+        &[Event { group: Some(group.key), entry: None, other_entry: None, detail }],
+    )?;
+    if group.name.home() == name.home() {
+        return Ok(());
+    }
+    // In another project or location, other custom types may be used.
+    let mut users = Vec::new();
+    for kind in [TypeKind::Aspect, TypeKind::Link] {
+        users.extend(store.users_of(
+            kind,
+            &types.names(kind).filter(|name| !name.is_shared()).collect::<Vec<_>>(),
+        )?);
+    }
+    Draft::catch_up(
+        store,
+        types,
+        author,
+        Earlier { types, group: Some((group.key, &group.name)) },
+        &users,
     )
 }
 
 impl SourceSync {
     /// The types that entries are checked against.
     pub fn types(&self) -> &Types {
-        self.catalog.types()
+        &self.types
+    }
+
+    /// Registers the types that the source's connector brings: all of them, or none.
+    pub fn register(&mut self, connector: &str, mut definitions: Vec<Definition>) -> Result<()> {
+        let (author, origin) = (self.author.clone(), Origin::Connector(connector.into()));
+        definitions.sort_by_key(Defined::rank);
+        let register = move |store: &Store, types: &Types, _| {
+            let mut definer = Definer::new(store, types, &author)?;
+            definitions.into_iter().try_for_each(|one| definer.put(one, origin.clone()))?;
+            definer.finish()
+        };
+        self.types = Arc::new(self.fenced(register)?.wait()?);
+        Ok(())
     }
 
     /// Runs several of this handle's reads on one snapshot, which is also faster.

@@ -1,10 +1,11 @@
 //! The end of a run whose connector succeeded: fates, then renames, the guard, removals and state.
 
 use tributary_catalog::{Error, Listed, Outcome, Successor};
+use tributary_model::limits::is_mass_deletion;
 use tributary_model::{EntryId, ReportedEntry};
 
 use crate::Run;
-use crate::fate::{Evidence, Fate, is_mass_deletion};
+use crate::fate::{Evidence, Fate};
 use crate::ledger::Flag;
 
 const BATCH_BYTES: usize = 2 << 20;

@@ -64,13 +64,10 @@ impl Evidence {
     }
 }
 
-/// Whether removing this many of a source's tables looks more like a mistake than a clean-up.
-pub(crate) fn is_mass_deletion(removals: u64, tables: u64) -> bool {
-    removals > 0 && (removals >= tables || tables >= 10 && removals * 2 > tables)
-}
-
 #[cfg(test)]
 mod tests {
+    use tributary_model::limits::is_mass_deletion;
+
     use super::*;
 
     #[test]

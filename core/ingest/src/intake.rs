@@ -2,7 +2,7 @@
 
 use tributary_catalog::Error;
 use tributary_model::{
-    CheckedEntry, EntryId, Invalid, Mark, ReportedEntry, Status, Subject, TypeName, Verdict,
+    CheckedEntry, EntryId, Invalid, Mark, ReportedEntry, Status, Subject, TypeKind, Verdict,
 };
 
 use crate::Run;
@@ -19,7 +19,8 @@ enum News {
 impl Run {
     pub(crate) fn take_entries(&mut self, entries: Vec<ReportedEntry>) -> Result<(), Error> {
         let mut admitted = Vec::with_capacity(entries.len());
-        for entry in entries {
+        for mut entry in entries {
+            self.vocabulary.qualify_entry(&mut entry);
             if self.passes_filter(&entry)? {
                 admitted.extend(self.release_ancestors(&entry.id)?);
                 admitted.push(entry);
@@ -100,7 +101,7 @@ impl Run {
     /// Checks a report, and counts it as refused if it is invalid.
     pub(crate) fn check(&mut self, entry: ReportedEntry) -> Result<Option<CheckedEntry>, Error> {
         let id = entry.id.clone();
-        match CheckedEntry::new(self.sync.types(), entry) {
+        match CheckedEntry::new(self.sync.types(), &self.plan.group, entry) {
             Ok(checked) => Ok(Some(checked)),
             Err(why) => self.refuse(&id, &why).map(|()| None),
         }
@@ -152,7 +153,7 @@ impl Run {
             self.ledger.mark_scope(parent, None, Fate::of(status), why(status))?;
         }
         for name in entry_types {
-            let name = TypeName::from(name.as_str());
+            let name = self.vocabulary.name(TypeKind::Entry, name);
             self.sync
                 .types()
                 .entry(&name)

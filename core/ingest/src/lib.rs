@@ -8,6 +8,7 @@ mod fate;
 mod intake;
 mod ledger;
 mod run;
+mod vocabulary;
 mod writes;
 
 pub use run::{Observer, Plan, Run};

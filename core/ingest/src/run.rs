@@ -2,10 +2,11 @@
 
 use tributary_catalog::{Catalog, Error, RunReport, RunStatus, SourceSync};
 use tributary_model::{
-    EntryId, Filter, GroupName, Level, Mark, ReportedEntry, Sink, Stopped, limits,
+    Definition, EntryId, Filter, GroupName, Level, Mark, ReportedEntry, Sink, Stopped, limits,
 };
 
 use crate::ledger::Ledger;
+use crate::vocabulary::Vocabulary;
 use crate::writes::Writes;
 
 /// What to sync, and how.
@@ -38,6 +39,7 @@ pub struct Run {
     pub(crate) plan: Plan,
     pub(crate) sync: SourceSync,
     pub(crate) report: RunReport,
+    pub(crate) vocabulary: Vocabulary,
     pub(crate) ledger: Ledger,
     pub(crate) writes: Writes,
     pub(crate) tables_created: u64,
@@ -59,6 +61,7 @@ impl Run {
         let (sync, report) = catalog.begin_sync(&plan.group, plan.basis.as_deref(), plan.full)?;
         Ok(Self {
             idle_globs: plan.filter.clone(),
+            vocabulary: Vocabulary::new(sync.types(), plan.group.home()),
             plan,
             sync,
             report,
@@ -68,6 +71,19 @@ impl Run {
             partial: false,
             observer,
         })
+    }
+
+    /// Registers the types that a connector declares, each as JSON: all of them, or none.
+    pub fn register(&mut self, connector: &str, types: &[String]) -> Result<(), Error> {
+        if types.is_empty() {
+            return Ok(());
+        }
+        let definitions = Definition::of_connector(connector, types)?;
+        self.sync.register(connector, definitions.clone())?;
+        for (kind, name) in definitions.iter().filter_map(Definition::type_name) {
+            self.vocabulary.add(kind, &name.id()[connector.len() + 1..], name);
+        }
+        Ok(())
     }
 
     /// Ends the run, given how its connector ended. A failed run keeps what it wrote, and removes

@@ -25,6 +25,16 @@ impl AspectKey {
         Self { aspect_type: id.into(), path: ColumnPath::default() }
     }
 
+    /// The key of an aspect on the entry itself.
+    pub fn of(aspect_type: &TypeName) -> Self {
+        Self { aspect_type: aspect_type.clone(), path: ColumnPath::default() }
+    }
+
+    /// Whether this is the key of the entry's schema.
+    pub fn is_schema(&self) -> bool {
+        self.aspect_type.is("schema") && self.path.is_entry()
+    }
+
     /// The short form that people read: `overview@total`.
     pub fn short(&self) -> String {
         let at = if self.path.is_entry() { "" } else { "@" };
@@ -35,8 +45,7 @@ impl AspectKey {
 impl From<String> for AspectKey {
     fn from(text: String) -> Self {
         let (aspect_type, path) = text.split_once('@').unwrap_or((&text, ""));
-        let path = path.strip_prefix("Schema.").unwrap_or(path);
-        Self { aspect_type: aspect_type.into(), path: ColumnPath::stored(path.into()) }
+        Self { aspect_type: aspect_type.into(), path: ColumnPath::from_dataplex(path) }
     }
 }
 

@@ -5,12 +5,12 @@ use std::collections::btree_map::Entry as Slot;
 
 use serde::Deserialize;
 
-use crate::limits::{self, ITEMS_PER_ENTRY, LABEL_CHARACTERS, NAME_CHARACTERS};
-use crate::types::Placement;
+use crate::limits::{self, ITEMS_PER_ENTRY, NAME_CHARACTERS};
+
 use crate::{
     AspectData, AspectKey, ColumnPath, Columns, EntryId, EntrySource, Finding, Fingerprint,
-    Invalid, Join, LinkAspects, ReportedAspect, ReportedEntry, ReportedLink, Schema, TypeName,
-    Types,
+    GroupKind, GroupName, Home, Invalid, Join, LinkAspects, Placement, ReportedAspect,
+    ReportedEntry, ReportedLink, Schema, TypeName, Types,
 };
 
 /// A report that keeps every rule which needs no stored state. Only [`Self::new`] makes one.
@@ -54,12 +54,30 @@ pub struct CheckedLink {
 }
 
 impl CheckedEntry {
-    /// Checks a report against its types and the limits.
-    pub fn new(types: &Types, mut report: ReportedEntry) -> Result<Self, Invalid> {
+    /// Checks a report for a group against its types and the limits.
+    pub fn new(
+        types: &Types,
+        group: &GroupName,
+        mut report: ReportedEntry,
+    ) -> Result<Self, Invalid> {
         check_sizes(&report)?;
         let fingerprint = report.fingerprint(types);
-        settle_text(&mut report);
-        let entry_type = types.entry(&report.entry_type.as_str().into())?;
+        if report.source.display_name.is_empty() {
+            report.source.display_name = report.id.leaf();
+        }
+        settle_fields(&mut report.fully_qualified_name, &mut report.source)?;
+        report.stable_id.iter_mut().for_each(limits::replace_nul);
+        let home = group.home();
+        let entry_type = types.entry_for(home, &report.entry_type.as_str().into())?;
+        if group.kind() != GroupKind::Glossaries
+            && entry_type.name.is_system()
+            && entry_type.name.id().starts_with("glossary")
+        {
+            return Err(Invalid::new(format!(
+                "the entry type `{}` is only for glossaries",
+                entry_type.name.id()
+            )));
+        }
         let mut entry = Self {
             id: report.id,
             entry_type: entry_type.name.clone(),
@@ -72,14 +90,17 @@ impl CheckedEntry {
             fingerprint,
         };
         for aspect in report.aspects {
-            entry.add_aspect(types, aspect)?;
+            entry.add_aspect(types, home, aspect)?;
         }
-        for required in &entry_type.required_aspects {
-            let key = AspectKey { aspect_type: required.clone(), path: ColumnPath::default() };
-            if !entry.aspects.contains_key(&key) {
-                let (kind, aspect) = (entry_type.name.id(), required.id());
-                return Err(Invalid::new(format!("a {kind} requires the aspect `{aspect}`")));
-            }
+        entry_type
+            .check_required(|required| entry.aspects.contains_key(&AspectKey::of(required)))?;
+        if let Some(key) = entry.aspects.keys().find(|key| {
+            !key.path.is_entry() && entry_type.required_aspects.contains(&key.aspect_type)
+        }) {
+            return Err(Invalid::new(format!(
+                "aspect `{}`: a required aspect sits on the entry and never on a column",
+                key.short()
+            )));
         }
         if let Some(columns) = &entry.columns {
             for (key, _) in entry.aspects.iter().filter(|(_, data)| data.is_some()) {
@@ -89,22 +110,27 @@ impl CheckedEntry {
             }
         }
         entry.links = match report.links {
-            Finding::Present(links) => Some(check_links(types, &entry.id, links)?),
+            Finding::Present(links) => Some(check_links(types, home, &entry.id, links)?),
             Finding::Gone => Some(Vec::new()),
             _ => None,
         };
         Ok(entry)
     }
 
-    fn add_aspect(&mut self, types: &Types, aspect: ReportedAspect) -> Result<(), Invalid> {
-        let aspect_type = types.aspect(&aspect.aspect_type.as_str().into())?;
+    fn add_aspect(
+        &mut self,
+        types: &Types,
+        home: &Home,
+        aspect: ReportedAspect,
+    ) -> Result<(), Invalid> {
+        let aspect_type = types.aspect_for(home, &aspect.aspect_type.as_str().into())?;
         let key = AspectKey { aspect_type: aspect_type.name.clone(), path: aspect.path };
         let value = match aspect.data {
             Finding::Gone => return Ok(()),
             Finding::Present(json) => Some(aspect_type.parse(Placement::at(&key.path), &json)?),
             _ => None,
         };
-        if key.aspect_type.is("schema") && key.path.is_entry() {
+        if key.is_schema() {
             let columns = value
                 .as_ref()
                 .map(|value| Schema::deserialize(value).unwrap_or_default().columns());
@@ -124,7 +150,6 @@ impl CheckedEntry {
 }
 
 fn check_sizes(report: &ReportedEntry) -> Result<(), Invalid> {
-    let source = &report.source;
     limits::at_most("the entry", report.size(), limits::ENTRY_BYTES, "bytes")?;
     limits::at_most("the entry", report.aspects.len(), ITEMS_PER_ENTRY, "aspects")?;
     limits::characters("its id", report.id.as_str(), NAME_CHARACTERS)?;
@@ -132,49 +157,35 @@ fn check_sizes(report: &ReportedEntry) -> Result<(), Invalid> {
         "its stable id",
         report.stable_id.as_deref().unwrap_or_default(),
         NAME_CHARACTERS,
-    )?;
-    limits::characters("its fully qualified name", &report.fully_qualified_name, NAME_CHARACTERS)?;
-    limits::characters("its display name", &source.display_name, NAME_CHARACTERS)?;
-    limits::characters("its resource", &source.resource, NAME_CHARACTERS)?;
-    limits::characters("its system", &source.system, LABEL_CHARACTERS)?;
-    limits::characters("its platform", &source.platform, LABEL_CHARACTERS)?;
-    let mut labels = source.labels.iter().flat_map(|(key, value)| [key, value]);
-    labels.try_for_each(|text| limits::characters("a label", text, LABEL_CHARACTERS))
+    )
 }
 
-fn settle_text(report: &mut ReportedEntry) {
-    let EntrySource { resource, system, platform, display_name, description, labels, .. } =
-        &mut report.source;
-    if display_name.is_empty() {
-        *display_name = report.id.leaf();
-    }
-    [resource, system, platform, display_name, description, &mut report.fully_qualified_name]
-        .into_iter()
-        .chain(&mut report.stable_id)
-        .for_each(limits::replace_nul);
-    *labels = std::mem::take(labels)
-        .into_iter()
-        .map(|(mut key, mut value)| {
-            limits::replace_nul(&mut key);
-            limits::replace_nul(&mut value);
-            (key, value)
-        })
-        .collect();
+/// Checks an entry's own fields against the limits, and gives them their stored spelling.
+pub fn settle_fields(
+    fully_qualified_name: &mut String,
+    source: &mut EntrySource,
+) -> Result<(), Invalid> {
+    limits::characters("its fully qualified name", fully_qualified_name, NAME_CHARACTERS)?;
+    limits::replace_nul(fully_qualified_name);
+    source.settle()
 }
 
 /// Two foreign keys to one table are two joins on one link.
 fn check_links(
     types: &Types,
+    home: &Home,
     id: &EntryId,
     links: Vec<ReportedLink>,
 ) -> Result<Vec<CheckedLink>, Invalid> {
     limits::at_most("the entry", links.len(), ITEMS_PER_ENTRY, "links")?;
     let mut by_ends = BTreeMap::<_, (LinkAspects, Vec<Join>)>::new();
     for link in links {
-        let link_type = types.link(&link.link_type.as_str().into())?;
-        let ends = [(id, &link.path), (&link.target, &link.target_path)];
+        let link_type = types.link_for(home, &link.link_type.as_str().into())?;
+        let same = (id, &link.path) == (&link.target, &link.target_path);
+        let given = link.aspects.iter().map(|(name, json)| (name.as_str().into(), json.as_str()));
         let aspects = limits::characters("its target", link.target.as_str(), NAME_CHARACTERS)
-            .and_then(|()| link_type.check_claim(types, ends, &link.aspects))
+            .and_then(|()| link_type.check_shape([&link.path, &link.target_path], same))
+            .and_then(|()| link_type.check_aspects(types, home, given))
             .map_err(|error| {
                 error.within(format_args!(
                     "the {} link to {}",

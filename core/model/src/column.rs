@@ -20,6 +20,16 @@ impl ColumnPath {
         Self(path)
     }
 
+    /// A path as Dataplex's JSON has it: `Schema.a.b`, a bare `a.b`, or nothing for the entry.
+    pub fn from_dataplex(text: &str) -> Self {
+        let bare = text.strip_prefix("Schema.").unwrap_or(text);
+        match bare.parse() {
+            Ok(path) => path,
+            Err(_) if bare.is_empty() => Self::default(),
+            Err(_) => Self::of([bare]),
+        }
+    }
+
     /// A path as [`Self::as_str`] gave it.
     pub fn stored(text: String) -> Self {
         Self(text)
@@ -95,6 +105,11 @@ impl Columns {
         let hint = nearest(path.as_str(), self.iter().map(ColumnPath::as_str))
             .map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
         Err(Invalid::new(format!("the schema has no column `{path}`{hint}")))
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The paths in sorted order.

@@ -5,16 +5,18 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{AspectData, AspectKey, EntryName, TypeName};
+use crate::limits::{self, LABEL_CHARACTERS, NAME_CHARACTERS};
+use crate::type_name::as_resource;
+use crate::{AspectData, AspectKey, EntryName, Invalid, LinkName, TypeName};
 
-/// A database, a namespace, a table or a view.
+/// Something that the catalog describes: a table, a database, a glossary term, a dashboard.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     /// Its full name.
     pub name: EntryName,
     /// Its type.
-    #[serde(serialize_with = "entry_type")]
+    #[serde(serialize_with = "as_resource::entry")]
     pub entry_type: TypeName,
     /// When the catalog first held it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,6 +59,9 @@ pub struct EntrySource {
     /// The source's labels.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
+    /// What encloses it in the source, outermost first, where an import said so.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ancestors: Vec<Ancestor>,
     /// When the source made it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub create_time: Option<Timestamp>,
@@ -65,24 +70,84 @@ pub struct EntrySource {
     pub update_time: Option<Timestamp>,
 }
 
+impl EntrySource {
+    /// Checks it against the limits, and gives it its stored spelling.
+    pub(crate) fn settle(&mut self) -> Result<(), Invalid> {
+        limits::characters("its display name", &self.display_name, NAME_CHARACTERS)?;
+        limits::characters("its resource", &self.resource, NAME_CHARACTERS)?;
+        limits::characters("its system", &self.system, LABEL_CHARACTERS)?;
+        limits::characters("its platform", &self.platform, LABEL_CHARACTERS)?;
+        limits::at_most("its description", self.description.len(), limits::ENTRY_BYTES, "bytes")?;
+        limits::at_most("it", self.ancestors.len(), limits::ID_LEVELS, "ancestors")?;
+        limits::labels(&self.labels)?;
+        let Self { resource, system, platform, display_name, description, labels, .. } = self;
+        [resource, system, platform, display_name, description]
+            .into_iter()
+            .for_each(limits::replace_nul);
+        *labels = std::mem::take(labels)
+            .into_iter()
+            .map(|(mut key, mut value)| {
+                limits::replace_nul(&mut key);
+                limits::replace_nul(&mut value);
+                (key, value)
+            })
+            .collect();
+        Ok(())
+    }
+}
+
+/// One of the things that enclose an entry in its source.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ancestor {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
+/// What an import said of an aspect's history in its source.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct AspectSource {
+    /// When the source made it.
+    #[serde(alias = "create_time", skip_serializing_if = "Option::is_none")]
+    pub create_time: Option<Timestamp>,
+    /// When the source last changed it.
+    #[serde(alias = "update_time", skip_serializing_if = "Option::is_none")]
+    pub update_time: Option<Timestamp>,
+    /// The version of its data's format.
+    #[serde(alias = "data_version", skip_serializing_if = "Option::is_none")]
+    pub data_version: Option<String>,
+}
+
 /// Typed data on an entry, a column or a link.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Aspect {
     /// Its type.
-    #[serde(serialize_with = "aspect_type")]
+    #[serde(serialize_with = "as_resource::aspect")]
     pub aspect_type: TypeName,
     /// Its column, as `Schema.a.b`.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub path: String,
     /// Its data.
     pub data: AspectData,
+    /// Its history in its source, if an import gave one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aspect_source: Option<Box<AspectSource>>,
 }
 
 impl Aspect {
     /// The aspect under a key.
     pub fn new(key: &AspectKey, data: AspectData) -> Self {
-        Self { aspect_type: key.aspect_type.clone(), path: key.path.dataplex(), data }
+        Self {
+            aspect_type: key.aspect_type.clone(),
+            path: key.path.dataplex(),
+            data,
+            aspect_source: None,
+        }
     }
 }
 
@@ -90,10 +155,10 @@ impl Aspect {
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EntryLink {
-    /// `{group}/entryLinks/{id}`.
-    pub name: String,
+    /// Its full name.
+    pub name: LinkName,
     /// Its type.
-    #[serde(serialize_with = "link_type")]
+    #[serde(serialize_with = "as_resource::link")]
     pub entry_link_type: TypeName,
     /// When the catalog first held it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -110,6 +175,7 @@ pub struct EntryLink {
 
 /// One end of a link.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct EntryReference {
     /// The entry.
     pub name: EntryName,
@@ -117,30 +183,19 @@ pub struct EntryReference {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub path: String,
     /// Which end it is.
-    #[serde(rename = "type")]
+    #[serde(rename = "type", default)]
     pub end: ReferenceType,
 }
 
 /// Which end of a link.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ReferenceType {
     /// Either end of an undirected link.
+    #[default]
     Unspecified,
     /// The end that a directed link starts from.
     Source,
     /// The end that it points to.
     Target,
-}
-
-fn entry_type<S: serde::Serializer>(name: &TypeName, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&name.resource("entryTypes"))
-}
-
-fn aspect_type<S: serde::Serializer>(name: &TypeName, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&name.resource("aspectTypes"))
-}
-
-fn link_type<S: serde::Serializer>(name: &TypeName, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&name.resource("entryLinkTypes"))
 }

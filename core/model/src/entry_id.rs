@@ -73,6 +73,19 @@ impl EntryId {
         self.0.split('/').skip(1).step_by(2).map(decode).collect()
     }
 
+    pub(crate) fn segments(&self) -> Vec<Cow<'_, str>> {
+        self.0.split('/').map(decode).collect()
+    }
+
+    /// Checks the id of an entry that people make.
+    pub fn check_custom(&self) -> Result<(), Invalid> {
+        limits::characters("the id", &self.0, limits::NAME_CHARACTERS)?;
+        if self.0.is_empty() || self.0.contains('\0') {
+            return Err(Invalid::new("an entry's id can't be empty or hold NUL"));
+        }
+        Ok(())
+    }
+
     /// The entry's own plain name.
     pub fn leaf(&self) -> String {
         let mut name = decode(self.0.rsplit('/').next().unwrap_or_default()).into_owned();
@@ -83,16 +96,6 @@ impl EntryId {
     /// The names joined by dots, with backticks where the command line needs them.
     pub fn dotted(&self) -> String {
         dotted::join(self.names())
-    }
-
-    /// The qualified SQL name, with double quotes round any part that is no plain word.
-    pub fn sql_name(&self) -> String {
-        let quote = |name: &Cow<'_, str>| {
-            let plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            if plain { name.to_string() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
-        };
-        self.names().iter().map(quote).collect::<Vec<_>>().join(".")
     }
 }
 

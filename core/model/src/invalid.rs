@@ -28,7 +28,8 @@ impl Invalid {
         self
     }
 
-    pub(crate) fn unknown<'a>(
+    /// A word that is none of the `known` ones, with the likeliest of them.
+    pub fn unknown<'a>(
         what: &str,
         given: &str,
         known: impl Iterator<Item = &'a str> + Clone,
@@ -79,4 +80,36 @@ pub(crate) fn clip_to(text: &str, characters: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// Reads JSON, with an error that names the field and suggests the nearest key.
+pub fn read_json<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T, Invalid> {
+    // Tracking the path takes time, so only a failure is read a second time for it.
+    let error = match serde_json::from_str(json) {
+        Ok(value) => return Ok(value),
+        Err(error) => error,
+    };
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
+    if !error.is_data() {
+        return Err(Invalid::new(format!("not valid JSON: {cause} at column {}", error.column())));
+    }
+    let tracked =
+        serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json));
+    let place = tracked.err().map(|error| error.path().to_string()).filter(|path| path != ".");
+    let problem = match cause
+        .strip_prefix("unknown field `")
+        .and_then(|rest| rest.rsplit_once("`, expected "))
+    {
+        Some((key, known)) => {
+            Invalid::unknown(
+                "field",
+                key,
+                known.split('`').skip(1).step_by(2).filter(|key| !key.contains('_')),
+            )
+            .problem
+        }
+        None => clip_to(cause, 400),
+    };
+    Err(Invalid { place: clip_to(&place.unwrap_or_default(), 400), problem })
 }

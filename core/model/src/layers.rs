@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{AspectData, AspectKey, ColumnPath, Columns, TypeName, Types};
+use crate::{AspectData, AspectKey, ColumnPath, Columns, GroupName, TypeName, Types};
 
 /// Who wrote a value. An earlier writer masks a later one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub enum Writer {
 }
 
 /// One writer's value of one aspect.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layer {
     /// Which aspect.
     pub key: AspectKey,
@@ -35,6 +35,8 @@ pub struct Layer {
 pub struct Owner<'a> {
     /// The catalog's types.
     pub types: &'a Types,
+    /// The entry's group.
+    pub group: &'a GroupName,
     /// The entry's type.
     pub entry_type: &'a TypeName,
     /// The entry's columns.
@@ -42,11 +44,14 @@ pub struct Owner<'a> {
 }
 
 impl Owner<'_> {
-    /// Whether a value waits for its column, or for an entry type that allows it.
-    pub fn is_dormant(&self, layer: &Layer) -> bool {
-        !self.columns.has(&layer.key.path)
-            || layer.writer == Writer::Person
-                && self.types.check_curation(self.entry_type, &layer.key.aspect_type).is_err()
+    /// Whether a value waits for its column, or for types that allow it.
+    pub fn is_dormant(&self, Layer { key, writer, data }: &Layer) -> bool {
+        // A custom type may have been deleted, or made anew, since the value was checked.
+        let is_valid = || self.types.check_aspect(self.group.home(), key, data.as_str()).is_ok();
+        !self.columns.has(&key.path)
+            || !key.aspect_type.is_system() && !is_valid()
+            || *writer == Writer::Person
+                && self.types.check_curation(self.group, self.entry_type, key).is_err()
     }
 
     /// The aspects that readers see.

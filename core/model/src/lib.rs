@@ -9,32 +9,46 @@ mod dotted;
 mod entry;
 mod entry_id;
 mod filter;
+mod glossary;
 mod invalid;
+mod join;
 mod layers;
 pub mod limits;
 mod links;
 mod name;
+mod patch;
 mod schema;
 mod selector;
 mod stream;
 mod template;
+mod type_name;
 mod types;
 
 pub use aspect::{AspectData, AspectKey};
-pub use checked::{CheckedEntry, CheckedLink};
+pub use checked::{CheckedEntry, CheckedLink, settle_fields};
 pub use column::{ColumnPath, Columns};
 pub use diff::{AspectChange, ChangeKind, ColumnChange, Diff, ValueChange};
-pub use entry::{Aspect, Entry, EntryLink, EntryReference, EntrySource, ReferenceType};
+pub use entry::{
+    Ancestor, Aspect, AspectSource, Entry, EntryLink, EntryReference, EntrySource, ReferenceType,
+};
 pub use entry_id::EntryId;
 pub use filter::{Filter, Verdict};
-pub use invalid::{Invalid, nearest};
+pub use glossary::{GlossaryKind, GlossaryName};
+pub use invalid::{Invalid, nearest, read_json};
+pub use join::{Join, JoinSide};
 pub use layers::{Description, Layer, Owner, Writer};
-pub use links::{Claim, Derived, Join, JoinSide, LinkAspects, LinkEnd};
-pub use name::{EntryName, GroupName, SourceName, TypeName};
+pub use links::{Claim, Derived, LinkAspects, LinkEnd};
+pub use name::{EntryName, GroupKind, GroupName, Home, LinkName, SourceName};
+pub use patch::{AspectInput, EntryInput, KeyPattern, LinkInput, Mask, SourceInput};
 pub use schema::{Field, KeyFields, Schema};
 pub use selector::{Selector, Target};
 pub use stream::{
     Finding, Fingerprint, Level, Mark, ReportedAspect, ReportedEntry, ReportedLink, Sink, Status,
     Stopped, Subject,
 };
-pub use types::{AspectType, EntryType, LinkType, Role, Types};
+pub use template::{Annotations, Constraints, EnumValue, FieldType, Template};
+pub use type_name::{TypeKind, TypeName};
+pub use types::{
+    AspectType, ColumnRule, DataClassification, Definition, EndRule, EntryGroup, EntryType,
+    LinkType, Placement, Role, Types,
+};

@@ -1,5 +1,7 @@
 //! The largest things that the catalog accepts. None is below Dataplex's.
 
+use std::collections::BTreeMap;
+
 use crate::Invalid;
 
 /// Characters in an entry id, a fully qualified name, a display name or a stable id.
@@ -14,10 +16,28 @@ pub const ASPECT_BYTES: usize = 2 << 20;
 pub const ENTRY_BYTES: usize = 8 << 20;
 /// Aspects on one entry, and links that one entry declares.
 pub const ITEMS_PER_ENTRY: usize = 10_000;
+/// Labels on one entry, group or type.
+pub const LABELS: usize = 1000;
+/// Characters in the description of a group or a type.
+pub const DESCRIPTION_CHARACTERS: usize = 10_000;
+/// Levels in a template.
+pub const TEMPLATE_LEVELS: usize = 20;
+/// Fields and enum values in a template, all levels together.
+pub const TEMPLATE_ITEMS: usize = 10_000;
+/// Other types that one type names.
+pub const TYPES_NAMED: usize = 200;
+/// Levels of categories in a glossary.
+pub const CATEGORY_LEVELS: usize = 16;
 /// Bytes in the state of one scope.
 pub const STATE_BYTES: usize = 1 << 20;
 
-pub(crate) fn at_most(what: &str, count: usize, limit: usize, unit: &str) -> Result<(), Invalid> {
+/// Whether removing this many of those held looks more like a mistake than a clean-up.
+pub fn is_mass_deletion(removals: u64, held: u64) -> bool {
+    removals > 0 && (removals >= held || held >= 10 && removals * 2 > held)
+}
+
+/// Refuses a count that is over its limit.
+pub fn at_most(what: &str, count: usize, limit: usize, unit: &str) -> Result<(), Invalid> {
     if count <= limit {
         return Ok(());
     }
@@ -26,6 +46,14 @@ pub(crate) fn at_most(what: &str, count: usize, limit: usize, unit: &str) -> Res
 
 pub(crate) fn characters(what: &str, text: &str, limit: usize) -> Result<(), Invalid> {
     at_most(what, text.chars().count(), limit, "characters")
+}
+
+pub(crate) fn labels(labels: &BTreeMap<String, String>) -> Result<(), Invalid> {
+    at_most("it", labels.len(), LABELS, "labels")?;
+    labels
+        .iter()
+        .flat_map(|(key, value)| [key, value])
+        .try_for_each(|text| characters("a label", text, LABEL_CHARACTERS))
 }
 
 /// PostgreSQL can store no NUL in text, so no store gets one.

@@ -1,5 +1,6 @@
-//! The names of sources, entry groups, entries and types.
+//! The names of sources, entry groups, entries and links.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -7,11 +8,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::invalid::clip;
-use crate::{EntryId, Invalid};
+use crate::{ColumnPath, EntryId, GlossaryName, Invalid, dotted};
 
-const SYSTEM_PREFIX: &str = "dataplex-types.global.";
+/// The group that holds the entries of glossaries.
+const GLOSSARIES: &str = "@dataplex";
 
-fn check_id(what: &str, text: &str) -> Result<(), Invalid> {
+pub(crate) fn check_id(what: &str, text: &str) -> Result<(), Invalid> {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_' || c == '-';
     if text.len() <= 63
         && text.starts_with(|c: char| c.is_ascii_lowercase())
@@ -42,6 +44,11 @@ impl TryFrom<String> for SourceName {
 
     fn try_from(text: String) -> Result<Self, Invalid> {
         check_id("source name", &text)?;
+        if text == GLOSSARIES[1..] {
+            return Err(Invalid::new(format!(
+                "no source can be named `{text}`: that group holds the glossaries"
+            )));
+        }
         Ok(Self(text))
     }
 }
@@ -60,25 +67,19 @@ impl fmt::Display for SourceName {
     }
 }
 
-/// `projects/{project}/locations/{location}/entryGroups/{id}`.
+/// A project and a location in it: `projects/{project}/locations/{location}`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GroupName {
-    project: String,
-    location: String,
-    id: String,
+pub struct Home {
+    project: Arc<str>,
+    location: Arc<str>,
 }
 
-impl GroupName {
-    /// The group that a source owns.
-    pub fn of_source(project: &str, location: &str, source: &SourceName) -> Result<Self, Invalid> {
-        Self::new(project, location, &format!("@{source}"))
-    }
-
-    fn new(project: &str, location: &str, id: &str) -> Result<Self, Invalid> {
+impl Home {
+    /// Checks both parts.
+    pub fn new(project: &str, location: &str) -> Result<Self, Invalid> {
         Self::check_project(project)?;
         Self::check_location(location)?;
-        check_id("group id", id.strip_prefix('@').unwrap_or(id))?;
-        Ok(Self { project: project.into(), location: location.into(), id: id.into() })
+        Ok(Self { project: project.into(), location: location.into() })
     }
 
     /// Checks a project's id or number.
@@ -94,19 +95,85 @@ impl GroupName {
         check_id("location", location)
     }
 
+    /// The project's id or number.
+    pub fn project(&self) -> &str {
+        &self.project
+    }
+
+    /// The location's id.
+    pub fn location(&self) -> &str {
+        &self.location
+    }
+}
+
+impl fmt::Display for Home {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "projects/{}/locations/{}", self.project, self.location)
+    }
+}
+
+/// `projects/{project}/locations/{location}/entryGroups/{id}`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct GroupName {
+    home: Home,
+    id: Arc<str>,
+}
+
+/// Who makes the entries of a group.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GroupKind {
+    /// A source's connector.
+    Source,
+    /// People, and imports.
+    Custom,
+    /// The glossaries of its project and location.
+    Glossaries,
+}
+
+impl GroupName {
+    /// The group that a source owns.
+    pub fn of_source(home: Home, source: &SourceName) -> Self {
+        Self { home, id: format!("@{source}").into() }
+    }
+
+    /// A group of people's making.
+    pub fn custom(home: Home, id: &str) -> Result<Self, Invalid> {
+        check_id("group id", id)?;
+        Ok(Self { home, id: id.into() })
+    }
+
+    pub(crate) fn of_glossaries(home: Home) -> Self {
+        Self { home, id: GLOSSARIES.into() }
+    }
+
+    /// Its project and location.
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     /// The last segment, such as `@shop`.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// The source that owns the group, if one does.
-    pub fn source(&self) -> Option<SourceName> {
-        self.id.strip_prefix('@').map(|name| SourceName(name.into()))
+    /// Its id as the command line takes it, such as `shop`.
+    pub fn short(&self) -> &str {
+        self.id.trim_start_matches('@')
     }
 
-    /// The group of another source in the same project and location.
-    pub fn with_source(&self, source: &SourceName) -> Self {
-        Self { id: format!("@{source}"), ..self.clone() }
+    /// Who makes its entries.
+    pub fn kind(&self) -> GroupKind {
+        match &*self.id {
+            GLOSSARIES => GroupKind::Glossaries,
+            id if id.starts_with('@') => GroupKind::Source,
+            _ => GroupKind::Custom,
+        }
+    }
+
+    /// The source that owns the group, if one does.
+    pub fn source(&self) -> Option<SourceName> {
+        (self.kind() == GroupKind::Source).then(|| SourceName(self.short().into()))
     }
 }
 
@@ -116,7 +183,8 @@ impl FromStr for GroupName {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         match text.split('/').collect::<Vec<_>>()[..] {
             ["projects", project, "locations", location, "entryGroups", id] => {
-                Self::new(project, location, id)
+                check_id("group id", id.strip_prefix('@').unwrap_or(id))?;
+                Ok(Self { home: Home::new(project, location)?, id: id.into() })
             }
             _ => Err(Invalid::new(format!(
                 "`{}` is not of the form projects/P/locations/L/entryGroups/G",
@@ -128,8 +196,15 @@ impl FromStr for GroupName {
 
 impl fmt::Display for GroupName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { project, location, id } = self;
-        write!(f, "projects/{project}/locations/{location}/entryGroups/{id}")
+        write!(f, "{}/entryGroups/{}", self.home, self.id)
+    }
+}
+
+impl TryFrom<String> for GroupName {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        text.parse()
     }
 }
 
@@ -150,9 +225,36 @@ pub struct EntryName {
 }
 
 impl EntryName {
-    /// The source's name and the entry's dotted name, as the command line takes them.
+    /// The plain names along its id, outermost first. Only a source's ids are typed paths.
+    pub fn names(&self) -> Vec<Cow<'_, str>> {
+        match self.group.kind() {
+            GroupKind::Source if self.id.as_str().contains('/') => self.id.names(),
+            GroupKind::Source | GroupKind::Custom => self.id.segments(),
+            GroupKind::Glossaries => self.id.names().into_iter().skip(2).collect(),
+        }
+    }
+
+    /// Its name as the command line takes it: `shop.main.orders`, or `term:sales/revenue`.
     pub fn dotted(&self) -> String {
-        format!("{}.{}", self.group.id.trim_start_matches('@'), self.id.dotted())
+        match GlossaryName::of_entry(self) {
+            Some(name) => name.short(),
+            None => format!("{}.{}", self.group.short(), dotted::join(self.names())),
+        }
+    }
+
+    /// The same for one of its columns: `shop.main.orders@total`.
+    pub fn with_column(&self, column: &ColumnPath) -> String {
+        if column.is_entry() { self.dotted() } else { format!("{}@{column}", self.dotted()) }
+    }
+
+    /// The qualified SQL name, with double quotes round any part that is no plain word.
+    pub fn sql_name(&self) -> String {
+        let quote = |name: &Cow<'_, str>| {
+            let plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            if plain { name.to_string() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+        };
+        self.names().iter().map(quote).collect::<Vec<_>>().join(".")
     }
 }
 
@@ -160,15 +262,20 @@ impl FromStr for EntryName {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let group_end = text.match_indices('/').nth(5).map_or(text.len(), |(at, _)| at);
-        let (group, rest) = text.split_at(group_end);
-        let Some(id) = rest.strip_prefix("/entries/") else {
-            return Err(Invalid::new(format!(
-                "`{}` is not of the form projects/P/locations/L/entryGroups/G/entries/ID",
-                clip(text)
-            )));
-        };
-        Ok(Self { group: group.parse()?, id: EntryId::opaque(id.into()) })
+        let (group, id) = within_group(text, "entries")?;
+        Ok(Self { group, id: EntryId::opaque(id.into()) })
+    }
+}
+
+fn within_group<'a>(text: &'a str, collection: &str) -> Result<(GroupName, &'a str), Invalid> {
+    let group_end = text.match_indices('/').nth(5).map_or(text.len(), |(at, _)| at);
+    let (group, rest) = text.split_at(group_end);
+    match rest.get(1..).and_then(|rest| rest.split_once('/')) {
+        Some((found, id)) if found == collection => Ok((group.parse()?, id)),
+        _ => Err(Invalid::new(format!(
+            "`{}` is not of the form projects/P/locations/L/entryGroups/G/{collection}/ID",
+            clip(text)
+        ))),
     }
 }
 
@@ -192,62 +299,41 @@ impl Serialize for EntryName {
     }
 }
 
-/// An entry, aspect or link type, written `{project}.{location}.{id}`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "String")]
-pub struct TypeName(Arc<str>);
-
-impl TypeName {
-    /// The short id, such as `schema`.
-    pub fn id(&self) -> &str {
-        self.0.rsplit('.').next().unwrap_or_default()
-    }
-
-    /// The dotted form.
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// Whether this is the system type with that id.
-    pub fn is(&self, system_id: &str) -> bool {
-        self.0.strip_prefix(SYSTEM_PREFIX) == Some(system_id)
-    }
-
-    /// The resource name within a collection such as `aspectTypes`.
-    pub fn resource(&self, collection: &str) -> String {
-        let mut parts = self.0.splitn(3, '.');
-        let mut next = || parts.next().unwrap_or_default();
-        format!("projects/{}/locations/{}/{collection}/{}", next(), next(), next())
-    }
+/// `{group}/entryLinks/{id}`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct LinkName {
+    /// The group that it is kept in.
+    pub group: GroupName,
+    /// Its id there.
+    pub id: String,
 }
 
-/// Takes the dotted form or a resource name. A bare id is a system type's.
-impl From<&str> for TypeName {
-    fn from(text: &str) -> Self {
-        let dotted = match text.split('/').collect::<Vec<_>>()[..] {
-            ["projects", project, "locations", location, _, id] => {
-                format!("{project}.{location}.{id}")
-            }
-            _ if text.contains('.') => text.to_owned(),
-            _ => format!("{SYSTEM_PREFIX}{text}"),
-        };
-        // Google's replies name the system project by its number.
-        match dotted.strip_prefix("655216118709.global.") {
-            Some(id) => Self(format!("{SYSTEM_PREFIX}{id}").into()),
-            None => Self(dotted.into()),
+impl TryFrom<String> for LinkName {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let (group, id) = within_group(&text, "entryLinks")?;
+        let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        if !(1..=128).contains(&id.len()) || !id.chars().all(allowed) {
+            return Err(Invalid::new(format!(
+                "`{}` is not a link id: use up to 128 letters, digits, `_` and `-`",
+                clip(id)
+            )));
         }
+        Ok(Self { group, id: id.into() })
     }
 }
 
-impl From<String> for TypeName {
-    fn from(text: String) -> Self {
-        text.as_str().into()
-    }
-}
-
-impl fmt::Display for TypeName {
+impl fmt::Display for LinkName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        write!(f, "{}/entryLinks/{}", self.group, self.id)
+    }
+}
+
+impl Serialize for LinkName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
@@ -262,17 +348,6 @@ mod tests {
         let name: EntryName = text.parse().unwrap();
         assert_eq!(name.to_string(), text);
         assert_eq!(name.dotted(), "shop.entries.a/b");
-    }
-
-    #[test]
-    fn every_spelling_of_a_system_type_is_one_name() {
-        for text in [
-            "schema",
-            "655216118709.global.schema",
-            "projects/dataplex-types/locations/global/aspectTypes/schema",
-        ] {
-            assert_eq!(TypeName::from(text).as_str(), "dataplex-types.global.schema");
-        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::{ColumnPath, Columns, Invalid};
+use crate::{AspectData, ColumnPath, Columns, Invalid};
 
 /// The data of a `schema` aspect.
 #[derive(Debug, Default, Deserialize)]
@@ -91,6 +91,14 @@ impl<'a> Schema<'a> {
 }
 
 impl Columns {
+    /// The columns in the data of a `schema` aspect.
+    pub fn of(schema: &AspectData) -> Result<Self, Invalid> {
+        schema
+            .read::<Schema<'_>>()
+            .unwrap_or_default()
+            .columns()
+            .map_err(|error| error.within("aspect `schema`"))
+    }
     /// Keys and joins name a top-level column plainly, and a nested one by its dotted path.
     pub(crate) fn require_field(&self, name: &str) -> Result<(), Invalid> {
         match name.parse() {

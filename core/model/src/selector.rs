@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{ColumnPath, EntryName, GroupName, Invalid, dotted};
+use crate::{ColumnPath, EntryName, GlossaryKind, GlossaryName, GroupName, Invalid, dotted};
 
 /// An entry or a source, and perhaps a column, as typed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,7 +20,9 @@ pub enum Target {
     Group(GroupName),
     /// An entry's full name. Its id may hold a `@`, so a column is split off only on look-up.
     Entry(EntryName),
-    /// A source's name, or the tail of a dotted name with or without its source in front.
+    /// A glossary by its id, and what is meant of it: itself, or a part by its id or its name.
+    Glossary(String, GlossaryKind, String),
+    /// A group's short name, or the tail of a dotted name with or without its group in front.
     Dotted(Vec<String>),
 }
 
@@ -33,6 +35,27 @@ impl FromStr for Selector {
                 Ok(group) => Target::Group(group),
                 Err(_) => Target::Entry(text.parse()?),
             };
+            return Ok(Self { target, column: ColumnPath::default() });
+        }
+        if let Some(name) = GlossaryName::parse(text) {
+            return Ok(Self { target: Target::Entry(name.entry()), column: ColumnPath::default() });
+        }
+        for kind in GlossaryKind::ALL {
+            let Some(rest) = text.strip_prefix(kind.word()).and_then(|rest| rest.strip_prefix(':'))
+            else {
+                continue;
+            };
+            let (glossary, part) = match rest.split_once('/') {
+                _ if kind == GlossaryKind::Glossary => (rest, rest),
+                Some(both) => both,
+                None => {
+                    return Err(Invalid::new(format!(
+                        "a {0} is named {0}:GLOSSARY/ID",
+                        kind.word()
+                    )));
+                }
+            };
+            let target = Target::Glossary(glossary.into(), kind, part.into());
             return Ok(Self { target, column: ColumnPath::default() });
         }
         let (entry, column) = dotted::split_once(text, '@');

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tributary_model::{
-    AspectData, AspectKey, ChangeKind, ColumnPath, Derived, Diff, EntryId, LinkAspects, LinkEnd,
-    Types, Writer,
+    AspectData, AspectKey, ChangeKind, Derived, Diff, EntryId, LinkAspects, LinkEnd, Owner, Writer,
 };
 
 use super::{Draft, Edit, Outcome};
 use crate::change::{Author, Detail, Event, Resource};
-use crate::read::{link_name, references};
+use crate::read::references;
 use crate::record::{Head, Key, Link, LinkKey, Record, StoredLayer};
 use crate::run::LinkCounts;
 use crate::search::Document;
@@ -61,15 +60,8 @@ impl Draft<'_> {
             events: Vec::new(),
         };
         let mut finished = Finished::default();
-        let old_entries = self
-            .renamed_from
-            .values()
-            .filter_map(|old| self.entries.get(old))
-            .map(|edit| &edit.after);
-        finished.stranded = old_entries
-            .filter(|old| old.layers.iter().any(StoredLayer::is_personal))
-            .map(|old| old.head.id.clone())
-            .collect();
+        let stranded = self.renamed_from.values().filter(|old| self.is_curated(**old));
+        finished.stranded = stranded.map(|old| self.name(*old).id).collect();
         finished.outcomes.extend(self.redeclared.iter().map(|key| (*key, Outcome::Updated)));
         for (key, edit) in std::mem::take(&mut self.links) {
             self.finish_link(key, edit, &mut writes, &mut finished.links);
@@ -77,18 +69,11 @@ impl Draft<'_> {
         for edit in self.entries.values_mut() {
             edit.after.layers.sort_by(|a, b| slot(a).cmp(&slot(b)));
         }
-        let mut events: HashMap<Key, Event> = self
-            .entries
-            .iter()
-            .filter_map(|(key, edit)| Some((*key, self.entry_event(edit)?)))
-            .collect();
-        for (key, edit) in self.entries {
+        let logged = |(key, edit): (&Key, &Edit<Record>)| Some((*key, self.entry_event(edit)?));
+        let mut events: HashMap<Key, Event> = self.entries.iter().filter_map(logged).collect();
+        for (key, edit) in std::mem::take(&mut self.entries) {
             let event = events.remove(&key);
-            writes.entries.extend(entry_write(
-                self.types,
-                edit,
-                event.is_some().then_some(self.now),
-            ));
+            writes.entries.extend(self.entry_write(edit, event.is_some()));
             if let Some(event) = event {
                 let outcome = match event.detail.change {
                     ChangeKind::Create => Outcome::Created,
@@ -118,18 +103,19 @@ impl Draft<'_> {
             (Some(_), false) => (ChangeKind::Delete, Diff::default()),
             (None, true) => {
                 let old = previous.and_then(|old| self.entries.get(&old)?.before.as_ref());
-                (
-                    ChangeKind::Create,
-                    old.map(|old| difference(self.types, old, after)).unwrap_or_default(),
-                )
+                (ChangeKind::Create, old.map(|old| self.difference(old, after)).unwrap_or_default())
             }
-            (Some(before), true) if before == after && previous.is_none() => return None,
-            (Some(before), true) => (ChangeKind::Update, difference(self.types, before, after)),
+            (Some(before), true)
+                if before == after && previous.is_none() && self.earlier.is_none() =>
+            {
+                return None;
+            }
+            (Some(before), true) => (ChangeKind::Update, self.difference(before, after)),
         };
         if change == ChangeKind::Update && diff.is_empty() && previous.is_none() {
             return None;
         }
-        let full_name = |key| Some(self.name(key)?.to_string());
+        let full_name = |key| self.head(key).map(|_| self.name(key).to_string());
         let typed = before.filter(|_| change == ChangeKind::Delete).unwrap_or(after);
         let detail = Detail {
             type_name: Some(typed.head.entry_type.clone()),
@@ -138,7 +124,12 @@ impl Draft<'_> {
             diff,
             ..Detail::new(change, Resource::Entry, full_name(key)?)
         };
-        Some(Event { group: after.head.group, entry: Some(key), other_entry: previous, detail })
+        Some(Event {
+            group: Some(after.head.group),
+            entry: Some(key),
+            other_entry: previous,
+            detail,
+        })
     }
 
     fn finish_link(
@@ -151,7 +142,9 @@ impl Draft<'_> {
         after.claims.sort_by_key(|claim| (claim.writer, claim.end));
         let derived = self.derive(&key, &after).unwrap_or_default();
         after.visible = derived.aspects;
-        after.problem = derived.problem.map(|problem| problem.to_string());
+        // People's links wait for their columns as their aspects do, which is no problem.
+        let problem = derived.problem.filter(|_| after.is_claimed_by(Writer::Source));
+        after.problem = problem.map(|problem| problem.to_string());
         let was_visible = before.as_ref().and_then(|link| link.visible.as_ref());
         if was_visible != after.visible.as_ref() {
             after.update_time = self.now;
@@ -165,7 +158,8 @@ impl Draft<'_> {
                 (_, None) => (ChangeKind::Delete, &mut counts.removed),
             };
             *count += 1;
-            writes.events.extend(self.link_event(&key, change, diff));
+            let named = before.as_ref().filter(|_| change == ChangeKind::Delete).unwrap_or(&after);
+            writes.events.push(self.link_event(&key, named, change, diff));
         }
         if before.as_ref() != Some(&after) {
             writes.links.push((key, Some(after).filter(|link| !link.claims.is_empty())));
@@ -174,38 +168,118 @@ impl Draft<'_> {
 
     /// `None` unless both ends are live.
     fn derive(&self, key: &LinkKey, link: &Link) -> Option<Derived> {
-        let [first, second] = key.ends.each_ref().map(|(entry, path)| {
-            let head = self.head(*entry).filter(|head| head.is_live())?;
-            Some(LinkEnd {
-                id: &head.id,
-                entry_type: &head.entry_type,
-                columns: &head.columns,
-                path,
-            })
-        });
-        Some(self.types.link(&key.link_type).ok()?.derive(
-            self.types,
-            [first?, second?],
-            &link.claims,
-        ))
+        let link_type = self.types.link(&key.link_type).ok()?;
+        self.with_ends(key, |ends| {
+            let group =
+                link.name.as_ref().map_or(&ends[0].name.group, |(group, _)| &self.groups[group]);
+            link_type.derive(self.types, group.home(), ends, &link.claims)
+        })
     }
 
-    fn link_event(&self, key: &LinkKey, change: ChangeKind, diff: Diff) -> Option<Event> {
+    /// Shows `rule` the ends of a link, if both are live.
+    pub(super) fn with_ends<T>(
+        &self,
+        key: &LinkKey,
+        rule: impl FnOnce(&[LinkEnd<'_>; 2]) -> T,
+    ) -> Option<T> {
+        let [first, second] =
+            key.ends.each_ref().map(|(entry, _)| self.head(*entry).filter(|head| head.is_live()));
+        let heads = [first?, second?];
+        let names = heads.map(|head| self.name(head.key));
+        Some(rule(&[0, 1].map(|at| LinkEnd {
+            name: &names[at],
+            entry_type: &heads[at].entry_type,
+            columns: &heads[at].columns,
+            path: &key.ends[at].1,
+        })))
+    }
+
+    fn link_event(&self, key: &LinkKey, link: &Link, change: ChangeKind, diff: Diff) -> Event {
         let [(first, _), (second, _)] = key.ends;
-        let names = [self.name(first)?, self.name(second)?];
+        let name = self.link_name(key, link);
         let detail = Detail {
             type_name: Some(key.link_type.clone()),
+            entry_references: Some(references(
+                self.types,
+                key,
+                [first, second].map(|end| self.name(end)),
+            )),
             diff,
-            ..Detail::new(change, Resource::EntryLink, link_name(key, &names))
+            ..Detail::new(change, Resource::EntryLink, name.to_string())
         };
-        let detail =
-            Detail { entry_references: Some(references(self.types, key, names)), ..detail };
-        Some(Event {
-            group: self.head(first)?.group,
+        Event {
+            group: self.group(&name.group).ok(),
             entry: Some(first),
             other_entry: Some(second),
             detail,
+        }
+    }
+
+    fn entry_write(
+        &self,
+        Edit { before, mut after }: Edit<Record>,
+        logged: bool,
+    ) -> Option<EntryWrite> {
+        if logged {
+            after.head.update_time = self.now;
+        } else if before.as_ref() == Some(&after) {
+            return None;
+        }
+        let document = (logged && after.head.is_live()).then(|| {
+            let owner = self.owner(&after.head);
+            Document::new(&owner, &after.head, &lasting(&owner, &after))
+        });
+        let mut earlier: BTreeMap<_, _> = before
+            .iter()
+            .flat_map(|record| &record.layers)
+            .map(|stored| (slot(stored), stored))
+            .collect();
+        let put_layers = after
+            .layers
+            .iter()
+            .filter(|stored| earlier.remove(&slot(stored)) != Some(stored))
+            .cloned()
+            .collect();
+        let dropped_layers =
+            earlier.into_keys().map(|(key, writer)| (key.clone(), writer)).collect();
+        let reported = |head: &Head| (head.state, head.fingerprint);
+        let outdates_state =
+            before.as_ref().is_some_and(|record| reported(&record.head) != reported(&after.head));
+        let was_live = before.is_some_and(|record| record.head.is_live());
+        Some(EntryWrite {
+            head: after.head,
+            was_live,
+            outdates_state,
+            put_layers,
+            dropped_layers,
+            document,
         })
+    }
+
+    fn difference(&self, before: &Record, after: &Record) -> Diff {
+        let fields = |head: &Head| -> Value {
+            let mut fields = json!(head.source);
+            fields["entryType"] = head.entry_type.id().into();
+            fields["fullyQualifiedName"] = head.fully_qualified_name.as_str().into();
+            fields["stableId"] = head.stable_id.as_deref().into();
+            fields
+        };
+        let mut owner = self.owner(&before.head);
+        if let Some(earlier) = self.earlier {
+            owner.types = earlier.types;
+            owner.group = earlier
+                .group
+                .filter(|(key, _)| *key == before.head.group)
+                .map_or(owner.group, |(_, name)| name);
+        }
+        let mut diff = Diff::default();
+        diff.compare_fields(&fields(&before.head), &fields(&after.head));
+        if before.head.key == after.head.key && before.head.parent != after.head.parent {
+            let parent = |head: &Head| json!({ "parentEntry": head.parent.filter(|key| self.head(*key).is_some()).map(|key| self.name(key)) });
+            diff.compare_fields(&parent(&before.head), &parent(&after.head));
+        }
+        diff.compare_aspects(&lasting(&owner, before), &lasting(&self.owner(&after.head), after));
+        diff
     }
 }
 
@@ -213,72 +287,11 @@ fn slot(stored: &StoredLayer) -> (&AspectKey, Writer) {
     (&stored.layer.key, stored.layer.writer)
 }
 
-/// `logged` is the time of the entry's event, if it has one.
-fn entry_write(
-    types: &Types,
-    Edit { before, mut after }: Edit<Record>,
-    logged: Option<Timestamp>,
-) -> Option<EntryWrite> {
-    if let Some(time) = logged {
-        after.head.update_time = time;
-    }
-    if before.as_ref() == Some(&after) {
-        return None;
-    }
-    let document = (logged.is_some() && after.head.is_live())
-        .then(|| Document::new(&after.head, &lasting(types, &after)));
-    let mut earlier: BTreeMap<_, _> = before
-        .iter()
-        .flat_map(|record| &record.layers)
-        .map(|stored| (slot(stored), stored))
-        .collect();
-    let put_layers = after
-        .layers
-        .iter()
-        .filter(|stored| earlier.remove(&slot(stored)) != Some(stored))
-        .cloned()
-        .collect();
-    let dropped_layers = earlier.into_keys().map(|(key, writer)| (key.clone(), writer)).collect();
-    let reported = |head: &Head| (head.state, head.fingerprint);
-    let outdates_state =
-        before.as_ref().is_some_and(|record| reported(&record.head) != reported(&after.head));
-    let was_live = before.is_some_and(|record| record.head.is_live());
-    Some(EntryWrite {
-        head: after.head,
-        was_live,
-        outdates_state,
-        put_layers,
-        dropped_layers,
-        document,
-    })
-}
-
 /// The visible aspects that the log and the index cover.
-fn lasting(types: &Types, record: &Record) -> BTreeMap<AspectKey, AspectData> {
-    record
-        .head
-        .owner(types)
-        .visible(record.layers().filter(|layer| !types.is_volatile(&layer.key.aspect_type)))
-}
-
-fn difference(types: &Types, before: &Record, after: &Record) -> Diff {
-    let fields = |head: &Head| -> Value {
-        let mut fields = json!(head.source);
-        fields["entryType"] = head.entry_type.id().into();
-        fields["fullyQualifiedName"] = head.fully_qualified_name.as_str().into();
-        fields["stableId"] = head.stable_id.as_deref().into();
-        fields
-    };
-    let mut diff = Diff::default();
-    diff.compare_fields(&fields(&before.head), &fields(&after.head));
-    diff.compare_aspects(&lasting(types, before), &lasting(types, after));
-    diff
+fn lasting(owner: &Owner<'_>, record: &Record) -> BTreeMap<AspectKey, AspectData> {
+    owner.visible(record.layers().filter(|layer| !owner.types.is_volatile(&layer.key.aspect_type)))
 }
 
 fn keyed(aspects: &LinkAspects) -> BTreeMap<AspectKey, AspectData> {
-    let key = |name: &tributary_model::TypeName| AspectKey {
-        aspect_type: name.clone(),
-        path: ColumnPath::default(),
-    };
-    aspects.iter().map(|(name, data)| (key(name), data.clone())).collect()
+    aspects.iter().map(|(name, data)| (AspectKey::of(name), data.clone())).collect()
 }

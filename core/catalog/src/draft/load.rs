@@ -2,19 +2,23 @@
 
 use std::collections::HashMap;
 
-use tributary_model::{CheckedEntry, EntryId, Types};
+use tributary_model::{CheckedEntry, EntryId, EntryName, GroupName, Types};
 
 use super::finish::Finished;
-use super::{Draft, Edit};
+use super::{Draft, Earlier, Edit};
 use crate::change::{Author, now};
-use crate::error::Result;
-use crate::record::{GroupKey, Head, Key};
+use crate::error::{Error, Result};
+use crate::record::{GroupKey, Head, Key, Link, LinkKey};
+use crate::search;
 use crate::sqlite::Store;
+
+const BATCH: usize = 500;
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(store: &Store, types: &'a Types, author: Author) -> Result<Self> {
         Ok(Self {
             types,
+            earlier: None,
             author,
             now: now(),
             groups: store.groups()?.into_iter().map(|group| (group.key, group.name)).collect(),
@@ -27,6 +31,68 @@ impl<'a> Draft<'a> {
             redeclared: Default::default(),
             renamed_from: HashMap::new(),
         })
+    }
+
+    /// Logs and indexes what a change of types, or of a group's place, did to these entries and their links.
+    pub(crate) fn catch_up(
+        store: &Store,
+        types: &'a Types,
+        author: &Author,
+        earlier: Earlier<'a>,
+        entries: &[Key],
+    ) -> Result<()> {
+        entries.chunks(BATCH).try_for_each(|batch| {
+            let mut draft =
+                Self { earlier: Some(earlier), ..Self::new(store, types, author.clone())? };
+            batch.iter().try_for_each(|key| draft.open_key(store, *key))?;
+            draft.commit(store).map(drop)
+        })
+    }
+
+    pub(crate) fn group(&self, name: &GroupName) -> Result<GroupKey> {
+        let found = self.groups.iter().find(|(_, known)| *known == name);
+        found
+            .map(|(key, _)| *key)
+            .ok_or_else(|| Error::NotFound(format!("there is no entry group {name}")))
+    }
+
+    /// A system group, which is made if this is its first use.
+    pub(crate) fn group_or_new(&mut self, store: &Store, name: &GroupName) -> Result<GroupKey> {
+        if let Ok(key) = self.group(name) {
+            return Ok(key);
+        }
+        if let Some(other) =
+            name.source().map(|source| store.group_of(&source)).transpose()?.flatten()
+        {
+            return Err(Error::Conflict(format!(
+                "the source `{}` is at {} in this catalog",
+                name.short(),
+                other.name
+            )));
+        }
+        let key = store.create_group(name)?.key;
+        self.groups.insert(key, name.clone());
+        Ok(key)
+    }
+
+    /// Loads the head of an entry, which is awaited if the store lacks it.
+    pub(crate) fn refer_or_await(&mut self, store: &Store, name: &EntryName) -> Result<Key> {
+        let group = self.group(&name.group)?;
+        self.refer_by_id(store, group, &name.id)?;
+        Ok(self.key_or_await(group, &name.id))
+    }
+
+    /// Loads the head of an entry, if the store has it.
+    pub(crate) fn refer_named(&mut self, store: &Store, name: &EntryName) -> Result<Option<Key>> {
+        self.group(&name.group).map_or(Ok(None), |group| self.refer_by_id(store, group, &name.id))
+    }
+
+    /// Loads the links between two entries, without all their others.
+    pub(crate) fn load_between(&mut self, store: &Store, first: Key, second: Key) -> Result<()> {
+        self.load_links(
+            store,
+            [store.links_between(first, second)?, store.links_between(second, first)?].concat(),
+        )
     }
 
     /// Loads all that the rules need to put these entries.
@@ -44,8 +110,8 @@ impl<'a> Draft<'a> {
             while let Some(successor) = next.and_then(|key| self.head(key)?.successor)
                 && !self.entries.contains_key(&successor)
             {
-                next = self.refer(store, successor)?;
                 self.open_key(store, successor)?;
+                next = self.head(successor).map(|head| head.key);
             }
         }
         for entry in entries {
@@ -71,11 +137,16 @@ impl<'a> Draft<'a> {
         Ok(key)
     }
 
-    fn open_key(&mut self, store: &Store, key: Key) -> Result<()> {
+    pub(crate) fn open_key(&mut self, store: &Store, key: Key) -> Result<()> {
+        self.refer(store, key)?;
         let Some(head) = self.context.remove(&key) else { return Ok(()) };
         let record = store.record(head)?;
         self.entries.insert(key, Edit { before: Some(record.clone()), after: record });
-        for (link_key, link) in store.links_of(key)? {
+        self.load_links(store, store.links_of(key)?)
+    }
+
+    fn load_links(&mut self, store: &Store, links: Vec<(LinkKey, Link)>) -> Result<()> {
+        for (link_key, link) in links {
             if !self.links.contains_key(&link_key) {
                 for (end, _) in &link_key.ends {
                     self.refer(store, *end)?;
@@ -86,7 +157,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn refer(&mut self, store: &Store, key: Key) -> Result<Option<Key>> {
+    pub(crate) fn refer(&mut self, store: &Store, key: Key) -> Result<Option<Key>> {
         if self.head(key).is_some() {
             return Ok(Some(key));
         }
@@ -107,9 +178,18 @@ impl<'a> Draft<'a> {
         key
     }
 
+    /// Writes what the draft has, and empties it for more.
+    pub(crate) fn flush(&mut self, store: &Store) -> Result<Finished> {
+        let empty = Self::new(store, self.types, self.author.clone())?;
+        let finished = std::mem::replace(self, empty).commit(store)?;
+        self.next_key = store.next_key()?;
+        Ok(finished)
+    }
+
     pub(crate) fn commit(self, store: &Store) -> Result<Finished> {
         let (writes, finished) = self.finish();
         store.apply(&writes)?;
+        search::reindex(store, &writes.entries)?;
         Ok(finished)
     }
 }

@@ -1,16 +1,27 @@
 //! A draft: a snapshot of the records that a write touches, which rules then edit without I/O.
 
+mod aspects;
+mod carry;
+mod entries;
 mod finish;
+mod glossary;
+mod links;
 mod load;
-mod people;
+mod purge;
+mod restore;
 mod source;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
-use tributary_model::{EntryId, EntryName, GroupName, Invalid, Types};
+use tributary_model::{EntryId, EntryName, GroupName, Invalid, Owner, Types};
 
+pub(crate) use entries::Freshness;
+pub use entries::{EntryPatch, Presence};
 pub(crate) use finish::{EntryWrite, WriteSet};
+pub use glossary::GlossaryPart;
+pub(crate) use purge::{Loss, losses};
+pub(crate) use restore::{SavedEntry, SavedLayer, SavedLink};
 
 use crate::change::Author;
 use crate::record::{GroupKey, Head, Key, Link, LinkKey, Record};
@@ -48,8 +59,17 @@ struct Edit<T> {
     after: T,
 }
 
+/// What readers saw entries under, before the change that a draft catches up with.
+#[derive(Clone, Copy)]
+pub(crate) struct Earlier<'a> {
+    pub(crate) types: &'a Types,
+    /// A group that has moved, under its old name.
+    pub(crate) group: Option<(GroupKey, &'a GroupName)>,
+}
+
 pub(crate) struct Draft<'a> {
     types: &'a Types,
+    earlier: Option<Earlier<'a>>,
     author: Author,
     now: Timestamp,
     groups: HashMap<GroupKey, GroupName>,
@@ -86,7 +106,7 @@ impl Draft<'_> {
         })
     }
 
-    fn head(&self, key: Key) -> Option<&Head> {
+    pub(crate) fn head(&self, key: Key) -> Option<&Head> {
         self.entries.get(&key).map(|edit| &edit.after.head).or_else(|| self.context.get(&key))
     }
 
@@ -94,9 +114,45 @@ impl Draft<'_> {
         &mut self.entries.get_mut(&key).expect("an entry is opened before a rule edits it").after
     }
 
-    fn name(&self, key: Key) -> Option<EntryName> {
-        let head = self.head(key)?;
-        Some(EntryName { group: self.groups.get(&head.group)?.clone(), id: head.id.clone() })
+    /// The name of an entry that was loaded.
+    pub(crate) fn name(&self, key: Key) -> EntryName {
+        let head = self.head(key).expect("an entry is loaded before a rule names it");
+        EntryName { group: self.groups[&head.group].clone(), id: head.id.clone() }
+    }
+
+    fn owner<'s>(&'s self, head: &'s Head) -> Owner<'s> {
+        head.owner(self.types, &self.groups[&head.group])
+    }
+
+    /// A link to edit. One that was not loaded is taken not to exist.
+    fn link(&mut self, key: &LinkKey) -> &mut Link {
+        if !self.links.contains_key(key) {
+            self.add_link(key.clone(), Edit { before: None, after: Link::unclaimed(self.now) });
+        }
+        &mut self.links.get_mut(key).expect("it was just added").after
+    }
+
+    /// The loaded links that have this entry at either end.
+    fn links_of(&self, entry: Key) -> impl Iterator<Item = (&LinkKey, &Link)> {
+        self.links_by_entry
+            .get(&entry)
+            .into_iter()
+            .flatten()
+            .map(|key| (key, &self.links[key].after))
+    }
+
+    /// The key under which a link between these ends is kept, and whether that has them the other
+    /// way round.
+    fn oriented(&self, key: LinkKey) -> (LinkKey, bool) {
+        let place = |at: usize| {
+            self.head(key.ends[at].0).map(|head| (head.group, &head.id, &key.ends[at].1))
+        };
+        let flip = match (place(0), place(1)) {
+            _ if self.types.link(&key.link_type).is_ok_and(|link_type| link_type.directed) => false,
+            (Some(first), Some(second)) if first.0 == second.0 => second < first,
+            _ => self.links.contains_key(&key.clone().flipped()),
+        };
+        (if flip { key.flipped() } else { key }, flip)
     }
 
     fn add_link(&mut self, key: LinkKey, edit: Edit<Link>) {

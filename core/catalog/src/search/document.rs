@@ -3,101 +3,173 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
-use tributary_model::{AspectData, AspectKey, Schema};
+use tributary_model::{
+    AspectData, AspectKey, EntryName, Field, FieldType, GroupKind, Owner, Schema, Types,
+};
 
-use super::words::{folded, push_folded, push_words};
+use super::names::NameKind;
+use super::terms::{
+    self, ASPECT, CREATED, FACET, GAP, LABEL, NAME, Part, UPDATED, WORD, WORD_BYTES, cut,
+};
+use super::words::{folded, push_folded, squashed, words_and_pieces};
 use crate::record::Head;
-
-/// Longer text is found by its words, not compared whole.
-const VALUE_BYTES: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Document {
-    /// The words of the entry's own name.
-    pub(crate) name: String,
-    /// The words of its ancestors' names.
-    pub(crate) path: String,
-    /// The words of its columns' names.
-    pub(crate) columns: String,
-    /// The words of descriptions and aspects.
-    pub(crate) text: String,
-    /// Its name and its columns', for search by substring.
-    pub(crate) names: String,
-    /// Top-level aspect values, under `type.field`.
-    pub(crate) values: Vec<(String, Scalar)>,
-}
-
-pub(crate) enum Scalar {
-    Text(String),
-    Number(f64),
+    /// A line each, with repeats.
+    terms: String,
+    /// For search by substring, in the order of [`NameKind::ALL`]. Each name has a gap on both sides.
+    pub(super) names: [String; NameKind::ALL.len()],
 }
 
 impl Document {
-    pub(crate) fn new(head: &Head, aspects: &BTreeMap<AspectKey, AspectData>) -> Self {
-        let mut document = Self { names: names(head), ..Self::default() };
-        let mut path = head.id.names();
+    pub(crate) fn new(
+        owner: &Owner<'_>,
+        head: &Head,
+        aspects: &BTreeMap<AspectKey, AspectData>,
+    ) -> Self {
+        let (mut document, source) = (Self::default(), &head.source);
+        let name = EntryName { group: owner.group.clone(), id: head.id.clone() };
+        let mut path = name.names();
         let leaf = path.pop().unwrap_or_default();
-        push_words(&mut document.name, &leaf);
-        if head.source.display_name != leaf {
-            push_words(&mut document.name, &head.source.display_name);
+        let display_name =
+            if source.display_name.is_empty() { &*leaf } else { &source.display_name };
+        for text in [&*leaf, display_name] {
+            document.add_words(Part::Name, text);
+            document.add(format_args!("{NAME}{}", cut(&squashed(text), WORD_BYTES)));
         }
-        path.iter().for_each(|name| push_words(&mut document.path, name));
-        head.columns.iter().for_each(|column| push_words(&mut document.columns, column.as_str()));
-        let labels = head.source.labels.iter().flat_map(|(key, value)| [key.as_str(), value]);
-        for text in [&head.source.description, &head.source.system, head.entry_type.id()]
-            .into_iter()
-            .chain(labels)
+        path.iter().for_each(|name| document.add_words(Part::Path, name));
+        head.columns.iter().for_each(|column| document.add_words(Part::Columns, column.as_str()));
+        document.add_words(Part::Description, &source.description);
+        for text in
+            [&source.system, &source.platform, &head.fully_qualified_name, head.entry_type.id()]
         {
-            push_words(&mut document.text, text);
+            document.add_words(Part::Other, text);
         }
-        for (key, data) in aspects {
-            if key.aspect_type.is("schema") {
-                document.add_comments(
-                    &data.read::<Schema<'_>>().unwrap_or_default().fields.unwrap_or_default(),
-                );
-            } else {
-                document.add_aspect(key, data.read().unwrap_or_default());
-            }
+        for (key, value) in &source.labels {
+            document.add(format_args!("{LABEL}{}{GAP}{}", folded(key), folded(value)));
+            [key, value].into_iter().for_each(|text| document.add_words(Part::Other, text));
+        }
+        document.add(format_args!(
+            "{FACET}{}{GAP}{}{GAP}{}",
+            head.group.0,
+            head.entry_type,
+            folded(&source.system)
+        ));
+        document.add(format_args!(
+            "{CREATED}{}",
+            terms::time(source.create_time.unwrap_or(head.create_time))
+        ));
+        document.add(format_args!(
+            "{UPDATED}{}",
+            terms::time(source.update_time.unwrap_or(head.update_time))
+        ));
+        aspects.iter().for_each(|(key, data)| document.add_aspect(owner.types, key, data));
+
+        // A glossary's ids all start with its project and location, which name nothing.
+        let id =
+            if owner.group.kind() == GroupKind::Glossaries { &*leaf } else { head.id.as_str() };
+        let [ids, display_names, qualified, columns] = &mut document.names;
+        push_names(ids, [id]);
+        push_names(display_names, [display_name]);
+        push_names(qualified, [&*head.fully_qualified_name]);
+        push_names(columns, head.columns.iter().map(|column| column.as_str()));
+        // They quote a name that has a dot.
+        if columns.contains('`') {
+            columns.retain(|c| c != '`');
         }
         document
     }
 
-    fn add_comments(&mut self, fields: &[tributary_model::Field<'_>]) {
+    /// The terms of one aspect alone.
+    pub(super) fn of_aspect(types: &Types, key: &AspectKey, data: &AspectData) -> Self {
+        let mut document = Self::default();
+        document.add_aspect(types, key, data);
+        document
+    }
+
+    pub(super) fn terms(&self) -> impl Iterator<Item = &str> {
+        self.terms.split_terminator('\n')
+    }
+
+    fn add(&mut self, term: std::fmt::Arguments<'_>) {
+        use std::fmt::Write;
+        writeln!(self.terms, "{term}").expect("a string takes any text");
+    }
+
+    fn add_words(&mut self, part: Part, text: &str) {
+        for word in words_and_pieces(text) {
+            self.terms.push(WORD);
+            let start = self.terms.len();
+            push_folded(&mut self.terms, word);
+            self.terms.truncate(self.terms.floor_char_boundary(start + WORD_BYTES));
+            self.terms.extend([GAP, part.letter(), '\n']);
+        }
+    }
+
+    fn add_aspect(&mut self, types: &Types, key: &AspectKey, data: &AspectData) {
+        let Ok(aspect_type) = types.aspect(&key.aspect_type) else { return };
+        let name = &aspect_type.name;
+        self.add(format_args!("{ASPECT}{}", folded(name.as_str())));
+        if name.is("schema") {
+            return self.add_comments(
+                &data.read::<Schema<'_>>().unwrap_or_default().fields.unwrap_or_default(),
+            );
+        }
+        if !name.is_system() {
+            self.add_words(Part::Other, name.id());
+        }
+        let fields: Map<String, Value> = data.read().unwrap_or_default();
+        for field in &aspect_type.metadata_template.record_fields {
+            let Some(value) = fields.get(&field.name) else { continue };
+            let describes = key.path.is_entry()
+                && (name.is("overview") && field.name == "content"
+                    || name.is("descriptions") && field.name == "description");
+            if !aspect_type.holds_data() && field.kind != FieldType::Datetime {
+                self.add_strings(if describes { Part::Description } else { Part::Other }, value);
+            }
+            let (prefix, kind) = (
+                terms::field_prefix(name.as_str(), &field.name),
+                field.items().unwrap_or(field).kind,
+            );
+            for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                let spelled = match item {
+                    Value::String(text) if kind == FieldType::Datetime => {
+                        text.parse().map(terms::time).unwrap_or_default()
+                    }
+                    Value::String(text) => terms::text_value(text),
+                    Value::Bool(flag) => flag.to_string(),
+                    Value::Number(number) => terms::number(number.as_f64().unwrap_or_default()),
+                    _ => String::new(),
+                };
+                self.add(format_args!("{prefix}{spelled}"));
+            }
+        }
+    }
+
+    fn add_comments(&mut self, fields: &[Field<'_>]) {
         for field in fields {
-            push_words(&mut self.text, &field.description);
+            self.add_words(Part::Other, &field.description);
             self.add_comments(&field.fields);
         }
     }
 
-    fn add_aspect(&mut self, key: &AspectKey, fields: Map<String, Value>) {
-        for (field, value) in fields {
-            self.add_strings(&value);
-            let scalar = match value {
-                Value::String(text) if text.len() <= VALUE_BYTES => Scalar::Text(folded(&text)),
-                Value::Bool(flag) => Scalar::Text(flag.to_string()),
-                Value::Number(number) => Scalar::Number(number.as_f64().unwrap_or_default()),
-                _ => continue,
-            };
-            self.values.push((folded(&format!("{}.{field}", key.aspect_type.id())), scalar));
-        }
-    }
-
-    fn add_strings(&mut self, value: &Value) {
+    fn add_strings(&mut self, part: Part, value: &Value) {
         match value {
-            Value::String(text) => push_words(&mut self.text, text),
-            Value::Array(items) => items.iter().for_each(|item| self.add_strings(item)),
-            Value::Object(fields) => fields.values().for_each(|field| self.add_strings(field)),
+            Value::String(text) => self.add_words(part, text),
+            Value::Array(items) => items.iter().for_each(|item| self.add_strings(part, item)),
+            Value::Object(fields) => {
+                fields.values().for_each(|field| self.add_strings(part, field))
+            }
             _ => {}
         }
     }
 }
 
-/// The folded names of an entry and its columns, a line each.
-pub(super) fn names(head: &Head) -> String {
-    let mut names = folded(&head.source.display_name);
-    for column in head.columns.iter() {
-        names.push('\n');
-        push_folded(&mut names, column.as_str());
+fn push_names<'a>(line: &mut String, names: impl IntoIterator<Item = &'a str>) {
+    line.push(GAP);
+    for name in names {
+        push_folded(line, name);
+        line.push(GAP);
     }
-    names
 }

@@ -1,23 +1,95 @@
-//! Search by words. Matches are ranked in tiers, so that its cost follows the page, not the catalog.
+//! Search. A query becomes look-ups in the index, each of which gives a set of keys; so logic,
+//! counts and ranking never read an entry that is not on the page.
 
+mod condition;
 mod document;
+mod matching;
+mod names;
+mod period;
+mod postings;
+mod question;
+mod ranking;
+mod syntax;
+mod terms;
 mod words;
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
-use tributary_model::{ColumnPath, Invalid, Types};
+use tributary_model::{ColumnPath, GlossaryName};
 
-pub(crate) use document::{Document, Scalar};
-pub(crate) use words::Word;
+pub(crate) use document::Document;
+pub(crate) use words::folded;
 
+use crate::change::now;
+use crate::draft::EntryWrite;
 use crate::error::Result;
-use crate::record::Head;
+use crate::sqlite::Store;
 use crate::{Reader, Summary};
 
-const QUERY_CHARACTERS: usize = 500;
-/// A tier is sorted among at least this many of its matches.
-const SORTED_AMONG: usize = 200;
+/// A search.
+#[derive(Debug, Clone)]
+pub struct Query<'a> {
+    /// What to find.
+    pub text: &'a str,
+    /// How to read it. Without a dialect, a question is semantic and anything else keyword.
+    pub dialect: Option<Dialect>,
+    /// What comes first.
+    pub order: Order,
+    /// How many matches to pass over.
+    pub offset: usize,
+    /// How many to give.
+    pub limit: usize,
+}
+
+/// Dataplex's two query dialects. Each takes the other's keys too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    /// Every word must match, and operators are in any case.
+    Keyword,
+    /// Words are a question, and operators are in upper case.
+    Semantic,
+}
+
+/// The order of matches.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Order {
+    /// The best first.
+    #[default]
+    Relevance,
+    /// The last changed first.
+    Newest,
+    /// The last changed last.
+    Oldest,
+}
+
+/// What a search found.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Results {
+    /// The page of matches.
+    pub results: Vec<Hit>,
+    /// Whether there are more after it.
+    pub more: bool,
+    /// How many there are in all.
+    pub total_size: usize,
+    /// The same, broken down.
+    pub counts: Counts,
+    /// How the query was read.
+    pub dialect: Dialect,
+}
+
+/// How many matches there are of each kind.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Counts {
+    /// By source, or custom group.
+    pub sources: BTreeMap<String, usize>,
+    /// By the id of their entry type.
+    pub types: BTreeMap<String, usize>,
+    /// By system, of those that have one.
+    pub systems: BTreeMap<String, usize>,
+}
 
 /// An entry that a search found.
 #[derive(Debug, Clone, Serialize)]
@@ -26,142 +98,55 @@ pub struct Hit {
     /// The entry.
     #[serde(flatten)]
     pub entry: Summary,
-    /// Its columns whose names hold the most words of the query.
+    /// Its columns that match by name, by an aspect or through a term.
     pub matched_columns: Vec<ColumnPath>,
-}
-
-/// One condition that a store can answer from its index.
-#[derive(Clone)]
-pub(crate) enum Match<'a> {
-    /// The plain name is this, ignoring case.
-    Name(&'a str),
-    /// These parts hold every word or, with `prefix`, a word that starts with it.
-    Words { words: &'a [Word], parts: Parts, prefix: bool },
-    /// The names may hold each of these. The caller checks that they do.
-    Substrings(&'a [String]),
-    /// An aspect's top-level field has this value.
-    Value { field: String, text: String },
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Parts {
-    Name,
-    /// The names of the entry, its ancestors and its columns.
-    Names,
-    All,
+    /// The glossary terms through which it matches.
+    pub matched_terms: Vec<GlossaryName>,
 }
 
 impl Reader {
-    /// The live entries that match every term, best first. A term is a word, or
-    /// `aspect:TYPE.FIELD=VALUE`.
-    pub fn search(&self, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        let (conditions, plain) = parse(self.types(), query)?;
-        let text = plain.join(" ");
-        let words: Vec<Word> = words::words(&text).collect();
-        let terms: Vec<String> = plain.iter().map(|term| words::folded(term)).collect();
-        let (mut seen, mut hits) = (HashSet::new(), Vec::new());
-        for tier in tiers(&text, &words, &terms) {
-            let recheck = matches!(tier, Some(Match::Substrings(_)));
-            let matches: Vec<Match<'_>> =
-                tier.into_iter().chain(conditions.iter().cloned()).collect();
-            let mut found = Vec::new();
-            self.store.each_match(&matches, |key| {
-                if !seen.contains(&key)
-                    && let Some(head) = self.store.head(key)?
-                    && (!recheck || holds_all(&document::names(&head), &terms))
-                {
-                    seen.insert(key);
-                    found.push(head);
+    /// Finds live entries.
+    pub fn search(&self, query: &Query<'_>) -> Result<Results> {
+        let (tree, dialect) = syntax::parse(query.text, query.dialect)?;
+        let meanings = condition::Meanings { types: self.types(), dialect, now: now() };
+        let tree = meanings.of(&tree, false).map_err(|fault| fault.within(query.text))?;
+        let mut matcher = matching::Matcher::new(self)?;
+        let found = matcher.find(&tree, &matcher.live.clone(), true)?;
+
+        let mut counts = Counts::default();
+        for class in &matcher.classes {
+            let count = class.entries.iter().filter(|key| found.contains(**key as usize)).count();
+            let names = [class.group.short(), class.entry_type.name.id(), &class.system];
+            for (counted, name) in
+                [&mut counts.sources, &mut counts.types, &mut counts.systems].into_iter().zip(names)
+            {
+                if count > 0 && !name.is_empty() {
+                    *counted.entry(name.into()).or_default() += count;
                 }
-                Ok(found.len() < limit.max(SORTED_AMONG))
-            })?;
-            found.sort_by_cached_key(|head| (head.source.display_name.len(), head.id.clone()));
-            for head in found.iter().take(limit - hits.len()) {
-                hits.push(Hit {
-                    entry: self.summary(head)?,
-                    matched_columns: matched_columns(head, &words),
-                });
-            }
-            if hits.len() == limit {
-                break;
             }
         }
-        Ok(hits)
+        let (mut wanted, end, total_size) = (
+            ranking::Wanted::default(),
+            query.offset.saturating_add(query.limit),
+            found.count_ones(..),
+        );
+        wanted.add(&tree);
+        let page =
+            self.rank(std::mem::take(&mut matcher.scores), &found, &wanted, query.order, end)?;
+        let results = page
+            .into_iter()
+            .skip(query.offset)
+            .map(|key| self.hit(key, &wanted, &matcher))
+            .collect::<Result<_>>()?;
+        Ok(Results { results, more: end < total_size, total_size, counts, dialect })
     }
 }
 
-/// Splits a query into its conditions on aspects and its plain terms.
-fn parse<'q>(types: &Types, query: &'q str) -> Result<(Vec<Match<'static>>, Vec<&'q str>)> {
-    if query.chars().count() > QUERY_CHARACTERS {
-        return Err(Invalid::new(format!(
-            "the query is over the limit of {QUERY_CHARACTERS} characters"
-        ))
-        .into());
-    }
-    let (mut conditions, mut plain) = (Vec::new(), Vec::new());
-    for term in
-        query.split(|c: char| c.is_whitespace() || c == '\0').filter(|term| !term.is_empty())
-    {
-        match term.strip_prefix("aspect:").map(|condition| condition.split_once('=')) {
-            None => plain.push(term),
-            Some(Some((field, value))) if let Some((aspect_type, name)) = field.split_once('.') => {
-                types.aspect(&aspect_type.into())?.check_field(name)?;
-                conditions
-                    .push(Match::Value { field: words::folded(field), text: words::folded(value) });
-            }
-            Some(_) => {
-                return Err(Invalid::new(format!(
-                    "`{term}` is not of the form aspect:TYPE.FIELD=VALUE"
-                ))
-                .into());
-            }
-        }
-    }
-    if conditions.is_empty() && plain.is_empty() {
-        return Err(Invalid::new("the query is empty").into());
-    }
-    Ok((conditions, plain))
-}
-
-/// Best first. `None` is the one tier of a query that has only conditions.
-fn tiers<'a>(text: &'a str, words: &'a [Word], terms: &'a [String]) -> Vec<Option<Match<'a>>> {
-    if terms.is_empty() {
-        return vec![None];
-    }
-    let by_words = [
-        (Parts::Name, false),
-        (Parts::Name, true),
-        (Parts::Names, false),
-        (Parts::Names, true),
-        (Parts::All, true),
-    ];
-    let by_words = by_words
-        .into_iter()
-        .filter(|_| !words.is_empty())
-        .map(|(parts, prefix)| Match::Words { words, parts, prefix });
-    [Match::Name(text)]
-        .into_iter()
-        .chain(by_words)
-        .chain([Match::Substrings(terms)])
-        .map(Some)
-        .collect()
-}
-
-fn holds_all(names: &str, terms: &[String]) -> bool {
-    terms.iter().all(|term| names.contains(term))
-}
-
-fn matched_columns(head: &Head, words: &[Word]) -> Vec<ColumnPath> {
-    let wanted: Vec<&String> = words
-        .iter()
-        .flat_map(|word| {
-            if word.pieces.is_empty() { std::slice::from_ref(&word.whole) } else { &word.pieces }
-        })
-        .collect();
-    let score = |column: &ColumnPath| {
-        let name = words::folded(column.as_str());
-        wanted.iter().filter(|word| name.contains(word.as_str())).count()
-    };
-    let best = head.columns.iter().map(score).max().unwrap_or(0);
-    head.columns.iter().filter(|column| best > 0 && score(column) == best).cloned().collect()
+/// Brings the index up to date with entries that were written, which are in the order of their keys.
+pub(crate) fn reindex(store: &Store, writes: &[EntryWrite]) -> Result<()> {
+    let changed =
+        |write: &&EntryWrite| write.document.is_some() || write.was_live && !write.head.is_live();
+    let changed: Vec<&EntryWrite> = writes.iter().filter(changed).collect();
+    postings::write(store, &changed)?;
+    names::write(store, &changed)
 }

@@ -5,10 +5,10 @@ use unicode_normalization::char::is_combining_mark;
 
 /// A run of letters and digits, folded.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Word {
-    pub(crate) whole: String,
+pub(super) struct Word {
+    pub(super) whole: String,
     /// The words that it is made of, if it is in camel case.
-    pub(crate) pieces: Vec<String>,
+    pub(super) pieces: Vec<String>,
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
@@ -18,31 +18,34 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
     })
 }
 
-/// Appends every word and piece of `text`, each followed by a space.
-pub(super) fn push_words(out: &mut String, text: &str) {
-    for run in runs(text) {
-        for word in std::iter::once(run).chain(pieces(run)) {
-            push_folded(out, word);
-            out.push(' ');
-        }
-    }
+/// Every word of `text`, and every piece of one that is in camel case. They are not yet folded.
+pub(super) fn words_and_pieces(text: &str) -> impl Iterator<Item = &str> {
+    runs(text).flat_map(|run| std::iter::once(run).chain(pieces(run)))
 }
 
-pub(super) fn folded(text: &str) -> String {
+/// The words run together, so that `customer id`, `customer_id` and `customerId` are equal.
+pub(super) fn squashed(text: &str) -> String {
+    runs(text).map(folded).collect()
+}
+
+pub(crate) fn folded(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     push_folded(&mut out, text);
     out
 }
 
+/// Control characters become spaces, which leaves them free to separate the parts of the index.
 pub(super) fn push_folded(out: &mut String, text: &str) {
-    if text.is_ascii() {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         let start = out.len();
         out.push_str(text);
         out[start..].make_ascii_lowercase();
     } else {
         // Only the accents of Latin, Greek and Cyrillic: in other scripts a mark makes another letter.
         let plain = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c));
-        out.extend(plain.nfc().flat_map(char::to_lowercase));
+        out.extend(
+            plain.nfc().flat_map(char::to_lowercase).map(|c| if c.is_control() { ' ' } else { c }),
+        );
     }
 }
 
@@ -84,8 +87,7 @@ mod tests {
             ("Numéro de RÉSERVATION", "numero de reservation "),
             ("注文 (order)", "注文 order "),
         ] {
-            let mut out = String::new();
-            push_words(&mut out, text);
+            let out: String = words_and_pieces(text).map(|word| folded(word) + " ").collect();
             assert_eq!(out, expected);
         }
     }

@@ -14,7 +14,7 @@ macro_rules! heads {
     ($rest:literal) => {
         concat!(
             "SELECT key, entry_group, id, state, parent, successor, entry_type, stable_id, fingerprint,
-                    create_time, update_time, fully_qualified_name, entry_source, columns FROM entries ",
+                    create_time, update_time, fully_qualified_name, entry_source, columns, declared FROM entries ",
             $rest
         )
     };
@@ -36,6 +36,7 @@ fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
         fully_qualified_name: row.get(11)?,
         source: row.get::<_, Json<_>>(12)?.0,
         columns: row.get::<_, Json<_>>(13)?.0,
+        declared: row.get(14)?,
     })
 }
 
@@ -51,15 +52,8 @@ fn layer(row: &Row<'_>) -> rusqlite::Result<StoredLayer> {
             data: AspectData::stored(row.get_ref(4)?.as_str()?),
         },
         trail: row.get::<_, Option<Json<_>>>(3)?.map(|trail| trail.0).unwrap_or_default(),
+        aspect_source: row.get::<_, Option<Json<_>>>(5)?.map(|source| source.0),
     })
-}
-
-/// A page of a group's entries in the order of their ids, in which a parent precedes its children.
-pub(crate) struct Stretch<'a> {
-    pub(crate) group: GroupKey,
-    /// Only ids that start with this.
-    pub(crate) prefix: &'a str,
-    pub(crate) after: Option<&'a EntryId>,
 }
 
 const PAGE: i64 = 500;
@@ -80,7 +74,7 @@ impl Store {
     }
 
     pub(crate) fn record(&self, head: Head) -> Result<Record> {
-        let sql = "SELECT aspect_type, path, writer, trail, data FROM layers WHERE entry = ?
+        let sql = "SELECT aspect_type, path, writer, trail, data, aspect_source FROM layers WHERE entry = ?
                    ORDER BY aspect_type, path, writer";
         Ok(Record { layers: self.all(sql, [head.key], layer)?, head })
     }
@@ -90,7 +84,7 @@ impl Store {
         entry: Key,
         aspect_type: &TypeName,
     ) -> Result<Vec<StoredLayer>> {
-        let sql = "SELECT aspect_type, path, writer, trail, data FROM layers WHERE entry = ? AND aspect_type = ?";
+        let sql = "SELECT aspect_type, path, writer, trail, data, aspect_source FROM layers WHERE entry = ? AND aspect_type = ?";
         self.all(sql, params![entry, aspect_type.as_str()], layer)
     }
 
@@ -133,16 +127,25 @@ impl Store {
         })
     }
 
-    pub(crate) fn page(&self, stretch: &Stretch<'_>) -> Result<Vec<Head>> {
-        let after = stretch.after.map_or("", EntryId::as_str);
+    /// Visits a group's entries whose ids start with `prefix`, a page at a time in the order of their ids.
+    pub(crate) fn each_page<E: From<Error>>(
+        &self,
+        group: GroupKey,
+        prefix: &str,
+        mut visit: impl FnMut(Vec<Head>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
         let sql = heads!(
             "WHERE entry_group = ?1 AND id >= ?2 AND id < ?3 AND id <> ?4 ORDER BY id LIMIT ?5"
         );
-        let end = format!("{}{}", stretch.prefix, char::MAX);
-        self.all(sql, params![stretch.group, stretch.prefix.max(after), end, after, PAGE], head)
+        let (end, mut after) = (format!("{prefix}{}", char::MAX), String::new());
+        loop {
+            let page = self.all(sql, params![group, prefix.max(&after), end, after, PAGE], head)?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = last.id.to_string();
+            visit(page)?;
+        }
     }
-
-    /// The children of an entry by name or, without one, the entries that have no live parent.
+    /// The children of an entry by name or, without one, the entries that no other of the group holds.
     pub(crate) fn each_child<E: From<Error>>(
         &self,
         group: GroupKey,
@@ -154,10 +157,39 @@ impl Store {
             heads!("WHERE parent IS ? AND entry_group = ? AND state <> 2 ORDER BY leaf, key");
         self.each(children, params![parent, group], &mut visit_row)?;
         let strays = heads!(
-            "INDEXED BY entries_by_parent WHERE state <> 2
-             AND parent IN (SELECT key FROM entries WHERE entry_group = ? AND state = 2) ORDER BY id"
-        );
+            "WHERE entry_group = ?1 AND state <> 2 AND parent IS NOT NULL AND NOT EXISTS (SELECT 1 FROM entries holder
+               WHERE holder.key = entries.parent AND holder.entry_group = ?1 AND holder.state IN (0, entries.state)) ORDER BY id"
+);
         if parent.is_none() { self.each(strays, [group], visit_row) } else { Ok(()) }
+    }
+
+    /// Visits each parent from `first` to `last` with each of its children, in any group and state.
+    pub(crate) fn each_parentage(
+        &self,
+        first: Key,
+        last: Key,
+        mut visit: impl FnMut(Key, Key),
+    ) -> Result<()> {
+        self.each(
+            "SELECT parent, key FROM entries WHERE parent BETWEEN ? AND ?",
+            [first, last],
+            |row| {
+                visit(row.get(0)?, row.get(1)?);
+                Ok::<_, Error>(true)
+            },
+        )
+    }
+
+    /// The live children of an entry, in any group.
+    pub(crate) fn live_children(&self, parent: Key) -> Result<Vec<Key>> {
+        self.all("SELECT key FROM entries WHERE parent = ? AND state = 0", [parent], |row| {
+            row.get(0)
+        })
+    }
+
+    /// The live entries that a configuration declares.
+    pub(crate) fn declared(&self) -> Result<Vec<Head>> {
+        self.all(heads!("WHERE declared AND state = 0"), [], head)
     }
 
     /// The entries of this plain name, ignoring ASCII case.
@@ -206,10 +238,10 @@ impl Store {
     pub(super) fn write_entry(&self, write: &EntryWrite) -> Result<()> {
         let head = &write.head;
         self.execute(
-            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
+            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
              ON CONFLICT (key) DO UPDATE SET state = ?4, parent = ?5, successor = ?6, entry_type = ?7,
                stable_id = ?8, fingerprint = ?9, create_time = ?10, update_time = ?11,
-               fully_qualified_name = ?13, entry_source = ?14, columns = ?15",
+               fully_qualified_name = ?13, entry_source = ?14, columns = ?15, declared = ?16",
             params![
                 head.key,
                 head.group,
@@ -226,6 +258,7 @@ impl Store {
                 head.fully_qualified_name,
                 Json(&head.source),
                 Json(&head.columns),
+ head.declared,
             ],
         )?;
         if write.was_live && !head.is_live() {
@@ -243,12 +276,21 @@ impl Store {
                 params![head.key, key.aspect_type.as_str(), key.path.as_str(), Cell(*writer)],
             )?;
         }
-        for StoredLayer { layer, trail } in &write.put_layers {
+        for StoredLayer { layer, trail, aspect_source } in &write.put_layers {
             let Layer { key, writer, data } = layer;
             let trail = (!trail.is_empty()).then_some(Json(trail));
             self.execute(
-                "INSERT INTO layers VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET trail = ?5, data = ?6",
-                params![head.key, key.aspect_type.as_str(), key.path.as_str(), Cell(*writer), trail, data.as_str()],
+                "INSERT INTO layers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+                 ON CONFLICT DO UPDATE SET trail = ?5, aspect_source = ?6, data = ?7",
+                params![
+                    head.key,
+                    key.aspect_type.as_str(),
+                    key.path.as_str(),
+                    Cell(*writer),
+                    trail,
+                    aspect_source.as_ref().map(Json),
+                    data.as_str()
+                ],
             )?;
         }
         Ok(())

@@ -2,10 +2,10 @@
 
 use rusqlite::types::FromSqlError;
 use rusqlite::{Row, params};
-use tributary_model::{EntryId, GroupName, SourceName};
+use tributary_model::{EntryId, GroupKind, GroupName, SourceName};
 
 use super::Store;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::record::{GroupKey, Key};
 
 #[derive(Debug, Clone)]
@@ -33,7 +33,26 @@ impl Store {
         )
     }
 
+    /// A short name must say which of the two it means, above all to `purge`.
+    fn refuse_namesake(&self, name: &GroupName) -> Result<()> {
+        let clashes = |other: &Group| {
+            other.name.short() == name.short()
+                && matches!(
+                    [name.kind(), other.name.kind()],
+                    [GroupKind::Source, GroupKind::Custom] | [GroupKind::Custom, GroupKind::Source]
+                )
+        };
+        if self.groups()?.iter().any(clashes) {
+            return Err(Error::Conflict(format!(
+                "a source and an entry group can't both be named `{}`",
+                name.short()
+            )));
+        }
+        Ok(())
+    }
+
     pub(crate) fn create_group(&self, name: &GroupName) -> Result<Group> {
+        self.refuse_namesake(name)?;
         let source = name.source().map(|source| source.to_string());
         self.execute(
             "INSERT INTO entry_groups (name, source) VALUES (?, ?)",
@@ -43,14 +62,16 @@ impl Store {
     }
 
     pub(crate) fn name_group(&self, key: GroupKey, name: &GroupName) -> Result<()> {
+        self.refuse_namesake(name)?;
         let source = name.source().map(|source| source.to_string());
         let sql = "UPDATE entry_groups SET name = ?, source = ? WHERE key = ?";
         self.execute(sql, params![name.to_string(), source, key]).map(drop)
     }
 
-    /// Deletes a group and its runs, unless it has entries. Says whether it did.
+    /// Deletes a group and its runs, unless it holds entries or links. Says whether it did.
     pub(crate) fn delete_group_if_empty(&self, key: GroupKey) -> Result<bool> {
-        let sql = "DELETE FROM entry_groups WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE entry_group = ?1)";
+        let sql = "DELETE FROM entry_groups WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE entry_group = ?1)
+                   AND NOT EXISTS (SELECT 1 FROM links WHERE name_group = ?1 AND name_id IS NOT NULL)";
         if self.execute(sql, [key])? == 0 {
             return Ok(false);
         }

@@ -1,124 +1,78 @@
-//! The search index: writing documents, and finding the keys that match a search tree.
+//! The rows of the search index.
 
-use rusqlite::types::Value;
-use rusqlite::{params, params_from_iter};
+use rusqlite::params;
 
 use super::Store;
-use crate::draft::EntryWrite;
-use crate::error::Result;
-use crate::record::Key;
-use crate::search::{Match, Parts, Scalar, Word};
-
-impl From<&Scalar> for Value {
-    fn from(scalar: &Scalar) -> Self {
-        match scalar {
-            Scalar::Text(text) => Self::Text(text.clone()),
-            Scalar::Number(number) => Self::Real(*number),
-        }
-    }
-}
+use crate::error::{Error, Result};
 
 impl Store {
-    pub(super) fn write_index(&self, writes: &[EntryWrite]) -> Result<()> {
-        let stale = || {
-            writes.iter().filter(|write| {
-                write.was_live && (write.document.is_some() || !write.head.is_live())
-            })
-        };
-        let fresh =
-            || writes.iter().filter_map(|write| Some((write.head.key, write.document.as_ref()?)));
-        for write in stale() {
-            self.execute("DELETE FROM search_values WHERE entry = ?", [write.head.key])?;
-            self.execute("DELETE FROM search_words WHERE rowid = ?", [write.head.key])?;
-            self.execute("DELETE FROM search_trigrams WHERE rowid = ?", [write.head.key])?;
-        }
-        for (key, document) in fresh() {
-            for (field, value) in &document.values {
-                self.execute(
-                    "INSERT OR IGNORE INTO search_values VALUES (?, ?, ?)",
-                    params![key, field, Value::from(value)],
-                )?;
-            }
-        }
-        for (key, document) in fresh() {
-            self.execute(
-                "INSERT INTO search_words (rowid, name, path, columns, text) VALUES (?, ?, ?, ?, ?)",
-                params![key, document.name, document.path, document.columns, document.text],
-            )?;
-            self.execute(
-                "INSERT INTO search_trigrams (rowid, names) VALUES (?, ?)",
-                params![key, document.names],
-            )?;
-        }
-        Ok(())
-    }
-
-    /// Visits the live entries that may match all of `matches`, until `visit` gives `false`.
-    pub(crate) fn each_match(
+    /// Visits a segment's terms from `from` up to, but without, `to`.
+    pub(crate) fn each_term(
         &self,
-        matches: &[Match<'_>],
-        mut visit: impl FnMut(Key) -> Result<bool>,
+        segment: i64,
+        from: &str,
+        to: &str,
+        mut visit: impl FnMut(&str, &[u8]),
     ) -> Result<()> {
-        let mut values = Vec::new();
-        let selects: Vec<&str> = matches.iter().map(|one| select(one, &mut values)).collect();
-        let Some((first, rest)) = selects.split_first() else { return Ok(()) };
-        let conditions: String =
-            rest.iter().map(|select| format!(" AND +key IN ({select})")).collect();
         let sql =
-            format!("WITH found (key) AS ({first}) SELECT key FROM found WHERE true{conditions}");
-        self.each(&sql, params_from_iter(values), |row| visit(row.get(0)?))
-    }
-}
-
-fn select(one: &Match<'_>, values: &mut Vec<Value>) -> &'static str {
-    match one {
-        Match::Name(name) => {
-            values.push(Value::Text((*name).into()));
-            "SELECT key FROM entries WHERE leaf = ? COLLATE NOCASE AND state = 0"
-        }
-        Match::Words { words, parts, prefix } => {
-            let columns = match parts {
-                Parts::Name => "name",
-                Parts::Names => "name path columns",
-                Parts::All => "name path columns text",
+            "SELECT term, entries FROM search_terms WHERE segment = ? AND term >= ? AND term < ?";
+        self.each(sql, params![segment, from, to], |row| {
+            let mut read = || -> rusqlite::Result<()> {
+                visit(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_blob()?);
+                Ok(())
             };
-            let all: Vec<String> =
-                words.iter().map(|word| word_expression(word, *prefix)).collect();
-            values.push(format!("{{{columns}}}: ({})", all.join(" AND ")).into());
-            "SELECT rowid FROM search_words WHERE search_words MATCH ?"
-        }
-        Match::Substrings(terms) => {
-            let characters: Vec<Vec<char>> =
-                terms.iter().map(|term| term.chars().collect()).collect();
-            let windows = characters.iter().flat_map(|term| term.windows(3));
-            let trigrams: Vec<String> =
-                windows.map(|window| quoted(&String::from_iter(window))).collect();
-            if trigrams.is_empty() {
-                return "SELECT key FROM entries WHERE state = 0";
-            }
-            values.push(trigrams.join(" AND ").into());
-            "SELECT rowid FROM search_trigrams WHERE search_trigrams MATCH ?"
-        }
-        Match::Value { field, text } => {
-            let number = text.parse().map_or(Value::Null, Value::Real);
-            values.extend([Value::Text(field.clone()), Value::Text(text.clone()), number]);
-            "SELECT DISTINCT entry FROM search_values WHERE field = ? AND value IN (?, ?)"
-        }
+            read().map(|()| true).map_err(Error::from)
+        })
     }
-}
 
-fn word_expression(word: &Word, prefix: bool) -> String {
-    let term = |text: &String| format!("{}{}", quoted(text), if prefix { "*" } else { "" });
-    if word.pieces.is_empty() {
-        return term(&word.whole);
+    /// Replaces the entries that have a term.
+    pub(crate) fn set_term(&self, segment: i64, term: &str, entries: &[u8]) -> Result<()> {
+        match entries {
+            [] => self.execute(
+                "DELETE FROM search_terms WHERE segment = ? AND term = ?",
+                params![segment, term],
+            ),
+            _ => self.execute(
+                "REPLACE INTO search_terms VALUES (?, ?, ?)",
+                params![segment, term, entries],
+            ),
+        }
+        .map(drop)
     }
-    format!(
-        "({} OR ({}))",
-        term(&word.whole),
-        word.pieces.iter().map(term).collect::<Vec<_>>().join(" AND ")
-    )
-}
 
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('"', "\"\""))
+    /// Adds to the entries that have a term.
+    pub(crate) fn extend_term(&self, segment: i64, term: &str, entries: &[u8]) -> Result<()> {
+        let sql = "INSERT INTO search_terms VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET entries = CAST(entries || ?3 AS BLOB)";
+        self.execute(sql, params![segment, term, entries]).map(drop)
+    }
+
+    /// Reads a block of names without copying it.
+    pub(crate) fn with_names<T>(
+        &self,
+        block: i64,
+        mut read: impl FnMut(&[u8]) -> T,
+    ) -> Result<Option<T>> {
+        self.first("SELECT names FROM search_names WHERE key = ?", [block], |row| {
+            Ok(read(row.get_ref(0)?.as_bytes()?))
+        })
+    }
+
+    pub(crate) fn set_names(&self, block: i64, names: &str, filter: &[u8]) -> Result<()> {
+        self.execute("REPLACE INTO search_names VALUES (?, ?)", params![block, names])?;
+        self.execute("REPLACE INTO search_trigrams VALUES (?, ?)", params![block, filter]).map(drop)
+    }
+
+    /// The blocks from `first` to `last` whose filters `pass`.
+    pub(crate) fn blocks(
+        &self,
+        first: i64,
+        last: i64,
+        pass: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<i64>> {
+        let sql = "SELECT key, filter FROM search_trigrams WHERE key BETWEEN ? AND ?";
+        let all = self.all(sql, [first, last], |row| {
+            pass(row.get_ref(1)?.as_blob()?).then(|| row.get(0)).transpose()
+        })?;
+        Ok(all.into_iter().flatten().collect())
+    }
 }

@@ -18,6 +18,8 @@ fn link(row: &Row<'_>) -> rusqlite::Result<(LinkKey, Link)> {
         problem: row.get(7)?,
         create_time: row.get::<_, Cell<_>>(8)?.0,
         update_time: row.get::<_, Cell<_>>(9)?.0,
+        name: row.get::<_, Option<_>>(10)?.zip(row.get(11)?),
+        trails: row.get::<_, Option<Json<_>>>(12)?.map(|trails| trails.0).unwrap_or_default(),
     };
     Ok((key, link))
 }
@@ -28,9 +30,32 @@ impl Store {
         self.all("SELECT * FROM links WHERE entry_0 = ?1 OR entry_1 = ?1", [entry], link)
     }
 
-    /// The links that have this entry as their first end: each link is some entry's, once.
-    pub(crate) fn links_from(&self, entry: Key) -> Result<Vec<(LinkKey, Link)>> {
-        self.all("SELECT * FROM links WHERE entry_0 = ?", [entry], link)
+    /// The links from one entry to another, of any type and on any column.
+    pub(crate) fn links_between(&self, first: Key, second: Key) -> Result<Vec<(LinkKey, Link)>> {
+        self.all("SELECT * FROM links WHERE entry_0 = ? AND entry_1 = ?", [first, second], link)
+    }
+
+    /// The link that a person gave this name.
+    pub(crate) fn link_named(&self, group: GroupKey, id: &str) -> Result<Option<LinkKey>> {
+        let found = self.first(
+            "SELECT * FROM links WHERE name_group = ? AND name_id = ?",
+            params![group, id],
+            link,
+        )?;
+        Ok(found.map(|(key, _)| key))
+    }
+
+    /// The links that are kept in a group.
+    pub(crate) fn links_in(&self, group: GroupKey) -> Result<Vec<LinkKey>> {
+        let sql = "SELECT links.* FROM links CROSS JOIN entries ON key = entry_0 WHERE coalesce(name_group, entry_group) = ?";
+        self.all(sql, [group], |row| Ok(link(row)?.0))
+    }
+
+    /// The other ends of a term's visible `definition` and `synonym` links.
+    pub(crate) fn meanings(&self, term: Key) -> Result<Vec<Key>> {
+        let sql = "SELECT entry_0 + entry_1 - ?1 FROM links WHERE (entry_0 = ?1 OR entry_1 = ?1) AND visible IS NOT NULL
+                   AND link_type IN ('dataplex-types.global.definition', 'dataplex-types.global.synonym')";
+        self.all(sql, [term], |row| row.get(0))
     }
 
     /// Visits each link of a group that is hidden in whole or in part, though both ends are live.
@@ -60,8 +85,9 @@ impl Store {
                 params![entry_0, path_0, entry_1, path_1, link_type],
             ),
             Some(link) => self.execute(
-                "INSERT INTO links VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-                 ON CONFLICT DO UPDATE SET claims = ?6, visible = ?7, problem = ?8, update_time = ?10",
+                "INSERT INTO links VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+                 ON CONFLICT DO UPDATE SET claims = ?6, visible = ?7, problem = ?8, update_time = ?10,
+                   name_group = ?11, name_id = ?12, trails = ?13",
                 params![
                     entry_0,
                     path_0,
@@ -73,6 +99,9 @@ impl Store {
                     link.problem,
                     Cell(link.create_time),
                     Cell(link.update_time),
+                    link.name.as_ref().map(|(group, _)| group),
+                    link.name.as_ref().map(|(_, id)| id),
+                    link.trails.iter().any(|trail| !trail.is_empty()).then_some(Json(&link.trails)),
                 ],
             ),
         }

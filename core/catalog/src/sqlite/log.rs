@@ -96,6 +96,22 @@ impl Store {
         self.each(sql, [run], |row| visit(change(row).map_err(Error::from)?).map(|()| true))
     }
 
+    /// The sequence number of the latest change.
+    pub(crate) fn last_sequence(&self) -> Result<i64> {
+        Ok(self
+            .first("SELECT coalesce(max(sequence), 0) FROM changes", [], |row| row.get(0))?
+            .unwrap_or(0))
+    }
+
+    /// The first changes after a sequence number.
+    pub(crate) fn changes_after(&self, sequence: i64, limit: u32) -> Result<Vec<Change>> {
+        self.all(
+            changes!("WHERE sequence > ? ORDER BY sequence LIMIT ?"),
+            params![sequence, limit],
+            change,
+        )
+    }
+
     /// Stores a run as running, in place of any of its group's that still seems to be.
     pub(crate) fn begin_run(&self, group: GroupKey, report: &RunReport) -> Result<i64> {
         self.execute(

@@ -1,6 +1,7 @@
-//! The embedded store. It loads records, applies write sets and runs searches, and holds no rule.
+//! The embedded store. It loads records, applies write sets and reads the index, and holds no rule.
 
 mod cells;
+mod definitions;
 mod entries;
 mod format;
 mod groups;
@@ -13,14 +14,15 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
-pub(crate) use entries::Stretch;
 pub(crate) use groups::Group;
 pub(crate) use log::ChangesOf;
 
 use crate::draft::WriteSet;
 use crate::error::{Error, Result};
+use crate::record::Link;
 
-const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+/// An import is one transaction, and a large one takes minutes.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One connection to the store.
 pub(crate) struct Store(Connection);
@@ -87,16 +89,27 @@ impl Store {
         Ok(done)
     }
 
+    /// Runs work within the open transaction, and undoes it.
+    pub(crate) fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.execute("SAVEPOINT rehearsal", [])?;
+        let done = work()?;
+        self.0.execute_batch("ROLLBACK TO rehearsal; RELEASE rehearsal")?;
+        Ok(done)
+    }
+
     pub(crate) fn apply(&self, writes: &WriteSet) -> Result<()> {
         for entry in &writes.entries {
             self.write_entry(entry)?;
         }
-        for (key, link) in &writes.links {
+        // A name that moves from one link to another must be free first.
+        let named =
+            |(_, link): &&(_, Option<Link>)| link.as_ref().is_some_and(|link| link.name.is_some());
+        let (with, without) =
+            (writes.links.iter().filter(named), writes.links.iter().filter(|link| !named(link)));
+        for (key, link) in without.chain(with) {
             self.write_link(key, link.as_ref())?;
         }
-        self.append(&writes.author, writes.time, &writes.events)?;
-        // Last, because FTS5 flushes what it has buffered at any statement that needs a journal.
-        self.write_index(&writes.entries)
+        self.append(&writes.author, writes.time, &writes.events)
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {

@@ -10,6 +10,17 @@ CREATE TABLE entry_groups (
   settled_tables INTEGER
 ) STRICT;
 
+-- Custom groups and types.
+CREATE TABLE definitions (
+  name TEXT PRIMARY KEY,
+  origin TEXT NOT NULL,
+  definition TEXT NOT NULL
+) STRICT;
+
+-- One row, which changes with any definition, so that a process knows when to read them again.
+CREATE TABLE definitions_digest (digest INTEGER NOT NULL) STRICT;
+INSERT INTO definitions_digest VALUES (0);
+
 CREATE TABLE entries (
   key INTEGER PRIMARY KEY AUTOINCREMENT,
   entry_group INTEGER NOT NULL,
@@ -25,13 +36,15 @@ CREATE TABLE entries (
   leaf TEXT NOT NULL,
   fully_qualified_name TEXT NOT NULL,
   entry_source TEXT NOT NULL,
-  columns TEXT NOT NULL
+  columns TEXT NOT NULL,
+  declared INTEGER NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX entries_by_id ON entries (entry_group, id);
 CREATE INDEX entries_by_parent ON entries (parent, entry_group, leaf);
 CREATE INDEX entries_by_leaf ON entries (leaf COLLATE NOCASE);
 CREATE INDEX entries_by_stable_id ON entries (entry_group, stable_id) WHERE stable_id IS NOT NULL;
 CREATE INDEX entries_awaited ON entries (entry_group) WHERE state = 2;
+CREATE INDEX entries_declared ON entries (entry_group) WHERE declared;
 
 CREATE TABLE layers (
   entry INTEGER NOT NULL,
@@ -39,6 +52,7 @@ CREATE TABLE layers (
   path TEXT NOT NULL,
   writer INTEGER NOT NULL, -- 0 person, 1 source, 2 insights
   trail TEXT,
+  aspect_source TEXT,
   data TEXT NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX layers_by_entry ON layers (entry, aspect_type, path, writer);
@@ -53,8 +67,13 @@ CREATE TABLE links (
   visible TEXT, -- null while hidden
   problem TEXT,
   create_time INTEGER NOT NULL,
-  update_time INTEGER NOT NULL
+  update_time INTEGER NOT NULL,
+  -- The name that a person gave it, if any.
+  name_group INTEGER,
+  name_id TEXT,
+  trails TEXT
 ) STRICT;
+CREATE UNIQUE INDEX links_by_name ON links (name_group, name_id) WHERE name_id IS NOT NULL;
 CREATE UNIQUE INDEX links_by_ends ON links (entry_0, entry_1, link_type, path_0, path_1);
 CREATE INDEX links_by_second_end ON links (entry_1);
 CREATE INDEX links_with_problems ON links (entry_0) WHERE problem IS NOT NULL;
@@ -64,7 +83,7 @@ CREATE TABLE changes (
   time INTEGER NOT NULL,
   actor TEXT NOT NULL,
   run INTEGER,
-  entry_group INTEGER NOT NULL,
+  entry_group INTEGER,
   entry INTEGER,
   other_entry INTEGER,
   detail TEXT NOT NULL
@@ -96,17 +115,20 @@ CREATE TABLE out_of_scope (
   PRIMARY KEY (entry_group, entry)
 ) STRICT, WITHOUT ROWID;
 
--- One document per live entry, under the entry's key. Words arrive split and folded.
-CREATE VIRTUAL TABLE search_words USING fts5 (
-  name, path, columns, text, content = '', contentless_delete = 1, detail = column, tokenize = 'ascii'
-);
-CREATE VIRTUAL TABLE search_trigrams USING fts5 (
-  names, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1'
-);
-CREATE TABLE search_values (
-  entry INTEGER NOT NULL,
-  field TEXT NOT NULL, -- the aspect type's id, a dot, and a top-level field
-  value ANY NOT NULL,
-  PRIMARY KEY (entry, field, value)
+-- For each run of 512 keys, the live entries that have a term: two bytes for each, low byte first.
+CREATE TABLE search_terms (
+  segment INTEGER NOT NULL,
+  term TEXT NOT NULL,
+  entries BLOB NOT NULL,
+  PRIMARY KEY (segment, term)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX search_values_by_value ON search_values (field, value);
+
+-- For each run of 64 keys, one kind of name, a line for each key, and a Bloom filter of its trigrams.
+CREATE TABLE search_names (
+  key INTEGER PRIMARY KEY, -- the kind in the high bits, the run in the low
+  names TEXT NOT NULL
+) STRICT;
+CREATE TABLE search_trigrams (
+  key INTEGER PRIMARY KEY,
+  filter BLOB NOT NULL
+) STRICT;

@@ -1,68 +1,15 @@
-//! `aspect`, `source rename` and `purge`.
+//! `source rename` and `purge`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
-use tributary_catalog::{Doomed, Found, Purge};
-use tributary_model::{AspectKey, Selector, SourceName};
+use tributary_catalog::{Doomed, Purge};
+use tributary_model::SourceName;
 
-use super::Opened;
+use super::{Opened, user};
 use crate::cli;
-use crate::config::read_text;
 use crate::exit::Usage;
-use crate::render::Out;
 use crate::render::text::counted;
-
-/// Whom the change log names.
-fn user() -> String {
-    ["USER", "USERNAME", "LOGNAME"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok())
-        .unwrap_or_else(|| "local".into())
-}
-
-/// Sets an aspect or, with no data, removes it.
-pub(super) fn aspect(
-    opened: &Opened,
-    selector: &Selector,
-    aspect_type: &str,
-    data: Option<&str>,
-    out: &mut Out,
-) -> Result<()> {
-    let (entry, path) = match opened.find(selector)?.1 {
-        Found::Entry(entry, path) => (entry, path),
-        Found::Source(group) => {
-            let source = group.id().trim_start_matches('@');
-            return Err(Usage(format!("`{source}` is a source, and aspects go on entries; `tributary ls {source}` lists its own")).into());
-        }
-    };
-    let key = AspectKey { aspect_type: aspect_type.into(), path };
-    let (changed, line) = match data.map(json_argument).transpose()? {
-        Some(json) => (
-            opened.catalog.set_aspect(&user(), &entry, &key, &json)?,
-            format!("Set {} on {}.", key.short(), entry.dotted()),
-        ),
-        None => (
-            opened.catalog.remove_aspect(&user(), &entry, &key)?,
-            format!("Removed {} from {}.", key.short(), entry.dotted()),
-        ),
-    };
-    Ok(out.either(&json!({ "entry": entry, "aspect": key, "changed": changed }), line)?)
-}
-
-fn json_argument(argument: &str) -> Result<String> {
-    match argument.strip_prefix('@') {
-        Some(path) => std::fs::File::open(path)
-            .and_then(read_text)
-            .with_context(|| format!("can't read {path}")),
-        None if argument == "-" => read_text(std::io::stdin()).context("can't read standard input"),
-        None if argument.trim_start().starts_with(['{', '[']) => Ok(argument.into()),
-        None => Err(Usage(
-            r#"an aspect's data is a JSON object, such as '{"content": "One row per order."}'"#
-                .into(),
-        )
-        .into()),
-    }
-}
+use crate::render::{Out, links};
 
 pub(super) fn rename(
     opened: &Opened,
@@ -104,7 +51,7 @@ pub(super) fn purge(opened: &Opened, arguments: &cli::Purge, out: &mut Out) -> R
     if purged.examples.is_empty() && !all {
         return Ok(out.line("Nothing to purge. Live entries are purged only with --all.")?);
     }
-    for Doomed { name, whole, personal_values } in &purged.examples {
+    for Doomed { name, whole, personal_values, personal_links } in &purged.examples {
         out.line(if *whole {
             format!("- {}", name.dotted())
         } else {
@@ -113,6 +60,13 @@ pub(super) fn purge(opened: &Opened, arguments: &cli::Purge, out: &mut Out) -> R
         personal_values
             .iter()
             .try_for_each(|key| out.line(format!("    - {}, by a person", key.short())))?;
+        personal_links.iter().try_for_each(|link| {
+            out.line(format!(
+                "    - {} {}, by a person",
+                link.entry_link_type.id(),
+                links::ends(&link.entry_references[0], &link.entry_references[1])
+            ))
+        })?;
     }
     let unlisted = purged.entries - purged.examples.iter().filter(|one| one.whole).count() as u64;
     if unlisted > 0 {

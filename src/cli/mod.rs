@@ -1,13 +1,22 @@
 //! The command line's grammar. The doc comments are its help.
 
+mod curation;
+mod transfer;
+
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use tributary_model::{Selector, SourceName};
+
+pub(crate) use curation::{
+    About, Aspect, Ends, Entry, EntryFields, Glossary, Link, LinkWithAspects, Part,
+};
+pub(crate) use transfer::{Export, Import, Mode};
 
 const AFTER_HELP: &str = "\
 An ENTRY is a source's name, a full name, or a dotted tail that is unique (orders, public.orders,
 shop.orders). ENTRY@column is a column. Backticks quote a segment that holds . or @.
+A glossary's parts are glossary:ID, category:GLOSSARY/ID and term:GLOSSARY/ID.
 
 Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 done in part.";
 
@@ -48,9 +57,18 @@ pub(crate) enum Command {
         #[arg(value_name = "SOURCE")]
         sources: Vec<SourceName>,
     },
-    /// Bring the catalog up to date with its sources
+    /// Make the groups, types and glossaries as the configuration declares them
+    Apply {
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Also delete what was declared and no longer is
+        #[arg(long)]
+        prune: bool,
+    },
+    /// Apply the configuration, and bring the catalog up to date with its sources
     Sync(Sync),
-    /// List the sources, or what a source or an entry holds
+    /// List the sources, groups and glossaries, or what one of them or an entry holds
     Ls {
         /// A source, a database or a schema; of a table, its columns are listed
         entry: Option<Selector>,
@@ -66,14 +84,13 @@ pub(crate) enum Command {
         #[arg(long)]
         removed: bool,
     },
-    /// Find entries by the words in their names, columns and descriptions
-    Search {
-        /// Words, and conditions of the form aspect:TYPE.FIELD=VALUE
-        #[arg(required = true)]
-        query: Vec<String>,
-        /// Show at most this many
-        #[arg(long, short = 'n', default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
-        limit: u32,
+    /// Find entries by words, by conditions, or by a question
+    Search(Search),
+    /// List the aspect, entry and link types, or show one
+    Types {
+        /// A type's id
+        #[arg(value_name = "TYPE")]
+        id: Option<String>,
     },
     /// Show what changed in an entry or a source, newest first
     History {
@@ -92,15 +109,22 @@ pub(crate) enum Command {
         #[arg(long, short = 'n', default_value_t = 20)]
         limit: u32,
     },
-    /// Describe an entry or a column, or say who to ask about it
+    /// Make, change and delete entries of your own
+    #[command(subcommand)]
+    Entry(Entry),
+    /// Describe or classify an entry or a column
     #[command(subcommand)]
     Aspect(Aspect),
+    /// Link entries, columns and terms
+    #[command(subcommand)]
+    Link(Link),
+    /// Keep glossaries of business terms
+    #[command(subcommand)]
+    Glossary(Glossary),
+    /// Read an export, or Dataplex's metadata import files: all of it, or nothing
+    Import(Import),
     /// Print the catalog as JSON Lines
-    Export {
-        /// Only these sources
-        #[arg(value_name = "SOURCE")]
-        sources: Vec<SourceName>,
-    },
+    Export(Export),
     /// Manage the sources that the catalog holds
     #[command(subcommand)]
     Source(Source),
@@ -132,31 +156,43 @@ pub(crate) struct Sync {
     pub(crate) verbose: u8,
 }
 
-#[derive(Subcommand)]
-pub(crate) enum Aspect {
-    /// Set your value of an aspect; no sync overwrites it
-    #[command(after_help = r#"Examples:
-  tributary aspect set orders overview '{"content": "One row per checkout."}'
-  tributary aspect set orders@total overview '{"content": "In cents, with tax."}'
-  tributary aspect set orders contacts '{"identities": [{"role": "owner", "name": "Payments"}]}'"#)]
-    Set {
-        /// An entry, or ENTRY@column
-        entry: Selector,
-        /// The aspect type, such as overview or contacts
-        #[arg(value_name = "TYPE")]
-        aspect_type: String,
-        /// Its data; or @FILE, or - for standard input
-        #[arg(value_name = "JSON")]
-        data: String,
-    },
-    /// Remove your value of an aspect
-    Rm {
-        /// An entry, or ENTRY@column
-        entry: Selector,
-        /// The aspect type
-        #[arg(value_name = "TYPE")]
-        aspect_type: String,
-    },
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tributary search customer id
+  tributary search 'column:email type=table -name:staging'
+  tributary search 'aspect:pii.level=HIGH'
+  tributary search which tables hold what customers paid?")]
+pub(crate) struct Search {
+    /// Words and conditions; put -- before a query that starts with -
+    #[arg(required = true)]
+    pub(crate) query: Vec<String>,
+    /// Show at most this many
+    #[arg(long, short = 'n', default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) limit: u32,
+    /// Pass over this many first
+    #[arg(long, default_value_t = 0)]
+    pub(crate) offset: u32,
+    /// What comes first
+    #[arg(long, value_enum, default_value_t = Order::Relevance)]
+    pub(crate) order: Order,
+    /// How to read the query; by default, as what it looks like
+    #[arg(long, value_enum)]
+    pub(crate) dialect: Option<Dialect>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Order {
+    Relevance,
+    Newest,
+    Oldest,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Dialect {
+    /// Every word must match
+    Keyword,
+    /// The words are a question, and the best partial matches come first
+    Semantic,
 }
 
 #[derive(Subcommand)]

@@ -1,61 +1,13 @@
-//! Metadata templates: the shape of an aspect's data, and the check of data against it.
+//! The check of an aspect's data against its template.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::{FieldType, Template};
 use crate::invalid::clip;
 use crate::{Invalid, limits};
-
-/// Dataplex's `MetadataTemplate`, as far as it decides what data is valid.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Template {
-    name: String,
-    #[serde(rename = "type")]
-    kind: Kind,
-    #[serde(default)]
-    record_fields: Vec<Template>,
-    #[serde(default)]
-    enum_values: Vec<EnumValue>,
-    array_items: Option<Box<Template>>,
-    map_items: Option<Box<Template>>,
-    type_id: Option<String>,
-    type_ref: Option<String>,
-    #[serde(default)]
-    constraints: Constraints,
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    String,
-    #[serde(alias = "integer")]
-    Int,
-    #[serde(alias = "number")]
-    Double,
-    #[serde(alias = "boolean")]
-    Bool,
-    #[serde(alias = "timestamp")]
-    Datetime,
-    Enum,
-    Array,
-    Map,
-    Record,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-struct EnumValue {
-    name: String,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-struct Constraints {
-    #[serde(default)]
-    required: bool,
-}
 
 impl Template {
     /// Checks data, and gives it its one stored spelling: no nulls in records, whole numbers as
@@ -66,29 +18,29 @@ impl Template {
 
     fn check(&self, root: &Self, value: &mut Value) -> Result<(), Invalid> {
         match (self.kind, &mut *value) {
-            (Kind::String, Value::String(text)) => limits::replace_nul(text),
-            (Kind::Bool, Value::Bool(_)) | (Kind::Double, Value::Number(_)) => {}
-            (Kind::Int, Value::Number(number)) => match whole(number) {
+            (FieldType::String, Value::String(text)) => limits::replace_nul(text),
+            (FieldType::Bool, Value::Bool(_)) | (FieldType::Double, Value::Number(_)) => {}
+            (FieldType::Int, Value::Number(number)) => match whole(number) {
                 Some(whole) => *value = whole.into(),
                 None => return Err(self.mismatch(value)),
             },
-            (Kind::Datetime, Value::String(text)) => match instant(text) {
+            (FieldType::Datetime, Value::String(text)) => match instant(text) {
                 Some(instant) => *text = instant.to_string(),
                 None => return Err(self.mismatch(value)),
             },
-            (Kind::Enum, Value::String(text)) => {
+            (FieldType::Enum, Value::String(text)) => {
                 let names = self.enum_values.iter().map(|member| member.name.as_str());
                 if !names.clone().any(|name| name == text) {
                     return Err(Invalid::unknown("value", text, names));
                 }
             }
-            (Kind::Array, Value::Array(items)) => {
+            (FieldType::Array, Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     check_item(self.array_items.as_deref(), root, item)
                         .map_err(|error| error.under(&format!("[{index}]")))?;
                 }
             }
-            (Kind::Map, Value::Object(items)) => {
+            (FieldType::Map, Value::Object(items)) => {
                 for (key, item) in items.iter_mut() {
                     if key.contains('\0') {
                         return Err(Invalid::new("a key holds a NUL character"));
@@ -97,7 +49,7 @@ impl Template {
                         .map_err(|error| error.under(key))?;
                 }
             }
-            (Kind::Record, Value::Object(fields)) => {
+            (FieldType::Record, Value::Object(fields)) => {
                 self.resolved(root)?.check_record(root, fields)?
             }
             _ => return Err(self.mismatch(value)),
@@ -128,7 +80,7 @@ impl Template {
         }
     }
 
-    pub(crate) fn field(&self, name: &str) -> Result<&Self, Invalid> {
+    fn field(&self, name: &str) -> Result<&Self, Invalid> {
         let known = self.record_fields.iter().map(|field| field.name.as_str());
         self.record_fields
             .iter()
@@ -136,28 +88,15 @@ impl Template {
             .ok_or_else(|| Invalid::unknown("field", name, known))
     }
 
-    fn resolved<'a>(&'a self, root: &'a Self) -> Result<&'a Self, Invalid> {
-        let Some(id) = &self.type_ref else { return Ok(self) };
-        root.find(id).ok_or_else(|| Invalid::new(format!("the template has no typeId `{id}`")))
-    }
-
-    fn find(&self, id: &str) -> Option<&Self> {
-        if self.type_id.as_deref() == Some(id) {
-            return Some(self);
-        }
-        let items = self.array_items.as_deref().into_iter().chain(self.map_items.as_deref());
-        self.record_fields.iter().chain(items).find_map(|child| child.find(id))
-    }
-
     fn mismatch(&self, found: &Value) -> Invalid {
         let expected = match self.kind {
-            Kind::String | Kind::Enum => "a string",
-            Kind::Int => "a whole number",
-            Kind::Double => "a number",
-            Kind::Bool => "true or false",
-            Kind::Datetime => "a date, or a time with an offset such as 2030-01-31T09:00:00Z",
-            Kind::Array => "an array",
-            Kind::Map | Kind::Record => "an object",
+            FieldType::String | FieldType::Enum => "a string",
+            FieldType::Int => "a whole number",
+            FieldType::Double => "a number",
+            FieldType::Bool => "true or false",
+            FieldType::Datetime => "a date, or a time with an offset such as 2030-01-31T09:00:00Z",
+            FieldType::Array => "an array",
+            FieldType::Map | FieldType::Record => "an object",
         };
         unexpected(expected, found)
     }

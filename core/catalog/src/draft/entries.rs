@@ -1,0 +1,285 @@
+//! The rules by which people make, change and delete entries.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use tributary_model::{
+    AspectKey, EntryInput, EntryName, GlossaryName, GroupKind, KeyPattern, Mask, settle_fields,
+};
+
+use super::Draft;
+use crate::error::{Error, Result};
+use crate::record::{Head, Key, State};
+use crate::sqlite::Store;
+
+/// A write to one entry, in the terms of Dataplex's `UpdateEntry`.
+#[derive(Debug, Clone)]
+pub struct EntryPatch {
+    /// What to write.
+    pub entry: EntryInput,
+    /// Which of its fields to write, unless it is new.
+    pub mask: Mask,
+    /// Which aspects to write, unless it is new; with none, those that it gives.
+    pub aspect_keys: Vec<KeyPattern>,
+    /// Whether to remove people's aspects that those keys name and that it does not give.
+    pub delete_missing_aspects: bool,
+}
+
+impl EntryPatch {
+    /// Whether an aspect that it carries is one to write.
+    pub(crate) fn selects(&self, key: &AspectKey) -> bool {
+        self.mask.has_aspects()
+            && (self.aspect_keys.is_empty()
+                || self.aspect_keys.iter().any(|pattern| pattern.matches(key)))
+    }
+}
+
+impl From<EntryInput> for EntryPatch {
+    fn from(entry: EntryInput) -> Self {
+        Self { entry, mask: Mask::Given, aspect_keys: Vec::new(), delete_missing_aspects: false }
+    }
+}
+
+/// Whether a write expects what it names to be there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    /// It must not be.
+    New,
+    /// It must be.
+    Existing,
+    /// It is made if it is not.
+    Either,
+}
+
+/// How an imported entry stands to the stored one, by their source's clock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    Stale,
+    Current,
+    /// The source has made it anew.
+    Remade,
+}
+
+impl Freshness {
+    fn of([created, updated]: [Option<Timestamp>; 2], stored: [Option<Timestamp>; 2]) -> Self {
+        let order =
+            |given: Option<Timestamp>, stored: Option<Timestamp>| Some(given?.cmp(&stored?));
+        match (order(created, stored[0]), order(updated, stored[1])) {
+            (Some(order), _) if order.is_gt() => Self::Remade,
+            (Some(order), _) | (_, Some(order)) if order.is_lt() => Self::Stale,
+            _ => Self::Current,
+        }
+    }
+}
+
+impl Draft<'_> {
+    /// Opens an entry, or awaits it if it is not there, as far as `presence` allows.
+    pub(crate) fn open_as(
+        &mut self,
+        store: &Store,
+        name: &EntryName,
+        presence: Presence,
+    ) -> Result<Key> {
+        let key = self.refer_or_await(store, name)?;
+        self.open_key(store, key)?;
+        match (presence, self.record(key).head.state) {
+            (Presence::New, State::Live) => Err(Error::AlreadyExists("it already exists".into())),
+            (Presence::Existing, State::Removed) => Err(Error::Conflict("it was removed".into())),
+            (Presence::Existing, State::Awaited) => {
+                Err(Error::NotFound("there is no such entry".into()))
+            }
+            _ => Ok(key),
+        }
+    }
+
+    /// Writes an entry of any kind of group. With `remade`, its type and parent may change too.
+    pub(crate) fn write_entry(
+        &mut self,
+        store: &Store,
+        mut patch: EntryPatch,
+        presence: Presence,
+        remade: bool,
+    ) -> Result<Key> {
+        let name = &patch.entry.name;
+        if name.group.kind() == GroupKind::Glossaries {
+            self.group_or_new(store, &name.group)?;
+        }
+        let key = self.open_as(store, name, presence)?;
+        let is_new = remade || !self.record(key).head.is_live();
+        if is_new {
+            (patch.mask, patch.aspect_keys) = (Mask::All, Vec::new());
+        }
+        match name.group.kind() {
+            GroupKind::Custom => self.write_custom_fields(store, key, &patch, is_new)?,
+            GroupKind::Glossaries => self.write_glossary_entry(store, key, &patch)?,
+            GroupKind::Source => self.refuse_synced_fields(store, key, &patch, is_new)?,
+        }
+        let mut given = std::mem::take(&mut patch.entry.aspects);
+        let EntryPatch { mask, aspect_keys, delete_missing_aspects, .. } = &patch;
+        let named = |key: &AspectKey| aspect_keys.iter().any(|pattern| pattern.matches(key));
+        let mut removed = BTreeSet::new();
+        if *delete_missing_aspects && mask.has_aspects() {
+            let own = self.record(key).layers.iter().filter(|stored| stored.is_personal());
+            removed.extend(
+                own.map(|stored| &stored.layer.key)
+                    .filter(|key| named(key) && !given.contains_key(key))
+                    .cloned(),
+            );
+        }
+        given.retain(|key, _| patch.selects(key));
+        self.write_aspects(key, given, removed)?;
+        Ok(key)
+    }
+
+    fn write_custom_fields(
+        &mut self,
+        store: &Store,
+        key: Key,
+        EntryPatch { entry, mask, .. }: &EntryPatch,
+        is_new: bool,
+    ) -> Result<()> {
+        let parent = entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name));
+        let parent = parent.transpose().map_err(|error| error.within("parentEntry"))?;
+        if is_new {
+            entry.name.id.check_custom()?;
+            let name = entry
+                .entry_type
+                .as_ref()
+                .ok_or_else(|| Error::invalid("a new entry needs an entry type"))?;
+            if self.types.entry_for(entry.name.group.home(), name)?.restricted {
+                return Err(Error::invalid(format!(
+                    "the entry type `{}` is restricted: only a source makes its entries. Use `generic`, or a type of your own",
+                    name.id()
+                )));
+            }
+            // Its old parent is named in the log.
+            self.record(key).head.parent.map(|old| self.refer(store, old)).transpose()?;
+            let head = &mut self.revive(key).head;
+            (head.entry_type, head.parent) = (name.clone(), parent);
+            self.ancestors(store, key)?;
+        }
+        let head = &mut self.record(key).head;
+        check_immutable(head, entry, parent)?;
+        mask.apply(entry, &mut head.fully_qualified_name, &mut head.source);
+        Ok(settle_fields(&mut head.fully_qualified_name, &mut head.source)?)
+    }
+
+    fn refuse_synced_fields(
+        &mut self,
+        store: &Store,
+        key: Key,
+        EntryPatch { entry, mask, .. }: &EntryPatch,
+        is_new: bool,
+    ) -> Result<()> {
+        let source = entry.name.group.short();
+        if is_new {
+            return Err(Error::invalid(format!(
+                "only the source `{source}` makes entries in its group"
+            )));
+        }
+        let parent =
+            entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name)).transpose()?;
+        let head = &self.record(key).head;
+        check_immutable(head, entry, parent)?;
+        let (mut qualified, mut fields) = (head.fully_qualified_name.clone(), head.source.clone());
+        mask.apply(entry, &mut qualified, &mut fields);
+        if (&qualified, &fields) != (&head.fully_qualified_name, &head.source) {
+            return Err(Error::invalid(format!(
+                "only the source `{source}` writes its fields; on a synced entry people may add optional aspects, such as `overview`, and nothing else"
+            )));
+        }
+        Ok(())
+    }
+
+    /// An entry's parent, and so on upwards. It must not be among them.
+    pub(super) fn ancestors(&mut self, store: &Store, entry: Key) -> Result<Vec<Key>> {
+        let mut ancestors = Vec::new();
+        while let Some(parent) =
+            self.head(*ancestors.last().unwrap_or(&entry)).and_then(|head| head.parent)
+        {
+            if parent == entry || ancestors.contains(&parent) {
+                return Err(Error::invalid("its parents go round in a circle"));
+            }
+            self.refer(store, parent)?;
+            ancestors.push(parent);
+            tributary_model::limits::at_most("it", ancestors.len(), ANCESTORS, "ancestors")?;
+        }
+        Ok(ancestors)
+    }
+
+    /// Deletes an entry of people's making, with its aspects and links. Says how many links.
+    pub(crate) fn delete_entry(&mut self, store: &Store, name: &EntryName) -> Result<usize> {
+        let key = self.open_as(store, name, Presence::Existing)?;
+        if name.group.kind() == GroupKind::Source {
+            return Err(Error::invalid(
+                "only its source removes a synced entry; `purge --all` erases it until the next sync",
+            ));
+        }
+        self.refuse_declared(key)?;
+        match GlossaryName::of_entry(name) {
+            Some(part) => self.release_children(store, key, part.kind())?,
+            None => self.refuse_children(store, key)?,
+        }
+        Ok(self.purge(key, true).links.len())
+    }
+
+    pub(super) fn refuse_children(&mut self, store: &Store, key: Key) -> Result<()> {
+        for child in store.live_children(key)? {
+            self.refer(store, child)?;
+            if self.head(child).is_some_and(|head| head.is_live() && head.parent == Some(key)) {
+                return Err(Error::Conflict(format!(
+                    "an entry with children can't be deleted, and it has {}",
+                    self.name(child).dotted()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the aspects of an import that are older than the stored ones, and says how the entry
+    /// itself stands. With `whole`, one old aspect makes all of it stale.
+    pub(crate) fn drop_stale(
+        &mut self,
+        key: Key,
+        patch: &mut EntryPatch,
+        whole: bool,
+    ) -> Freshness {
+        let record = self.record(key);
+        if !record.head.is_live() {
+            return Freshness::Current;
+        }
+        let (given, stored) = (patch.entry.entry_source.as_ref(), &record.head.source);
+        let times = given.map_or([None; 2], |source| [source.create_time, source.update_time]);
+        let freshness = Freshness::of(times, [stored.create_time, stored.update_time]);
+        for stored in record.layers.iter().filter(|stored| stored.is_personal()) {
+            let Some(input) = patch.entry.aspects.get_mut(&stored.layer.key) else { continue };
+            let [given, known] = [&input.aspect_source, &stored.aspect_source].map(|source| {
+                source.as_ref().map_or([None; 2], |source| [source.create_time, source.update_time])
+            });
+            if freshness == Freshness::Current && Freshness::of(given, known) == Freshness::Stale {
+                if whole {
+                    return Freshness::Stale;
+                }
+                // Left out, it would count as one to delete.
+                *input = tributary_model::AspectInput::new(stored.layer.data.as_str());
+                input.aspect_source.clone_from(&stored.aspect_source);
+            }
+        }
+        freshness
+    }
+}
+
+const ANCESTORS: usize = 100;
+
+fn check_immutable(head: &Head, entry: &EntryInput, parent: Option<Key>) -> Result<()> {
+    if entry.entry_type.as_ref().is_some_and(|name| *name != head.entry_type) {
+        return Err(Error::invalid(format!(
+            "entryType: an entry's type can't change, and it is `{}`",
+            head.entry_type
+        )));
+    }
+    if parent.is_some() && parent != head.parent {
+        return Err(Error::invalid("parentEntry: an entry's parent can't change"));
+    }
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! The rules by which people make, change and delete links.
+
+use tributary_model::{
+    ColumnPath, EntryReference, Invalid, LinkInput, LinkName, ReferenceType, Writer,
+};
+
+use super::{Draft, Presence};
+use crate::error::{Error, Result};
+use crate::record::{GroupKey, Link, LinkKey, Personal};
+use crate::sqlite::Store;
+
+impl Draft<'_> {
+    /// Makes a link, or replaces people's aspects on one.
+    pub(crate) fn write_link(
+        &mut self,
+        store: &Store,
+        input: &LinkInput,
+        presence: Presence,
+    ) -> Result<LinkKey> {
+        let (types, given) = (self.types, self.locate(store, input)?);
+        let (key, flipped) = self.oriented(given.clone());
+        if let Some(name) = given
+            .ends
+            .iter()
+            .find(|(end, _)| !self.head(*end).is_some_and(|head| head.is_live()))
+            .map(|(end, _)| self.name(*end))
+        {
+            return Err(Error::NotFound(format!(
+                "both ends must exist, but there is no live entry {}",
+                name.dotted()
+            )));
+        }
+        let stored = self.link(&key).clone();
+        let exists = stored.visible.is_some() || stored.is_claimed_by(Writer::Person);
+        let derived = key.derived_name(&key.ends.each_ref().map(|(end, _)| self.name(*end)));
+        let current = self.link_name(&key, &stored);
+        if exists
+            && (presence == Presence::New
+                || input.name.as_ref().is_some_and(|name| *name != current))
+        {
+            return Err(Error::AlreadyExists(format!(
+                "a link of that type between these ends already exists: {current}"
+            )));
+        }
+        if !exists && presence == Presence::Existing {
+            return Err(Error::NotFound("there is no such link".into()));
+        }
+        let name = input.name.clone().unwrap_or(current);
+        if let Some(key) = input.aspects.keys().find(|key| !key.path.is_entry()) {
+            return Err(Error::invalid(format!(
+                "aspect `{}`: an aspect on a link has no path",
+                key.short()
+            )));
+        }
+        let link_type = types.link_for(name.group.home(), &key.link_type)?;
+        let aspects =
+            input.aspects.iter().map(|(key, aspect)| (key.aspect_type.clone(), aspect.json()));
+        let aspects = link_type.check_aspects(types, name.group.home(), aspects)?;
+        if !stored.is_claimed_by(Writer::Person) && stored.visible.as_ref() == Some(&aspects) {
+            return Ok(key);
+        }
+        let claims =
+            self.with_ends(&given, |ends| link_type.personal_claims(ends, aspects)).transpose()?;
+        let mut personal = Personal { claims: claims.unwrap_or_default(), ..Personal::default() };
+        if flipped {
+            personal.flip();
+        }
+        personal.name = (name != derived).then(|| self.free_name(store, &key, name)).transpose()?;
+        self.link(&key).set_personal(personal);
+        Ok(key)
+    }
+
+    /// Takes back people's word that a link exists, even if it is hidden.
+    pub(crate) fn delete_link(&mut self, store: &Store, input: &LinkInput) -> Result<LinkKey> {
+        let given = self.locate(store, input)?;
+        let (key, _) = self.oriented(given);
+        match self.release_link(&key) {
+            true => Ok(key),
+            false if self.link(&key).claims.is_empty() => {
+                Err(Error::NotFound("there is no such link".into()))
+            }
+            false => Err(Error::invalid(
+                "its source or the configuration declares it, and only a person's link can be removed",
+            )),
+        }
+    }
+
+    /// Takes people's part of a loaded link away. Says whether it had one.
+    pub(crate) fn release_link(&mut self, key: &LinkKey) -> bool {
+        !self.link(key).take_personal().claims.is_empty()
+    }
+
+    /// Loads a link's ends and all links between them. The key has the source first.
+    pub(super) fn locate(&mut self, store: &Store, input: &LinkInput) -> Result<LinkKey> {
+        let directed = self.types.link(&input.entry_link_type)?.directed;
+        let [first, second] = in_order(&input.entry_references, directed)
+            .map_err(|error| error.within("entryReferences"))?;
+        let mut end = |reference: &EntryReference| {
+            Ok::<_, Error>((
+                self.refer_or_await(store, &reference.name)?,
+                ColumnPath::from_dataplex(&reference.path),
+            ))
+        };
+        let ends = [end(first)?, end(second)?];
+        self.load_between(store, ends[0].0, ends[1].0)?;
+        Ok(LinkKey { ends, link_type: input.entry_link_type.clone() })
+    }
+
+    /// A name as it is stored, unless another link has it.
+    pub(super) fn free_name(
+        &self,
+        store: &Store,
+        key: &LinkKey,
+        name: LinkName,
+    ) -> Result<(GroupKey, String)> {
+        let stored = (self.group(&name.group)?, name.id.clone());
+        let here = self
+            .links
+            .iter()
+            .find(|(_, edit)| edit.after.name.as_ref() == Some(&stored))
+            .map(|(other, _)| other.clone());
+        let holder = here.or(store
+            .link_named(stored.0, &stored.1)?
+            .filter(|other| !self.links.contains_key(other)));
+        match holder {
+            Some(other) if other != *key => Err(Error::AlreadyExists(format!(
+                "a link with other ends, or of another type, is already named {name}"
+            ))),
+            _ => Ok(stored),
+        }
+    }
+
+    pub(super) fn link_name(&self, key: &LinkKey, link: &Link) -> LinkName {
+        match &link.name {
+            Some((group, id)) => LinkName { group: self.groups[group].clone(), id: id.clone() },
+            None => key.derived_name(&key.ends.each_ref().map(|(end, _)| self.name(*end))),
+        }
+    }
+}
+
+fn in_order(
+    references: &[EntryReference],
+    directed: bool,
+) -> std::result::Result<[&EntryReference; 2], Invalid> {
+    use ReferenceType::{Source, Target, Unspecified};
+    let [first, second] = references else {
+        return Err(Invalid::new(format!("a link has exactly two ends, not {}", references.len())));
+    };
+    match (directed, first.end, second.end) {
+        (true, Source, Target) | (false, Unspecified, Unspecified) => Ok([first, second]),
+        (true, Target, Source) => Ok([second, first]),
+        (true, ..) => Err(Invalid::new(
+            "its type is directed, so one end must be the SOURCE and the other the TARGET",
+        )),
+        (false, ..) => {
+            Err(Invalid::new("its type is not directed, so both ends must be UNSPECIFIED"))
+        }
+    }
+}

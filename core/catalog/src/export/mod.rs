@@ -1,0 +1,197 @@
+//! The export: JSON Lines that depend on the catalog's content alone, not on how it came about.
+
+mod dataplex;
+
+use std::io::Write;
+
+use serde::Serialize;
+use tributary_model::{
+    Claim, Definition, Entry, EntryLink, EntryName, GroupKind, GroupName, LinkAspects,
+};
+
+pub use dataplex::LeftOut;
+
+use crate::draft::SavedLayer;
+use crate::error::{Error, Result};
+use crate::read::link_order;
+use crate::record::{Head, Key, Link, State};
+use crate::sqlite::Group;
+use crate::{Defined, Origin, Reader};
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Subject {
+    FormatVersion(u32),
+    EntryGroup { name: GroupName },
+    Entry(Entry),
+    RemovedEntry(Entry),
+    EntryLink(EntryLink),
+    HiddenLink(EntryLink),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Line {
+    #[serde(flatten)]
+    subject: Subject,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stable_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    renamed_to: Option<EntryName>,
+    /// Every layer, but for one of the group's usual writer that is all there is to a visible aspect.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    layers: Vec<SavedLayer>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    claims: Vec<Claim>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    carried_from: Option<[Vec<EntryName>; 2]>,
+}
+
+impl From<Subject> for Line {
+    fn from(subject: Subject) -> Self {
+        Self {
+            subject,
+            origin: None,
+            stable_id: None,
+            renamed_to: None,
+            layers: Vec::new(),
+            claims: Vec::new(),
+            carried_from: None,
+        }
+    }
+}
+
+fn write_line(out: &mut impl Write, line: &impl Serialize) -> std::io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    out.write_all(b"\n")
+}
+
+impl Reader {
+    /// Writes these groups, or all if there are none: first groups and types, then entries, then links.
+    pub fn export<E: From<Error> + From<std::io::Error>>(
+        &self,
+        groups: &[GroupName],
+        out: &mut impl Write,
+    ) -> std::result::Result<(), E> {
+        let groups = self.chosen(groups)?;
+        write_line(out, &Line::from(Subject::FormatVersion(FORMAT_VERSION)))?;
+        for group in groups.iter().filter(|group| group.name.kind() != GroupKind::Custom) {
+            write_line(out, &Line::from(Subject::EntryGroup { name: group.name.clone() }))?;
+        }
+        let wanted = |one: &&Defined| match &one.definition {
+            Definition::EntryGroup(custom) => groups.iter().any(|group| group.name == custom.name),
+            _ => one.origin != Origin::System,
+        };
+        self.definitions()?.iter().filter(wanted).try_for_each(|one| write_line(out, one))?;
+        self.each_head(&groups, |head| {
+            Ok::<_, E>(self.entry_line(head)?.iter().try_for_each(|line| write_line(out, line))?)
+        })?;
+        self.each_head(&groups, |head| {
+            for (rendered, link) in self.own_links(&head, &groups)? {
+                let subject = if link.visible.is_some() {
+                    Subject::EntryLink(rendered)
+                } else {
+                    Subject::HiddenLink(rendered)
+                };
+                let trails = [self.names(&link.trails[0])?, self.names(&link.trails[1])?];
+                let carried_from = trails.iter().any(|trail| !trail.is_empty()).then_some(trails);
+                write_line(out, &Line { claims: link.claims, carried_from, ..subject.into() })?;
+            }
+            Ok(())
+        })
+    }
+
+    fn chosen(&self, names: &[GroupName]) -> Result<Vec<&Group>> {
+        names.iter().try_for_each(|name| self.group_named(name).map(drop))?;
+        Ok(self
+            .groups
+            .iter()
+            .filter(|group| names.is_empty() || names.contains(&group.name))
+            .collect())
+    }
+
+    fn each_head<E: From<Error>>(
+        &self,
+        groups: &[&Group],
+        mut visit: impl FnMut(Head) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        groups.iter().try_for_each(|group| {
+            self.store.each_page(group.key, "", |page| page.into_iter().try_for_each(&mut visit))
+        })
+    }
+
+    /// The names of those that were not purged.
+    fn names(&self, keys: &[Key]) -> Result<Vec<EntryName>> {
+        let mut names = Vec::new();
+        for key in keys {
+            if let Some(head) = self.store.head(*key)?.filter(|head| head.state != State::Awaited) {
+                names.push(self.name(head.group, head.id)?);
+            }
+        }
+        Ok(names)
+    }
+
+    fn entry_line(&self, head: Head) -> Result<Option<Line>> {
+        if head.state == State::Awaited {
+            return Ok(None);
+        }
+        let record = self.store.record(head)?;
+        let entry = Entry { create_time: None, update_time: None, ..self.render(&record)? };
+        let usual = SavedLayer::usual_writer(entry.name.group.kind());
+        let mut layers = Vec::new();
+        for stack in record.layers.chunk_by(|a, b| a.layer.key == b.layer.key) {
+            if matches!(stack, [only] if only.layer.writer == usual && entry.aspects.contains_key(&only.layer.key))
+            {
+                continue;
+            }
+            for stored in stack {
+                layers.push(SavedLayer {
+                    key: stored.layer.key.clone(),
+                    writer: stored.layer.writer,
+                    data: stored.layer.data.clone(),
+                    aspect_source: stored.aspect_source.clone(),
+                    carried_from: self.names(&stored.trail)?,
+                });
+            }
+        }
+        let head = record.head;
+        let subject =
+            if head.is_live() { Subject::Entry(entry) } else { Subject::RemovedEntry(entry) };
+        Ok(Some(Line {
+            origin: head.declared.then_some(Origin::Declared),
+            renamed_to: self.names(head.successor.as_slice())?.pop(),
+            stable_id: head.stable_id,
+            layers,
+            ..subject.into()
+        }))
+    }
+
+    /// The links that are written with an entry: those that it is the first of its ends in `groups`.
+    fn own_links(&self, head: &Head, groups: &[&Group]) -> Result<Vec<(EntryLink, Link)>> {
+        let mut links = Vec::new();
+        for (key, link) in self.store.links_of(head.key)? {
+            let first = key.ends[0].0;
+            if first == head.key
+                || self
+                    .store
+                    .place(first)?
+                    .is_some_and(|(key, _)| groups.iter().all(|group| group.key != key))
+            {
+                links.push((
+                    self.render_link(
+                        &key,
+                        &link,
+                        link.visible.as_ref().unwrap_or(&LinkAspects::new()),
+                    )?,
+                    link,
+                ));
+            }
+        }
+        links.sort_by_cached_key(|(rendered, _)| link_order(rendered));
+        Ok(links)
+    }
+}

@@ -1,0 +1,177 @@
+//! Reading glossaries.
+
+mod sheet;
+
+use serde::Serialize;
+use tributary_model::{
+    ColumnPath, Description, EntryName, GlossaryKind, GlossaryName, GroupKind, Writer, nearest,
+};
+
+pub use sheet::{SheetReport, SheetRow};
+
+use crate::Reader;
+use crate::error::{Error, Result};
+use crate::record::{Head, State};
+use crate::resolve::only;
+use crate::sqlite::Store;
+
+/// A glossary, a category or a term, with what it is linked to.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GlossaryItem {
+    /// Its name.
+    pub name: GlossaryName,
+    /// What it is.
+    pub kind: GlossaryKind,
+    /// What people call it.
+    pub display_name: String,
+    /// What it means.
+    pub description: String,
+    /// The content of its `overview` aspect.
+    pub overview: String,
+    /// Its labels.
+    pub labels: std::collections::BTreeMap<String, String>,
+    /// The category or the glossary that holds it.
+    pub parent: Option<GlossaryName>,
+    /// Whether the configuration declares it.
+    pub declared: bool,
+    /// The terms that mean the same.
+    pub synonyms: Vec<GlossaryName>,
+    /// The terms that it is related to.
+    pub related: Vec<GlossaryName>,
+    /// How many entries and columns outside glossaries it is linked to.
+    pub assets: u64,
+}
+
+impl Reader {
+    /// The live glossaries.
+    pub fn glossaries(&self) -> Result<Vec<GlossaryName>> {
+        Ok(glossaries(&self.store)?
+            .into_iter()
+            .filter(|(_, state)| *state == State::Live)
+            .map(|(name, _)| name)
+            .collect())
+    }
+
+    /// A glossary with its live categories and terms, in that order and then by id.
+    pub fn glossary(&self, glossary: &GlossaryName) -> Result<Vec<GlossaryItem>> {
+        let parts = parts(&self.store, glossary)?.into_iter().filter(|(_, head)| head.is_live());
+        parts.map(|(name, head)| self.item(name, head)).collect()
+    }
+
+    fn item(&self, name: GlossaryName, head: Head) -> Result<GlossaryItem> {
+        let part =
+            |key| Ok::<_, Error>(self.name_of(key)?.as_ref().and_then(GlossaryName::of_entry));
+        let overviews = self.store.layers_of_type(head.key, &"overview".into())?;
+        let overview = Description::all(
+            overviews.iter().map(|stored| &stored.layer),
+            &ColumnPath::default(),
+            "",
+        )
+        .into_iter()
+        .find(|one| one.writer == Writer::Person);
+        let mut item = GlossaryItem {
+            kind: name.kind(),
+            name,
+            display_name: head.source.display_name,
+            description: head.source.description,
+            overview: overview.map(|one| one.text).unwrap_or_default(),
+            labels: head.source.labels,
+            parent: head.parent.map(part).transpose()?.flatten(),
+            declared: head.declared,
+            synonyms: Vec::new(),
+            related: Vec::new(),
+            assets: 0,
+        };
+        for (key, _) in
+            self.store.links_of(head.key)?.into_iter().filter(|(_, link)| link.visible.is_some())
+        {
+            match part(key.ends[usize::from(key.ends[0].0 == head.key)].0)? {
+                None => item.assets += 1,
+                Some(other) if other.kind() != GlossaryKind::Term => {}
+                Some(other) if key.link_type.is("synonym") => item.synonyms.push(other),
+                Some(other) if key.link_type.is("related") => item.related.push(other),
+                Some(_) => {}
+            }
+        }
+        item.synonyms.sort();
+        item.related.sort();
+        Ok(item)
+    }
+
+    /// Finds a glossary by its id, and in it a part by its id or else by what people call it.
+    pub(crate) fn resolve_part(
+        &self,
+        glossary: &str,
+        kind: GlossaryKind,
+        part: &str,
+    ) -> Result<GlossaryName> {
+        let all = glossaries(&self.store)?;
+        let missing = |what: String, text, known: Vec<&str>| {
+            let hint = nearest(text, known).map(|near| format!("; did you mean `{near}`?"));
+            Error::NotFound(format!("there is no {what}{}", hint.unwrap_or_default()))
+        };
+        let named = all.iter().map(|(name, _)| name).filter(|name| name.id() == glossary).collect();
+        let found = only(glossary, named)?.ok_or_else(|| {
+            missing(
+                format!("glossary `{glossary}`"),
+                glossary,
+                all.iter().map(|(name, _)| name.id()).collect(),
+            )
+        })?;
+        if kind == GlossaryKind::Glossary {
+            return Ok(found.clone());
+        }
+        if let Some(name) =
+            found.part(kind, part).ok().filter(|name| self.head_named(&name.entry()).is_ok())
+        {
+            return Ok(name);
+        }
+        let mut parts = parts(&self.store, found)?;
+        parts.retain(|(name, head)| name.kind() == kind && head.is_live());
+        let called = parts
+            .iter()
+            .filter(|(_, head)| head.source.display_name.to_lowercase() == part.to_lowercase());
+        let called = only(part, called.map(|(name, _)| name).collect())?.cloned();
+        called.ok_or_else(|| {
+            missing(
+                format!("{} `{part}` in the glossary `{glossary}`", kind.word()),
+                part,
+                parts.iter().map(|(name, _)| name.id()).collect(),
+            )
+        })
+    }
+}
+
+/// A glossary and all that it holds or once held.
+pub(crate) fn parts(store: &Store, glossary: &GlossaryName) -> Result<Vec<(GlossaryName, Head)>> {
+    let (entry, mut parts) = (glossary.entry(), Vec::new());
+    let Some(group) = store.groups()?.into_iter().find(|group| group.name == entry.group) else {
+        return Ok(parts);
+    };
+    store.each_page(group.key, entry.id.as_str(), |page| {
+        let named = page
+            .into_iter()
+            .filter_map(|head| Some((GlossaryName::parse(head.id.as_str())?, head)));
+        parts.extend(named.filter(|(name, _)| name.glossary() == *glossary));
+        Ok::<_, Error>(())
+    })?;
+    Ok(parts)
+}
+
+/// Every glossary, live or removed.
+fn glossaries(store: &Store) -> Result<Vec<(GlossaryName, State)>> {
+    let mut all = Vec::new();
+    for group in store.groups()?.iter().filter(|group| group.name.kind() == GroupKind::Glossaries) {
+        store.each_child(group.key, None, |head| {
+            let name =
+                GlossaryName::of_entry(&EntryName { group: group.name.clone(), id: head.id });
+            all.extend(
+                name.filter(|name| name.kind() == GlossaryKind::Glossary)
+                    .map(|name| (name, head.state)),
+            );
+            Ok::<_, Error>(())
+        })?;
+    }
+    Ok(all)
+}

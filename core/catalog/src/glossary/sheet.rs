@@ -1,0 +1,300 @@
+//! Taking a glossary in from the rows of a spreadsheet, which name things as people do.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use tributary_model::{
+    AspectInput, AspectKey, EntryInput, EntryReference, GlossaryKind, GlossaryName, LinkInput,
+    ReferenceType, Types,
+};
+use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{glossaries, parts};
+use crate::change::{Author, Detail};
+use crate::curate::link_label;
+use crate::draft::Draft;
+use crate::error::{Error, Result};
+use crate::record::Key;
+use crate::resolve::only;
+use crate::search::folded;
+use crate::sqlite::Store;
+use crate::{Catalog, GlossaryPart, Presence};
+
+/// One row. What is `None` has no column, and stays as it is.
+#[derive(Debug, Clone)]
+pub struct SheetRow {
+    /// Where it is, such as `terms.csv:12`, for errors.
+    pub place: String,
+    /// What it is.
+    pub kind: GlossaryKind,
+    /// Its id. If empty, it is the one so named, or new with an id made from its name.
+    pub id: String,
+    /// What people call it.
+    pub name: String,
+    /// What it means.
+    pub description: Option<String>,
+    /// The content of its `overview` aspect, unless empty.
+    pub overview: String,
+    /// Its category, by id or name, or as `Outer > Inner`. One that is missing is made.
+    pub parent: Option<String>,
+    /// Labels to set or, where empty, to remove.
+    pub labels: BTreeMap<String, String>,
+    /// Links to add: a type, and a term by id, by name, or as `GLOSSARY/ID`.
+    pub links: Vec<(&'static str, String)>,
+}
+
+/// What taking in a sheet did.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct SheetReport {
+    /// Each change, in order.
+    pub changes: Vec<Detail>,
+}
+
+impl Catalog {
+    /// Makes or updates a glossary from rows: all of them, or none. It deletes nothing.
+    pub fn import_glossary(
+        &self,
+        user: &str,
+        glossary: GlossaryName,
+        rows: Vec<SheetRow>,
+        dry_run: bool,
+    ) -> Result<SheetReport> {
+        let author = Author::user(user);
+        self.transact(dry_run, move |store, types| {
+            let start = store.last_sequence()?;
+            Sheet::new(store, types, author, glossary)?.take(&rows)?;
+            Ok(SheetReport {
+                changes: store
+                    .changes_after(start, u32::MAX)?
+                    .into_iter()
+                    .map(|change| change.detail)
+                    .collect(),
+            })
+        })
+    }
+}
+
+struct Sheet<'a> {
+    store: &'a Store,
+    draft: Draft<'a>,
+    glossary: GlossaryName,
+    /// The others, so that a synonym such as `AR/AP` is not taken for a term of one.
+    glossaries: Vec<GlossaryName>,
+    /// The parts that are stored or in the sheet.
+    known: HashSet<GlossaryName>,
+    /// The same, by kind and by [`comparable`] name.
+    called: HashMap<(GlossaryKind, String), Vec<GlossaryName>>,
+}
+
+impl<'a> Sheet<'a> {
+    fn new(
+        store: &'a Store,
+        types: &'a Types,
+        author: Author,
+        glossary: GlossaryName,
+    ) -> Result<Self> {
+        let stored = parts(store, &glossary)?;
+        let mut sheet = Self {
+            store,
+            draft: Draft::new(store, types, author)?,
+            glossaries: glossaries(store)?.into_iter().map(|(name, _)| name).collect(),
+            glossary,
+            known: HashSet::new(),
+            called: HashMap::new(),
+        };
+        for (name, head) in stored.into_iter().filter(|(_, head)| head.is_live()) {
+            sheet.note(name, &head.source.display_name);
+        }
+        Ok(sheet)
+    }
+
+    fn note(&mut self, name: GlossaryName, called: &str) {
+        let same = self.called.entry((name.kind(), comparable(called))).or_default();
+        same.extend((!same.contains(&name)).then(|| name.clone()));
+        self.known.insert(name);
+    }
+
+    fn take(mut self, rows: &[SheetRow]) -> Result<()> {
+        self.draft.write_part(self.store, self.glossary.clone().into(), Presence::Either)?;
+        // Rows with ids come first, so that no id made from a name takes one of theirs.
+        let mut order: Vec<&SheetRow> = rows.iter().collect();
+        order.sort_by_key(|row| row.id.is_empty());
+        let (mut places, mut named) = (HashMap::new(), Vec::new());
+        for row in order {
+            let name = self.identify(row).map_err(|error| error.within(&row.place))?;
+            if let Some(first) = places.insert(name.clone(), &row.place) {
+                return Err(Error::invalid(format!(
+                    "{}: {} is already at {first}; if they differ, give each its own id",
+                    row.place,
+                    name.short()
+                )));
+            }
+            named.push((row, name));
+        }
+        let mut written = Vec::new();
+        for (row, name) in &named {
+            written.push(
+                self.write(row, name).map_err(|error| {
+                    error.within(format_args!("{}: {}", row.place, name.short()))
+                })?,
+            );
+        }
+        for ((row, name), key) in named.iter().zip(written) {
+            let linked =
+                self.draft.check_ancestry(self.store, key).and_then(|()| self.link(row, name));
+            linked.map_err(|error| error.within(&row.place))?;
+        }
+        self.draft.commit(self.store).map(drop)
+    }
+
+    fn identify(&mut self, row: &SheetRow) -> Result<GlossaryName> {
+        let name = match row.kind {
+            GlossaryKind::Glossary => self.glossary.clone(),
+            kind if !row.id.is_empty() => self.glossary.part(kind, &row.id)?,
+            _ if row.name.is_empty() => {
+                return Err(Error::invalid("the row has neither a name nor an id"));
+            }
+            kind => {
+                self.by_name(kind, &row.name)?.map_or_else(|| self.new_name(kind, &row.name), Ok)?
+            }
+        };
+        self.note(name.clone(), &row.name);
+        Ok(name)
+    }
+
+    fn by_name(&self, kind: GlossaryKind, text: &str) -> Result<Option<GlossaryName>> {
+        only(text, self.called.get(&(kind, comparable(text))).cloned().unwrap_or_default())
+    }
+
+    fn find(&self, kind: GlossaryKind, text: &str) -> Result<Option<GlossaryName>> {
+        let by_id = self.glossary.part(kind, text).ok().filter(|name| self.known.contains(name));
+        by_id.map_or_else(|| self.by_name(kind, text), |name| Ok(Some(name)))
+    }
+
+    /// `Net revenue` gets the id `net-revenue`. A digest is added where that is taken, or says nothing.
+    fn new_name(&self, kind: GlossaryKind, called: &str) -> Result<GlossaryName> {
+        let plain = folded(called);
+        let mut id = plain
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-");
+        id.truncate(50);
+        let id = id.trim_end_matches('-');
+        match self.glossary.part(kind, id) {
+            Ok(name) if !self.known.contains(&name) => Ok(name),
+            _ => {
+                let stem = if id.is_empty() { kind.word() } else { id };
+                Ok(self
+                    .glossary
+                    .part(kind, &format!("{stem}-{:08x}", xxh3_64(called.as_bytes()) >> 32))?)
+            }
+        }
+    }
+
+    fn category(&mut self, text: &str) -> Result<GlossaryName> {
+        let kind = GlossaryKind::Category;
+        if let Some(found) = self.find(kind, text)? {
+            return Ok(found);
+        }
+        let mut parent = self.glossary.clone();
+        for step in text.split('>').map(str::trim).filter(|step| !step.is_empty()) {
+            parent = match self.find(kind, step)? {
+                Some(found) => found,
+                None => {
+                    let name = self.new_name(kind, step)?;
+                    let part = GlossaryPart {
+                        display_name: Some(step.into()),
+                        parent: Some(parent),
+                        ..name.clone().into()
+                    };
+                    self.draft.write_part(self.store, part, Presence::Either)?;
+                    self.note(name.clone(), step);
+                    name
+                }
+            };
+        }
+        Ok(parent)
+    }
+
+    fn write(&mut self, row: &SheetRow, name: &GlossaryName) -> Result<Key> {
+        let stored =
+            self.draft.refer_named(self.store, &name.entry())?.and_then(|key| self.draft.head(key));
+        let mut labels = stored.map(|head| head.source.labels.clone()).unwrap_or_default();
+        for (key, value) in &row.labels {
+            if value.is_empty() {
+                labels.remove(key)
+            } else {
+                labels.insert(key.clone(), value.clone())
+            };
+        }
+        let parent = row.parent.as_deref().filter(|_| row.kind != GlossaryKind::Glossary);
+        let part = GlossaryPart {
+            name: name.clone(),
+            display_name: Some(row.name.clone()).filter(|name| !name.is_empty()),
+            description: row.description.clone(),
+            labels: Some(labels),
+            parent: parent.map(|text| self.category(text)).transpose()?,
+        };
+        let key = self.draft.write_part(self.store, part, Presence::Either)?;
+        if !row.overview.is_empty() {
+            let aspect = AspectKey::system("overview");
+            let stored = self.store.layers_of_type(key, &aspect.aspect_type)?;
+            let mut data: Map<String, Value> =
+                stored.first().and_then(|stored| stored.layer.data.read()).unwrap_or_default();
+            data.insert("content".into(), row.overview.as_str().into());
+            let mut entry = EntryInput::from(name.entry());
+            entry.aspects.insert(aspect, AspectInput::new(&Value::from(data).to_string()));
+            self.draft.write_entry(self.store, entry.into(), Presence::Existing, false)?;
+        }
+        Ok(key)
+    }
+
+    fn link(&mut self, row: &SheetRow, name: &GlossaryName) -> Result<()> {
+        for (link_type, text) in &row.links {
+            let elsewhere = || {
+                name.term_beside(text).ok().filter(|other| {
+                    self.glossaries.contains(&other.glossary()) && text.contains('/')
+                })
+            };
+            let other = match self.find(GlossaryKind::Term, text)?.or_else(elsewhere) {
+                Some(other) => other,
+                // Sheets list other words for a term without giving each a row.
+                None if *link_type == "synonym" => {
+                    let other = self.new_name(GlossaryKind::Term, text)?;
+                    let parent =
+                        row.parent.as_deref().map(|text| self.category(text)).transpose()?;
+                    let part = GlossaryPart {
+                        display_name: Some(text.clone()),
+                        parent,
+                        ..other.clone().into()
+                    };
+                    self.draft.write_part(self.store, part, Presence::Either)?;
+                    self.note(other.clone(), text);
+                    other
+                }
+                None => {
+                    return Err(Error::NotFound(format!("{link_type}: there is no term `{text}`")));
+                }
+            };
+            let end = |part: &GlossaryName| EntryReference {
+                name: part.entry(),
+                path: String::new(),
+                end: ReferenceType::Unspecified,
+            };
+            let link = LinkInput::new((*link_type).into(), [end(name), end(&other)]);
+            match self.draft.write_link(self.store, &link, Presence::New) {
+                Ok(_) | Err(Error::AlreadyExists(_)) => {}
+                Err(error) => return Err(error.within(link_label(&link))),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Names are the same whatever their case, and however their accents are encoded.
+fn comparable(name: &str) -> String {
+    name.to_lowercase().nfc().collect()
+}

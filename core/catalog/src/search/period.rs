@@ -1,0 +1,36 @@
+//! Times in a query, each of which stands for a period: `2030-01` is that month.
+
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Span, Timestamp, ToSpan};
+
+/// Its start, and the first instant after it. `-30d` is the day that began 30 days before `now`.
+pub(super) fn period(text: &str, now: Timestamp) -> Option<(Timestamp, Timestamp)> {
+    let day = SignedDuration::from_hours(24);
+    if let Some(days) = text.strip_prefix('-').and_then(|rest| rest.strip_suffix(['d', 'D'])) {
+        let start = now.checked_sub(day.checked_mul(days.parse::<u16>().ok()?.into())?).ok()?;
+        return Some((start, start.checked_add(day).ok()?));
+    }
+    if let Ok(instant) = text.parse::<Timestamp>() {
+        return Some((instant, instant.checked_add(1.microsecond()).ok()?));
+    }
+    let numbers: Vec<i16> = text
+        .split(['-', '/', 'T', 't', ':', ' '])
+        .map(|number| number.parse().ok())
+        .collect::<Option<_>>()?;
+    let lengths: [Span; 6] = [1.year(), 1.month(), 1.day(), 1.hour(), 1.minute(), 1.second()];
+    let length = *lengths.get(numbers.len() - 1).filter(|_| numbers[0] >= 1000)?;
+    let part = |at: usize, first| i8::try_from(numbers.get(at).copied().unwrap_or(first)).ok();
+    let start = DateTime::new(
+        numbers[0],
+        part(1, 1)?,
+        part(2, 1)?,
+        part(3, 0)?,
+        part(4, 0)?,
+        part(5, 0)?,
+        0,
+    )
+    .ok()?;
+    let utc = |time| TimeZone::UTC.to_timestamp(time).ok();
+    Some((utc(start)?, utc(start.checked_add(length).ok()?)?))
+}

@@ -1,0 +1,150 @@
+//! The terms of the index, and the ranges of them that a query looks up.
+//!
+//! A term is a letter for its class and then its parts, with a control character between. Numbers
+//! and times are spelled so that their order is that of their text.
+
+use std::ops::Bound;
+
+use super::words::folded;
+
+pub(super) const GAP: char = '\u{1}';
+/// A word, and the [`Part`] that has it.
+pub(super) const WORD: char = 'w';
+/// An entry's name, with its words run together.
+pub(super) const NAME: char = 'n';
+/// An entry's group, type and system. Each live entry has exactly one.
+pub(super) const FACET: char = 'f';
+/// The type of an aspect.
+pub(super) const ASPECT: char = 'a';
+/// An aspect's type, a top-level field, and its value.
+pub(super) const VALUE: char = 'v';
+/// A label's key and value.
+pub(super) const LABEL: char = 'l';
+pub(super) const CREATED: char = 'c';
+pub(super) const UPDATED: char = 'u';
+
+pub(super) const WORD_BYTES: usize = 64;
+pub(super) const VALUE_BYTES: usize = 512;
+
+/// Where in an entry a word is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Name,
+    Path,
+    Columns,
+    Description,
+    Other,
+}
+
+impl Part {
+    const ALL: [Self; 5] = [Self::Name, Self::Path, Self::Columns, Self::Description, Self::Other];
+
+    pub(super) fn letter(self) -> char {
+        char::from(b'0' + self as u8)
+    }
+
+    pub(super) fn of_term(term: &str) -> Self {
+        Self::ALL.into_iter().find(|part| term.ends_with(part.letter())).unwrap_or(Self::Other)
+    }
+}
+
+pub(super) fn cut(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// What the terms of a field's values start with.
+pub(super) fn field_prefix(aspect_type: &str, field: &str) -> String {
+    format!("{VALUE}{}{GAP}{}{GAP}", folded(aspect_type), folded(field))
+}
+
+pub(super) fn text_value(text: &str) -> String {
+    cut(&folded(text), VALUE_BYTES).into()
+}
+
+pub(super) fn number(number: f64) -> String {
+    // Adding zero makes -0 into 0.
+    let bits = (number + 0.0).to_bits();
+    format!("{:016x}", if bits >> 63 == 0 { bits | 1 << 63 } else { !bits })
+}
+
+pub(super) fn time(time: jiff::Timestamp) -> String {
+    format!("{:016x}", time.as_microsecond().cast_unsigned() ^ 1 << 63)
+}
+
+/// The terms from `from` up to `to` that hold `holding` past their first `skip` bytes.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Lookup {
+    pub(super) from: String,
+    pub(super) to: String,
+    skip: usize,
+    test: Test,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Test {
+    Any,
+    Holds(String),
+    /// The part before the gap holds the first, and the part after it the second.
+    Label(String, String),
+}
+
+impl Lookup {
+    pub(super) fn prefix(prefix: &str) -> Self {
+        Self::between(prefix, Bound::Unbounded, Bound::Unbounded)
+    }
+
+    pub(super) fn exact(term: &str) -> Self {
+        Self::between(term, Bound::Unbounded, Bound::Included(String::new()))
+    }
+
+    /// The terms that are `prefix` and then something within the bounds.
+    pub(super) fn between(prefix: &str, low: Bound<String>, high: Bound<String>) -> Self {
+        let from = match low {
+            Bound::Included(low) => format!("{prefix}{low}"),
+            Bound::Excluded(low) => format!("{prefix}{low}{GAP}"),
+            Bound::Unbounded => prefix.into(),
+        };
+        let to = match high {
+            Bound::Included(high) => format!("{prefix}{high}{GAP}"),
+            Bound::Excluded(high) => format!("{prefix}{high}"),
+            Bound::Unbounded => format!("{prefix}{}", char::MAX),
+        };
+        Self { from, to, skip: prefix.len(), test: Test::Any }
+    }
+
+    pub(super) fn holding(prefix: &str, text: String) -> Self {
+        Self { test: Test::Holds(text), ..Self::prefix(prefix) }
+    }
+
+    pub(super) fn label(key: String, value: String) -> Self {
+        Self { test: Test::Label(key, value), ..Self::prefix(&LABEL.to_string()) }
+    }
+
+    /// Whether a term of its range is wanted.
+    pub(super) fn accepts(&self, term: &str) -> bool {
+        let rest = term.get(self.skip..).unwrap_or_default();
+        match &self.test {
+            Test::Any => true,
+            Test::Holds(text) => rest.contains(text),
+            Test::Label(key, value) => rest
+                .split_once(GAP)
+                .is_some_and(|found| found.0.contains(key) && found.1.contains(value)),
+        }
+    }
+
+    pub(super) fn finds(&self, term: &str) -> bool {
+        (&*self.from..&*self.to).contains(&term) && self.accepts(term)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_spelled_in_their_order() {
+        let spelled = [f64::MIN, -2.5, -1.0, -1e-300, 0.0, 1e-300, 1.0, 10.0, f64::MAX].map(number);
+        assert!(spelled.is_sorted_by(|a, b| a < b));
+        assert_eq!(number(-0.0), number(0.0));
+    }
+}

@@ -1,0 +1,67 @@
+//! `apply`, which `sync` and `check` also do.
+
+use anyhow::Result;
+use serde_json::json;
+use tributary_catalog::{Catalog, Detail, Error, Reconciled, Resource};
+use tributary_model::{ChangeKind, TypeKind, Types};
+
+use super::{Opened, user};
+use crate::config::{Config, ConfigError};
+use crate::render::text::{note, plain};
+use crate::render::{Out, changes};
+
+pub(super) fn run(opened: &Opened, prune: bool, dry_run: bool, out: &mut Out) -> Result<()> {
+    let Reconciled { changes, undeclared } =
+        reconcile(&opened.config, &opened.catalog, prune, dry_run)?;
+    if out.json {
+        return Ok(
+            out.value(&json!({ "dryRun": dry_run, "changes": changes, "undeclared": undeclared }))?
+        );
+    }
+    for name in &undeclared {
+        note(&plain(&format!(
+            "warning: {} is no longer declared, and is kept; `tributary apply --prune` deletes it",
+            changes::resource(name)
+        )));
+    }
+    warn_of_shadows(&changes);
+    Ok(changes::report(out, &changes, dry_run)?)
+}
+
+fn warn_of_shadows(changes: &[Detail]) {
+    let system = Types::system();
+    for made in changes.iter().filter(|detail| detail.change == ChangeKind::Create) {
+        let kind = match made.resource {
+            Resource::AspectType => TypeKind::Aspect,
+            Resource::EntryType => TypeKind::Entry,
+            Resource::EntryLinkType => TypeKind::Link,
+            _ => continue,
+        };
+        if let Some(hidden) =
+            system.names(kind).find(|name| made.name.rsplit('/').next() == Some(name.id()))
+        {
+            note(&format!(
+                "warning: `{}` now means your {kind}; the system's is `{}`",
+                hidden.id(),
+                hidden.as_str()
+            ));
+        }
+    }
+}
+
+/// What other commands do first. It never deletes.
+pub(super) fn first(config: &Config, catalog: &Catalog, dry_run: bool) -> Result<Reconciled> {
+    if config.declares_anything() {
+        reconcile(config, catalog, false, dry_run).inspect(|done| warn_of_shadows(&done.changes))
+    } else {
+        Ok(Reconciled::default())
+    }
+}
+
+fn reconcile(config: &Config, catalog: &Catalog, prune: bool, dry_run: bool) -> Result<Reconciled> {
+    let declarations = config.declarations(catalog.read()?.types())?;
+    catalog.apply(&user(), declarations, prune, dry_run).map_err(|error| match error {
+        Error::Conflict(_) | Error::Store(_) => error.into(),
+        _ => ConfigError::new(error.to_string()).into(),
+    })
+}

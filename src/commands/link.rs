@@ -1,0 +1,105 @@
+//! `link`.
+
+use anyhow::Result;
+use serde_json::json;
+use tributary_catalog::Presence;
+use tributary_model::{EntryLink, EntryReference, LinkInput, ReferenceType, Selector, TypeKind};
+
+use super::entry::written;
+use super::{Opened, arguments, user};
+use crate::cli::{Ends, Link, LinkWithAspects};
+use crate::render::text::note;
+use crate::render::{Out, links};
+
+pub(super) fn run(opened: &Opened, command: &Link, out: &mut Out) -> Result<()> {
+    let (link, presence) = match command {
+        Link::Ls { entry, link_type } => return list(opened, entry, link_type.as_deref(), out),
+        Link::Add(LinkWithAspects { ends, aspects }) => {
+            (input(opened, ends, aspects)?, Some(Presence::New))
+        }
+        Link::Update(LinkWithAspects { ends, aspects }) => {
+            (input(opened, ends, aspects)?, Some(Presence::Existing))
+        }
+        Link::Rm(ends) => (input(opened, ends, &[])?, None),
+    };
+    let subject = format!(
+        "the {} link {}",
+        link.entry_link_type.id(),
+        links::ends(&link.entry_references[0], &link.entry_references[1])
+    );
+    let mut result =
+        json!({ "entryLinkType": link.entry_link_type, "entryReferences": link.entry_references });
+    let (changed, line) = match presence {
+        Some(presence) => opened
+            .catalog
+            .write_link(&user(), link, presence)
+            .map(|changed| (changed, written(&subject, presence, changed)))?,
+        None => (opened.catalog.delete_link(&user(), link)?, format!("Deleted {subject}.")),
+    };
+    result["changed"] = changed.into();
+    Ok(out.either(&result, line)?)
+}
+
+fn input(opened: &Opened, ends: &Ends, aspects: &[(String, String)]) -> Result<LinkInput> {
+    let (reader, from, from_column) = opened.find_entry(&ends.from)?;
+    let (_, to, to_column) = opened.find_entry(&ends.to)?;
+    // The link lives with whichever end may use its type.
+    let named = |home| {
+        opened.type_name(&reader, TypeKind::Link, &ends.link_type, home).map(|name| (name, home))
+    };
+    let (link_type, home) =
+        named(from.group.home()).or_else(|error| named(to.group.home()).map_err(|_| error))?;
+    let aspects = arguments::aspects(opened, &reader, home, aspects)?;
+    let directed = reader.types().link(&link_type)?.directed;
+    let ends = [(from, from_column, ReferenceType::Source), (to, to_column, ReferenceType::Target)]
+        .map(|(name, column, end)| EntryReference {
+            name,
+            path: column.dataplex(),
+            end: if directed { end } else { ReferenceType::Unspecified },
+        });
+    let mut link = LinkInput::new(link_type, ends);
+    link.aspects = aspects;
+    Ok(link)
+}
+
+fn list(
+    opened: &Opened,
+    selector: &Selector,
+    link_type: Option<&str>,
+    out: &mut Out,
+) -> Result<()> {
+    let (reader, name, column) = opened.find_entry(selector)?;
+    let link_type =
+        link_type.map(|text| reader.types().resolve(TypeKind::Link, text, None)).transpose()?;
+    let mut details = reader.details(&name)?;
+    let wanted = |link: &EntryLink| {
+        link_type.as_ref().is_none_or(|wanted| link.entry_link_type == *wanted)
+            && links::touches(link, &name, &column)
+    };
+    details.links.retain(wanted);
+    details.dormant_links.retain(wanted);
+    if out.json {
+        return Ok(out.value(
+            &json!({ "entryLinks": details.links, "dormantLinks": details.dormant_links }),
+        )?);
+    }
+    let row = |link: &EntryLink, state: &str| {
+        let [first, second] = &link.entry_references;
+        [
+            link.entry_link_type.id().into(),
+            links::ends(first, second),
+            state.into(),
+            link.aspects.keys().map(|key| key.id()).collect::<Vec<_>>().join(", "),
+        ]
+    };
+    let rows: Vec<_> = details
+        .links
+        .iter()
+        .map(|link| row(link, ""))
+        .chain(details.dormant_links.iter().map(|link| row(link, "dormant")))
+        .collect();
+    if rows.is_empty() {
+        note("There are no links.");
+    }
+    Ok(out.table(["TYPE", "ENDS", "STATE", "ASPECTS"], &rows)?)
+}

@@ -1,0 +1,162 @@
+//! `import` and `export`.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use tributary_catalog::{Import, ImportFile, ImportMode, ImportScope, Imported};
+use tributary_model::{GroupKind, GroupName, TypeKind};
+
+use super::{Opened, user};
+use crate::cli::{self, Mode};
+use crate::exit::Usage;
+use crate::render::text::{note, plain};
+use crate::render::{Out, changes};
+
+pub(super) fn import(opened: &Opened, arguments: &cli::Import, out: &mut Out) -> Result<()> {
+    let (mut files, mut copies) = (Vec::new(), Vec::new());
+    for path in &arguments.files {
+        let is_piped = path == Path::new("-");
+        if !is_piped && !path.metadata().is_ok_and(|kind| !kind.is_file() && !kind.is_dir()) {
+            files.extend(ImportFile::at(path)?);
+            continue;
+        }
+        // An import reads its files more than once, which a pipe does not allow.
+        let label = if is_piped { "standard input".into() } else { path.display().to_string() };
+        let mut copy = tempfile::NamedTempFile::new().context("can't make a temporary file")?;
+        let copied = if is_piped {
+            std::io::copy(&mut std::io::stdin(), &mut copy)
+        } else {
+            std::fs::File::open(path).and_then(|mut pipe| std::io::copy(&mut pipe, &mut copy))
+        };
+        copied.with_context(|| format!("can't copy {label} to {}", copy.path().display()))?;
+        files.push(ImportFile { path: copy.path().into(), label });
+        copies.push(copy);
+    }
+    let mode = match arguments.mode {
+        Mode::Incremental => ImportMode::Incremental,
+        Mode::Full => ImportMode::Full,
+        Mode::None => ImportMode::None,
+    };
+    let cli::Import { allow_mass_delete, dry_run, .. } = *arguments;
+    let imported = opened.catalog.import(
+        &user(),
+        Import { files, mode, scope: scope(opened, arguments)?, allow_mass_delete, dry_run },
+    )?;
+    if out.json {
+        return Ok(out.value(&json!({ "dryRun": dry_run, "imported": imported }))?);
+    }
+    if dry_run {
+        changes::list(out, &imported.changes)?;
+        if imported.more_changes > 0 {
+            out.line(format!("and {} more", imported.more_changes))?;
+        }
+    }
+    out.line(summary(&imported))?;
+    Ok(if dry_run { out.line(changes::DRY_RUN) } else { Ok(()) }?)
+}
+
+fn scope(opened: &Opened, arguments: &cli::Import) -> Result<ImportScope> {
+    let reader = opened.catalog.read()?;
+    let group = |text: &String| text.parse().or_else(|_| opened.find_group(text));
+    let entry_groups: Vec<GroupName> = arguments.groups.iter().map(group).collect::<Result<_>>()?;
+    let home = entry_groups
+        .first()
+        .map_or_else(|| opened.config.home(), |group| Ok(group.home().clone()))?;
+    let types = |kind, texts: &[String]| {
+        texts
+            .iter()
+            .map(|text| opened.type_name(&reader, kind, text, &home))
+            .collect::<Result<Vec<_>>>()
+    };
+    Ok(ImportScope {
+        entry_groups,
+        entry_types: types(TypeKind::Entry, &arguments.entry_types)?,
+        aspect_types: types(TypeKind::Aspect, &arguments.aspect_types)?,
+        glossaries: arguments
+            .glossaries
+            .iter()
+            .map(|text| opened.glossary_name(text))
+            .collect::<Result<_>>()?,
+        link_types: types(TypeKind::Link, &arguments.link_types)?,
+        referenced_projects: arguments
+            .referenced_projects
+            .iter()
+            .map(|text| text.trim_start_matches("projects/").into())
+            .collect(),
+    })
+}
+
+fn summary(done: &Imported) -> String {
+    let listed = |title: &str, counts: &[(u64, &str)]| {
+        let words: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} {word}"))
+            .collect();
+        (!words.is_empty()).then(|| format!("{title}: {}", words.join(", ")))
+    };
+    let parts = [
+        listed("groups and types", &[(done.changed_definitions, "made or updated")]),
+        listed(
+            "entries",
+            &[
+                (done.created_entries, "created"),
+                (done.updated_entries, "updated"),
+                (done.recreated_entries, "made anew"),
+                (done.deleted_entries, "removed"),
+                (done.unchanged_entries, "unchanged"),
+                (done.stale_entries, "older than the catalog's"),
+            ],
+        ),
+        listed(
+            "links",
+            &[
+                (done.created_entry_links, "created"),
+                (done.updated_entry_links, "updated"),
+                (done.deleted_entry_links, "deleted"),
+                (done.unchanged_entry_links, "unchanged"),
+            ],
+        ),
+        listed(
+            "skipped",
+            &[
+                (done.skipped, "outside the scope"),
+                (
+                    done.unselected_aspects,
+                    "of the aspects, which aspectKeys or updateMask leaves out",
+                ),
+            ],
+        ),
+    ];
+    let line = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+    if line.is_empty() { "Nothing to change.".into() } else { line }
+}
+
+pub(super) fn export(opened: &Opened, arguments: &cli::Export, out: &mut Out) -> Result<()> {
+    let groups: Vec<GroupName> =
+        arguments.groups.iter().map(|text| opened.find_group(text)).collect::<Result<_>>()?;
+    let Some(into) = &arguments.into else {
+        return opened.catalog.read()?.export(&groups, &mut out.writer);
+    };
+    let home = opened.config.home()?;
+    let into = if into.contains('/') { into.parse() } else { GroupName::custom(home, into) }
+        .map_err(|why| Usage(format!("--group: {why}")))?;
+    if into.kind() != GroupKind::Custom {
+        return Err(Usage(
+            "--group: Google's import writes only to a custom group, whose id has no `@`".into(),
+        )
+        .into());
+    }
+    let left_out = opened.catalog.read()?.export_for_dataplex::<anyhow::Error>(
+        &groups,
+        &into,
+        &mut out.writer,
+    )?;
+    out.writer.flush()?;
+    for (what, count) in left_out.0 {
+        note(&plain(&format!("left out: {what}: {count}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! An entry's links, in words.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use tributary_catalog::Details;
+use tributary_model::{
+    ColumnPath, EntryLink, EntryName, EntryReference, GlossaryName, Join, JoinSide, ReferenceType,
+};
+
+use super::Out;
+use super::text::clipped;
+
+fn end(end: &EntryReference) -> String {
+    end.name.with_column(&ColumnPath::from_dataplex(&end.path))
+}
+
+/// `shop.main.orders@total -> term:sales/revenue`.
+pub(crate) fn ends(first: &EntryReference, second: &EntryReference) -> String {
+    format!(
+        "{} {} {}",
+        end(first),
+        if first.end == ReferenceType::Source { "->" } else { "<->" },
+        end(second)
+    )
+}
+
+/// Whether a link is on an entry or, given a column, on that.
+pub(crate) fn touches(link: &EntryLink, entry: &EntryName, column: &ColumnPath) -> bool {
+    let is_end = |end: &EntryReference| {
+        end.name == *entry && ColumnPath::from_dataplex(&end.path) == *column
+    };
+    column.is_entry()
+        || link.entry_references.iter().any(is_end)
+        || joins(link).any(|join| {
+            [&join.source, &join.target].iter().any(|side| is_here(side, entry, column))
+        })
+}
+
+fn joins(link: &EntryLink) -> impl Iterator<Item = Join> {
+    link.aspects
+        .iter()
+        .filter(|(key, _)| key.is("schema-join"))
+        .flat_map(|(_, aspect)| Join::all_in(&aspect.data))
+}
+
+fn is_here(side: &JoinSide, entry: &EntryName, column: &ColumnPath) -> bool {
+    side.name == entry.sql_name()
+        && (column.is_entry() || side.fields.iter().any(|field| ColumnPath::of([field]) == *column))
+}
+
+/// A section for each kind of link on an entry or on one of its columns.
+pub(super) fn sections(out: &mut Out, details: &Details, column: &ColumnPath) -> io::Result<()> {
+    let here = &details.entry.name;
+    let mut sections: BTreeMap<(u8, &str), Vec<String>> = BTreeMap::new();
+    for link in details.links.iter().filter(|link| touches(link, here, column)) {
+        let [first, second] = &link.entry_references;
+        let is_this = |end: &EntryReference| {
+            end.name == *here
+                && (column.is_entry() || ColumnPath::from_dataplex(&end.path) == *column)
+        };
+        let (this, other) =
+            if is_this(first) || second.name != *here { (first, second) } else { (second, first) };
+        let mut add = |section, line| sections.entry(section).or_default().push(line);
+        let mut joined = false;
+        for Join { source, target, .. } in joins(link) {
+            let (from, to, other) =
+                (source.fields.join(", "), target.fields.join(", "), other.name.dotted());
+            if is_here(&source, here, column) {
+                add((0, "Refers to"), format!("({from}) -> {other} ({to})"));
+            }
+            if is_here(&target, here, column) {
+                add((1, "Referred to by"), format!("{other} ({from}) -> ({to})"));
+            }
+            joined = true;
+        }
+        let own = ColumnPath::from_dataplex(&this.path);
+        let line = if own == *column { end(other) } else { format!("{own}: {}", end(other)) };
+        let is_source = this.end == ReferenceType::Source;
+        match if link.entry_link_type.is_system() { link.entry_link_type.id() } else { "" } {
+            _ if joined => {}
+            "depends-on" => add(if is_source { (2, "Depends on") } else { (3, "Used by") }, line),
+            "definition" => add(if is_source { (4, "Terms") } else { (4, "Defines") }, line),
+            "synonym" if GlossaryName::of_entry(here).is_some() => add((5, "Synonyms"), line),
+            "related" => add((6, "Related"), line),
+            _ => add((7, "Links"), spelled(link)),
+        }
+    }
+    let dormant = details.dormant_links.iter().filter(|link| touches(link, here, column));
+    sections
+        .insert((8, "Dormant links, until their ends are back"), dormant.map(spelled).collect());
+    sections.into_iter().try_for_each(|((_, title), lines)| out.section(title, lines))
+}
+
+fn spelled(link: &EntryLink) -> String {
+    let aspects = link
+        .aspects
+        .iter()
+        .map(|(key, aspect)| format!("; {}: {}", key.id(), clipped(aspect.data.as_str(), 200)));
+    format!(
+        "{}: {}{}",
+        link.entry_link_type.id(),
+        ends(&link.entry_references[0], &link.entry_references[1]),
+        aspects.collect::<String>()
+    )
+}
