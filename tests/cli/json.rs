@@ -48,3 +48,30 @@ fn every_json_output_is_pinned() {
     pin("purge", &["purge", "db", "--yes"]);
     pin("source_rename", &["source", "rename", "db", "other"]);
 }
+
+#[test]
+fn the_json_of_governing_is_pinned() {
+    let project = Project::empty();
+    let pin = |name: &str, command: &str| {
+        let mut output = project.json(&command.split(' ').collect::<Vec<_>>());
+        steady(&mut output);
+        insta::assert_snapshot!(name, format!("{output:#}"));
+    };
+    project.write(
+        "catalog.toml",
+        "[entry_groups.bi]\n[entry_types.chart]\n[aspect_types.pii]\nfields.level = ['LOW']",
+    );
+    project.write("terms.csv", "name,synonyms\nRevenue,Takings");
+    pin("apply", "apply");
+    pin("types_one", "types pii");
+    pin("entry_add", "entry add bi/weekly --type chart");
+    pin("glossary_add", "glossary add sales");
+    pin("glossary_import", "glossary import sales terms.csv");
+    pin("link_add", "link add definition weekly term:sales/revenue");
+    pin("link_ls", "link ls weekly");
+    pin("glossary_ls", "glossary ls sales");
+    project.write("bi.jsonl", project.run(&["export", "bi"]).out);
+    pin("link_rm", "link rm definition weekly term:sales/revenue");
+    pin("entry_rm", "entry rm weekly");
+    pin("import", "import bi.jsonl");
+}

@@ -2,6 +2,7 @@
 
 mod browsing;
 mod configuration;
+mod connector_upgrade;
 mod corpus;
 mod curation;
 mod fake;
@@ -12,9 +13,12 @@ mod json;
 mod logins;
 mod network;
 mod project;
+mod random_writes;
 mod reconciliation;
 mod sandbox;
 mod script;
 mod servers;
+mod sheets;
 mod sqlite;
 mod store;
+mod transcripts;

@@ -266,7 +266,7 @@ fn a_link_shows_only_while_both_ends_are_live_and_valid() {
     }
     project
         .run(&["runs", "4"])
-        .says("is invalid, and hidden: s.parent: the schema has no column `key`");
+        .says("is invalid, and hidden: db.s.parent: the schema has no column `key`");
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn an_invalid_entry_is_refused_and_what_was_stored_stays() {
     on_a_view[0] = json!("depends-on");
     for (keys, message) in [
         (json!({"type": "tabel"}), "unknown entry type `tabel`; did you mean `table`?"),
-        (json!({"aspects": {}}), "a table requires the aspect `schema`"),
+        (json!({"aspects": {}}), "the entry type `table` requires the aspect `schema`"),
         (
             json!({"aspects": {"schema": {"fields": [{"name": "x"}]}}}),
             "fields[0]: the required field `dataType` is missing",
