@@ -16,7 +16,7 @@ pub(crate) enum Estate {
     Uniform,
     /// 10,000 PostgreSQL tables, with about 100,000 distinct column names
     Varied,
-    /// 100,000 PostgreSQL tables
+    /// 100,000 such tables, where searches are timed too
     Large,
     /// 2,000 tables in the Hive Metastore
     Hive,

@@ -38,6 +38,8 @@ struct Figures {
     distant: Option<Cost>,
     store_bytes: u64,
     datahub: Option<Cost>,
+    /// A table of the times of searches and reads.
+    lookups: Option<String>,
 }
 
 pub(crate) fn bench(options: &Options) -> Result<()> {
@@ -46,9 +48,13 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
     println!(
         "| Estate | Work | Time | Peak memory | Times the floor | Times faster than DataHub |\n|---|---|---|---|---|---|"
     );
+    let mut lookups = Vec::new();
     for estate in &options.estates {
-        print(*estate, &figures(*estate, options)?);
+        let figures = figures(*estate, options)?;
+        print(*estate, &figures);
+        lookups.extend(figures.lookups);
     }
+    lookups.iter().for_each(|table| println!("\n{table}"));
     Ok(())
 }
 
@@ -64,15 +70,30 @@ fn figures(estate: Estate, options: &Options) -> Result<Figures> {
     }
     let (mut floors, mut firsts, mut seconds, mut store_bytes) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
-    for _ in 0..options.runs {
+    let mut lookups = None;
+    for round in 1..=options.runs {
         floors.push(floor()?);
         let folder = project(&served.source)?;
         firsts.push(sync(folder.path(), estate, "created")?);
         seconds.push(sync(folder.path(), estate, "unchanged")?);
-        store_bytes = fs::metadata(folder.path().join(".tributary/catalog.db"))?.len();
+        let store = folder.path().join(".tributary/catalog.db");
+        store_bytes = fs::metadata(&store)?.len();
         let found: Value =
             serde_json::from_str(&output(tributary(folder.path()).args(["search", "column"]))?)?;
         ensure!(found["more"] == true, "the store can't be searched: {found}");
+        if estate == Estate::Large && round == options.runs {
+            let example = [
+                "run",
+                "--quiet",
+                "--release",
+                "--locked",
+                "--package",
+                "tributary-catalog",
+                "--example",
+                "lookups",
+            ];
+            lookups = Some(output(cargo().args(example).arg(store))?);
+        }
     }
     let distant = served
         .distant_source
@@ -83,7 +104,7 @@ fn figures(estate: Estate, options: &Options) -> Result<Figures> {
     let datahub =
         peer.map(|source| datahub::ingest(source, estate, project("")?.path())).transpose()?;
     let [floor, first, unchanged] = [floors, firsts, seconds].map(Cost::of_runs);
-    Ok(Figures { floor, first, unchanged, distant, store_bytes, datahub })
+    Ok(Figures { floor, first, unchanged, distant, store_bytes, datahub, lookups })
 }
 
 /// A new folder with no store and no compiled code. It is on a real disk, which the system's

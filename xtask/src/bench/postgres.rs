@@ -45,14 +45,19 @@ pub(super) fn ensure(estate: Estate, server: &str) -> Result<()> {
 fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let words: Vec<String> = (0..360).map(|_| word(&mut random)).collect();
+    let mut previous = String::new();
     for number in 0..estate.tables() {
+        let mut any = || &words[random.usize(..words.len())];
         let (schema, position) =
             (format!("s{:04}", number / TABLES_PER_SCHEMA), number % TABLES_PER_SCHEMA);
-        let table = format!("{schema}.t{position:03}");
+        let table = if estate == Estate::Uniform {
+            format!("{schema}.t{position:03}")
+        } else {
+            format!("{schema}.{}_{}_{position}", any(), any())
+        };
         let mut names = vec!["id".to_owned(), "parent_id".to_owned()];
         while names.len() < 20 {
-            let mut any = || &words[random.usize(..words.len())];
-            let name = if estate == Estate::Varied {
+            let name = if estate != Estate::Uniform {
                 format!("{}_{}", any(), any())
             } else {
                 format!("c{}", names.len() - 2)
@@ -65,9 +70,9 @@ fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
             .map(|(name, kind)| format!("{name} {kind}"))
             .collect();
         // One request for each table: `\;` keeps psql from sending each statement alone.
-        let parent = match position.checked_sub(1) {
-            Some(previous) => format!("references {schema}.t{previous:03}"),
-            None => write!(out, "create schema {schema}\\;").map(|()| String::new())?,
+        let parent = match position {
+            1.. => format!("references {previous}"),
+            0 => write!(out, "create schema {schema}\\;").map(|()| String::new())?,
         };
         write!(
             out,
@@ -81,6 +86,7 @@ fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
             )?;
         }
         writeln!(out, "comment on table {table} is 'Table {number} of the estate';")?;
+        previous = table;
     }
     writeln!(
         out,
