@@ -20,6 +20,8 @@ pub const BUNDLED: &[(&str, &[u8])] = &[
 
 /// How long a connector computes before its deadline is looked at.
 const TICK: Duration = Duration::from_millis(50);
+/// Each holds megabytes while it works, and more gain a connector little.
+const COMPILER_THREADS: usize = 4;
 
 /// Runs connectors. One serves a whole process.
 pub struct Host {
@@ -66,7 +68,17 @@ impl Host {
         if !wasm.starts_with(b"\0asm") {
             return Err(Failure("it is not a WebAssembly file".into()));
         }
-        let component = Component::from_binary(self.linker.engine(), wasm).map_err(|error| {
+        // Threads that end give their memory back, which those of a lasting pool would keep.
+        let threads =
+            std::thread::available_parallelism().map_or(1, usize::from).min(COMPILER_THREADS);
+        let compile = |pool: &rayon::ThreadPool| {
+            pool.install(|| Component::from_binary(self.linker.engine(), wasm))
+        };
+        let compiled = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build_scoped(rayon::ThreadBuilder::run, compile)
+            .map_err(|error| Failure(format!("it can't be compiled: {error}")))?;
+        let component = compiled.map_err(|error| {
             Failure(format!("it is not a valid WebAssembly component: {}", error.root_cause()))
         })?;
         let linked = self.linker.instantiate_pre(&component).and_then(bindings::GuestPre::new);

@@ -121,11 +121,21 @@ impl Reader {
                 entries.iter().for_each(|key| scores[key] += WHOLE_NAME)
             })?;
         }
-        for separator in ["_", ""].into_iter().filter(|_| wanted.words.len() > 1) {
-            let needle = format!("{GAP}{}{GAP}", wanted.words.join(separator));
-            names::find(&self.store, NameKind::Columns, &needle, found)?
-                .ones()
-                .for_each(|key| scores[key] += WHOLE_COLUMN);
+        if let [first, _, ..] = &wanted.words[..] {
+            let needles =
+                ["_", ""].map(|separator| format!("{GAP}{}{GAP}", wanted.words.join(separator)));
+            let finders = needles.each_ref().map(memchr::memmem::Finder::new);
+            names::scan(
+                &self.store,
+                NameKind::Columns,
+                &format!("{GAP}{first}"),
+                found,
+                |key, columns| {
+                    if finders.iter().any(|finder| finder.find(columns).is_some()) {
+                        scores[key] += WHOLE_COLUMN;
+                    }
+                },
+            )?;
         }
         Ok(())
     }
