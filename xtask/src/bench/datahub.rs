@@ -22,13 +22,11 @@ fn python() -> Result<PathBuf> {
             ". tests/servers/install.sh; debian_packages /usr/bin/krb5-config libkrb5-dev",
         ]))?;
         run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-        run(Command::new(&python).args([
-            "-m",
-            "pip",
-            "install",
-            "-q",
-            &format!("acryl-datahub[postgres,iceberg,hive-metastore]=={VERSION}"),
-        ]))?;
+        // Pip's resolver gives up on its dependencies.
+        run(Command::new(&python).args(["-m", "pip", "install", "-q", "uv"]))?;
+        run(Command::new(&python)
+            .args(["-m", "uv", "pip", "install", "-q", "--no-cache", "--compile-bytecode"])
+            .arg(format!("acryl-datahub[postgres,iceberg,hive-metastore]=={VERSION}")))?;
     }
     Ok(python)
 }
