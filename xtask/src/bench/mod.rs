@@ -34,6 +34,8 @@ pub(crate) struct Options {
 struct Figures {
     floor: Cost,
     first: Cost,
+    /// A first sync that finds the connector's code in the cache.
+    compiled: Cost,
     unchanged: Cost,
     distant: Option<Cost>,
     store_bytes: u64,
@@ -68,13 +70,14 @@ fn figures(estate: Estate, options: &Options) -> Result<Figures> {
     for _ in 0..if estate == Estate::Hive { 4 } else { 1 } {
         floor()?;
     }
-    let (mut floors, mut firsts, mut seconds, mut store_bytes) =
-        (Vec::new(), Vec::new(), Vec::new(), 0);
-    let mut lookups = None;
+    let [mut floors, mut firsts, mut compileds, mut seconds] = [const { Vec::new() }; 4];
+    let (mut store_bytes, mut lookups) = (0, None);
     for round in 1..=options.runs {
         floors.push(floor()?);
         let folder = project(&served.source)?;
         firsts.push(sync(folder.path(), estate, "created")?);
+        fs::remove_dir_all(folder.path().join(".tributary"))?;
+        compileds.push(sync(folder.path(), estate, "created")?);
         seconds.push(sync(folder.path(), estate, "unchanged")?);
         let store = folder.path().join(".tributary/catalog.db");
         store_bytes = fs::metadata(&store)?.len();
@@ -103,8 +106,9 @@ fn figures(estate: Estate, options: &Options) -> Result<Figures> {
     let peer = served.datahub.as_ref().filter(|_| !options.no_datahub);
     let datahub =
         peer.map(|source| datahub::ingest(source, estate, project("")?.path())).transpose()?;
-    let [floor, first, unchanged] = [floors, firsts, seconds].map(Cost::of_runs);
-    Ok(Figures { floor, first, unchanged, distant, store_bytes, datahub, lookups })
+    let [floor, first, compiled, unchanged] =
+        [floors, firsts, compileds, seconds].map(Cost::of_runs);
+    Ok(Figures { floor, first, compiled, unchanged, distant, store_bytes, datahub, lookups })
 }
 
 /// A new folder with no store and no compiled code. It is on a real disk, which the system's
@@ -150,6 +154,7 @@ fn print(estate: Estate, figures: &Figures) {
         figures.first,
         figures.datahub,
     );
+    row("First sync, connector already compiled", figures.compiled, figures.datahub);
     row("Sync with nothing changed", figures.unchanged, None);
     if let Some(cost) = figures.distant {
         row(&format!("First sync, each reply {:?} late", delay::DELAY), cost, None);
