@@ -11,7 +11,7 @@ use tributary_model::{GroupKind, GroupName, TypeKind};
 use super::{Opened, user};
 use crate::cli::{self, Mode};
 use crate::exit::Usage;
-use crate::render::text::{note, plain};
+use crate::render::text::{nonzero, note, plain};
 use crate::render::{Out, changes};
 
 pub(super) fn import(opened: &Opened, arguments: &cli::Import, out: &mut Out) -> Result<()> {
@@ -90,12 +90,8 @@ fn scope(opened: &Opened, arguments: &cli::Import) -> Result<ImportScope> {
 
 fn summary(done: &Imported) -> String {
     let listed = |title: &str, counts: &[(u64, &str)]| {
-        let words: Vec<String> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, word)| format!("{count} {word}"))
-            .collect();
-        (!words.is_empty()).then(|| format!("{title}: {}", words.join(", ")))
+        let words = nonzero(counts);
+        (!words.is_empty()).then(|| format!("{title}: {words}"))
     };
     let parts = [
         listed("groups and types", &[(done.changed_definitions, "made or updated")]),

@@ -5,7 +5,7 @@ use std::io;
 use tributary_catalog::{RunReport, RunStatus};
 
 use super::Out;
-use super::text::{counted, time};
+use super::text::{counted, nonzero, time};
 
 pub(crate) fn status(status: RunStatus) -> &'static str {
     match status {
@@ -21,14 +21,6 @@ pub(crate) fn took(run: &RunReport) -> String {
     run.end_time
         .map(|end| format!("{:.2}s", end.duration_since(run.start_time).as_secs_f64()))
         .unwrap_or_default()
-}
-
-fn nonzero(counts: &[(u64, &str)]) -> String {
-    let parts = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, word)| format!("{count} {word}"));
-    parts.collect::<Vec<_>>().join(", ")
 }
 
 pub(crate) fn entry_counts(RunReport { entries, .. }: &RunReport) -> String {

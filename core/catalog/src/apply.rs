@@ -66,11 +66,7 @@ impl Catalog {
                 declarations.glossaries,
                 prune,
             )?);
-            let changes = store
-                .changes_after(start, u32::MAX)?
-                .into_iter()
-                .map(|change| change.detail)
-                .collect();
+            let changes = store.details_after(start, u32::MAX)?;
             Ok(Reconciled { changes, undeclared })
         })
     }

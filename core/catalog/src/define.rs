@@ -12,7 +12,7 @@ use crate::change::{Author, Detail, Event, Resource, now};
 use crate::draft::{Draft, Earlier};
 use crate::error::{Error, Result};
 use crate::record::{Key, Record};
-use crate::sqlite::Store;
+use crate::sqlite::{Group, Store};
 
 pub(crate) const DECLARED: &str = "it is declared in the configuration, and read-only elsewhere; change it there, and run `tributary apply`";
 
@@ -199,7 +199,7 @@ impl<'a> Definer<'a> {
 
     fn refuse_use(&self, kind: TypeKind, name: &TypeName) -> Result<()> {
         let Some(key) = self.store.users_of(kind, &[name])?.first().copied() else { return Ok(()) };
-        let (user, record) = self.load(key)?;
+        let (user, record) = self.load(&self.store.groups()?, key)?;
         let what = if kind == TypeKind::Link { "a link of " } else { "" };
         let removed = if record.head.is_live() { "" } else { ", which is removed but not purged" };
         Err(Error::Conflict(format!("it is in use, by {what}{}{removed}", user.dotted())))
@@ -219,8 +219,9 @@ impl<'a> Definer<'a> {
         if !added.is_empty() {
             let mut types = self.types.clone();
             types.insert(Definition::EntryType(new.clone()));
+            let groups = self.store.groups()?;
             for key in self.store.users_of(TypeKind::Entry, &[&new.name])? {
-                let (name, record) = self.load(key)?;
+                let (name, record) = self.load(&groups, key)?;
                 let visible = record.head.owner(&types, &name.group).visible(record.layers());
                 if let Some(missing) =
                     added.iter().find(|added| !visible.contains_key(&AspectKey::of(added)))
@@ -246,16 +247,11 @@ impl<'a> Definer<'a> {
         Ok(new.required_aspects != old.required_aspects)
     }
 
-    fn load(&self, key: Key) -> Result<(EntryName, Record)> {
+    fn load(&self, groups: &[Group], key: Key) -> Result<(EntryName, Record)> {
         let damaged = || Error::Store("the store is damaged: an entry is missing".into());
         let head = self.store.head(key)?.ok_or_else(damaged)?;
-        let group = self
-            .store
-            .groups()?
-            .into_iter()
-            .find(|group| group.key == head.group)
-            .ok_or_else(damaged)?;
-        Ok((EntryName { group: group.name, id: head.id.clone() }, self.store.record(head)?))
+        let group = groups.iter().find(|group| group.key == head.group).ok_or_else(damaged)?;
+        Ok((EntryName { group: group.name.clone(), id: head.id.clone() }, self.store.record(head)?))
     }
 
     fn write(&mut self, name: String, new: Option<Defined>) -> Result<()> {

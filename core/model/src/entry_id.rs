@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use crate::invalid::clip;
+use crate::name::is_id_character;
 use crate::{Invalid, dotted, limits};
 
 /// An entry's id within its group.
@@ -34,8 +35,7 @@ impl EntryId {
             return refuse(&format!("is over the limit of {} levels", limits::ID_LEVELS));
         }
         let is_collection = |word: &str| {
-            word.starts_with(|c: char| c.is_ascii_alphabetic())
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+            word.starts_with(|c: char| c.is_ascii_alphabetic()) && word.chars().all(is_id_character)
         };
         for pair in segments.chunks(2) {
             match pair {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::invalid::clip;
+use crate::name::is_id_character;
 use crate::{EntryId, EntryName, GroupKind, GroupName, Home, Invalid, TypeName};
 
 /// What a part of a glossary is.
@@ -160,10 +161,9 @@ impl fmt::Display for GlossaryName {
 
 /// Google generates ids that start with a digit.
 fn check_id(kind: GlossaryKind, id: &str) -> Result<(), Invalid> {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     if id.len() <= 128
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && id.chars().all(allowed)
+        && id.chars().all(is_id_character)
     {
         return Ok(());
     }

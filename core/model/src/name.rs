@@ -13,6 +13,10 @@ use crate::{ColumnPath, EntryId, GlossaryName, Invalid, dotted};
 /// The group that holds the entries of glossaries.
 const GLOSSARIES: &str = "@dataplex";
 
+pub(crate) fn is_id_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
 pub(crate) fn check_id(what: &str, text: &str) -> Result<(), Invalid> {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_' || c == '-';
     if text.len() <= 63
@@ -314,8 +318,7 @@ impl TryFrom<String> for LinkName {
 
     fn try_from(text: String) -> Result<Self, Invalid> {
         let (group, id) = within_group(&text, "entryLinks")?;
-        let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        if !(1..=128).contains(&id.len()) || !id.chars().all(allowed) {
+        if !(1..=128).contains(&id.len()) || !id.chars().all(is_id_character) {
             return Err(Invalid::new(format!(
                 "`{}` is not a link id: use up to 128 letters, digits, `_` and `-`",
                 clip(id)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::invalid::clip;
+use crate::name::is_id_character;
 use crate::{Home, Invalid};
 
 const SYSTEM_PREFIX: &str = "dataplex-types.global.";
@@ -172,10 +173,9 @@ impl TypeName {
 }
 
 fn check_id(id: &str) -> Result<(), Invalid> {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     if id.len() <= 63
         && id.starts_with(|c: char| c.is_ascii_alphabetic())
-        && id.chars().all(allowed)
+        && id.chars().all(is_id_character)
     {
         return Ok(());
     }

@@ -28,9 +28,11 @@ pub struct EntryPatch {
 impl EntryPatch {
     /// Whether an aspect that it carries is one to write.
     pub(crate) fn selects(&self, key: &AspectKey) -> bool {
-        self.mask.has_aspects()
-            && (self.aspect_keys.is_empty()
-                || self.aspect_keys.iter().any(|pattern| pattern.matches(key)))
+        self.mask.has_aspects() && (self.aspect_keys.is_empty() || self.names(key))
+    }
+
+    fn names(&self, key: &AspectKey) -> bool {
+        self.aspect_keys.iter().any(|pattern| pattern.matches(key))
     }
 }
 
@@ -92,6 +94,19 @@ impl Draft<'_> {
         }
     }
 
+    /// As [`Self::open_as`], but a group of glossaries is made by its first write.
+    pub(crate) fn open_to_write(
+        &mut self,
+        store: &Store,
+        name: &EntryName,
+        presence: Presence,
+    ) -> Result<Key> {
+        if name.group.kind() == GroupKind::Glossaries {
+            self.group_or_new(store, &name.group)?;
+        }
+        self.open_as(store, name, presence)
+    }
+
     /// Writes an entry of any kind of group. With `remade`, its type and parent may change too.
     pub(crate) fn write_entry(
         &mut self,
@@ -101,10 +116,7 @@ impl Draft<'_> {
         remade: bool,
     ) -> Result<Key> {
         let name = &patch.entry.name;
-        if name.group.kind() == GroupKind::Glossaries {
-            self.group_or_new(store, &name.group)?;
-        }
-        let key = self.open_as(store, name, presence)?;
+        let key = self.open_to_write(store, name, presence)?;
         let is_new = remade || !self.record(key).head.is_live();
         if is_new {
             (patch.mask, patch.aspect_keys) = (Mask::All, Vec::new());
@@ -115,14 +127,12 @@ impl Draft<'_> {
             GroupKind::Source => self.refuse_synced_fields(store, key, &patch, is_new)?,
         }
         let mut given = std::mem::take(&mut patch.entry.aspects);
-        let EntryPatch { mask, aspect_keys, delete_missing_aspects, .. } = &patch;
-        let named = |key: &AspectKey| aspect_keys.iter().any(|pattern| pattern.matches(key));
         let mut removed = BTreeSet::new();
-        if *delete_missing_aspects && mask.has_aspects() {
+        if patch.delete_missing_aspects && patch.mask.has_aspects() {
             let own = self.record(key).layers.iter().filter(|stored| stored.is_personal());
             removed.extend(
                 own.map(|stored| &stored.layer.key)
-                    .filter(|key| named(key) && !given.contains_key(key))
+                    .filter(|key| patch.names(key) && !given.contains_key(key))
                     .cloned(),
             );
         }
@@ -138,8 +148,8 @@ impl Draft<'_> {
         EntryPatch { entry, mask, .. }: &EntryPatch,
         is_new: bool,
     ) -> Result<()> {
-        let parent = entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name));
-        let parent = parent.transpose().map_err(|error| error.within("parentEntry"))?;
+        let parent =
+            self.given_parent(store, entry).map_err(|error| error.within("parentEntry"))?;
         if is_new {
             entry.name.id.check_custom()?;
             let name = entry
@@ -177,8 +187,7 @@ impl Draft<'_> {
                 "only the source `{source}` makes entries in its group"
             )));
         }
-        let parent =
-            entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name)).transpose()?;
+        let parent = self.given_parent(store, entry)?;
         let head = &self.record(key).head;
         check_immutable(head, entry, parent)?;
         let (mut qualified, mut fields) = (head.fully_qualified_name.clone(), head.source.clone());
@@ -189,6 +198,14 @@ impl Draft<'_> {
             )));
         }
         Ok(())
+    }
+
+    pub(super) fn given_parent(
+        &mut self,
+        store: &Store,
+        entry: &EntryInput,
+    ) -> Result<Option<Key>> {
+        entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name)).transpose()
     }
 
     /// An entry's parent, and so on upwards. It must not be among them.

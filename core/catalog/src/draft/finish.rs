@@ -199,11 +199,7 @@ impl Draft<'_> {
         let name = self.link_name(key, link);
         let detail = Detail {
             type_name: Some(key.link_type.clone()),
-            entry_references: Some(references(
-                self.types,
-                key,
-                [first, second].map(|end| self.name(end)),
-            )),
+            entry_references: Some(references(self.types, key, self.end_names(key))),
             diff,
             ..Detail::new(change, Resource::EntryLink, name.to_string())
         };

@@ -42,9 +42,7 @@ impl Draft<'_> {
         part: GlossaryPart,
         presence: Presence,
     ) -> Result<Key> {
-        let name = part.name.entry();
-        self.group_or_new(store, &name.group)?;
-        let key = self.open_as(store, &name, presence)?;
+        let key = self.open_to_write(store, &part.name.entry(), presence)?;
         let before = self.record(key).head.clone();
         self.set_part(store, key, part)?;
         let after = &mut self.record(key).head;
@@ -65,9 +63,7 @@ impl Draft<'_> {
         links: &[(TypeName, GlossaryName)],
         fingerprint: Fingerprint,
     ) -> Result<Key> {
-        let name = part.name.entry();
-        self.group_or_new(store, &name.group)?;
-        let key = self.open_as(store, &name, Presence::Either)?;
+        let key = self.open_to_write(store, &part.name.entry(), Presence::Either)?;
         self.set_part(store, key, part)?;
         let head = &mut self.record(key).head;
         (head.declared, head.fingerprint) = (true, fingerprint);

@@ -32,7 +32,7 @@ impl Draft<'_> {
         }
         let stored = self.link(&key).clone();
         let exists = stored.visible.is_some() || stored.is_claimed_by(Writer::Person);
-        let derived = key.derived_name(&key.ends.each_ref().map(|(end, _)| self.name(*end)));
+        let derived = key.derived_name(&self.end_names(&key));
         let current = self.link_name(&key, &stored);
         if exists
             && (presence == Presence::New
@@ -133,7 +133,7 @@ impl Draft<'_> {
     pub(super) fn link_name(&self, key: &LinkKey, link: &Link) -> LinkName {
         match &link.name {
             Some((group, id)) => LinkName { group: self.groups[group].clone(), id: id.clone() },
-            None => key.derived_name(&key.ends.each_ref().map(|(end, _)| self.name(*end))),
+            None => key.derived_name(&self.end_names(key)),
         }
     }
 }

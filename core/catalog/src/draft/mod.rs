@@ -120,6 +120,10 @@ impl Draft<'_> {
         EntryName { group: self.groups[&head.group].clone(), id: head.id.clone() }
     }
 
+    pub(crate) fn end_names(&self, link: &LinkKey) -> [EntryName; 2] {
+        link.ends.each_ref().map(|(end, _)| self.name(*end))
+    }
+
     fn owner<'s>(&'s self, head: &'s Head) -> Owner<'s> {
         head.owner(self.types, &self.groups[&head.group])
     }

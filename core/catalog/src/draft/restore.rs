@@ -126,8 +126,7 @@ impl Draft<'_> {
         head.declared = name.group.kind() == GroupKind::Glossaries
             && if head.is_live() { head.declared } else { declared };
         head.state = if removed { State::Removed } else { State::Live };
-        head.parent =
-            entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name)).transpose()?;
+        head.parent = self.given_parent(store, &entry)?;
         head.successor = renamed_to
             .filter(|_| removed)
             .map(|name| self.refer_or_await(store, &name))
@@ -209,7 +208,7 @@ impl Draft<'_> {
         let SavedLink { link, must_show, mut claims, carried_from } = saved;
         let (types, given) = (self.types, self.locate(store, &link)?);
         let (key, flipped) = self.oriented(given.clone());
-        let derived = given.derived_name(&given.ends.each_ref().map(|(end, _)| self.name(*end)));
+        let derived = given.derived_name(&self.end_names(&given));
         let name = link.name.unwrap_or_else(|| derived.clone());
         let link_type = types.link(&key.link_type)?;
         link_type.check_shape([&given.ends[0].1, &given.ends[1].1], false)?;

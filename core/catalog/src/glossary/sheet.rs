@@ -65,13 +65,7 @@ impl Catalog {
         self.transact(dry_run, move |store, types| {
             let start = store.last_sequence()?;
             Sheet::new(store, types, author, glossary)?.take(&rows)?;
-            Ok(SheetReport {
-                changes: store
-                    .changes_after(start, u32::MAX)?
-                    .into_iter()
-                    .map(|change| change.detail)
-                    .collect(),
-            })
+            Ok(SheetReport { changes: store.details_after(start, u32::MAX)? })
         })
     }
 }
@@ -194,6 +188,21 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// Makes a part that a row names, and that has no row of its own.
+    fn make(
+        &mut self,
+        kind: GlossaryKind,
+        called: &str,
+        parent: Option<GlossaryName>,
+    ) -> Result<GlossaryName> {
+        let name = self.new_name(kind, called)?;
+        let part =
+            GlossaryPart { display_name: Some(called.into()), parent, ..name.clone().into() };
+        self.draft.write_part(self.store, part, Presence::Either)?;
+        self.note(name.clone(), called);
+        Ok(name)
+    }
+
     fn category(&mut self, text: &str) -> Result<GlossaryName> {
         let kind = GlossaryKind::Category;
         if let Some(found) = self.find(kind, text)? {
@@ -203,17 +212,7 @@ impl<'a> Sheet<'a> {
         for step in text.split('>').map(str::trim).filter(|step| !step.is_empty()) {
             parent = match self.find(kind, step)? {
                 Some(found) => found,
-                None => {
-                    let name = self.new_name(kind, step)?;
-                    let part = GlossaryPart {
-                        display_name: Some(step.into()),
-                        parent: Some(parent),
-                        ..name.clone().into()
-                    };
-                    self.draft.write_part(self.store, part, Presence::Either)?;
-                    self.note(name.clone(), step);
-                    name
-                }
+                None => self.make(kind, step, Some(parent))?,
             };
         }
         Ok(parent)
@@ -263,17 +262,9 @@ impl<'a> Sheet<'a> {
                 Some(other) => other,
                 // Sheets list other words for a term without giving each a row.
                 None if *link_type == "synonym" => {
-                    let other = self.new_name(GlossaryKind::Term, text)?;
                     let parent =
                         row.parent.as_deref().map(|text| self.category(text)).transpose()?;
-                    let part = GlossaryPart {
-                        display_name: Some(text.clone()),
-                        parent,
-                        ..other.clone().into()
-                    };
-                    self.draft.write_part(self.store, part, Presence::Either)?;
-                    self.note(other.clone(), text);
-                    other
+                    self.make(GlossaryKind::Term, text, parent)?
                 }
                 None => {
                     return Err(Error::NotFound(format!("{link_type}: there is no term `{text}`")));

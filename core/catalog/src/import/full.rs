@@ -64,9 +64,7 @@ impl Job<'_> {
             for batch in omitted.chunks(BATCH) {
                 for key in batch {
                     self.draft.load_between(self.store, key.ends[0].0, key.ends[1].0)?;
-                    if scope
-                        .has_ends(key.ends.each_ref().map(|(end, _)| self.draft.name(*end)).iter())
-                    {
+                    if scope.has_ends(self.draft.end_names(key).iter()) {
                         self.draft.release_link(key);
                     }
                 }

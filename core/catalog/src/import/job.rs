@@ -253,10 +253,7 @@ impl Job<'_> {
                 self.report.skipped += 1;
                 return Ok(());
             }
-            if name.group.kind() == GroupKind::Glossaries {
-                self.draft.group_or_new(self.store, &name.group)?;
-            }
-            let key = self.draft.open_as(self.store, &name, Presence::Either)?;
+            let key = self.draft.open_to_write(self.store, &name, Presence::Either)?;
             let first = self.entries.insert(key, place);
             self.twice(first)?;
             self.check_scope(key, &entry, line.aspect_keys.as_deref().unwrap_or_default())?;

@@ -98,11 +98,7 @@ impl Catalog {
         let (imported, _held) = self.transact(import.dry_run, move |store, types| {
             let start = store.last_sequence()?;
             let (mut imported, held) = job::run(store, types, &author, &locks, &import)?;
-            imported.changes = store
-                .changes_after(start, CHANGES_KEPT)?
-                .into_iter()
-                .map(|change| change.detail)
-                .collect();
+            imported.changes = store.details_after(start, CHANGES_KEPT)?;
             imported.more_changes =
                 (store.last_sequence()? - start).unsigned_abs().saturating_sub(CHANGES_KEPT.into());
             Ok((imported, held))

@@ -2,7 +2,7 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::words::words;
+use super::words::smallest_words;
 
 const STOP_WORDS: &str = "a about all am an any are as at be been by can could did do does each find for from get give had \
     has have how i in into is it its list many me much my of on our per show should some tell that the their them there these \
@@ -36,10 +36,8 @@ pub(super) fn wanted_and_denied(typed: &[&str]) -> [Vec<(String, String)>; 2] {
 /// The words of a question that matter, each cut to the start that its other forms share.
 fn stems(text: &str) -> Vec<(String, String)> {
     let stemmer = Stemmer::create(Algorithm::English);
-    let pieces = words(text)
-        .flat_map(|word| if word.pieces.is_empty() { vec![word.whole] } else { word.pieces });
     let mut stems: Vec<(String, String)> = Vec::new();
-    for word in pieces.filter(|word| !is_stop_word(word) && !is_in(FILLERS, word)) {
+    for word in smallest_words(text).filter(|word| !is_stop_word(word) && !is_in(FILLERS, word)) {
         // A stem may end in a letter that its words lack, as `categori` and `price` do.
         let stem = stemmer.stem(&word);
         let start = stem.strip_suffix(['i', 'e']).filter(|start| start.len() > 3).unwrap_or(&stem);

@@ -9,7 +9,7 @@ use super::matching::Matcher;
 use super::names::{self, NameKind};
 use super::syntax::Tree;
 use super::terms::{GAP, Lookup, NAME, UPDATED, WORD_BYTES, cut};
-use super::words::{folded, squashed, words};
+use super::words::{folded, smallest_words, squashed, words};
 use super::{Hit, Order, postings};
 use crate::Reader;
 use crate::error::{Error, Result};
@@ -38,9 +38,7 @@ impl<'a> Wanted<'a> {
                 branches.iter().for_each(|branch| self.add(branch))
             }
             Tree::Item(Condition::Text(text)) => {
-                for word in words(text).flat_map(|word| {
-                    if word.pieces.is_empty() { vec![word.whole] } else { word.pieces }
-                }) {
+                for word in smallest_words(text) {
                     self.stems.push(word.clone());
                     self.words.push(word);
                 }
@@ -161,9 +159,11 @@ impl Reader {
                 .filter(|text| name.contains(text))
                 .count()
         };
-        let best = head.columns.iter().map(fit).max().unwrap_or(0);
+        let fits: Vec<usize> = head.columns.iter().map(fit).collect();
+        let best = fits.iter().max().filter(|best| **best > 0);
+        let fittest = head.columns.iter().zip(&fits).filter(|(_, fit)| Some(*fit) == best);
         let mut matched_columns: Vec<ColumnPath> =
-            head.columns.iter().filter(|column| best > 0 && fit(column) == best).cloned().collect();
+            fittest.map(|(column, _)| column.clone()).collect();
         let mut matched_terms = Vec::new();
         let links = if matcher.meanings.is_clear() || entry.type_id == "glossary-term" {
             Vec::new()

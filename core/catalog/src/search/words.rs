@@ -18,6 +18,11 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
     })
 }
 
+/// The words of `text`, with its pieces in place of each that is in camel case.
+pub(super) fn smallest_words(text: &str) -> impl Iterator<Item = String> {
+    words(text).flat_map(|word| if word.pieces.is_empty() { vec![word.whole] } else { word.pieces })
+}
+
 /// Every word of `text`, and every piece of one that is in camel case. They are not yet folded.
 pub(super) fn words_and_pieces(text: &str) -> impl Iterator<Item = &str> {
     runs(text).flat_map(|run| std::iter::once(run).chain(pieces(run)))

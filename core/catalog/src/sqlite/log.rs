@@ -6,7 +6,7 @@ use rusqlite::{Row, params};
 
 use super::Store;
 use super::cells::{Cell, Json};
-use crate::change::{Author, Change, Event};
+use crate::change::{Author, Change, Detail, Event};
 use crate::error::{Error, Result};
 use crate::record::{GroupKey, Key};
 use crate::run::RunReport;
@@ -103,12 +103,12 @@ impl Store {
             .unwrap_or(0))
     }
 
-    /// The first changes after a sequence number.
-    pub(crate) fn changes_after(&self, sequence: i64, limit: u32) -> Result<Vec<Change>> {
+    /// What the first changes after a sequence number did.
+    pub(crate) fn details_after(&self, sequence: i64, limit: u32) -> Result<Vec<Detail>> {
         self.all(
             changes!("WHERE sequence > ? ORDER BY sequence LIMIT ?"),
             params![sequence, limit],
-            change,
+            |row| Ok(change(row)?.detail),
         )
     }
 
