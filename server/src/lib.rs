@@ -1,8 +1,9 @@
 //! The daemon: it runs sources and scans on their schedules, delivers feeds, and serves the catalog
-//! as Dataplex's REST API, Arrow Flight and MCP. It knows neither `catalog.toml` nor the sandbox;
+//! as Dataplex's REST API, a web console, Arrow Flight and MCP. It knows neither `catalog.toml` nor the sandbox;
 //! both reach it through a [`Setup`].
 
 mod api;
+mod console;
 mod context;
 mod daemon;
 mod feeds;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use secrecy::SecretString;
 use tributary_catalog::{Caller, Catalog, Error, Found, Permission, Rights, RunReport};
 use tributary_ingest::{Observer, Push, Run};
-use tributary_model::{Cancel, GroupName, SourceName, Stopped};
+use tributary_model::{Cancel, GroupName, Home, SourceName, Stopped};
 use tributary_scan::{Progress, Report, Scope};
 
 use crate::{Courier, DeclaredFeed, FeedTarget, Schedule, Session, lock};
@@ -59,8 +59,10 @@ pub trait Setup: Send + Sync {
 }
 
 /// How the daemon behaves.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Settings {
+    /// Where things live that don't say otherwise.
+    pub home: Home,
     /// The sources, disabled ones too.
     pub sources: BTreeMap<SourceName, SourceSettings>,
     /// The feeds, by their full names.

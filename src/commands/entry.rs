@@ -127,7 +127,7 @@ pub(super) fn aspect(opened: &Opened, command: &Aspect, out: &mut Out) -> Result
             format!("Removed {} from {}.", key.short(), name.dotted()),
         ),
     };
-    if key.aspect_type.is("sensitivity") || key.is_shared_with_insights() {
+    if key.bears_on_insights() {
         super::insights::follow(opened, &name.group, out);
     }
     Ok(out.either(&json!({ "entry": name, "aspect": key, "changed": changed }), line)?)

@@ -20,13 +20,7 @@ pub(super) fn history(
     let mut history = match &found {
         Found::Entry(_, column) if !column.is_entry() => {
             let mut history = reader.history(&found, u32::MAX)?;
-            history.retain_mut(|change| {
-                let diff = &mut change.detail.diff;
-                diff.fields.clear();
-                diff.columns.retain(|changed| changed.column == *column);
-                diff.aspects.retain(|aspect| aspect.key.path == *column);
-                !diff.is_empty()
-            });
+            history.retain_mut(|change| change.detail.diff.narrow(column));
             history
         }
         _ => reader.history(&found, limit)?,
@@ -35,10 +29,7 @@ pub(super) fn history(
     if out.json {
         return Ok(out.value(&json!({ "changes": history }))?);
     }
-    let same_write = |a: &Change, b: &Change| {
-        a.actor == b.actor && a.run == b.run && (a.run.is_some() || a.time == b.time)
-    };
-    for write in history.chunk_by(same_write) {
+    for write in history.chunk_by(Change::is_of_same_write) {
         let run = write[0].run.map(|run| format!(", run {run}")).unwrap_or_default();
         out.line(format!("{}  {}{run}", time(write[0].time), write[0].actor))?;
         for change in write.iter().rev() {

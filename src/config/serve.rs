@@ -133,6 +133,7 @@ impl Config {
         let path =
             |setting: &Setting| self.file(&Some(setting.clone())).map(Option::unwrap_or_default);
         Ok(Settings {
+            home: self.home()?,
             sources: self.source_names().map(source).collect::<Result<_, Unusable>>()?,
             feeds: self.feeds()?,
             concurrency: self.within(concurrency, "concurrency", 1..=256)?.unwrap_or(4),

@@ -240,7 +240,7 @@ fn descriptions(
     path: &ColumnPath,
     comment: &str,
 ) -> io::Result<()> {
-    for (index, Description { writer, text }) in
+    for (index, Description { writer, text, .. }) in
         Descriptions::new(&details.layers).of(path, comment).iter().enumerate()
     {
         let label = match writer {

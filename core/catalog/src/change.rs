@@ -25,6 +25,14 @@ pub struct Change {
     pub detail: Detail,
 }
 
+impl Change {
+    /// Whether one run, or one write of a person's, made both.
+    pub fn is_of_same_write(&self, other: &Self) -> bool {
+        (&self.actor, self.run) == (&other.actor, other.run)
+            && (self.run.is_some() || self.time == other.time)
+    }
+}
+
 /// The kinds of thing that change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

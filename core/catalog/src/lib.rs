@@ -45,21 +45,21 @@ pub use draft::{Applied, EntryPatch, GlossaryPart, Outcome, Presence};
 pub use error::Error;
 pub use export::{ExportScope, LeftOut};
 pub use feed::{ChangeEvent, ChangeFilter, ChangePage, ChangedColumn, Since, Subject};
-pub use glossary::{GlossaryItem, SheetReport, SheetRow};
+pub use glossary::{GlossaryItem, SheetReport, SheetRow, glossary_id};
 pub use import::{Import, ImportFile, ImportMode, ImportScope, Imported};
 pub use insights::{
     EntryFindings, EvidenceKind, JoinFindings, Outlined, Published, Revision, Standing, Studied,
 };
-pub use joins::Joining;
+pub use joins::{Joining, Network, RejectedJoin};
 pub use listing::Within;
 pub use lock::Lock;
 pub use manage::Dated;
 pub use purge::{Doomed, Purge, Purged};
-pub use read::{Details, Reader, RejectedJoin, SourceSummary, Summary};
+pub use read::{Details, Reader, SourceSummary, Summary};
 pub use resolve::Found;
 pub use retention::{Expired, Horizons};
 pub use run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
-pub use search::{Counts, Cursor, Dialect, Hit, Order, Query, Results};
+pub use search::{Counts, Cursor, Dialect, Facets, Hit, Order, Query, Results};
 pub use sweep::Selection;
 pub use sync::{Holder, Listed, SourceSync, Successor};
 pub use writer::Pending;

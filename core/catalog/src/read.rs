@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use tributary_model::{
-    Aspect, AspectData, AspectKey, ColumnPairs, ColumnPath, Definition, Descriptions, Entry,
+    Aspect, AspectData, AspectKey, ColumnPath, Definition, Descriptions, Entry,
     EntryId, EntryLink, EntryName, EntryReference, GroupKind, GroupName, Layer, LinkAspects,
-    LinkName, ReferenceType, SourceName, TypeName, Types,
+    LinkName, ReferenceType, SourceName, TextFormat, TypeName, Types,
 };
 
 use crate::access::{READ, READ_RUNS, Rights};
@@ -17,7 +17,7 @@ use crate::pool::Snapshot;
 use crate::record::{GroupKey, Head, Key, Link, LinkKey, Record, State};
 use crate::run::RunReport;
 use crate::sqlite::Group;
-use crate::{Catalog, Defined, Found, Origin};
+use crate::{Catalog, Defined, Found, Origin, RejectedJoin};
 
 /// One consistent view of the catalog. It never waits for a writer.
 pub struct Reader {
@@ -54,6 +54,9 @@ pub struct Summary {
     pub display_name: String,
     /// The description that readers see.
     pub description: Option<String>,
+    /// How that is marked up.
+    #[serde(skip)]
+    pub format: TextFormat,
     /// How many top-level columns it has.
     pub columns: usize,
     /// Whether it is gone from its source.
@@ -85,15 +88,6 @@ pub struct Details {
     pub rejected_joins: Vec<RejectedJoin>,
     /// Whether the configuration declares it.
     pub declared: bool,
-}
-
-/// A join that a person rejected.
-#[derive(Debug, Clone, Serialize)]
-pub struct RejectedJoin {
-    /// Its two tables.
-    pub entries: [EntryName; 2],
-    /// Pairs of a column of the first and one of the second.
-    pub columns: ColumnPairs,
 }
 
 impl Catalog {
@@ -152,16 +146,32 @@ impl Reader {
         parent: &Found,
         mut visit: impl FnMut(Summary) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let (group, key) = match parent {
-            Found::Group(name) => (self.group_named(name)?.key, None),
-            Found::Entry(name, _) => {
-                self.head_named(name).map(|head| (head.group, Some(head.key)))?
-            }
-        };
+        let (group, key) = self.keys_of(parent)?;
         self.store.each_child(group, key, |head| {
             let child = self.summary(&head)?;
             if self.rights.sees(&child.name) { visit(child) } else { Ok(()) }
         })
+    }
+
+    /// A page of the live children of a source or an entry, by name.
+    pub fn children(&self, parent: &Found, offset: u32, limit: u32) -> Result<Vec<Summary>> {
+        let (group, key) = self.keys_of(parent)?;
+        let page = self.store.live_children_page(group, key, offset, limit)?;
+        let mut children = page.iter().map(|head| self.summary(head)).collect::<Result<Vec<_>>>()?;
+        children.retain(|child| self.rights.sees(&child.name));
+        Ok(children)
+    }
+
+    /// An entry as a listing has it.
+    pub fn summarize(&self, name: &EntryName) -> Result<Summary> {
+        self.summary(&self.head_named(name)?)
+    }
+
+    pub(crate) fn keys_of(&self, found: &Found) -> Result<(GroupKey, Option<Key>)> {
+        match found {
+            Found::Group(name) => Ok((self.group_named(name)?.key, None)),
+            Found::Entry(name, _) => self.head_named(name).map(|head| (head.group, Some(head.key))),
+        }
     }
 
     /// The first entries that a source's last sync left out, less those beneath another such.
@@ -216,16 +226,7 @@ impl Reader {
             if !self.sees_link(&key, &link)? {
                 continue;
             }
-            for claim in link.claims.iter().filter(|claim| !claim.rejected.is_empty()) {
-                let ends = self.render_link(&key, &link, &LinkAspects::new())?.entry_references;
-                let ends = [claim.end, 1 - claim.end].map(|at| ends[at].name.clone());
-                rejected.extend(
-                    claim.rejected.iter().map(|pairs| RejectedJoin {
-                        entries: ends.clone(),
-                        columns: pairs.clone(),
-                    }),
-                );
-            }
+            rejected.extend(self.rejections(&key, &link)?);
             let (list, aspects) = match &link.visible {
                 Some(aspects) => (&mut links, aspects),
                 None if link.is_affirmed() => (&mut dormant_links, &LinkAspects::new()),
@@ -337,6 +338,7 @@ impl Reader {
             display_name: Some(head.source.display_name.clone())
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| head.id.leaf()),
+            format: descriptions.first().map(|first| first.format).unwrap_or_default(),
             description: descriptions.into_iter().next().map(|description| description.text),
             columns: head.columns.iter().filter(|path| !path.is_nested()).count(),
             removed: !head.is_live(),

@@ -83,6 +83,14 @@ impl Diff {
         *self == Self::default()
     }
 
+    /// Keeps only what is of one column, and says whether anything is.
+    pub fn narrow(&mut self, column: &ColumnPath) -> bool {
+        self.fields.clear();
+        self.columns.retain(|changed| changed.column == *column);
+        self.aspects.retain(|aspect| aspect.key.path == *column);
+        !self.is_empty()
+    }
+
     /// Adds the top-level differences between two objects.
     pub fn compare_fields(&mut self, before: &Value, after: &Value) {
         self.fields.extend(differences(before, after));

@@ -61,6 +61,11 @@ impl AspectKey {
         self.aspect_type.is("queries") || self.aspect_type.is("descriptions")
     }
 
+    /// Whether a person's write or removal of this aspect can outdate published insights.
+    pub fn bears_on_insights(&self) -> bool {
+        self.aspect_type.is("sensitivity") || self.is_shared_with_insights()
+    }
+
     /// The layers that a person's write goes to: what the next run may replace is not theirs.
     pub fn split_write(&self, data: AspectData) -> Vec<(Writer, Option<AspectData>)> {
         if !self.is_shared_with_insights() || is_user_managed(&data) {

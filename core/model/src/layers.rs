@@ -102,6 +102,28 @@ pub struct Description {
     pub writer: Writer,
     /// The words.
     pub text: String,
+    /// How they are marked up.
+    #[serde(skip)]
+    pub format: TextFormat,
+}
+
+/// An `overview`'s `contentType`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum TextFormat {
+    /// It has none.
+    #[default]
+    Plain,
+    /// HTML.
+    Html,
+    /// Markdown.
+    Markdown,
+}
+
+impl Description {
+    fn plain(writer: Writer, text: String) -> Self {
+        Self { writer, text, format: TextFormat::Plain }
+    }
 }
 
 /// The descriptions that an entry's layers hold, of itself and of its columns.
@@ -113,29 +135,31 @@ impl Descriptions {
         #[derive(Deserialize)]
         struct Overview {
             content: String,
+            #[serde(default, rename = "contentType")]
+            format: TextFormat,
         }
         let (mut all, mut generated) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for Layer { key, writer, data } in layers {
             if key.aspect_type.is("descriptions") {
                 generated.push((writer, data));
             } else if key.aspect_type.is("overview")
-                && let Some(Overview { content: text }) = data.read()
+                && let Some(Overview { content: text, format }) = data.read()
             {
                 all.entry(key.path.clone())
                     .or_default()
-                    .push(Description { writer: *writer, text });
+                    .push(Description { writer: *writer, text, format });
             }
         }
         let foremost = generated.into_iter().min_by_key(|(writer, _)| *writer);
         for (path, text) in foremost.into_iter().flat_map(|(_, data)| described_columns(data)) {
-            all.entry(path).or_default().push(Description { writer: Writer::Insights, text });
+            all.entry(path).or_default().push(Description::plain(Writer::Insights, text));
         }
         Self(all)
     }
 
     /// Those of the entry or of a column, given the source's comment on it. Readers see the first.
     pub fn of(&self, path: &ColumnPath, comment: &str) -> Vec<Description> {
-        let comment = Description { writer: Writer::Source, text: comment.into() };
+        let comment = Description::plain(Writer::Source, comment.into());
         let all = self.0.get(path).into_iter().flatten().cloned().chain([comment]);
         let mut all: Vec<_> = all.filter(|description| !description.text.is_empty()).collect();
         all.sort_by_key(|description| description.writer);

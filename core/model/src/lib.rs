@@ -49,7 +49,7 @@ pub use invalid::{Invalid, nearest, read_json};
 pub use join::{InferenceSource, Join, JoinSide};
 pub use join_claims::{ColumnPairs, DirectedJoin, JoinClaims, JoinVerdict};
 pub use json_schema::Time;
-pub use layers::{Description, Descriptions, Layer, Owner, Writer, merge_layers};
+pub use layers::{Description, Descriptions, Layer, Owner, TextFormat, Writer, merge_layers};
 pub use links::{Claim, Derived, LinkAspects, LinkEnd};
 pub use name::{EntryName, GroupKind, GroupName, Home, LinkName, SourceName};
 pub use patch::{AspectInput, EntryInput, KeyPattern, LinkInput, Mask, SourceInput};

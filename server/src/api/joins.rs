@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tributary_model::{InferenceSource, Join, JoinVerdict};
+use tributary_model::{EntryName, InferenceSource, Join, JoinVerdict};
 
 use super::names::entry_name;
 use crate::http::{Call, NoBody, Result, Routes, Status};
@@ -57,7 +57,17 @@ fn judge(
 ) -> Result<Judged> {
     let ends =
         [entry_name("source.entry", &source.entry)?, entry_name("target.entry", &target.entry)?];
-    if source.fields.is_empty() || target.fields.is_empty() {
+    Ok(Judged { changed: judge_join(call, verdict, ends, [source.fields, target.fields])? })
+}
+
+/// The source side comes first. Says whether readers see a change.
+pub(crate) fn judge_join(
+    call: &Call,
+    verdict: JoinVerdict,
+    ends: [EntryName; 2],
+    [source, target]: [Vec<String>; 2],
+) -> Result<bool> {
+    if source.is_empty() || target.is_empty() {
         return Err(Status::invalid("each side needs its `fields`"));
     }
     let group = ends[0].group.clone();
@@ -65,10 +75,10 @@ fn judge(
         &call.user,
         verdict,
         ends,
-        Join::new(source.fields, target.fields, InferenceSource::User),
+        Join::new(source, target, InferenceSource::User),
     )?;
     call.daemon.tasks.outdate(&group);
-    Ok(Judged { changed })
+    Ok(changed)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

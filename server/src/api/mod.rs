@@ -17,12 +17,13 @@ mod locations;
 mod mask;
 mod names;
 mod operations;
-mod scans;
+pub(crate) mod scans;
 mod search;
-mod sources;
+pub(crate) mod sources;
 mod wire;
 
 pub(crate) use changes::Cursor;
+pub(crate) use joins::judge_join;
 pub(crate) use names::{checked_id, with_system_project};
 pub(crate) use scans::run_due as run_due_scans;
 

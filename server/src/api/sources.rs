@@ -17,15 +17,12 @@ use crate::daemon::Syncing;
 use crate::http::{Call, Code, NoBody, Result, Routes, Status};
 
 const BATCH: u32 = 100;
-const READ: Permission = Permission("sources", "get");
-const RUN: Permission = Permission("sources", "run");
+pub(crate) const READ: Permission = Permission("sources", "get");
+pub(crate) const RUN: Permission = Permission("sources", "run");
 
 pub(super) fn add(routes: &mut Routes) {
     routes.add("ListSources", "GET L/sources", list);
-    routes.add("GetSource", "GET L/sources/{source}", |call, _: NoBody, _: NoBody| {
-        let reader = call.catalog.read()?;
-        Source::read(call, &reader, named(call, &reader, READ)?)
-    });
+    routes.add("GetSource", "GET L/sources/{source}", |call, _: NoBody, _: NoBody| get(call));
     routes.add("RunSource", "POST L/sources/{source}:run", start);
     routes.add("ListRuns", "GET L/sources/{source}/runs", runs);
     routes.add("GetRun", "GET L/sources/{source}/runs/{run}", |call, _: NoBody, _: NoBody| {
@@ -47,28 +44,23 @@ pub(super) fn add(routes: &mut Routes) {
     routes.add(
         "CancelRun",
         "POST L/sources/{source}/runs/{run}:cancel",
-        |call, _: NoBody, _: NoBody| {
-            let sync = under_way(call, &find(call, RUN)?.report)
-                .ok_or_else(|| Status::precondition("the daemon is not running it"))?;
-            sync.cancel.ask(Cause::Person(call.user.clone()));
-            Ok(NoBody {})
-        },
+        |call, _: NoBody, _: NoBody| cancel(call).map(|()| NoBody {}),
     );
 }
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Source {
-    name: String,
-    entry_group: GroupName,
+pub(crate) struct Source {
+    pub(crate) name: String,
+    pub(crate) entry_group: GroupName,
     /// `enabled`, `disabled`, or `orphaned` if the configuration no longer has it.
-    state: &'static str,
-    schedule: Option<String>,
-    next_run_time: Option<At>,
-    last_run: Option<Run>,
+    pub(crate) state: &'static str,
+    pub(crate) schedule: Option<String>,
+    pub(crate) next_run_time: Option<At>,
+    pub(crate) last_run: Option<Run>,
     /// When its last run ended that succeeded, in whole or in part.
-    last_good_run_time: Option<At>,
+    pub(crate) last_good_run_time: Option<At>,
 }
 
 impl Listed for Source {
@@ -80,23 +72,23 @@ impl Listed for Source {
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Run {
-    name: String,
+pub(crate) struct Run {
+    pub(crate) name: String,
     #[serde(flatten)]
-    report: RunReport,
-    progress: Option<Progress>,
+    pub(crate) report: RunReport,
+    pub(crate) progress: Option<Progress>,
 }
 
 /// How far a run has come, while the daemon runs it.
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Progress {
+pub(crate) struct Progress {
     /// Whether it waits for other sources to finish.
-    queued: bool,
-    entries: u64,
+    pub(crate) queued: bool,
+    pub(crate) entries: u64,
     /// So far as the connector knows.
-    expected_entries: u64,
+    pub(crate) expected_entries: u64,
 }
 
 impl Listed for Run {
@@ -104,7 +96,7 @@ impl Listed for Run {
     const FILTERS: &[&str] = &["status", "startTime", "endTime", "startedBy"];
 }
 
-fn source_name(group: &GroupName) -> String {
+pub(crate) fn source_name(group: &GroupName) -> String {
     format!("{}/sources/{}", group.home(), group.short())
 }
 
@@ -170,7 +162,7 @@ impl Source {
 }
 
 impl Run {
-    fn new(call: &Call, group: &GroupName, report: RunReport) -> Self {
+    pub(crate) fn new(call: &Call, group: &GroupName, report: RunReport) -> Self {
         let progress = under_way(call, &report).map(|sync| Progress {
             queued: !sync.has_turn.load(Ordering::Relaxed),
             entries: sync.done.load(Ordering::Relaxed),
@@ -181,6 +173,11 @@ impl Run {
 }
 
 fn list(call: &Call, query: ListQuery, _: NoBody) -> Result<List<Source>> {
+    query.list(call, all(call, |name| call.lists(name))?)
+}
+
+/// Those that the caller may read, and whose names are wanted.
+pub(crate) fn all(call: &Call, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Source>> {
     let reader = call.catalog.read()?;
     let mut names: std::collections::BTreeSet<SourceName> =
         call.daemon.catalog.read()?.source_names().collect();
@@ -189,20 +186,32 @@ fn list(call: &Call, query: ListQuery, _: NoBody) -> Result<List<Source>> {
         .into_iter()
         .filter_map(|source| group_of(call, &reader, &source).map(|group| (source, group)));
     let open = placed
-        .filter(|(_, group)| call.lists(&source_name(group)) && reader.rights().may(READ, group));
-    query.list(call, open.map(|one| Source::read(call, &reader, one)).collect::<Result<Vec<_>>>()?)
+        .filter(|(_, group)| is_wanted(&source_name(group)) && reader.rights().may(READ, group));
+    open.map(|one| Source::read(call, &reader, one)).collect()
+}
+
+pub(crate) fn get(call: &Call) -> Result<Source> {
+    let reader = call.catalog.read()?;
+    Source::read(call, &reader, named(call, &reader, READ)?)
+}
+
+pub(crate) fn cancel(call: &Call) -> Result<()> {
+    let sync = under_way(call, &find(call, RUN)?.report)
+        .ok_or_else(|| Status::precondition("the daemon is not running it"))?;
+    sync.cancel.ask(Cause::Person(call.user.clone()));
+    Ok(())
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
-struct RunSourceRequest {
+pub(crate) struct RunSourceRequest {
     /// Forget what the connector saved, and check every entry again.
-    full: bool,
+    pub(crate) full: bool,
     /// Go ahead even if most of the source's tables would be removed.
-    allow_mass_delete: bool,
+    pub(crate) allow_mass_delete: bool,
 }
 
-fn start(
+pub(crate) fn start(
     call: &Call,
     _: NoBody,
     RunSourceRequest { full, allow_mass_delete }: RunSourceRequest,
@@ -232,7 +241,7 @@ fn start(
     }
 }
 
-fn find(call: &Call, permission: Permission) -> Result<Run> {
+pub(crate) fn find(call: &Call, permission: Permission) -> Result<Run> {
     let reader = call.catalog.read()?;
     let (source, group) = named(call, &reader, permission)?;
     let report = reader.run(call.segment(7).parse().map_err(|_| Status::missing(&call.name))?)?;

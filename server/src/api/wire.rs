@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_128;
 )]
 #[serde(transparent)]
 #[schemars(inline)]
-pub(super) struct At(#[schemars(with = "Time")] pub(super) Timestamp);
+pub(crate) struct At(#[schemars(with = "Time")] pub(crate) Timestamp);
 
 impl At {
     pub(super) fn now() -> Self {

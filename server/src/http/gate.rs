@@ -7,6 +7,7 @@ use hyper::HeaderMap;
 use hyper::header::{AUTHORIZATION, HOST, ORIGIN};
 use hyper::http::uri::Authority;
 use ring::digest::{Digest, SHA256, digest};
+use ring::hmac;
 use secrecy::ExposeSecret;
 use subtle::ConstantTimeEq;
 use tributary_catalog::{Caller, Catalog};
@@ -27,10 +28,15 @@ impl Daemon {
     pub(crate) fn admit(&self, headers: &HeaderMap) -> Result<(Catalog, String)> {
         let gate = &self.current().gate;
         gate.check_site(headers)?;
-        Ok(match gate.identify(headers)? {
+        Ok(self.serving(gate.identify(headers)?))
+    }
+
+    /// The catalog as someone may use it, and their name.
+    pub(crate) fn serving(&self, caller: Option<Arc<Caller>>) -> (Catalog, String) {
+        match caller {
             Some(caller) => (self.catalog.acting_as(caller.clone()), caller.name.clone()),
             None => (self.catalog.clone(), "local".into()),
-        })
+        }
     }
 }
 
@@ -83,6 +89,12 @@ impl Gate {
         self.tokens.iter().map(|(_, caller)| caller).find(|caller| caller.name == name).cloned()
     }
 
+    /// A key that only a principal's token gives, so what it signs lapses when the token is replaced.
+    pub(crate) fn key_of(&self, name: &str) -> Option<hmac::Key> {
+        let (token, _) = self.tokens.iter().find(|(_, caller)| caller.name == name)?;
+        Some(hmac::Key::new(hmac::HMAC_SHA256, token.as_ref()))
+    }
+
     /// With no tokens, a page in a browser on this machine could call; these headers give it away.
     pub(super) fn check_site(&self, headers: &HeaderMap) -> Result<()> {
         if !self.is_open() {
@@ -112,7 +124,7 @@ impl Gate {
     }
 
     /// `None` is the user of a daemon that has no principals.
-    fn identify(&self, headers: &HeaderMap) -> Result<Option<Arc<Caller>>> {
+    pub(crate) fn identify(&self, headers: &HeaderMap) -> Result<Option<Arc<Caller>>> {
         if self.is_open() {
             return Ok(None);
         }
@@ -125,6 +137,11 @@ impl Gate {
                 "send a token, as `Authorization: Bearer TOKEN`",
             ));
         };
+        self.holder(token).map(Some)
+    }
+
+    /// The principal whose token this is.
+    pub(crate) fn holder(&self, token: &str) -> Result<Arc<Caller>> {
         let (given, mut found) = (digest(&SHA256, token.trim().as_bytes()), None);
         for (known, caller) in &self.tokens {
             if known.as_ref().ct_eq(given.as_ref()).into() {
@@ -133,7 +150,6 @@ impl Gate {
         }
         found
             .cloned()
-            .map(Some)
             .ok_or_else(|| Status::new(Code::Unauthenticated, "the token is no principal's"))
     }
 }

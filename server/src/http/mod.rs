@@ -132,7 +132,7 @@ impl Server {
             "answered"
         );
         response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
         Ok(response)
     }
 
@@ -162,6 +162,14 @@ impl Server {
                     .map_err(unready);
             }
             _ => {}
+        }
+        if seen.method.is_none() && !is_api(head.uri.path()) {
+            seen.method = Some("console");
+            let (place, body) = (self.place(limits)?, read(body, limits).await?);
+            let work = move || Ok((crate::console::answer(&daemon, head, &body), place));
+            let ((answer, user), _) = blocking(limits.timeout, work).await?;
+            seen.user = user;
+            return Ok(answer.map(|body| Either::Left(Full::new(body))));
         }
         let (catalog, user) = daemon.admit(&head.headers)?;
         seen.user = Some(user.clone());
@@ -221,6 +229,11 @@ impl Server {
             }
         })
     }
+}
+
+/// Every other path is the console's.
+fn is_api(path: &str) -> bool {
+    matches!(path.split('/').nth(1), Some("v1" | "mcp"))
 }
 
 /// What is known of a request, for the log.

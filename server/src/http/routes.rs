@@ -34,6 +34,13 @@ pub(crate) struct Call {
     pub(crate) headers: HeaderMap,
 }
 
+impl Call {
+    /// The same caller's request for another resource.
+    pub(crate) fn at(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
+    }
+}
+
 pub(crate) enum Reply {
     Json(Vec<u8>),
     /// Runs on a thread of its own, for as long as it takes.

@@ -6,6 +6,7 @@ use serde::Serialize;
 use tributary_model::{
     ColumnPath, Descriptions, EntryName, GlossaryKind, GlossaryName, GroupKind, Writer, nearest,
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use sheet::{SheetReport, SheetRow};
 
@@ -13,6 +14,7 @@ use crate::Reader;
 use crate::error::{Error, Result};
 use crate::record::{Head, State};
 use crate::resolve::only;
+use crate::search::folded;
 use crate::sqlite::Store;
 
 /// A glossary, a category or a term, with what it is linked to.
@@ -141,6 +143,20 @@ impl Reader {
                 parts.iter().map(|(name, _)| name.id()).collect(),
             )
         })
+    }
+}
+
+/// `Net revenue` gets the id `net-revenue`. A digest is added where that is taken, or says nothing.
+pub fn glossary_id(kind: GlossaryKind, called: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let plain = folded(called);
+    let words = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut id = words.collect::<Vec<_>>().join("-");
+    id.truncate(50);
+    let digest = xxh3_64(called.as_bytes()) >> 32;
+    match id.trim_end_matches('-') {
+        "" => format!("{}-{digest:08x}", kind.word()),
+        id if is_taken(id) => format!("{id}-{digest:08x}"),
+        id => id.into(),
     }
 }
 

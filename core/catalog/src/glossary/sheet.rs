@@ -9,7 +9,6 @@ use tributary_model::{
     ReferenceType, Types,
 };
 use unicode_normalization::UnicodeNormalization;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{glossaries, parts};
 use crate::change::{Author, Detail};
@@ -18,7 +17,7 @@ use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::record::Key;
 use crate::resolve::only;
-use crate::search::folded;
+use super::glossary_id;
 use crate::sqlite::Store;
 use crate::{Catalog, GlossaryPart, Presence};
 use crate::{Permission, Rights};
@@ -175,25 +174,9 @@ impl<'a> Sheet<'a> {
         by_id.map_or_else(|| self.by_name(kind, text), |name| Ok(Some(name)))
     }
 
-    /// `Net revenue` gets the id `net-revenue`. A digest is added where that is taken, or says nothing.
     fn new_name(&self, kind: GlossaryKind, called: &str) -> Result<GlossaryName> {
-        let plain = folded(called);
-        let mut id = plain
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-");
-        id.truncate(50);
-        let id = id.trim_end_matches('-');
-        match self.glossary.part(kind, id) {
-            Ok(name) if !self.known.contains(&name) => Ok(name),
-            _ => {
-                let stem = if id.is_empty() { kind.word() } else { id };
-                Ok(self
-                    .glossary
-                    .part(kind, &format!("{stem}-{:08x}", xxh3_64(called.as_bytes()) >> 32))?)
-            }
-        }
+        let is_taken = |id: &str| self.glossary.part(kind, id).is_ok_and(|name| self.known.contains(&name));
+        Ok(self.glossary.part(kind, &glossary_id(kind, called, is_taken))?)
     }
 
     /// Makes a part that a row names, and that has no row of its own.

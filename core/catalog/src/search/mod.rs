@@ -46,6 +46,17 @@ pub struct Query<'a> {
     pub limit: usize,
 }
 
+/// One choice from each of the [`Counts`]. What is empty is not chosen.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Facets<'a> {
+    /// A source, or a custom group.
+    pub source: &'a str,
+    /// The id of an entry type.
+    pub entry_type: &'a str,
+    /// A system.
+    pub system: &'a str,
+}
+
 /// Where a page ended. Writes to other entries don't move it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Cursor {
@@ -146,24 +157,46 @@ impl Reader {
 
     /// Finds live entries.
     pub fn search(&self, query: &Query<'_>) -> Result<Results> {
-        let (tree, dialect) = self.understand(query.text, query.dialect)?;
+        self.find(self.understand(query.text, query.dialect)?, query, Facets::default())
+    }
+
+    /// The same among those with some facets, where a blank query finds all. Each kind of count
+    /// passes over its own facet, so that it says what another choice would give.
+    pub fn browse(&self, query: &Query<'_>, facets: Facets<'_>) -> Result<Results> {
+        let understood = match query.text.trim() {
+            "" => (syntax::Tree::All(Vec::new()), Dialect::Keyword),
+            _ => self.understand(query.text, query.dialect)?,
+        };
+        self.find(understood, query, facets)
+    }
+
+    fn find(
+        &self,
+        (tree, dialect): (syntax::Tree<condition::Condition>, Dialect),
+        query: &Query<'_>,
+        facets: Facets<'_>,
+    ) -> Result<Results> {
         let mut matcher = matching::Matcher::new(self)?;
         matcher.rarities.extend(query.after.iter().flat_map(|after| after.rarities.clone()));
         let within = matcher.of_classes(|class| {
             query.project.is_none_or(|project| class.group.home().project() == project)
         });
-        let found = matcher.find(&tree, &within, true)?;
+        let mut found = matcher.find(&tree, &within, true)?;
 
         let mut counts = Counts::default();
         for class in &matcher.classes {
             let count = class.entries.iter().filter(|key| found.contains(**key as usize)).count();
             let names = [class.group.short(), class.entry_type.name.id(), &class.system];
-            for (counted, name) in
-                [&mut counts.sources, &mut counts.types, &mut counts.systems].into_iter().zip(names)
-            {
-                if count > 0 && !name.is_empty() {
-                    *counted.entry(name.into()).or_default() += count;
+            let chosen = [facets.source, facets.entry_type, facets.system];
+            let misses = |at: &usize| !chosen[*at].is_empty() && chosen[*at] != names[*at];
+            let kinds = [&mut counts.sources, &mut counts.types, &mut counts.systems];
+            for (at, counted) in kinds.into_iter().enumerate() {
+                if count > 0 && !names[at].is_empty() && (0..3).filter(misses).all(|it| it == at) {
+                    *counted.entry(names[at].into()).or_default() += count;
                 }
+            }
+            if (0..3).any(|at| misses(&at)) {
+                class.entries.iter().for_each(|key| found.remove(*key as usize));
             }
         }
         let (mut wanted, end, total_size) = (

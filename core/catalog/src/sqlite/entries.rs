@@ -237,6 +237,32 @@ impl Store {
         if parent.is_none() { self.each(strays, [group], visit_row) } else { Ok(()) }
     }
 
+    /// A page of the live ones of those.
+    pub(crate) fn live_children_page(
+        &self,
+        group: GroupKey,
+        parent: Option<Key>,
+        offset: u32,
+        limit: u32,
+    ) -> Result<Vec<Head>> {
+        let Some(parent) = parent else {
+            // The index of parents is far smaller than the table, and few parents are not live.
+            let sql = heads!(
+                "WHERE key IN (
+                   SELECT key FROM entries WHERE parent IS NULL AND entry_group = ?1
+                   UNION ALL SELECT child.key FROM entries holder CROSS JOIN entries child
+                   WHERE holder.key IN (SELECT parent FROM entries INDEXED BY entries_by_parent WHERE parent > 0 AND entry_group = ?1)
+                   AND (holder.state <> 0 OR holder.entry_group <> ?1) AND child.parent = holder.key AND child.entry_group = ?1
+                 ) AND state = 0 ORDER BY leaf, key LIMIT ?2 OFFSET ?3"
+            );
+            return self.all(sql, params![group, limit, offset], head);
+        };
+        let sql = heads!(
+            "WHERE parent = ? AND entry_group = ? AND state = 0 ORDER BY leaf, key LIMIT ? OFFSET ?"
+        );
+        self.all(sql, params![parent, group, limit, offset], head)
+    }
+
     /// Visits each parent from `first` to `last` with each of its children, in any group and state.
     pub(crate) fn each_parentage(
         &self,

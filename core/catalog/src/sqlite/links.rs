@@ -33,7 +33,48 @@ pub(crate) enum LinksOf {
     Entry(Key),
 }
 
+/// A `schema-join` link, without its joins.
+pub(crate) struct JoinedPair {
+    pub(crate) ends: [Key; 2],
+    /// The group of the end that it was not found by.
+    pub(crate) far_group: GroupKey,
+    pub(crate) is_visible: bool,
+    pub(crate) may_have_rejections: bool,
+}
+
 impl Store {
+    /// Visits the `schema-join` links of each live entry in a group, or at or beneath one entry.
+    pub(crate) fn each_join(
+        &self,
+        group: GroupKey,
+        root: Option<Key>,
+        mut visit: impl FnMut(JoinedPair),
+    ) -> Result<()> {
+        let (scope, owner) = match root {
+            None => ("SELECT key FROM entries WHERE entry_group = ?1", group.0),
+            Some(root) => (
+                "SELECT key FROM entries WHERE key = ?1
+                 UNION SELECT child.key FROM scope JOIN entries child ON child.parent = scope.key",
+                root.0,
+            ),
+        };
+        let [from_first, from_second] = [[0, 1], [1, 0]].map(|[near, far]| format!(
+            "SELECT entry_0, entry_1, far.entry_group, visible IS NOT NULL, claims LIKE '%\"rejected\":[[%'
+             FROM scope CROSS JOIN links CROSS JOIN entries far
+             WHERE entry_{near} = scope.key AND far.key = entry_{far} AND link_type = 'dataplex-types.global.schema-join'"
+        ));
+        let sql = format!("WITH RECURSIVE scope (key) AS ({scope}) {from_first} UNION ALL {from_second}");
+        self.each(&sql, [owner], |row| {
+            visit(JoinedPair {
+                ends: [row.get(0)?, row.get(1)?],
+                far_group: row.get(2)?,
+                is_visible: row.get(3)?,
+                may_have_rejections: row.get(4)?,
+            });
+            Ok(true)
+        })
+    }
+
     /// The first links after a cursor, each with its own.
     pub(crate) fn links_after(
         &self,

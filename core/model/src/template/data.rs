@@ -12,7 +12,7 @@ use crate::{Invalid, limits};
 impl Template {
     /// Checks data, and gives it its one stored spelling: no nulls in records, whole numbers as
     /// integers, times in UTC, no NUL.
-    pub(crate) fn normalize(&self, data: &mut Value) -> Result<(), Invalid> {
+    pub fn normalize(&self, data: &mut Value) -> Result<(), Invalid> {
         self.check(self, data)
     }
 

@@ -162,7 +162,7 @@ impl Template {
     }
 
     /// The record whose shape this one has.
-    fn resolved<'a>(&'a self, root: &'a Self) -> Result<&'a Self, Invalid> {
+    pub fn resolved<'a>(&'a self, root: &'a Self) -> Result<&'a Self, Invalid> {
         let Some(id) = &self.type_ref else { return Ok(self) };
         root.find(id).ok_or_else(|| {
             Invalid::new(format!("it refers to the record `{id}`, but no record has that id"))

@@ -91,6 +91,11 @@ impl Placement {
 }
 
 impl AspectType {
+    /// Whether it may be put on this column or, with the empty path, on an entry itself.
+    pub fn fits(&self, path: &ColumnPath) -> bool {
+        self.placement.allow(Placement::at(path)).is_ok()
+    }
+
     /// Whether its aspects hold an entry's data.
     pub fn holds_data(&self) -> bool {
         self.data_classification == DataClassification::MetadataAndData

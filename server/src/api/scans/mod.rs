@@ -1,6 +1,7 @@
 //! Scans: insights and profiles, as Dataplex's DataScanService has them.
 
 mod jobs;
+mod once;
 mod results;
 mod spec;
 mod wire;
@@ -16,6 +17,8 @@ use tributary_catalog::{Document, Error, Found, Permission, Reader, Resource, Ri
 use tributary_model::{Cause, ColumnPath, EntryName, GroupName, Invalid, limits, read_json};
 
 pub(crate) use jobs::{fail_unfinished, run_due};
+pub(crate) use once::{Generation, generate, generation, under_way};
+pub(crate) use results::Findings;
 
 use super::lists::{FilterQuery, List, ListQuery, Listed, Order};
 use super::mask::{Mask, UpdateQuery};

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
-use tributary_model::{AspectKey, Entry, InferenceSource, Schema};
+use tributary_model::{AspectKey, Entry, EntryName, InferenceSource, Join, SampleQuery, Schema};
 use tributary_scan::{JoinSide, Report, Scope};
 
 const SERVICE: &str = "//dataplex.googleapis.com/";
@@ -82,6 +82,44 @@ struct SchemaRelationship {
 struct SchemaPaths {
     table_fqn: String,
     paths: Vec<String>,
+}
+
+/// A [`DocumentationResult`] in the model's terms.
+pub(crate) struct Findings {
+    pub(crate) description: String,
+    /// Each column's name and description.
+    pub(crate) columns: Vec<(String, String)>,
+    pub(crate) queries: Vec<SampleQuery>,
+    /// Each with its source side's table and its target's.
+    pub(crate) joins: Vec<([EntryName; 2], Join)>,
+}
+
+impl From<DocumentationResult> for Findings {
+    fn from(result: DocumentationResult) -> Self {
+        let DatasetResult { overview, queries, schema_relationships } =
+            result.dataset_result.unwrap_or_default();
+        let found = TableResult { overview, queries, schema_relationships, ..TableResult::default() };
+        let found = result.table_result.unwrap_or(found);
+        let join = |found: SchemaRelationship| {
+            let (left, right) = (found.left_schema_paths, found.right_schema_paths);
+            let table = |side: &SchemaPaths| side.table_fqn.strip_prefix(SERVICE)?.parse().ok();
+            let ends = [table(&left)?, table(&right)?];
+            let join = Join::new(left.paths, right.paths, *found.sources.first()?);
+            let confidence = serde_json::Number::from_f64(found.confidence);
+            Some((ends, Join { confidence, evidence: Some(found.evidence), ..join }))
+        };
+        let query = |DescribedQuery { sql, description }| SampleQuery {
+            sql,
+            description: Some(description),
+            ..SampleQuery::default()
+        };
+        Self {
+            description: found.overview,
+            columns: found.schema.fields.into_iter().map(|it| (it.name, it.description)).collect(),
+            queries: found.queries.into_iter().map(query).collect(),
+            joins: found.schema_relationships.into_iter().filter_map(join).collect(),
+        }
+    }
 }
 
 impl DocumentationResult {

@@ -1,0 +1,176 @@
+//! The table of an entry's columns.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use maud::{Markup, html};
+use serde_json::Value;
+use tributary_model::{ColumnPath, Field, KeyFields, Schema, Writer};
+
+use super::{Subject, terms};
+use crate::console::icons::Icon;
+use crate::console::widgets::{Tone, badge, bar, empty, label, percent, section, table};
+use crate::console::{Address, graph, prose};
+
+/// With more columns than this, there is a box to filter them.
+const FEW: usize = 12;
+
+/// What marks each column: keys, joins, terms and aspects.
+pub(super) struct Marks {
+    keys: BTreeMap<ColumnPath, Markup>,
+    chips: BTreeMap<ColumnPath, Vec<Markup>>,
+}
+
+impl Marks {
+    pub(super) fn new(subject: &Subject<'_>, schema: &Schema<'_>) -> Self {
+        let mut marks = Self { keys: BTreeMap::new(), chips: BTreeMap::new() };
+        for key in &schema.unique_constraints {
+            marks.key(key, Tone::Plain, "Unique");
+        }
+        schema.primary_key.iter().for_each(|key| marks.key(key, Tone::Doubtful, "Primary key"));
+        let mut seen = BTreeSet::new();
+        let joins = subject.reader.joins(subject.name).unwrap_or_default();
+        for one in joins.iter().filter(|one| one.refers) {
+            for (own, far) in one.join.source.fields.iter().zip(&one.join.target.fields) {
+                let far = ColumnPath::of([far]);
+                let chip = html! {
+                    a.chip.(graph::kind(&one.join).class) href=(Address::column(&one.other, &far))
+                        title=(graph::kind(&one.join).label) { "→ " (one.other.id.leaf()) "." (far) }
+                };
+                if seen.insert((own, &one.other, far)) {
+                    marks.chip(ColumnPath::of([own]), chip);
+                }
+            }
+        }
+        marks
+    }
+
+    fn key(&mut self, key: &KeyFields, tone: Tone, words: &str) {
+        let title = format!("{words}: {}", key.fields.join(", "));
+        let mark = html! { span.key.(tone.class()) title=(title) role="img" aria-label=(title) { (Icon::Key) } };
+        self.keys.extend(key.fields.iter().map(|name| (ColumnPath::of([name]), mark.clone())));
+    }
+
+    fn chip(&mut self, column: ColumnPath, chip: Markup) {
+        self.chips.entry(column).or_default().push(chip);
+    }
+
+    fn add_curation(&mut self, subject: &Subject<'_>) {
+        for (column, term) in terms::attached(subject) {
+            self.chip(column, terms::chip(subject, &term));
+        }
+        for (key, aspect) in &subject.details.entry.aspects {
+            let to = Address::column(subject.name, &key.path);
+            let data: Value = match key.aspect_type.is("sensitivity") {
+                true => aspect.data.read().unwrap_or_default(),
+                false => Value::Null,
+            };
+            let chip = match data["kind"].as_str() {
+                _ if key.path.is_entry() || key.aspect_type.is("overview") => continue,
+                Some("NONE") => html! { a.chip href=(to) { "Not personal" } },
+                Some(kind) => html! { a.chip.personal href=(to) title="Personal data" { (Icon::Shield) (label(kind)) } },
+                None => html! { a.chip href=(to) { (key.aspect_type.id()) } },
+            };
+            self.chip(key.path.clone(), chip);
+        }
+    }
+
+    pub(super) fn key_of(&self, column: &ColumnPath) -> Option<&Markup> {
+        self.keys.get(column)
+    }
+
+    pub(super) fn chips_of(&self, column: &ColumnPath) -> Option<Markup> {
+        self.chips.get(column).map(|all| html! { .chips { @for chip in all { (chip) } } })
+    }
+}
+
+/// The profiles of top-level columns, by their plain names.
+pub(super) fn profiles(subject: &Subject<'_>) -> Value {
+    let profile = subject.aspect("data-profile").and_then(|data| data.read::<Value>());
+    profile.unwrap_or_default()["fields"].take()
+}
+
+pub(super) fn shares(profile: &Value) -> Markup {
+    let filled = profile["nullness"].as_f64().map(|nulls| 1.0 - nulls);
+    html! {
+        .shares {
+            @for (words, share) in [("filled", filled), ("distinct", profile["uniqueness"].as_f64())] {
+                @if let Some(share) = share { (bar(words, share)) span { (percent(share)) " " (words) } }
+            }
+        }
+    }
+}
+
+pub(super) fn list(subject: &Subject<'_>) -> Markup {
+    let Some(schema) = subject.aspect("schema").and_then(|data| data.read::<Schema<'_>>()) else {
+        return html! {};
+    };
+    let fields = schema.fields.as_deref().unwrap_or_default();
+    if fields.is_empty() {
+        let why = "The source gave none. The report of its last sync may say why.";
+        return section("Columns", "", empty(Icon::Column, "No columns are known", why));
+    }
+    let (mut marks, profiles) = (Marks::new(subject, &schema), profiles(subject));
+    marks.add_curation(subject);
+    let has_profiles = profiles.as_object().is_some_and(|all| !all.is_empty());
+    let rows = Rows { subject, marks, profiles: has_profiles.then_some(profiles) };
+    let headings = ["Name", "Type", "Description", "Profile"];
+    let filter = html! {
+        @if schema.flattened().len() > FEW {
+            input type="search" data-filter="columns" placeholder="Filter columns" aria-label="Filter columns";
+        }
+    };
+    let rows = rows.of(&ColumnPath::default(), fields, 0);
+    let content = html! { #columns { (table(&headings[..3 + usize::from(has_profiles)], rows)) } };
+    section(html! { "Columns " small { (fields.len()) } }, filter, content)
+}
+
+struct Rows<'a> {
+    subject: &'a Subject<'a>,
+    marks: Marks,
+    profiles: Option<Value>,
+}
+
+impl Rows<'_> {
+    fn of(&self, parent: &ColumnPath, fields: &[Field<'_>], depth: usize) -> Markup {
+        html! {
+            @for field in fields {
+                @let path = parent.child(&field.name);
+                (self.row(&path, field, depth))
+                (self.of(&path, &field.fields, depth + 1))
+            }
+        }
+    }
+
+    fn row(&self, path: &ColumnPath, field: &Field<'_>, depth: usize) -> Markup {
+        let descriptions = self.subject.descriptions.of(path, &field.description);
+        html! {
+            tr data-name=(path) {
+                th scope="row" { .column {
+                    @for _ in 0..depth { span.indent {} }
+                    a.name href=(Address::column(self.subject.name, path)) { (field.name) }
+                    @if let Some(key) = self.marks.key_of(path) { (key) }
+                } }
+                td.type {
+                    .name.clamped title=(field.data_type) { (field.data_type) }
+                    @match &*field.mode { "REQUIRED" => small { "not null" }, "REPEATED" => small { "repeated" }, _ => {} }
+                }
+                td.wide {
+                    @if let Some(first) = descriptions.first() {
+                        .clamped {
+                            (prose::brief(&first.text, first.format)) " "
+                            @match first.writer {
+                                Writer::Insights => span.generated role="img" title="Generated" aria-label="Generated" { (Icon::Sparkle) },
+                                Writer::Person => (badge(Tone::Good, "By a person")),
+                                Writer::Source => {}
+                            }
+                        }
+                    }
+                    (self.marks.chips_of(path).unwrap_or_default())
+                }
+                @if let Some(profiles) = &self.profiles {
+                    td { @if depth == 0 { (shares(&profiles[&*field.name])) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The tab of an entry's or a column's links.
+
+use maud::{Markup, html};
+use tributary_model::{ColumnPath, EntryLink, Join, ReferenceType, TypeKind};
+
+use super::Subject;
+use crate::console::icons::Icon;
+use crate::console::widgets::{Tone, badge, empty, entry_link, label, pager, table};
+use crate::console::{Address, aspects, graph};
+
+const PAGE: usize = 100;
+
+pub(super) fn tab(subject: &Subject<'_>) -> Markup {
+    let details = &subject.details;
+    let live = details.links.iter().map(|link| (link, false));
+    let all = live.chain(details.dormant_links.iter().map(|link| (link, true)));
+    let own = all.filter_map(|(link, is_dormant)| Some((link, near_end(subject, link)?, is_dormant)));
+    let skipped = (subject.visit.page() as usize - 1) * PAGE;
+    let page: Vec<_> = own.skip(skipped).take(PAGE + 1).collect();
+    let rows = html! { @for (link, near, is_dormant) in page.iter().take(PAGE) { (row(subject, link, *near, *is_dormant)) } };
+    html! {
+        @if page.is_empty() {
+            (empty(Icon::Link, "There are no links", "Joins, glossary terms and what a view is built from would show here."))
+        } @else {
+            (table(&["Link", "Other end", "Column here", "Details"], rows))
+        }
+        (pager(subject.visit, page.len() > PAGE))
+    }
+}
+
+fn near_end(subject: &Subject<'_>, link: &EntryLink) -> Option<usize> {
+    link.entry_references.iter().position(|end| {
+        end.name == *subject.name
+            && (subject.column.is_entry() || ColumnPath::from_dataplex(&end.path) == subject.column)
+    })
+}
+
+fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -> Markup {
+    let [near, far] = [near, 1 - near].map(|at| &link.entry_references[at]);
+    let kind = &link.entry_link_type;
+    let words = match (kind.is_system().then(|| kind.id()), near.end) {
+        (Some("schema-join"), _) => "Joins".into(),
+        (Some("depends-on"), ReferenceType::Source) => "Is built from".into(),
+        (Some("depends-on"), _) => "Is used by".into(),
+        (Some("definition"), ReferenceType::Source) => "Is defined by".into(),
+        (Some("definition"), _) => "Defines".into(),
+        (_, ReferenceType::Source) => format!("{} →", label(kind.id())),
+        (_, ReferenceType::Target) => format!("← {}", label(kind.id())),
+        _ => label(kind.id()),
+    };
+    html! {
+        tr {
+            th scope="row" { a.unlinked href=(Address::of(&kind.resource(TypeKind::Link))) { (words) } }
+            td { (entry_link(&far.name, &ColumnPath::from_dataplex(&far.path))) }
+            td.name { (ColumnPath::from_dataplex(&near.path)) }
+            td.wide {
+                @if is_dormant { (badge(Tone::Doubtful, "Dormant: an end is gone")) }
+                @for (aspect_type, aspect) in &link.aspects {
+                    @if aspect_type.is("schema-join") {
+                        @for join in Join::all_in(&aspect.data) {
+                            .line { span.name { (graph::condition(&join, [&join.source.name, &join.target.name])) } (graph::kind(&join)) }
+                        }
+                    } @else {
+                        (aspects::data(&subject.reader, aspect_type, &aspect.data))
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The page of an entry, of one of its columns, or of a group: its heading and its tabs.
+
+mod column;
+mod columns;
+mod links;
+mod overview;
+mod terms;
+
+use maud::{Markup, html};
+use tributary_catalog::{Details, Found, Permission, Reader, Summary};
+use tributary_model::{
+    AspectData, AspectKey, ColumnPath, Descriptions, EntryName, GlossaryName, GroupName, Role,
+};
+
+pub(super) use overview::description;
+
+use super::frame::Section;
+use super::icons::Icon;
+use super::widgets::{Tone, badge, copy_button, crumbs, entry_link, heading, link_button, notice};
+use super::{Address, Page, Visit, aspects, glossary, graph, history, insights, tree};
+use crate::api::sources;
+use crate::http::Result;
+
+/// An entry, as one snapshot has it.
+pub(super) struct Subject<'a> {
+    pub(super) visit: &'a Visit,
+    pub(super) reader: Reader,
+    pub(super) name: &'a EntryName,
+    pub(super) details: Details,
+    pub(super) descriptions: Descriptions,
+    /// The column that the page is of, or else the empty path.
+    pub(super) column: ColumnPath,
+}
+
+impl<'a> Subject<'a> {
+    fn read(visit: &'a Visit, name: &'a EntryName) -> Result<Self> {
+        let reader = visit.call.catalog.read()?;
+        let details = reader.details(name)?;
+        let descriptions = Descriptions::new(&details.layers);
+        let column = ColumnPath::stored(visit.query.get("column").into());
+        Ok(Self { visit, reader, name, details, descriptions, column })
+    }
+
+    /// The visible data of a system aspect on the entry itself.
+    pub(super) fn aspect(&self, id: &str) -> Option<&AspectData> {
+        self.details.entry.aspects.get(&AspectKey::system(id)).map(|aspect| &aspect.data)
+    }
+
+    /// Whether to offer something. The catalog checks again when it is done.
+    pub(super) fn may(&self, kind: &'static str, verb: &'static str) -> bool {
+        let part = GlossaryName::of_entry(self.name).map(|part| part.to_string());
+        let holder = part.unwrap_or_else(|| self.name.group.to_string());
+        !self.details.removed && self.reader.rights().may(Permission(kind, verb), &holder)
+    }
+
+    pub(super) fn address(&self) -> Address {
+        Address::column(self.name, &self.column)
+    }
+
+    pub(super) fn role(&self) -> Option<Role> {
+        self.reader.types().entry(&self.details.entry.entry_type).ok()?.role
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tab {
+    Overview,
+    Insights,
+    Relationships,
+    Links,
+    History,
+}
+
+const TABS: [(Tab, &str, &str, Icon); 5] = [
+    (Tab::Overview, "", "Overview", Icon::Table),
+    (Tab::Insights, "insights", "Insights", Icon::Sparkle),
+    (Tab::Relationships, "relationships", "Relationships", Icon::Graph),
+    (Tab::Links, "links", "Links", Icon::Link),
+    (Tab::History, "history", "History", Icon::Clock),
+];
+
+/// The tab that is asked for, and the row of those that are `offered`.
+fn tabs(visit: &Visit, own: &Address, offered: impl Fn(Tab) -> bool) -> (Tab, Markup) {
+    let all = || TABS.into_iter().filter(|(tab, ..)| offered(*tab));
+    let asked = all().find(|(_, key, ..)| *key == visit.query.get("tab"));
+    let current = asked.map_or(Tab::Overview, |(tab, ..)| tab);
+    let row = html! {
+        nav.tabs aria-label="Views" {
+            @for (tab, key, label, icon) in all() {
+                a href=(own.clone().with("tab", key)) aria-current=[(tab == current).then_some("page")] { (icon) (label) }
+            }
+        }
+    };
+    (current, row)
+}
+
+pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
+    let subject = Subject::read(visit, name)?;
+    let (reader, entry) = (&subject.reader, &subject.details.entry);
+    let (part, own) = (GlossaryName::of_entry(name), reader.summarize(name)?);
+    let mut path = tree::ancestors(reader, entry.parent_entry.as_ref());
+    let top = match part {
+        Some(_) => ("Glossary".into(), Address::of("glossary")),
+        None => (name.group.short().into(), Address::of(&name.group)),
+    };
+    let is_column = !subject.column.is_entry();
+    let step = |one: &Summary| (one.display_name.clone(), Address::entry(&one.name));
+    let steps = [top].into_iter().chain(path.iter().chain(is_column.then_some(&own)).map(step));
+    let is_studied = subject.role().is_some() && !subject.details.removed;
+    let (tab, tabs) = tabs(visit, &subject.address(), |tab| {
+        !matches!(tab, Tab::Insights | Tab::Relationships) || is_studied && !is_column
+    });
+    let content = match tab {
+        _ if !visit.query.get("edit").is_empty() => aspects::editor(&subject)?,
+        _ if visit.query.given("term").is_some() => terms::picker(&subject)?,
+        Tab::Overview if is_column => column::overview(&subject)?,
+        Tab::Overview => overview::overview(&subject)?,
+        Tab::Insights => insights::tab(&subject)?,
+        Tab::Relationships => graph::tab(visit, reader, &tree::whole(name))?,
+        Tab::Links => links::tab(&subject),
+        Tab::History => history::tab(visit, reader, &Found::Entry(name.clone(), subject.column.clone()))?,
+    };
+    let (icon, title, kind) = match is_column {
+        true => (Icon::Column, subject.column.as_str(), "column"),
+        false => (Icon::of(&own.type_id), own.display_name.as_str(), own.type_id.as_str()),
+    };
+    let beside = html! {
+        (badge(Tone::Plain, kind))
+        @if part.is_none() && !is_column { .actions { (copy_button(&name.sql_name(), "Copy name")) } }
+    };
+    let main = html! { (crumbs(steps)) (heading(icon, title, beside)) (state(&subject.details)) (tabs) (content) };
+    let page = Page::new(if part.is_some() { Section::Glossary } else { Section::Catalog }, title, main);
+    path.push(own);
+    path.retain(|step| step.name.group == name.group);
+    Ok(page.beside(tree::tree(reader, Some(&name.group), &path)?))
+}
+
+fn state(details: &Details) -> Markup {
+    html! {
+        @if let Some(new) = &details.renamed_to {
+            (notice(Tone::Doubtful, html! { "This was renamed to " (entry_link(new, &ColumnPath::default())) "." }))
+        } @else if details.removed {
+            (notice(Tone::Doubtful, "This is gone, and is shown as it last was. What people wrote is kept, and is back when the name is."))
+        } @else if details.out_of_scope {
+            (notice(Tone::Doubtful, "The source's filters leave this out, so syncs no longer update it."))
+        }
+    }
+}
+
+pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
+    let (reader, found) = (visit.call.catalog.read()?, Found::Group(name.clone()));
+    let (tab, tabs) = tabs(visit, &Address::of(name), |tab| !matches!(tab, Tab::Insights | Tab::Links));
+    let content = match tab {
+        Tab::Relationships => graph::tab(visit, &reader, &found)?,
+        Tab::History => history::tab(visit, &reader, &found)?,
+        _ => overview::of_group(visit, &reader, name)?,
+    };
+    let is_source = name.source().is_some();
+    let beside = html! {
+        (badge(Tone::Plain, if is_source { "source" } else { "entry group" }))
+        @if is_source && reader.rights().may(sources::READ, name) {
+            .actions { (link_button(Icon::Sync, "Syncs", Address::of(&sources::source_name(name)))) }
+        }
+    };
+    let main = html! {
+        (crumbs([("Catalog".into(), Address::of(""))]))
+        (heading(if is_source { Icon::Source } else { Icon::Box }, name.short(), beside))
+        (tabs) (content)
+    };
+    Ok(Page::new(Section::Catalog, name.short(), main).beside(tree::tree(&reader, Some(name), &[])?))
+}
+
+/// Each form says what it is about.
+pub(super) fn act(visit: &Visit, name: &EntryName) -> Result<Option<Address>> {
+    let subject = Subject::read(visit, name)?;
+    match visit.form.get("about") {
+        "aspect" => aspects::act(&subject),
+        "term" => terms::act(&subject).map(Some),
+        "insights" => insights::act(&subject).map(Some),
+        "join" => graph::judge(visit).map(Some),
+        "glossary" => glossary::act(visit, GlossaryName::of_entry(name)).map(Some),
+        _ => Err(visit.unknown_action()),
+    }
+}

@@ -1,0 +1,107 @@
+//! The glossary terms that define an entry or a column: listing, attaching and detaching them.
+
+use maud::{Markup, html};
+use tributary_catalog::{Facets, Order, Presence, Query};
+use tributary_model::{ColumnPath, EntryName, EntryReference, LinkInput, ReferenceType};
+
+use super::Subject;
+use crate::console::frame::Done;
+use crate::console::icons::Icon;
+use crate::console::widgets::{Tone, badge, empty, hidden, section};
+use crate::console::{Address, prose};
+use crate::http::Result;
+
+const OFFERED: usize = 20;
+
+/// Each term, with the column that it defines.
+pub(super) fn attached(subject: &Subject<'_>) -> Vec<(ColumnPath, EntryName)> {
+    let definitions = subject.details.links.iter().filter(|link| link.entry_link_type.is("definition"));
+    let own = definitions.map(|link| &link.entry_references).filter(|[own, _]| own.name == *subject.name);
+    own.map(|[own, term]| (ColumnPath::from_dataplex(&own.path), term.name.clone())).collect()
+}
+
+fn here(subject: &Subject<'_>) -> Vec<EntryName> {
+    let own = attached(subject).into_iter().filter(|(column, _)| *column == subject.column);
+    own.map(|(_, term)| term).collect()
+}
+
+pub(super) fn chip(subject: &Subject<'_>, term: &EntryName) -> Markup {
+    let called = subject.reader.summarize(term).map_or_else(|_| term.id.leaf(), |it| it.display_name);
+    html! { a.chip.term href=(Address::entry(term)) { (Icon::Term) (called) } }
+}
+
+fn button(action: &str, label: &str, term: &EntryName) -> Markup {
+    html! {
+        form method="post" {
+            (hidden("about", "term")) (hidden("term", term.to_string()))
+            button name="do" value=(action) aria-label={ (label) " " (term.id.leaf()) } { (label) }
+        }
+    }
+}
+
+pub(super) fn list(subject: &Subject<'_>) -> Markup {
+    let (terms, may_link) = (here(subject), subject.may("entries", "link"));
+    let attach = html! {
+        @if may_link { a.button href=(subject.address().and("term", "")) { (Icon::Plus) "Attach a term" } }
+    };
+    let content = html! {
+        @if terms.is_empty() { p.card.padded.muted { "No glossary term is attached." } } @else {
+            ul.card.rows { @for term in &terms {
+                li {
+                    (chip(subject, term))
+                    .grow.muted.clamped { @if let Ok(term) = subject.reader.summarize(term) { (prose::summary(&term)) } }
+                    @if may_link { (button("detach", "Detach", term)) }
+                }
+            } }
+        }
+    };
+    html! { #terms { (section("Terms", attach, content)) } }
+}
+
+pub(super) fn picker(subject: &Subject<'_>) -> Result<Markup> {
+    let typed = subject.visit.query.get("term");
+    // Whatever is typed is words to find, and never a query.
+    let words = typed.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let text: String = words.take(8).map(|word| format!("\"{word:.40}\" ")).collect();
+    let order = if text.is_empty() { Order::Newest } else { Order::Relevance };
+    let query = Query { text: &text, order, limit: OFFERED, ..Query::default() };
+    let found = subject.reader.browse(&query, Facets { entry_type: "glossary-term", ..Facets::default() })?;
+    let attached = here(subject);
+    let content = html! {
+        form.inline {
+            @if !subject.column.is_entry() { (hidden("column", subject.column.as_str())) }
+            input type="search" name="term" value=(typed) aria-label="Find a term" placeholder="Find a term" autofocus;
+            button { "Find" }
+        }
+        @if found.results.is_empty() {
+            (empty(Icon::Term, if typed.is_empty() { "There are no terms yet" } else { "No term matches" }, html! {
+                "Terms are defined in the " a href="/glossary" { "glossary" } "."
+            }))
+        } @else {
+            ul.card.rows { @for term in found.results.iter().map(|hit| &hit.entry) {
+                li {
+                    .grow {
+                        .line { a.title href=(Address::entry(&term.name)) { (term.display_name) } span.name.muted { (term.name.dotted()) } }
+                        .muted.clamped { (prose::summary(term)) }
+                    }
+                    @if attached.contains(&term.name) { (badge(Tone::Good, "Attached")) } @else { (button("attach", "Attach", &term.name)) }
+                }
+            } }
+            @if found.more { p.hint { "There are more. Type a part of a name to narrow them." } }
+        }
+    };
+    Ok(section("Attach a term", html! { a.button href=(subject.address()) { "Cancel" } }, content))
+}
+
+pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
+    let (visit, call) = (subject.visit, &subject.visit.call);
+    let own = EntryReference { name: subject.name.clone(), path: subject.column.dataplex(), end: ReferenceType::Source };
+    let term = EntryReference { name: visit.form.get("term").parse()?, path: String::new(), end: ReferenceType::Target };
+    let link = LinkInput::new("definition".into(), [own, term]);
+    let done = match visit.action() {
+        "attach" => call.catalog.write_link(&call.user, link, Presence::Either).map(|_| Done::Attached)?,
+        "detach" => call.catalog.delete_link(&call.user, link).map(|_| Done::Removed)?,
+        _ => return Err(visit.unknown_action()),
+    };
+    Ok(subject.address().after(done).at("terms"))
+}

@@ -1,0 +1,159 @@
+//! The Relationships tab: which tables it shows, and the page round their drawing.
+
+mod drawing;
+mod joins;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use maud::{Markup, html};
+use tributary_catalog::{Found, Joining, Reader};
+use tributary_model::{EntryName, Join};
+use xxhash_rust::xxh3::xxh3_64;
+
+pub(super) use joins::{condition, judge, kind};
+
+use super::icons::Icon;
+use super::widgets::{counted, empty, number, section, table};
+use super::{Address, Visit, assets};
+use crate::http::Result;
+
+/// A graph of up to so many tables is shown whole.
+const SMALL: usize = 20;
+/// A larger one starts with so many, and grows by as many at a time.
+const STEP: usize = 12;
+const MOST_TABLES: usize = 100;
+const MOST_JOINS: usize = 300;
+
+/// A table that is shown.
+struct Node {
+    name: EntryName,
+    label: String,
+    /// Whether the page is of it.
+    is_own: bool,
+    /// How many tables it joins that are not shown.
+    hidden: usize,
+}
+
+/// A join between two tables that are shown.
+struct Edge {
+    id: String,
+    /// The places of its source side's table and of its target's.
+    ends: [usize; 2],
+    join: Join,
+}
+
+struct Graph {
+    nodes: Vec<Node>,
+    edges: Vec<Edge>,
+    /// How many more joins there are between its tables.
+    undrawn: usize,
+}
+
+impl Graph {
+    /// Each time that a table is `opened`, more of those that it joins are added.
+    fn new(reader: &Reader, of: &Found, first: Vec<EntryName>, opened: &[String]) -> Result<Self> {
+        let read = |name: EntryName| -> Result<(EntryName, Vec<Joining>)> { Ok((name.clone(), reader.joins(&name)?)) };
+        let mut shown = first.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+        for id in opened.iter().take(MOST_TABLES) {
+            let joins = shown.iter().find(|(name, _)| digest(name) == *id).map_or(&[][..], |(_, joins)| joins);
+            let others = joins.iter().map(|one| &one.other).filter(|it| shown.iter().all(|(name, _)| name != *it));
+            let others: BTreeSet<_> = others.cloned().collect();
+            for name in others.into_iter().take(STEP.min(MOST_TABLES - shown.len())) {
+                shown.push(read(name)?);
+            }
+        }
+        let places: BTreeMap<&EntryName, usize> = shown.iter().map(|(name, _)| name).zip(0..).collect();
+        let (mut nodes, mut edges) = (Vec::new(), Vec::new());
+        for (at, (name, joins)) in shown.iter().enumerate() {
+            let mut hidden = BTreeSet::new();
+            for Joining { other, refers, join } in joins {
+                match places.get(other) {
+                    Some(far) if *refers || *far == at => {
+                        let id = digest(&format!("{name}{other}{:?}{:?}", join.source.fields, join.target.fields));
+                        edges.push(Edge { id, ends: [at, *far], join: join.clone() });
+                    }
+                    Some(_) => {}
+                    None => drop(hidden.insert(other)),
+                }
+            }
+            let leaf = name.id.leaf();
+            let has_namesake = places.keys().any(|other| *other != name && other.id.leaf() == leaf);
+            let names = name.names();
+            nodes.push(Node {
+                label: if has_namesake { names[names.len().saturating_sub(2)..].join(".") } else { leaf },
+                is_own: matches!(of, Found::Entry(own, _) if own == name),
+                hidden: hidden.len(),
+                name: name.clone(),
+            });
+        }
+        edges.sort_by_key(|edge| edge.ends[0].max(edge.ends[1]));
+        let undrawn = edges.drain(MOST_JOINS.min(edges.len())..).count();
+        Ok(Self { nodes, edges, undrawn })
+    }
+
+    fn condition(&self, edge: &Edge) -> String {
+        condition(&edge.join, edge.ends.map(|at| &*self.nodes[at].label))
+    }
+}
+
+/// A short name for something, for addresses.
+fn digest(name: &impl ToString) -> String {
+    format!("{:012x}", xxh3_64(name.to_string().as_bytes()) >> 16)
+}
+
+pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> {
+    let asked = visit.query.get("tables").parse::<usize>().ok().map(|count| count.clamp(2, MOST_TABLES));
+    let mut network = reader.network(of, asked.unwrap_or(SMALL))?;
+    if asked.is_none() && network.total > SMALL {
+        network.tables.truncate(STEP);
+    }
+    let (first, total) = (network.tables.len(), network.total);
+    let rejected = joins::rejected(reader, &network.rejected);
+    if total == 0 {
+        let advice = html! {
+            "The source declares no foreign keys here. "
+            @match of {
+                Found::Entry(name, _) => a href=(Address::entry(name).with("tab", "insights")) { "Publish insights" },
+                Found::Group(_) => "Publish a database's insights",
+            }
+            " to infer joins from names and values."
+        };
+        return Ok(html! { (empty(Icon::Graph, "No joins are known", advice)) (rejected) });
+    }
+    let graph = Graph::new(reader, of, network.tables, visit.query.all("open"))?;
+    let (here, picked) = (visit.here().without("join"), visit.query.get("join"));
+    let rows = html! {
+        @for edge in &graph.edges {
+            tr {
+                td.wide { a.name href=(here.clone().with("join", &edge.id)) data-join=(edge.id) { (graph.condition(edge)) } }
+                td { (kind(&edge.join)) }
+            }
+        }
+    };
+    Ok(html! {
+        .graph-bar {
+            p.grow {
+                @if first < total { "The " (first) " best-connected of " (number(total as u64)) " joined tables. " }
+                @else { (counted(graph.nodes.len() as u64, "table")) ", " (counted((graph.edges.len() + graph.undrawn) as u64, "join")) ". " }
+                @if graph.undrawn > 0 { (number(graph.undrawn as u64)) " joins are not drawn. " }
+                @if first < total.min(MOST_TABLES) { a href=(here.clone().with("tables", first + STEP)) { "Show more" } " " }
+                @if asked.is_some() || visit.query.given("open").is_some() {
+                    a href=(here.clone().without("tables").without("open")) { "Start again" }
+                }
+            }
+            (joins::legend(&graph))
+        }
+        #graph.card.graph {
+            (drawing::draw(&graph, &here, picked))
+            .zoom {
+                @for (action, words, icon) in [("in", "Zoom in", Icon::Plus), ("out", "Zoom out", Icon::Minus), ("fit", "Fit", Icon::Fit)] {
+                    button type="button" data-zoom=(action) aria-label=(words) title=(words) { (icon) }
+                }
+            }
+            @for edge in &graph.edges { (joins::panel(reader, &graph, edge, &here, edge.id == picked)) }
+        }
+        (section(html! { "Joins " small { (graph.edges.len()) } }, "", table(&["Join", "Source"], rows)))
+        (rejected)
+        script type="module" src=(assets::address("graph.js")) {}
+    })
+}

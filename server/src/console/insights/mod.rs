@@ -1,0 +1,114 @@
+//! The Insights tab: generating, and what is published.
+
+mod queries;
+mod run;
+
+use maud::{Markup, html};
+use serde_json::{Value, json};
+use tributary_model::{AspectKey, ColumnPath, Role, described_columns};
+
+use super::entry::Subject;
+use super::frame::Done;
+use super::icons::Icon;
+use super::widgets::{empty, hidden, link_button, section, table};
+use super::{Address, aspects};
+use crate::api::scans;
+use crate::http::Result;
+
+fn address(subject: &Subject<'_>) -> Address {
+    subject.address().with("tab", "insights")
+}
+
+pub(super) fn tab(subject: &Subject<'_>) -> Result<Markup> {
+    let run = run::Shown::find(subject)?;
+    let is_published = ["descriptions", "queries"].iter().any(|id| subject.aspect(id).is_some());
+    let may_generate = subject.may("datascans", "create") && subject.may("datascans", "run");
+    let what = match subject.role() {
+        Some(Role::Table) => "this table and its columns, finds its joins,",
+        _ => "this namespace and every table in it, finds their joins,",
+    };
+    Ok(html! {
+        #insights data-live[run.is_running()] {
+            .card.padded.generate {
+                p.grow { "A run describes " (what) " and writes SQL to start from. What people wrote is kept." }
+                @if may_generate {
+                    form.actions method="post" action=(address(subject)) {
+                        (hidden("about", "insights"))
+                        button #preview name="do" value="preview" disabled[run.is_running()] { "Generate without publishing" }
+                        @if subject.may("entries", "update") {
+                            button.primary #publish name="do" value="publish" disabled[run.is_running()] { (Icon::Sparkle) "Generate and publish" }
+                        }
+                    }
+                } @else {
+                    p.hint { "Generating takes the role " code { "dataScanEditor" } "." }
+                }
+            }
+            (run.state(subject))
+            @if let Some(preview) = run.preview() {
+                (preview)
+            } @else if is_published || subject.visit.query.given("query").is_some() {
+                (description(subject))
+                (queries::list(subject))
+            } @else if !run.is_running() {
+                (empty(Icon::Sparkle, "No insights are published yet", "They come from names, types and keys, and from samples where the source allows them."))
+            }
+        }
+    })
+}
+
+/// The visible data of an aspect that insights write.
+fn published(subject: &Subject<'_>, id: &str) -> Value {
+    subject.aspect(id).and_then(|data| data.read()).unwrap_or(json!({}))
+}
+
+fn managed_switch(subject: &Subject<'_>, id: &str) -> Markup {
+    let is_on = published(subject, id)["userManaged"] == true;
+    html! {
+        form method="post" action=(address(subject)) {
+            (hidden("about", "insights")) (hidden("aspect", id))
+            button.switch name="do" value=(if is_on { "release" } else { "manage" }) role="switch" aria-checked=(is_on)
+                disabled[!subject.may("entries", "update")] title="While this is on, runs change nothing here" { "User managed" }
+        }
+    }
+}
+
+fn description(subject: &Subject<'_>) -> Markup {
+    let Some(data) = subject.aspect("descriptions") else { return html! {} };
+    let mut texts = described_columns(data);
+    let own = texts.remove(&ColumnPath::default()).unwrap_or_default();
+    let columns: Vec<_> = texts.into_iter().map(|(path, text)| (path.to_string(), text)).collect();
+    let actions = html! {
+        (managed_switch(subject, "descriptions"))
+        @if subject.may("entries", "update") { (link_button(Icon::Edit, "Edit", subject.address().with("edit", "descriptions"))) }
+    };
+    html! { #descriptions { (section("Description", actions, described(&own, &columns))) } }
+}
+
+fn described(own: &str, columns: &[(String, String)]) -> Markup {
+    let rows = html! { @for (name, text) in columns { tr { th.name scope="row" { (name) } td.wide { (text) } } } };
+    html! {
+        .card.padded {
+            p.prose.verbatim { (own) }
+            @if !columns.is_empty() {
+                details.more { summary { "Descriptions of columns " small { (columns.len()) } } (table(&["Column", "Description"], rows)) }
+            }
+        }
+    }
+}
+
+pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
+    let visit = subject.visit;
+    match (visit.action(), visit.form.get("aspect")) {
+        (action @ ("publish" | "preview"), _) => {
+            let id = scans::generate(&visit.call, subject.name, action == "publish")?;
+            Ok(address(subject).with("scan", id))
+        }
+        (action @ ("manage" | "release"), id @ ("queries" | "descriptions")) => {
+            let mut data = published(subject, id);
+            data["userManaged"] = (action == "manage").then_some(true).into();
+            aspects::write(subject, &AspectKey::system(id), Some(&data))?;
+            Ok(address(subject).after(Done::Saved).at(id))
+        }
+        _ => queries::act(subject),
+    }
+}

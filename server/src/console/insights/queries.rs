@@ -1,0 +1,144 @@
+//! Questions and their SQL: reading, editing, and saying whose each is.
+
+use maud::{Markup, html};
+use serde_json::json;
+use tributary_model::{AspectKey, SampleQuery};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{address, managed_switch, published};
+use crate::console::entry::Subject;
+use crate::console::frame::Done;
+use crate::console::icons::Icon;
+use crate::console::widgets::{Tone, badge, copy_button, hidden, link_button, section, text_area};
+use crate::console::{Address, aspects, sql};
+use crate::http::{Code, Result, Status};
+
+const NEW: &str = "new";
+const SOURCES: [(&str, &str, &str); 2] =
+    [("AGENT", "Agent", "The next run may replace it"), ("USER", "User", "It outlasts every run")];
+
+/// A run may reorder the list while someone edits, so a query is known by what it says.
+fn id(query: &SampleQuery) -> String {
+    format!("q{:x}", xxh3_64(json!([query.description, query.sql]).to_string().as_bytes()))
+}
+
+fn source(query: &SampleQuery) -> &'static str {
+    if query.source.as_deref() == Some("AGENT") { "AGENT" } else { "USER" }
+}
+
+fn all(subject: &Subject<'_>) -> Vec<SampleQuery> {
+    subject.aspect("queries").map(SampleQuery::all_in).unwrap_or_default()
+}
+
+fn question(query: &SampleQuery, is_open: bool, mark: Markup, actions: Markup) -> Markup {
+    html! {
+        details.query id=(id(query)) open[is_open] {
+            summary { span.grow { (query.description.as_deref().filter(|it| !it.is_empty()).unwrap_or("A query")) } (mark) }
+            (sql::listing(&query.sql))
+            .actions { (copy_button(&query.sql, "Copy SQL")) (actions) }
+        }
+    }
+}
+
+pub(super) fn read_only(queries: &[SampleQuery]) -> Markup {
+    html! { .card.rows { @for query in queries { (question(query, false, html! {}, html! {})) } } }
+}
+
+pub(super) fn list(subject: &Subject<'_>) -> Markup {
+    let (queries, may_edit) = (all(subject), subject.may("entries", "update"));
+    let edited = subject.visit.query.given("query").filter(|_| may_edit);
+    let one = |query: &SampleQuery| {
+        let mark = if source(query) == "AGENT" { badge(Tone::Accent, "Agent") } else { badge(Tone::Good, "User") };
+        let actions = html! { @if may_edit { (actions(subject, query)) } };
+        question(query, subject.visit.query.get("open") == id(query), mark, actions)
+    };
+    let actions = html! {
+        (managed_switch(subject, "queries"))
+        @if may_edit { (link_button(Icon::Plus, "Add a query", address(subject).with("query", NEW).at("editor"))) }
+    };
+    let content = html! {
+        .card.rows {
+            @for query in &queries {
+                @if edited == Some(&id(query)) { (editor(subject, query)) } @else { (one(query)) }
+            }
+            @if edited.is_some_and(|edited| queries.iter().all(|query| id(query) != edited)) {
+                (editor(subject, &SampleQuery::default()))
+            } @else if queries.is_empty() {
+                p.muted { "There are no queries." }
+            }
+        }
+    };
+    html! { #queries { (section("Questions", actions, content)) } }
+}
+
+fn actions(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
+    html! {
+        a.button.quiet href=(address(subject).with("query", id(query)).at("editor")) { (Icon::Edit) "Edit" }
+        form.sources method="post" action=(address(subject)) {
+            (hidden("about", "insights")) (hidden("query", id(query)))
+            span.muted { "Source" }
+            .segments role="group" aria-label="Source" {
+                @for (value, words, meaning) in SOURCES {
+                    button name="source" value=(value) aria-pressed=(source(query) == value) title=(meaning) { (words) }
+                }
+            }
+        }
+    }
+}
+
+fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
+    let (visit, is_new) = (subject.visit, query.sql.is_empty());
+    html! {
+        form #editor.editor method="post" {
+            (hidden("about", "insights")) (hidden("query", if is_new { NEW.into() } else { id(query) }))
+            .field {
+                label for="question" { "Question" }
+                input #question name="question" autofocus value=(visit.typed("question", query.description.as_deref().unwrap_or_default()));
+            }
+            (text_area("sql", "SQL", visit.typed("sql", &query.sql), true))
+            fieldset.field {
+                legend { "Source" }
+                @for (value, words, meaning) in SOURCES {
+                    label.option {
+                        input type="radio" name="source" value=(value) checked[visit.typed("source", "USER") == value];
+                        (words) " " span.muted { (meaning) }
+                    }
+                }
+            }
+            footer {
+                button.primary name="do" value="save" { "Save" }
+                a.button href=(address(subject).at("queries")) { "Cancel" }
+                @if !is_new { button.danger name="do" value="remove" data-confirm="Remove this query?" { "Remove" } }
+            }
+        }
+    }
+}
+
+pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
+    let (visit, mut queries) = (subject.visit, all(subject));
+    let wanted = visit.form.given("query").ok_or_else(|| visit.unknown_action())?;
+    if wanted == NEW {
+        let sql_dialect = queries.first().and_then(|query| query.sql_dialect.clone());
+        queries.push(SampleQuery { sql_dialect, ..SampleQuery::default() });
+    }
+    let at = if wanted == NEW { Some(queries.len() - 1) } else { queries.iter().position(|it| id(it) == wanted) };
+    let at = at.ok_or_else(|| Status::new(Code::Aborted, "that query has changed or gone since the page was loaded"))?;
+    let next = if visit.action() == "remove" {
+        queries.remove(at);
+        address(subject).after(Done::Removed).at("queries")
+    } else {
+        let query = &mut queries[at];
+        query.source = Some(visit.form.get("source").into());
+        query.sql = visit.typed("sql", &query.sql).into();
+        if let Some(question) = visit.form.given("question") {
+            query.description = Some(question.trim().to_owned()).filter(|it| !it.is_empty());
+        }
+        if query.sql.trim().is_empty() {
+            return Err(Status::invalid("a query needs its SQL"));
+        }
+        address(subject).with("open", id(query)).after(Done::Saved).at(id(query))
+    };
+    let mut data = published(subject, "queries");
+    data["queries"] = json!(queries);
+    aspects::write(subject, &AspectKey::system("queries"), Some(&data)).map(|()| next)
+}

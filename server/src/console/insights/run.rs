@@ -1,0 +1,86 @@
+//! A run of insights on the tab: its progress, how it ended, and what it found without publishing.
+
+use maud::{Markup, html};
+
+use super::{address, described, queries};
+use crate::api::scans::{self, Findings, Generation};
+use crate::console::entry::Subject;
+use crate::console::graph;
+use crate::console::widgets::{Tone, notice, section, sentence, table};
+use crate::http::{Code, Result};
+
+const JOINS: usize = 500;
+
+pub(super) enum Shown {
+    None,
+    Expired,
+    Run(String, Generation),
+}
+
+impl Shown {
+    /// The one that the address names, or else one that is under way.
+    pub(super) fn find(subject: &Subject<'_>) -> Result<Self> {
+        let (call, named) = (&subject.visit.call, subject.visit.query.given("scan"));
+        let id = named.map_or_else(|| scans::under_way(call, subject.name), |id| Ok(Some(id.into())))?;
+        let Some(id) = id else { return Ok(Self::None) };
+        match scans::generation(call, subject.name, &id) {
+            Err(status) if status.code == Code::NotFound => Ok(Self::Expired),
+            found => Ok(Self::Run(id, found?)),
+        }
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        matches!(self, Self::Run(_, run) if run.percent.is_some())
+    }
+
+    pub(super) fn state(&self, subject: &Subject<'_>) -> Markup {
+        let (id, run) = match self {
+            Self::None => return html! {},
+            Self::Expired => return notice(Tone::Doubtful, "That run is no longer kept. This is what is published."),
+            Self::Run(id, run) => (id, run),
+        };
+        let lines = html! { @for line in run.message.lines() { p { (sentence(line)) } } };
+        html! {
+            @if let Some(percent) = run.percent {
+                .card.padded.progress role="status" {
+                    a.unlinked href=(address(subject).with("scan", id)) { (if run.publishes { "Generating and publishing…" } else { "Generating…" }) }
+                    progress max="100" value=[(percent > 0).then_some(percent)] aria-label="Progress" {}
+                }
+            } @else if run.has_failed {
+                (notice(Tone::Bad, html! { strong { "The run failed." } (lines) }))
+            } @else {
+                @if run.publishes {
+                    (notice(Tone::Good, "The insights are published."))
+                } @else if run.findings.is_some() {
+                    (notice(Tone::Accent, html! { "This is a preview: nothing was published. " a href=(address(subject)) { "See what is published" } }))
+                } @else {
+                    (notice(Tone::Doubtful, sentence("reading a preview takes the role `dataScanDataViewer`.")))
+                }
+                @if !run.message.is_empty() { (notice(Tone::Doubtful, lines)) }
+            }
+        }
+    }
+
+    pub(super) fn preview(&self) -> Option<Markup> {
+        let Self::Run(_, Generation { findings: Some(found), .. }) = self else { return None };
+        let Findings { description, columns, queries, joins } = found;
+        let rows = html! {
+            @for (ends, join) in joins.iter().take(JOINS) {
+                tr {
+                    td.name { (graph::condition(join, [&ends[0].id.leaf(), &ends[1].id.leaf()])) }
+                    td { (graph::kind(join)) }
+                    td.wide.muted { (join.evidence.as_deref().unwrap_or_default().join(" ")) }
+                }
+            }
+        };
+        let list = html! {
+            (table(&["Join", "Source", "Evidence"], rows))
+            @if joins.len() > JOINS { p.hint { "These are the first " (JOINS) "." } }
+        };
+        Some(html! {
+            (section("Description", "", described(description, columns)))
+            @if !queries.is_empty() { (section("Questions", "", queries::read_only(queries))) }
+            @if !joins.is_empty() { (section(html! { "Joins " small { (joins.len()) } }, "", list)) }
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! One request for a page.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hyper::http::request::Parts;
+use percent_encoding::percent_decode_str;
+use tributary_catalog::Caller;
+
+use super::Address;
+use crate::daemon::Daemon;
+use crate::http::{Call, Result, Status};
+
+/// A later page than this is taken for it.
+const LAST_PAGE: u32 = 100_000;
+
+/// The parameters of an address, or the fields of a form.
+#[derive(Clone, Default)]
+pub(super) struct Fields(pub(super) BTreeMap<String, Vec<String>>);
+
+impl Fields {
+    pub(super) fn parse(encoded: &[u8]) -> Self {
+        let mut fields = Self::default();
+        for (name, value) in url::form_urlencoded::parse(encoded) {
+            // A browser sends each line's end as CRLF.
+            fields.0.entry(name.into()).or_default().push(value.replace("\r\n", "\n"));
+        }
+        fields
+    }
+
+    pub(super) fn all(&self, name: &str) -> &[String] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn given(&self, name: &str) -> Option<&str> {
+        self.all(name).last().map(String::as_str)
+    }
+
+    /// Empty, if it is not there.
+    pub(super) fn get(&self, name: &str) -> &str {
+        self.given(name).unwrap_or_default()
+    }
+}
+
+pub(super) struct Visit {
+    /// Its name is the decoded path, without the first slash.
+    pub(super) call: Call,
+    pub(super) query: Fields,
+    /// Empty, unless it was posted.
+    pub(super) form: Fields,
+    /// Why what the form asked for was not done.
+    pub(super) refusal: Option<String>,
+}
+
+impl Visit {
+    pub(super) fn new(
+        daemon: &Arc<Daemon>,
+        head: Parts,
+        caller: Option<Arc<Caller>>,
+        form: Fields,
+    ) -> Result<Self> {
+        let path = percent_decode_str(head.uri.path().trim_start_matches('/')).decode_utf8();
+        let name = path.map_err(|_| Status::invalid("the path is not UTF-8"))?.into_owned();
+        let (catalog, user) = daemon.serving(caller);
+        let (daemon, setup, query) = (daemon.clone(), daemon.setup(), Default::default());
+        Ok(Self {
+            query: Fields::parse(head.uri.query().unwrap_or_default().as_bytes()),
+            call: Call { daemon, setup, catalog, user, name, query, headers: head.headers },
+            form,
+            refusal: None,
+        })
+    }
+
+    /// Its own address.
+    pub(super) fn here(&self) -> Address {
+        Address::new(&self.call.name, self.query.clone()).without("done")
+    }
+
+    /// The button that was pressed.
+    pub(super) fn action(&self) -> &str {
+        self.form.get("do")
+    }
+
+    pub(super) fn unknown_action(&self) -> Status {
+        Status::invalid("this page has no such action")
+    }
+
+    /// The page of a long list, from 1.
+    pub(super) fn page(&self) -> u32 {
+        self.query.get("page").parse().unwrap_or(1).clamp(1, LAST_PAGE)
+    }
+
+    /// What was typed into a field of a form that came back, or else what it starts with.
+    pub(super) fn typed<'a>(&'a self, field: &str, initial: &'a str) -> &'a str {
+        self.form.given(field).unwrap_or(initial)
+    }
+}
