@@ -13,9 +13,11 @@ use super::widgets::{clipped, origin};
 
 /// Parsing deeply nested markup takes time that grows with its square, so a longer text is shown as it was written.
 const RICH_BYTES: usize = 64 << 10;
-const BRIEF_CHARACTERS: usize = 240;
+const BRIEF_CHARACTERS: usize = 400;
 const TAGS: &str = "a b blockquote br code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i li ol p pre s span \
     strong sub sup table tbody td th thead tr u ul";
+/// The starts of the tags that keep words apart.
+const BLOCKS: [&str; 6] = ["<p", "<br", "<li", "<div", "<t", "</h"];
 
 static SANITIZER: LazyLock<Builder<'static>> = LazyLock::new(|| {
     let mut builder = Builder::default();
@@ -65,8 +67,10 @@ pub(super) fn brief(text: &str, format: TextFormat) -> Markup {
     let room = if format == TextFormat::Plain { 1 } else { 4 };
     let start = clipped(text, room * BRIEF_CHARACTERS);
     match unclean(&start, format) {
-        // The space keeps the words of two paragraphs apart.
-        Some(html) => PreEscaped(STRIPPER.clean(&html.replace("</", " </")).to_string()),
+        Some(html) => {
+            let spaced = BLOCKS.iter().fold(html, |html, tag| html.replace(tag, &format!(" {tag}")));
+            PreEscaped(STRIPPER.clean(&spaced).to_string())
+        }
         None => html! { (start) },
     }
 }

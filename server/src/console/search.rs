@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 use tributary_catalog::{Counts, Error, Facets, Hit, Order, Query, Results};
-use tributary_model::GlossaryName;
 
 use super::frame::Section;
 use super::icons::Icon;
-use super::widgets::{Tone, badge, counted, empty, label, notice, number, pager, section};
+use super::widgets::{Tone, badge, counted, empty, label, notice, number, pager, plural, section};
 use super::{Address, Page, Visit, prose, tree};
 use crate::http::Result;
 
@@ -17,6 +16,8 @@ const RECENT: usize = 8;
 const CHIPS: usize = 8;
 /// A filter shows so many choices, and the rest on request.
 const CHOICES: usize = 8;
+/// What the counts call the group of glossaries.
+const GLOSSARIES: &str = "dataplex";
 const EXAMPLES: [(&str, &str); 4] = [
     ("column:email", "Tables with such a column"),
     ("has:sensitivity", "Tables that may hold personal data"),
@@ -62,7 +63,7 @@ fn front(found: &Results) -> Markup {
                 @for (kind, count) in largest(&found.counts.types).into_iter().take(CHOICES) {
                     a.card.tile href=(Address::of("").with("type", kind)) {
                         strong { (number(count as u64)) }
-                        span { (Icon::of(kind)) (label(kind)) }
+                        span { (Icon::of(kind)) (label(&if count == 1 { kind.into() } else { plural(kind) })) }
                     }
                 }
             }
@@ -124,7 +125,7 @@ fn filter(visit: &Visit, key: &str, counts: &BTreeMap<String, usize>) -> Markup 
             @let is_chosen = *name == chosen;
             a.choice href=(visit.here().without("page").with(key, if is_chosen { "" } else { name }))
                 aria-current=[is_chosen.then_some("true")] {
-                (name) " " small { (number(*count as u64)) } @if is_chosen { (Icon::Close) }
+                (if key == "source" && *name == GLOSSARIES { "glossaries" } else { name }) " " small { (number(*count as u64)) } @if is_chosen { (Icon::Close) }
             }
         }
     };
@@ -160,7 +161,7 @@ fn hits(all: &[Hit]) -> Markup {
                                 }
                                 @if matched_columns.len() > CHIPS { small { "and " (matched_columns.len() - CHIPS) " more" } }
                                 @for term in matched_terms.iter().take(CHIPS) {
-                                    a.chip.term href=(Address::of(term)) { (Icon::Term) (GlossaryName::id(term)) }
+                                    a.chip.term href=(Address::of(term)) { (Icon::Term) (term.id()) }
                                 }
                             }
                         }

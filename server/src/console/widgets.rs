@@ -164,7 +164,15 @@ pub(super) fn number(count: u64) -> String {
 }
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+    format!("{} {}", number(count), if count == 1 { noun.into() } else { plural(noun) })
+}
+
+pub(super) fn plural(noun: &str) -> String {
+    match noun.strip_suffix("ry") {
+        Some(stem) => format!("{stem}ries"),
+        None if noun.ends_with(['s', 'x']) => format!("{noun}es"),
+        None => format!("{noun}s"),
+    }
 }
 
 /// `refreshTime` is "Refresh time".
