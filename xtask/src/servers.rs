@@ -110,6 +110,7 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
             ("TEST_LLAMA", &llama.url),
             ("TEST_PUBSUB", &pubsub.url),
             ("TEST_PYTHON", &clients()?),
+            ("TEST_BROWSER", &output(&mut bash("browser"))?),
             ("TEST_DRIVERS", &output(&mut bash("drivers"))?),
             ("TEST_SPARE_PORT", &free_ports()?.to_string()),
         ]))?;

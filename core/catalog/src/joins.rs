@@ -71,7 +71,11 @@ impl Reader {
         }
         let total = neighbours.len();
         let names = best_connected(neighbours, root).take(count).map(|key| self.name_of(key));
-        Ok(Network { tables: names.filter_map(Result::transpose).collect::<Result<_>>()?, total, rejected })
+        Ok(Network {
+            tables: names.filter_map(Result::transpose).collect::<Result<_>>()?,
+            total,
+            rejected,
+        })
     }
 
     pub(crate) fn rejections(&self, key: &LinkKey, link: &Link) -> Result<Vec<RejectedJoin>> {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use tributary_model::{
-    Aspect, AspectData, AspectKey, ColumnPath, Definition, Descriptions, Entry,
-    EntryId, EntryLink, EntryName, EntryReference, GroupKind, GroupName, Layer, LinkAspects,
-    LinkName, ReferenceType, SourceName, TextFormat, TypeName, Types,
+    Aspect, AspectData, AspectKey, ColumnPath, Definition, Descriptions, Entry, EntryId, EntryLink,
+    EntryName, EntryReference, GroupKind, GroupName, Layer, LinkAspects, LinkName, ReferenceType,
+    SourceName, TextFormat, TypeName, Types,
 };
 
 use crate::access::{READ, READ_RUNS, Rights};
@@ -157,7 +157,8 @@ impl Reader {
     pub fn children(&self, parent: &Found, offset: u32, limit: u32) -> Result<Vec<Summary>> {
         let (group, key) = self.keys_of(parent)?;
         let page = self.store.live_children_page(group, key, offset, limit)?;
-        let mut children = page.iter().map(|head| self.summary(head)).collect::<Result<Vec<_>>>()?;
+        let mut children =
+            page.iter().map(|head| self.summary(head)).collect::<Result<Vec<_>>>()?;
         children.retain(|child| self.rights.sees(&child.name));
         Ok(children)
     }

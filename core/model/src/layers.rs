@@ -145,9 +145,11 @@ impl Descriptions {
             } else if key.aspect_type.is("overview")
                 && let Some(Overview { content: text, format }) = data.read()
             {
-                all.entry(key.path.clone())
-                    .or_default()
-                    .push(Description { writer: *writer, text, format });
+                all.entry(key.path.clone()).or_default().push(Description {
+                    writer: *writer,
+                    text,
+                    format,
+                });
             }
         }
         let foremost = generated.into_iter().min_by_key(|(writer, _)| *writer);

@@ -282,8 +282,8 @@ fn write(
 ) -> Result<Entry> {
     let mut entry: EntryInput = entry.named(&name)?;
     entry.parent_entry = entry.parent_entry.map(usual);
-    let bears_on_insights = what.delete_missing_aspects
-        || entry.aspects.keys().any(AspectKey::bears_on_insights);
+    let bears_on_insights =
+        what.delete_missing_aspects || entry.aspects.keys().any(AspectKey::bears_on_insights);
     let patch = EntryPatch {
         entry,
         mask: Mask::new([&*what.update_mask]).map_err(|error| error.within("updateMask"))?,

@@ -71,7 +71,8 @@ impl Address {
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "/{}", utf8_percent_encode(&self.path, ESCAPED))?;
-        let pairs = self.query.0.iter().flat_map(|(name, all)| all.iter().map(move |it| [name, it]));
+        let pairs =
+            self.query.0.iter().flat_map(|(name, all)| all.iter().map(move |it| [name, it]));
         for (at, pair) in pairs.enumerate() {
             let [name, value] = pair.map(|text| utf8_percent_encode(text, ESCAPED));
             write!(f, "{}{name}={value}", if at == 0 { '?' } else { '&' })?;

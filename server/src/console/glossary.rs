@@ -7,7 +7,9 @@ use tributary_model::{ColumnPath, GlossaryKind, GlossaryName};
 use super::entry::{self, Subject};
 use super::frame::{Done, Section};
 use super::icons::Icon;
-use super::widgets::{Tone, badge, empty, entry_link, hidden, link_button, pager, section, table, text_area};
+use super::widgets::{
+    Tone, badge, empty, entry_link, hidden, link_button, pager, section, table, text_area,
+};
 use super::{Address, Page, Visit, prose, tree};
 use crate::http::{Result, Status};
 
@@ -39,7 +41,8 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
     let reader = visit.call.catalog.read()?;
     let all = reader.glossaries()?.into_iter().map(|name| reader.summarize(&name.entry()));
     let all = all.collect::<std::result::Result<Vec<_>, _>>()?;
-    let may_create = reader.rights().may(Permission("glossaries", "create"), &visit.call.setup.settings().home);
+    let may_create =
+        reader.rights().may(Permission("glossaries", "create"), &visit.call.setup.settings().home);
     let main = html! {
         header.heading {
             h1 { "Glossary" }
@@ -64,8 +67,24 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
     let may = |kind, verb| subject.may(collection(kind), verb);
     match visit.query.get("write") {
         "" => {}
-        "own" => return Ok(editor(visit, "Edit", &source.display_name, &source.description, may(name.kind(), "delete"))),
-        kind => return Ok(editor(visit, if kind == "term" { "New term" } else { "New category" }, "", "", false)),
+        "own" => {
+            return Ok(editor(
+                visit,
+                "Edit",
+                &source.display_name,
+                &source.description,
+                may(name.kind(), "delete"),
+            ));
+        }
+        kind => {
+            return Ok(editor(
+                visit,
+                if kind == "term" { "New term" } else { "New category" },
+                "",
+                "",
+                false,
+            ));
+        }
     }
     let write = |what| subject.address().with("write", what);
     let edit = html! {
@@ -84,7 +103,8 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
         @if may(GlossaryKind::Category, "create") { (link_button(Icon::Plus, "New category", write("category"))) }
         @if may(GlossaryKind::Term, "create") { (link_button(Icon::Plus, "New term", write("term"))) }
     };
-    let parts = subject.reader.children(&tree::whole(subject.name), (visit.page() - 1) * PAGE, PAGE + 1)?;
+    let parts =
+        subject.reader.children(&tree::whole(subject.name), (visit.page() - 1) * PAGE, PAGE + 1)?;
     let contents = html! {
         @if parts.is_empty() { p.card.padded.muted { "It has no terms yet." } } @else { (rows(&parts[..parts.len().min(PAGE as usize)])) }
         (pager(visit, parts.len() > PAGE as usize))
@@ -99,9 +119,13 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
 /// A term's synonyms, related terms and assets.
 fn linked(subject: &Subject<'_>) -> Markup {
     let far_ends = subject.details.links.iter().filter_map(|link| {
-        Some((&link.entry_link_type, link.entry_references.iter().find(|end| end.name != *subject.name)?))
+        Some((
+            &link.entry_link_type,
+            link.entry_references.iter().find(|end| end.name != *subject.name)?,
+        ))
     });
-    let (terms, assets): (Vec<_>, Vec<_>) = far_ends.partition(|(_, end)| GlossaryName::of_entry(&end.name).is_some());
+    let (terms, assets): (Vec<_>, Vec<_>) =
+        far_ends.partition(|(_, end)| GlossaryName::of_entry(&end.name).is_some());
     let used = html! {
         @if assets.is_empty() { p.card.padded.muted { "Nothing yet. Attach it from the page of a table or a column." } } @else {
             ul.card.rows { @for (_, end) in assets.iter().take(ASSETS) {
@@ -146,7 +170,9 @@ pub(super) fn act(visit: &Visit, own: Option<GlossaryName>) -> Result<Address> {
     if let Some(own) = own.as_ref().filter(|_| visit.action() == "delete") {
         let parent = reader.entry(&own.entry())?.parent_entry;
         call.catalog.delete_entry(&call.user, &own.entry())?;
-        return Ok(parent.map_or(Address::of("glossary"), |it| Address::entry(&it)).after(Done::Removed));
+        return Ok(parent
+            .map_or(Address::of("glossary"), |it| Address::entry(&it))
+            .after(Done::Removed));
     }
     if called.is_empty() {
         return Err(Status::invalid("it needs a name"));
@@ -163,13 +189,18 @@ pub(super) fn act(visit: &Visit, own: Option<GlossaryName>) -> Result<Address> {
     };
     // One of the same name is refused, where one that only has the same id is told apart.
     let is_taken = |kind, id: &str| {
-        named(kind, id).is_ok_and(|name| reader.summarize(&name.entry()).is_ok_and(|it| it.display_name != called))
+        named(kind, id).is_ok_and(|name| {
+            reader.summarize(&name.entry()).is_ok_and(|it| it.display_name != called)
+        })
     };
     let (name, parent, presence) = match kind {
-        Some(kind) => (named(kind, &glossary_id(kind, called, |id| is_taken(kind, id)))?, own, Presence::New),
+        Some(kind) => {
+            (named(kind, &glossary_id(kind, called, |id| is_taken(kind, id)))?, own, Presence::New)
+        }
         None => (own.ok_or_else(|| visit.unknown_action())?, None, Presence::Existing),
     };
-    let (display_name, description) = (Some(called.into()), Some(visit.form.get("meaning").trim().into()));
+    let (display_name, description) =
+        (Some(called.into()), Some(visit.form.get("meaning").trim().into()));
     let part = GlossaryPart { name: name.clone(), display_name, description, labels: None, parent };
     call.catalog.write_glossary_part(&call.user, part, presence)?;
     Ok(Address::of(&name).after(Done::Saved))

@@ -19,7 +19,9 @@ const VALUE_CHARACTERS: usize = 400;
 pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> {
     let skipped = (visit.page() - 1) * PAGE;
     let (own, column) = match of {
-        Found::Entry(name, column) => (Some(name.to_string()), Some(column).filter(|it| !it.is_entry())),
+        Found::Entry(name, column) => {
+            (Some(name.to_string()), Some(column).filter(|it| !it.is_entry()))
+        }
         Found::Group(_) => (None, None),
     };
     let mut all = reader.history(of, if column.is_some() { SOUGHT } else { skipped + PAGE + 1 })?;
@@ -66,7 +68,9 @@ fn named(name: &str) -> Markup {
 
 fn headline(detail: &Detail, own: Option<&str>) -> Markup {
     let (tone, verb) = match detail.change {
-        _ if detail.previous_name.is_some() || detail.new_name.is_some() => (Tone::Accent, "Renamed"),
+        _ if detail.previous_name.is_some() || detail.new_name.is_some() => {
+            (Tone::Accent, "Renamed")
+        }
         ChangeKind::Create => (Tone::Good, "Created"),
         ChangeKind::Update => (Tone::Accent, "Changed"),
         ChangeKind::Delete => (Tone::Bad, "Removed"),
@@ -113,7 +117,9 @@ fn line(kind: ChangeKind, what: Markup, fields: &[ValueChange]) -> Markup {
         ChangeKind::Update => ("changed", "~", "Changed"),
         ChangeKind::Delete => ("dropped", "−", "Dropped"),
     };
-    let text = |value: &Value| clipped(&value.as_str().map_or_else(|| value.to_string(), Into::into), VALUE_CHARACTERS);
+    let text = |value: &Value| {
+        clipped(&value.as_str().map_or_else(|| value.to_string(), Into::into), VALUE_CHARACTERS)
+    };
     html! {
         div class=(class) {
             span.sign role="img" aria-label=(words) { (sign) }

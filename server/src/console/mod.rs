@@ -48,8 +48,9 @@ type Response = hyper::Response<Bytes>;
 /// Answers a request, and says whose it was.
 pub(crate) fn answer(daemon: &Arc<Daemon>, head: Parts, body: &[u8]) -> (Response, Option<String>) {
     let mut chrome = Chrome::of(&head);
-    let mut response = route(daemon, head, body, &mut chrome)
-        .unwrap_or_else(|status| document(status_code(status.code), chrome.error(status.discreet())));
+    let mut response = route(daemon, head, body, &mut chrome).unwrap_or_else(|status| {
+        document(status_code(status.code), chrome.error(status.discreet()))
+    });
     response.headers_mut().extend([
         (CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY)),
         (REFERRER_POLICY, HeaderValue::from_static("same-origin")),
@@ -114,14 +115,18 @@ impl Place {
             ["glossary"] => Self::Glossaries,
             ["types"] => Self::Types,
             ["sources"] => Self::Sources,
-            ["projects", _, "locations", _, collection, _, ref rest @ ..] => match (collection, rest) {
-                ("entryGroups", []) => Self::Catalog(Found::Group(path.parse()?)),
-                ("entryGroups", _) => Self::Catalog(Found::Entry(path.parse()?, ColumnPath::default())),
-                ("aspectTypes" | "entryTypes" | "entryLinkTypes", []) => Self::Type,
-                ("sources", []) => Self::Source,
-                ("sources", ["runs", _]) => Self::Run,
-                _ => return Err(no_page()),
-            },
+            ["projects", _, "locations", _, collection, _, ref rest @ ..] => {
+                match (collection, rest) {
+                    ("entryGroups", []) => Self::Catalog(Found::Group(path.parse()?)),
+                    ("entryGroups", _) => {
+                        Self::Catalog(Found::Entry(path.parse()?, ColumnPath::default()))
+                    }
+                    ("aspectTypes" | "entryTypes" | "entryLinkTypes", []) => Self::Type,
+                    ("sources", []) => Self::Source,
+                    ("sources", ["runs", _]) => Self::Run,
+                    _ => return Err(no_page()),
+                }
+            }
             _ => return Err(no_page()),
         })
     }
@@ -165,7 +170,9 @@ fn status_code(code: Code) -> StatusCode {
 fn document(code: StatusCode, markup: Markup) -> Response {
     let mut response = Response::new(markup.into_string().into());
     *response.status_mut() = code;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
     response
 }
 

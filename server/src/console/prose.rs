@@ -43,7 +43,8 @@ fn unclean(text: &str, format: TextFormat) -> Option<String> {
         TextFormat::Plain => None,
         TextFormat::Html => Some(text.into()),
         TextFormat::Markdown => {
-            let events = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+            let events =
+                Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
             let as_text = events.map(|event| match event {
                 Event::Html(tag) | Event::InlineHtml(tag) => Event::Text(tag),
                 other => other,
@@ -68,7 +69,8 @@ pub(super) fn brief(text: &str, format: TextFormat) -> Markup {
     let start = clipped(text, room * BRIEF_CHARACTERS);
     match unclean(&start, format) {
         Some(html) => {
-            let spaced = BLOCKS.iter().fold(html, |html, tag| html.replace(tag, &format!(" {tag}")));
+            let spaced =
+                BLOCKS.iter().fold(html, |html, tag| html.replace(tag, &format!(" {tag}")));
             PreEscaped(STRIPPER.clean(&spaced).to_string())
         }
         None => html! { (start) },

@@ -120,12 +120,14 @@ fn filter(visit: &Visit, key: &str, counts: &BTreeMap<String, usize>) -> Markup 
         all.retain(|(name, _)| *name != chosen);
         all.insert(0, (chosen, counts.get(chosen).copied().unwrap_or(0)));
     }
-    let choices = |some: &[(&str, usize)]| html! {
-        @for (name, count) in some {
-            @let is_chosen = *name == chosen;
-            a.choice href=(visit.here().without("page").with(key, if is_chosen { "" } else { name }))
-                aria-current=[is_chosen.then_some("true")] {
-                (if key == "source" && *name == GLOSSARIES { "glossaries" } else { name }) " " small { (number(*count as u64)) } @if is_chosen { (Icon::Close) }
+    let choices = |some: &[(&str, usize)]| {
+        html! {
+            @for (name, count) in some {
+                @let is_chosen = *name == chosen;
+                a.choice href=(visit.here().without("page").with(key, if is_chosen { "" } else { name }))
+                    aria-current=[is_chosen.then_some("true")] {
+                    (if key == "source" && *name == GLOSSARIES { "glossaries" } else { name }) " " small { (number(*count as u64)) } @if is_chosen { (Icon::Close) }
+                }
             }
         }
     };

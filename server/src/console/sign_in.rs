@@ -58,10 +58,13 @@ pub(super) fn admit(
     let known = known.or_else(|| signed_in(gate, &head.headers).map(Some));
     let query = Fields::parse(head.uri.query().unwrap_or_default().as_bytes());
     // Browsers take `//host` and `/\host` for other sites, and pass over tabs.
-    let is_local = |to: &&str| to.starts_with('/') && !to.starts_with("//") && !to.contains(['\\', '\t']);
+    let is_local =
+        |to: &&str| to.starts_with('/') && !to.starts_with("//") && !to.contains(['\\', '\t']);
     let next = query.given("next").filter(is_local).unwrap_or("/");
     Err(Box::new(match (head.uri.path(), form, known) {
-        ("/sign-out", Some(_), _) => with_cookie(redirect("/"), head, String::new(), Duration::ZERO),
+        ("/sign-out", Some(_), _) => {
+            with_cookie(redirect("/"), head, String::new(), Duration::ZERO)
+        }
         ("/sign-in", Some(form), _) => match gate.holder(form.get("token")) {
             Ok(caller) => with_cookie(redirect(next), head, ticket(gate, &caller.name), LIFE),
             Err(_) => document(StatusCode::UNAUTHORIZED, chrome.bare("Sign in", page(true))),
@@ -77,7 +80,8 @@ pub(super) fn admit(
 }
 
 fn ticket(gate: &Gate, name: &str) -> String {
-    let claim = format!("{}.{}", BASE64.encode(name), Timestamp::now().as_second() + LIFE.whole_seconds());
+    let claim =
+        format!("{}.{}", BASE64.encode(name), Timestamp::now().as_second() + LIFE.whole_seconds());
     let tag = gate.key_of(name).map(|key| BASE64.encode(hmac::sign(&key, claim.as_bytes())));
     format!("{claim}.{}", tag.unwrap_or_default())
 }
@@ -88,12 +92,14 @@ fn signed_in(gate: &Gate, headers: &HeaderMap) -> Option<Arc<Caller>> {
     let (name, expiry) = claim.split_once('.')?;
     let name = String::from_utf8(BASE64.decode(name).ok()?).ok()?;
     hmac::verify(&gate.key_of(&name)?, claim.as_bytes(), &BASE64.decode(tag).ok()?).ok()?;
-    gate.caller(&name).filter(|_| expiry.parse().is_ok_and(|end: i64| end > Timestamp::now().as_second()))
+    gate.caller(&name)
+        .filter(|_| expiry.parse().is_ok_and(|end: i64| end > Timestamp::now().as_second()))
 }
 
 fn with_cookie(mut response: Response, head: &Parts, value: String, life: Duration) -> Response {
     // The origin tells of TLS even where a proxy ends it.
-    let is_secure = header(&head.headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:"));
+    let is_secure =
+        header(&head.headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:"));
     let cookie = Cookie::build((NAME, value)).path("/").http_only(true).same_site(SameSite::Lax);
     let line = cookie.secure(is_secure).max_age(life).to_string();
     response.headers_mut().extend(line.parse().ok().map(|line| (SET_COOKIE, line)));

@@ -7,8 +7,8 @@ use tributary_model::GroupName;
 use super::frame::Section;
 use super::icons::Icon;
 use super::widgets::{
-    Tone, badge, counted, crumbs, empty, facts, heading, hidden, label, link_button, notice, number,
-    pager, said, section, sentence, table, time,
+    Tone, badge, counted, crumbs, empty, facts, heading, hidden, label, link_button, notice,
+    number, pager, said, section, sentence, table, time,
 };
 use super::{Address, Page, Visit, history};
 use crate::api::sources::{self, READ, RUN, Run, RunSourceRequest, Source};
@@ -61,12 +61,16 @@ fn next_run(source: &Source) -> Markup {
 
 fn took(run: &RunReport) -> Option<Markup> {
     Some(match run.end_time?.duration_since(run.start_time).as_secs_f64() {
+        seconds @ ..1.0 => format!("{:.0} ms", seconds * 1000.0).render(),
         seconds @ ..60.0 => format!("{seconds:.1} s").render(),
-        seconds => format!("{:.0} min {:.0} s", (seconds / 60.0).floor(), (seconds % 60.0).floor()).render(),
+        seconds => format!("{:.0} min {:.0} s", (seconds / 60.0).floor(), (seconds % 60.0).floor())
+            .render(),
     })
 }
 
-fn counts(RunReport { entries, .. }: &RunReport) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+fn counts(
+    RunReport { entries, .. }: &RunReport,
+) -> impl Iterator<Item = (&'static str, u64)> + use<> {
     let all = [
         ("created", entries.created),
         ("updated", entries.updated),
@@ -82,7 +86,8 @@ fn counts(RunReport { entries, .. }: &RunReport) -> impl Iterator<Item = (&'stat
 }
 
 fn outcome(run: &Run) -> Markup {
-    let counts: Vec<_> = counts(&run.report).map(|(what, count)| format!("{} {what}", number(count))).collect();
+    let counts: Vec<_> =
+        counts(&run.report).map(|(what, count)| format!("{} {what}", number(count))).collect();
     let warnings = run.report.warnings.len() as u64 + run.report.more_warnings;
     html! {
         (progress(run))
@@ -94,7 +99,9 @@ fn outcome(run: &Run) -> Markup {
 
 fn may_sync(visit: &Visit, reader: &Reader, group: &GroupName) -> bool {
     let settings = visit.call.setup.settings();
-    group.source().is_some_and(|source| settings.require_turn(reader.rights(), &source, false).is_ok())
+    group
+        .source()
+        .is_some_and(|source| settings.require_turn(reader.rights(), &source, false).is_ok())
 }
 
 fn sync_button(visit: &Visit, reader: &Reader, source: &Source) -> Markup {
@@ -142,7 +149,8 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
     let (source, reader) = (sources::get(&visit.call)?, visit.call.catalog.read()?);
     let (group, skipped) = (&source.entry_group, (visit.page() - 1) * RUNS);
     let name = group.source().filter(|_| source.last_run.is_some());
-    let reports = name.map(|name| reader.runs(Some(&name), None, skipped + RUNS + 1)).transpose()?;
+    let reports =
+        name.map(|name| reader.runs(Some(&name), None, skipped + RUNS + 1)).transpose()?;
     let runs = reports.into_iter().flatten().skip(skipped as usize);
     let runs: Vec<_> = runs.map(|report| Run::new(&visit.call, group, report)).collect();
     let rows = html! {
@@ -190,7 +198,8 @@ pub(super) fn run_page(visit: &Visit) -> Result<Page> {
     let (run, reader) = (sources::find(&visit.call, READ)?, visit.call.catalog.read()?);
     let (report, title) = (&run.report, format!("Run {}", run.report.id));
     let source = run.name.rsplitn(3, '/').last().unwrap_or_default();
-    let may_run = reader.group_of(&report.source).is_some_and(|group| reader.rights().may(RUN, group));
+    let may_run =
+        reader.group_of(&report.source).is_some_and(|group| reader.rights().may(RUN, group));
     let beside = html! {
         (status(&run))
         @if may_run && run.progress.is_some() {
@@ -241,13 +250,20 @@ fn changes(reader: &Reader, run: i64) -> Markup {
         first.push(change.detail);
         if first.len() < CHANGES { Ok(()) } else { Err(Error::Cancelled) }
     });
-    let title = if whole.is_ok() { "Changes".into() } else { format!("The first {CHANGES} changes") };
+    let title =
+        if whole.is_ok() { "Changes".into() } else { format!("The first {CHANGES} changes") };
     html! { @if !first.is_empty() { (section(title, "", history::changes(first.iter(), None))) } }
 }
 
 pub(super) fn act(visit: &Visit) -> Result<Address> {
     let source = visit.call.at(visit.form.get("name").into());
-    let start = |allow_mass_delete| sources::start(&source, Default::default(), RunSourceRequest { full: false, allow_mass_delete });
+    let start = |allow_mass_delete| {
+        sources::start(
+            &source,
+            Default::default(),
+            RunSourceRequest { full: false, allow_mass_delete },
+        )
+    };
     match visit.action() {
         "sync" => start(false).map(|_| visit.here().without("page")),
         "remove" => start(true).map(|run| Address::of(&run.name)),

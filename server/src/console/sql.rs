@@ -23,7 +23,9 @@ pub(super) fn listing(sql: &str) -> Markup {
         let class = match token.token {
             Token::Word(word) if word.keyword != Keyword::NoKeyword => Some("keyword"),
             Token::Number(..) | Token::SingleQuotedString(_) => Some("literal"),
-            Token::Whitespace(Whitespace::SingleLineComment { .. } | Whitespace::MultiLineComment(_)) => Some("comment"),
+            Token::Whitespace(
+                Whitespace::SingleLineComment { .. } | Whitespace::MultiLineComment(_),
+            ) => Some("comment"),
             _ => None,
         };
         parts.push((class, text));

@@ -28,8 +28,13 @@ pub(super) fn ancestors(reader: &Reader, parent: Option<&EntryName>) -> Vec<Summ
 }
 
 /// `path` leads from the top of the current group to the current entry.
-pub(super) fn tree(reader: &Reader, current: Option<&GroupName>, path: &[Summary]) -> Result<Markup> {
-    let mut groups: Vec<_> = reader.groups().filter(|it| it.kind() != GroupKind::Glossaries).collect();
+pub(super) fn tree(
+    reader: &Reader,
+    current: Option<&GroupName>,
+    path: &[Summary],
+) -> Result<Markup> {
+    let mut groups: Vec<_> =
+        reader.groups().filter(|it| it.kind() != GroupKind::Glossaries).collect();
     groups.sort_by_key(|group| group.short());
     let is_open = |group| current == Some(group) || groups.len() == 1;
     Ok(html! {
@@ -51,7 +56,8 @@ pub(super) fn tree(reader: &Reader, current: Option<&GroupName>, path: &[Summary
 
 pub(super) fn branch(visit: &Visit) -> Result<Markup> {
     let name = visit.query.get("of");
-    let parent = name.parse().map(|entry| whole(&entry)).or_else(|_| name.parse().map(Found::Group))?;
+    let parent =
+        name.parse().map(|entry| whole(&entry)).or_else(|_| name.parse().map(Found::Group))?;
     children(&visit.call.catalog.read()?, &parent, &[])
 }
 
@@ -69,16 +75,26 @@ fn children(reader: &Reader, parent: &Found, path: &[Summary]) -> Result<Markup>
         Found::Entry(name, _) => Address::entry(name),
     };
     let child = |child: &Summary| -> Result<Markup> {
-        let (found, is_next) = (whole(&child.name), path.first().is_some_and(|next| next.name == child.name));
+        let (found, is_next) =
+            (whole(&child.name), path.first().is_some_and(|next| next.name == child.name));
         let inside = match reader.children(&found, 0, 1)?.is_empty() {
             true => None,
             false if is_next => Some(Some(children(reader, &found, &path[1..])?)),
             // A source is often one database, which is then opened at once.
-            false if all.len() == 1 && matches!(parent, Found::Group(_)) => Some(Some(children(reader, &found, &[])?)),
+            false if all.len() == 1 && matches!(parent, Found::Group(_)) => {
+                Some(Some(children(reader, &found, &[])?))
+            }
             false => Some(None),
         };
         let is_current = is_next && path.len() == 1;
-        Ok(node(&child.name.to_string(), Address::entry(&child.name), Icon::of(&child.type_id), &child.display_name, is_current, inside))
+        Ok(node(
+            &child.name.to_string(),
+            Address::entry(&child.name),
+            Icon::of(&child.type_id),
+            &child.display_name,
+            is_current,
+            inside,
+        ))
     };
     Ok(html! {
         ul {
@@ -90,7 +106,14 @@ fn children(reader: &Reader, parent: &Found, path: &[Summary]) -> Result<Markup>
 }
 
 /// `inside` is there if it has children, and holds them if it is open.
-fn node(name: &str, to: Address, icon: Icon, label: &str, is_current: bool, inside: Option<Option<Markup>>) -> Markup {
+fn node(
+    name: &str,
+    to: Address,
+    icon: Icon,
+    label: &str,
+    is_current: bool,
+    inside: Option<Option<Markup>>,
+) -> Markup {
     html! {
         li {
             @if let Some(inside) = &inside {

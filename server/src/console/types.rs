@@ -6,12 +6,17 @@ use tributary_model::{Definition, Template, TypeKind, TypeName};
 
 use super::frame::Section;
 use super::icons::Icon;
-use super::widgets::{Tone, badge, crumbs, facts, heading, label, link_button, said, section, sentence, table};
+use super::widgets::{
+    Tone, badge, crumbs, facts, heading, label, link_button, said, section, sentence, table,
+};
 use super::{Address, Page, Visit};
 use crate::http::{Result, Status};
 
-const KINDS: [(TypeKind, &str); 3] =
-    [(TypeKind::Aspect, "Aspect types"), (TypeKind::Entry, "Entry types"), (TypeKind::Link, "Link types")];
+const KINDS: [(TypeKind, &str); 3] = [
+    (TypeKind::Aspect, "Aspect types"),
+    (TypeKind::Entry, "Entry types"),
+    (TypeKind::Link, "Link types"),
+];
 
 fn origin(origin: &Origin) -> Markup {
     match origin {
@@ -29,10 +34,12 @@ fn link(kind: TypeKind, name: &TypeName) -> Markup {
 pub(super) fn list(visit: &Visit) -> Result<Page> {
     let mut all = visit.call.catalog.read()?.definitions()?;
     all.sort_by_key(|one| one.origin == Origin::System);
-    let rows = |wanted| html! {
-        @for Defined { definition, origin: whose } in &all {
-            @if let Some((kind, name)) = definition.type_name().filter(|(kind, _)| *kind == wanted) {
-                tr { th.roomy scope="row" { (link(kind, name)) } td.wide { (sentence(definition.about().1)) } td { (origin(whose)) } }
+    let rows = |wanted| {
+        html! {
+            @for Defined { definition, origin: whose } in &all {
+                @if let Some((kind, name)) = definition.type_name().filter(|(kind, _)| *kind == wanted) {
+                    tr { th.roomy scope="row" { (link(kind, name)) } td.wide { (sentence(definition.about().1)) } td { (origin(whose)) } }
+                }
             }
         }
     };
@@ -48,7 +55,10 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
     let defined = visit.call.catalog.read()?.definition(&visit.call.name)?.defined;
     let (definition, (_, description, _)) = (&defined.definition, defined.definition.about());
     let (kind, name) = definition.type_name().ok_or_else(|| Status::missing(&visit.call.name))?;
-    let outline = definition.outline().into_iter().filter(|(key, _)| key != "description" && !key.starts_with("field "));
+    let outline = definition
+        .outline()
+        .into_iter()
+        .filter(|(key, _)| key != "description" && !key.starts_with("field "));
     let outline: Vec<_> = outline.map(|(key, value)| (label(&key), value)).collect();
     let uses = match kind {
         TypeKind::Aspect => Some(Address::search(&format!("has={name}"))),
@@ -62,7 +72,11 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
     let needs = definition.needs();
     let own = [
         ("Full name", Some(html! { span.name { (name.as_str()) } })),
-        ("Refers to", (!needs.is_empty()).then(|| html! { .chips { @for (kind, name) in &needs { (link(*kind, name)) } } })),
+        (
+            "Refers to",
+            (!needs.is_empty())
+                .then(|| html! { .chips { @for (kind, name) in &needs { (link(*kind, name)) } } }),
+        ),
     ];
     let main = html! {
         (crumbs([("Types".into(), Address::of("types"))]))

@@ -45,7 +45,7 @@ pub(super) fn origin(writer: Writer) -> Markup {
 pub(super) fn notice(tone: Tone, content: impl Render) -> Markup {
     html! {
         .notice.(tone.class()) role=(if tone == Tone::Bad { "alert" } else { "status" }) {
-            (if tone == Tone::Good { Icon::Check } else { Icon::Warning })
+            (match tone { Tone::Good => Icon::Check, Tone::Accent => Icon::View, _ => Icon::Warning })
             div { (content) }
         }
     }

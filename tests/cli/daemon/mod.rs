@@ -2,6 +2,7 @@
 
 mod access;
 mod changes;
+mod console;
 mod feeds;
 mod limits;
 mod paging;
@@ -17,7 +18,7 @@ use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::project::{Project, Ran};
@@ -65,26 +66,19 @@ fn silent_server() -> (TcpListener, u16) {
     (listener, port)
 }
 
+fn client() -> ClientBuilder {
+    #[allow(deprecated, reason = "ring is the one provider that is built")]
+    let tls = rustls::ClientConfig::builder()
+        .with_root_certificates(rustls::RootCertStore::empty())
+        .with_no_client_auth();
+    Client::builder().tls_backend_preconfigured(tls).no_proxy().timeout(None)
+}
+
 impl Daemon {
     #[track_caller]
     pub(crate) fn start(project: Project) -> Self {
         let (child, [url, flight]) = Self::spawn(&project);
-        #[allow(deprecated, reason = "ring is the one provider that is built")]
-        let tls = rustls::ClientConfig::builder()
-            .with_root_certificates(rustls::RootCertStore::empty())
-            .with_no_client_auth();
-        Self {
-            project,
-            url,
-            flight,
-            child,
-            client: Client::builder()
-                .tls_backend_preconfigured(tls)
-                .no_proxy()
-                .timeout(None)
-                .build()
-                .unwrap(),
-        }
+        Self { project, url, flight, child, client: client().build().unwrap() }
     }
 
     /// The sample shop, with more configuration.

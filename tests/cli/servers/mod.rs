@@ -3,6 +3,7 @@
 mod adbc;
 mod api;
 mod clients;
+mod console;
 mod contract;
 mod insights;
 mod lake_insights;

@@ -44,7 +44,7 @@ impl Daemon {
         Ok(daemon)
     }
 
-    fn connect(&self) -> Result<Connection> {
+    pub(super) fn connect(&self) -> Result<Connection> {
         let stream = TcpStream::connect(&self.address)?;
         stream.set_nodelay(true)?;
         Ok(Connection(BufReader::new(stream), Vec::new()))
@@ -65,13 +65,17 @@ impl Drop for Daemon {
 }
 
 /// As little of HTTP as will do, since the client shares the machine with the daemon.
-struct Connection(BufReader<TcpStream>, Vec<u8>);
+pub(super) struct Connection(BufReader<TcpStream>, Vec<u8>);
 
 impl Connection {
-    /// Fails unless the answer is 200.
     fn call(&mut self, method: &str, path: &str) -> Result<&[u8]> {
+        self.fetch(method, &format!("v1/{path}"))
+    }
+
+    /// Fails unless the answer is 200.
+    pub(super) fn fetch(&mut self, method: &str, path: &str) -> Result<&[u8]> {
         let request = format!(
-            "{method} /v1/{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n\r\n"
+            "{method} /{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n\r\n"
         );
         self.0.get_mut().write_all(request.as_bytes())?;
         let mut head = String::new();
@@ -106,12 +110,13 @@ impl Connection {
     }
 }
 
-/// Tables of the speed of reads from the synced store in `folder`: of flights, of entries alone,
+/// Tables of the speed of reads from the synced store in `folder`: of flights, of pages, of entries alone,
 /// and of entries while `source` is synced for the first time under a second name.
 pub(super) fn reads(folder: &Path, source: &str, columns: u64) -> Result<String> {
     let daemon = Daemon::start(folder, &format!("[sources.again]\n{source}"))?;
     let flights = super::flight::reads(&daemon, columns)?;
     let tables = daemon.connect()?.tables()?;
+    let pages = super::console::pages(&daemon, &tables)?;
     let alone = load(&daemon, &tables, || {
         std::thread::sleep(Duration::from_secs(10));
         Ok(())
@@ -127,7 +132,7 @@ pub(super) fn reads(folder: &Path, source: &str, columns: u64) -> Result<String>
         Ok(())
     })?;
     Ok(format!(
-        "{flights}\n\n| Entry reads | For | A second | Median | p99 | Daemon's memory |\n|---|---|---|---|---|---|\n| Alone {alone}\n| Beside a first sync {beside}"
+        "{flights}\n\n{pages}\n\n| Entry reads | For | A second | Median | p99 | Daemon's memory |\n|---|---|---|---|---|---|\n| Alone {alone}\n| Beside a first sync {beside}"
     ))
 }
 

@@ -1,5 +1,6 @@
 //! The benchmark: Tributary, DataHub and the floor, on the same server in the same run.
 
+mod console;
 mod daemon;
 mod datahub;
 mod delay;

@@ -10,6 +10,7 @@ use tributary_model::{
 };
 use unicode_normalization::UnicodeNormalization;
 
+use super::glossary_id;
 use super::{glossaries, parts};
 use crate::change::{Author, Detail};
 use crate::curate::link_label;
@@ -17,7 +18,6 @@ use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::record::Key;
 use crate::resolve::only;
-use super::glossary_id;
 use crate::sqlite::Store;
 use crate::{Catalog, GlossaryPart, Presence};
 use crate::{Permission, Rights};
@@ -175,7 +175,8 @@ impl<'a> Sheet<'a> {
     }
 
     fn new_name(&self, kind: GlossaryKind, called: &str) -> Result<GlossaryName> {
-        let is_taken = |id: &str| self.glossary.part(kind, id).is_ok_and(|name| self.known.contains(&name));
+        let is_taken =
+            |id: &str| self.glossary.part(kind, id).is_ok_and(|name| self.known.contains(&name));
         Ok(self.glossary.part(kind, &glossary_id(kind, called, is_taken))?)
     }
 

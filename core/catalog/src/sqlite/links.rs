@@ -63,7 +63,8 @@ impl Store {
              FROM scope CROSS JOIN links CROSS JOIN entries far
              WHERE entry_{near} = scope.key AND far.key = entry_{far} AND link_type = 'dataplex-types.global.schema-join'"
         ));
-        let sql = format!("WITH RECURSIVE scope (key) AS ({scope}) {from_first} UNION ALL {from_second}");
+        let sql =
+            format!("WITH RECURSIVE scope (key) AS ({scope}) {from_first} UNION ALL {from_second}");
         self.each(&sql, [owner], |row| {
             visit(JoinedPair {
                 ends: [row.get(0)?, row.get(1)?],

@@ -98,7 +98,8 @@ impl From<DocumentationResult> for Findings {
     fn from(result: DocumentationResult) -> Self {
         let DatasetResult { overview, queries, schema_relationships } =
             result.dataset_result.unwrap_or_default();
-        let found = TableResult { overview, queries, schema_relationships, ..TableResult::default() };
+        let found =
+            TableResult { overview, queries, schema_relationships, ..TableResult::default() };
         let found = result.table_result.unwrap_or(found);
         let join = |found: SchemaRelationship| {
             let (left, right) = (found.left_schema_paths, found.right_schema_paths);

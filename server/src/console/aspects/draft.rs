@@ -61,7 +61,9 @@ impl Origin<'_> {
     /// Each with its key. A form's have been through its buttons "Add" and "Remove".
     fn items(&self, kind: FieldType) -> Vec<(String, Self)> {
         match self {
-            Self::Data(Value::Array(all)) => all.iter().map(|it| (String::new(), Self::Data(it))).collect(),
+            Self::Data(Value::Array(all)) => {
+                all.iter().map(|it| (String::new(), Self::Data(it))).collect()
+            }
             Self::Data(Value::Object(all)) if kind == FieldType::Map => {
                 all.iter().map(|(key, it)| (key.clone(), Self::Data(it))).collect()
             }
@@ -72,7 +74,8 @@ impl Origin<'_> {
                     Some((form.given(&format!("{place}.key"))?.to_owned(), place))
                 });
                 let kept = sent.filter(|(_, place)| form.get("drop") != place);
-                let added = (form.get("add") == list).then_some((String::new(), Self::Data(&Value::Null)));
+                let added =
+                    (form.get("add") == list).then_some((String::new(), Self::Data(&Value::Null)));
                 kept.map(|(key, place)| (key, Self::Form(form, place))).chain(added).collect()
             }
         }
@@ -88,7 +91,13 @@ impl<'t> Draft<'t> {
         Self::new(root, root, &Origin::Form(form, ROOT.into()), true, 0)
     }
 
-    fn new(root: &'t Template, template: &'t Template, from: &Origin<'_>, is_there: bool, depth: usize) -> Self {
+    fn new(
+        root: &'t Template,
+        template: &'t Template,
+        from: &Origin<'_>,
+        is_there: bool,
+        depth: usize,
+    ) -> Self {
         let items = |item: &'t Template, depth| {
             let each = |(key, from)| Self { key, ..Self::new(root, item, &from, true, depth) };
             Content::Items(from.items(template.kind).into_iter().map(each).collect())
@@ -105,7 +114,9 @@ impl<'t> Draft<'t> {
                 Content::Fields(fields.enumerate().map(each).collect())
             }
             FieldType::Record => items(template, depth),
-            FieldType::Array | FieldType::Map => items(template.items().unwrap_or(&TEXT), depth + 1),
+            FieldType::Array | FieldType::Map => {
+                items(template.items().unwrap_or(&TEXT), depth + 1)
+            }
             _ => Content::Text(from.text()),
         };
         Self { template, key: String::new(), content, fault: None }
@@ -125,7 +136,9 @@ impl<'t> Draft<'t> {
     fn is_blank(&self) -> bool {
         match &self.content {
             Content::Text(text) => text.is_empty(),
-            Content::Fields(all) | Content::Items(all) => all.iter().all(|it| it.key.is_empty() && it.is_blank()),
+            Content::Fields(all) | Content::Items(all) => {
+                all.iter().all(|it| it.key.is_empty() && it.is_blank())
+            }
         }
     }
 
@@ -136,16 +149,20 @@ impl<'t> Draft<'t> {
             Content::Text(text) if text.is_empty() => Value::Null,
             Content::Text(text) => {
                 let mut value = match kind {
-                    FieldType::Int | FieldType::Double | FieldType::Bool => text.parse().unwrap_or(text.trim().into()),
+                    FieldType::Int | FieldType::Double | FieldType::Bool => {
+                        text.parse().unwrap_or(text.trim().into())
+                    }
                     FieldType::Datetime => text.trim().into(),
                     _ => text.as_str().into(),
                 };
                 self.fault = template.normalize(&mut value).err().map(|why| why.to_string());
                 value
             }
-            Content::Fields(all) => {
-                all.iter_mut().map(|it| (it.template.name.clone(), it.value())).filter(|(_, it)| !it.is_null()).collect()
-            }
+            Content::Fields(all) => all
+                .iter_mut()
+                .map(|it| (it.template.name.clone(), it.value()))
+                .filter(|(_, it)| !it.is_null())
+                .collect(),
             Content::Items(all) => {
                 // An item that was added and left empty is no mistake.
                 let given = all.iter_mut().filter(|item| !item.key.is_empty() || !item.is_blank());
@@ -197,7 +214,8 @@ mod tests {
             {"name": "next", "type": "record", "typeRef": "node"},
             {"name": "tags", "type": "array"},
         ]);
-        serde_json::from_value(json!({"type": "record", "typeId": "node", "recordFields": fields})).unwrap()
+        serde_json::from_value(json!({"type": "record", "typeId": "node", "recordFields": fields}))
+            .unwrap()
     }
 
     #[test]
@@ -209,10 +227,14 @@ mod tests {
 
     #[test]
     fn a_form_gains_and_loses_items_and_passes_over_blank_ones() {
-        let settle = |form: &str| Draft::from_form(&template(), &Fields::parse(form.as_bytes())).settle();
+        let settle =
+            |form: &str| Draft::from_form(&template(), &Fields::parse(form.as_bytes())).settle();
         let tags = "f.0=+7+&f.3.0.key=&f.3.0=a&f.3.1.key=&f.3.1=b";
         assert_eq!(settle(&format!("{tags}&drop=f.3.0")), Some(json!({"count": 7, "tags": ["b"]})));
-        assert_eq!(settle(&format!("{tags}&add=f.3")), Some(json!({"count": 7, "tags": ["a", "b"]})));
+        assert_eq!(
+            settle(&format!("{tags}&add=f.3")),
+            Some(json!({"count": 7, "tags": ["a", "b"]}))
+        );
         assert_eq!(settle("f.0=1&f.1.0.key=a&f.1.0=1&f.1.1.key=a&f.1.1=2"), None);
         assert_eq!(settle("f.0=1.5"), None);
     }

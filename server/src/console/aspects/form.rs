@@ -46,7 +46,8 @@ impl Form<'_> {
             @if template.constraints.required { " " small aria-hidden="true" { "required" } }
             @if !notes.deprecated.is_empty() { " " (badge(Tone::Doubtful, "Deprecated")) }
         };
-        let hints = [&notes.description, &notes.deprecated].into_iter().filter(|hint| !hint.is_empty());
+        let hints =
+            [&notes.description, &notes.deprecated].into_iter().filter(|hint| !hint.is_empty());
         let rest = html! {
             (self.control(draft, place, &words))
             (fault(draft, place))
@@ -93,14 +94,22 @@ impl Form<'_> {
     }
 
     fn input(&mut self, draft: &Draft<'_>, place: &str, text: &str, words: &str) -> Markup {
-        let (template, notes, is_wrong) = (draft.template, &draft.template.annotations, draft.fault.is_some());
-        let focus = std::mem::take(&mut self.wants_focus) || is_wrong && std::mem::take(&mut self.seeks_fault);
-        let (invalid, why) = (is_wrong.then_some("true"), is_wrong.then(|| format!("{place}.fault")));
+        let (template, notes, is_wrong) =
+            (draft.template, &draft.template.annotations, draft.fault.is_some());
+        let focus = std::mem::take(&mut self.wants_focus)
+            || is_wrong && std::mem::take(&mut self.seeks_fault);
+        let (invalid, why) =
+            (is_wrong.then_some("true"), is_wrong.then(|| format!("{place}.fault")));
         let required = template.constraints.required;
-        let offered = template.enum_values.iter().filter(|it| it.deprecated.is_empty() || it.name == text);
+        let offered =
+            template.enum_values.iter().filter(|it| it.deprecated.is_empty() || it.name == text);
         let choices: Vec<(&str, String)> = match template.kind {
             FieldType::Bool => vec![("true", "Yes".into()), ("false", "No".into())],
-            _ => offered.map(|it| (&*it.name, if self.is_system { label(&it.name) } else { it.name.clone() })).collect(),
+            _ => offered
+                .map(|it| {
+                    (&*it.name, if self.is_system { label(&it.name) } else { it.name.clone() })
+                })
+                .collect(),
         };
         let is_long = text.contains(['\n', '\r'])
             || text.len() > LINE_BYTES

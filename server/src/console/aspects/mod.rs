@@ -40,7 +40,9 @@ fn is_listed(name: &TypeName) -> bool {
 }
 
 pub(super) fn title(found: &AspectType) -> String {
-    Some(found.display_name.clone()).filter(|it| !it.is_empty()).unwrap_or_else(|| label(found.name.id()))
+    Some(found.display_name.clone())
+        .filter(|it| !it.is_empty())
+        .unwrap_or_else(|| label(found.name.id()))
 }
 
 fn key_here(subject: &Subject<'_>, name: &TypeName) -> AspectKey {
@@ -53,8 +55,13 @@ fn may_edit(subject: &Subject<'_>, found: &AspectType) -> bool {
     subject.may("entries", "update")
         && found.fits(&subject.column)
         && name.check_use(TypeKind::Aspect, group.home()).is_ok()
-        && subject.reader.types().check_curation(group, entry_type, &key_here(subject, name)).is_ok()
-        && (name.is_shared() || rights.may(Permission("aspectTypes", "use"), &name.resource(TypeKind::Aspect)))
+        && subject
+            .reader
+            .types()
+            .check_curation(group, entry_type, &key_here(subject, name))
+            .is_ok()
+        && (name.is_shared()
+            || rights.may(Permission("aspectTypes", "use"), &name.resource(TypeKind::Aspect)))
         && (!found.holds_data() || rights.sees_data(subject.name))
 }
 
@@ -65,10 +72,15 @@ fn writers(subject: &Subject<'_>, key: &AspectKey) -> impl Iterator<Item = (Writ
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
     let (types, all) = (subject.reader.types(), &subject.details.entry.aspects);
-    let own = all.iter().filter(|(key, _)| key.path == subject.column && is_listed(&key.aspect_type));
-    let own: Vec<_> = own.filter_map(|(key, it)| Some((key, types.aspect(&key.aspect_type).ok()?, it))).collect();
-    let absent = types.names(TypeKind::Aspect).filter(|it| is_listed(it) && !all.contains_key(&key_here(subject, it)));
-    let mut offered: Vec<_> = absent.filter_map(|it| types.aspect(it).ok()).filter(|it| may_edit(subject, it)).collect();
+    let own =
+        all.iter().filter(|(key, _)| key.path == subject.column && is_listed(&key.aspect_type));
+    let own: Vec<_> =
+        own.filter_map(|(key, it)| Some((key, types.aspect(&key.aspect_type).ok()?, it))).collect();
+    let absent = types
+        .names(TypeKind::Aspect)
+        .filter(|it| is_listed(it) && !all.contains_key(&key_here(subject, it)));
+    let mut offered: Vec<_> =
+        absent.filter_map(|it| types.aspect(it).ok()).filter(|it| may_edit(subject, it)).collect();
     offered.sort_by_key(|found| (found.name.is_shared(), title(found)));
     let add = html! {
         @if !offered.is_empty() {
@@ -82,7 +94,8 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
             }
         }
     };
-    let dormant: Vec<_> = subject.details.dormant.iter().filter(|_| subject.column.is_entry()).collect();
+    let dormant: Vec<_> =
+        subject.details.dormant.iter().filter(|_| subject.column.is_entry()).collect();
     let content = html! {
         @if own.is_empty() && dormant.is_empty() { p.card.padded.muted { "There are no other aspects." } }
         .aspects {
@@ -129,9 +142,14 @@ impl<'a> Editing<'a> {
         subject.reader.among_types(|types| types.aspect(&name).map(drop))?;
         let (found, key) = (subject.reader.types().aspect(&name)?, key_here(subject, &name));
         if !may_edit(subject, found) {
-            return Err(Status::new(Code::PermissionDenied, format!("you can't write the aspect `{}` here", name.id())));
+            return Err(Status::new(
+                Code::PermissionDenied,
+                format!("you can't write the aspect `{}` here", name.id()),
+            ));
         }
-        let own = writers(subject, &key).find(|(writer, _)| *writer == Writer::Person).map(|(_, data)| data);
+        let own = writers(subject, &key)
+            .find(|(writer, _)| *writer == Writer::Person)
+            .map(|(_, data)| data);
         let visible = subject.details.entry.aspects.get(&key).map(|aspect| aspect.data.clone());
         let is_removable = own.is_some();
         // Contacts add up, so the source's must not become a person's too.
@@ -146,7 +164,9 @@ impl<'a> Editing<'a> {
     fn back(&self, subject: &Subject<'_>) -> Address {
         match is_listed(&self.found.name) {
             true => subject.address().at("aspects"),
-            false => subject.address().with("tab", if self.key.is_shared_with_insights() { "insights" } else { "" }),
+            false => subject
+                .address()
+                .with("tab", if self.key.is_shared_with_insights() { "insights" } else { "" }),
         }
     }
 }
@@ -156,7 +176,10 @@ pub(super) fn editor(subject: &Subject<'_>) -> Result<Markup> {
     let template = &editing.found.metadata_template;
     let mut draft = match sent.given("about") {
         Some(_) => Draft::from_form(template, sent),
-        None => Draft::from_data(template, &editing.start.as_ref().and_then(AspectData::read).unwrap_or(json!({}))),
+        None => Draft::from_data(
+            template,
+            &editing.start.as_ref().and_then(AspectData::read).unwrap_or(json!({})),
+        ),
     };
     if subject.visit.action() == "save" {
         draft.settle();

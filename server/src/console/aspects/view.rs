@@ -13,9 +13,14 @@ pub(super) fn field_label(field: &Template) -> String {
     if given.is_empty() { label(&field.name) } else { given.clone() }
 }
 
-pub(in crate::console) fn data(reader: &Reader, aspect_type: &TypeName, data: &AspectData) -> Markup {
+pub(in crate::console) fn data(
+    reader: &Reader,
+    aspect_type: &TypeName,
+    data: &AspectData,
+) -> Markup {
     let unknown = Template::default();
-    let root = reader.types().aspect(aspect_type).map_or(&unknown, |found| &found.metadata_template);
+    let root =
+        reader.types().aspect(aspect_type).map_or(&unknown, |found| &found.metadata_template);
     value(root, Some(root), &data.read().unwrap_or_default())
 }
 
@@ -28,8 +33,11 @@ fn value(root: &Template, template: Option<&Template>, data: &Value) -> Markup {
         Value::Object(all) => {
             let fields = template.map_or(&[][..], |record| &record.record_fields);
             let field = |name: &str| fields.iter().find(|field| field.name == name);
-            let mut all: Vec<_> = all.iter().map(|(name, data)| (name, field(name), data)).collect();
-            all.sort_by_key(|(_, field, _)| field.map(|it| (it.annotations.display_order, it.index)));
+            let mut all: Vec<_> =
+                all.iter().map(|(name, data)| (name, field(name), data)).collect();
+            all.sort_by_key(|(_, field, _)| {
+                field.map(|it| (it.annotations.display_order, it.index))
+            });
             html! {
                 dl.pairs { @for (name, field, data) in all {
                     dt { (field.map_or_else(|| name.clone(), field_label)) }

@@ -69,7 +69,8 @@ function switchTheme() {
 
 /** Keeps a region that tells of work under way up to date, until the work is done. */
 async function followWork() {
-  for (let region; (region = document.querySelector("[data-live]")); ) {
+  const live = () => document.querySelector("[data-live]");
+  for (let region = live(); region; region = live()) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     // What someone is typing must not be replaced.
     if (document.hidden || region.querySelector(".editor")) continue;

@@ -1,7 +1,7 @@
 // Panning and zooming the graph, and picking its joins.
 
 /** Below this, labels can't be read, so a larger graph opens on its heart and not whole. */
-const READABLE = 0.62;
+const READABLE = 0.58;
 const [LEAST, MOST] = [0.08, 2.5];
 const DRAG_PIXELS = 4;
 const STEP = 1.25;
@@ -97,7 +97,10 @@ addEventListener("pointermove", (event) => {
 
 svg.addEventListener("wheel", (event) => {
   event.preventDefault();
-  zoom(Math.exp(-Math.max(-120, Math.min(120, event.deltaY)) / (event.ctrlKey ? 100 : 500)), offset(event.clientX, event.clientY));
+  zoom(
+    Math.exp(-Math.max(-120, Math.min(120, event.deltaY)) / (event.ctrlKey ? 100 : 500)),
+    offset(event.clientX, event.clientY),
+  );
 });
 
 /** @type {Record<string, () => void>} */

@@ -2,9 +2,9 @@
 
 use maud::{Markup, Render, html};
 use serde_json::Value;
-use tributary_model::{Columns, Schema};
+use tributary_model::{AspectKey, Columns, Schema};
 
-use super::columns::{Marks, profiles, shares};
+use super::columns::{Marks, profiles, sensitivity_chip, shares};
 use super::{Subject, description, terms};
 use crate::console::aspects;
 use crate::console::widgets::{bar, facts, label, number, percent, said, section};
@@ -13,10 +13,14 @@ use crate::http::{Code, Result, Status};
 pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
     let data = subject.aspect("schema");
     let schema = data.and_then(|data| data.read::<Schema<'_>>()).unwrap_or_default();
-    let Some((path, field)) = schema.flattened().into_iter().find(|(path, _)| *path == subject.column)
+    let Some((path, field)) =
+        schema.flattened().into_iter().find(|(path, _)| *path == subject.column)
     else {
         let columns = data.map(Columns::of).transpose()?.unwrap_or_default();
-        let why = columns.require(&subject.column).err().map(|why| why.within(subject.name.dotted()).to_string());
+        let why = columns
+            .require(&subject.column)
+            .err()
+            .map(|why| why.within(subject.name.dotted()).to_string());
         return Err(Status::new(Code::NotFound, why.unwrap_or_default()));
     };
     let (marks, profiles) = (Marks::new(subject, &schema), profiles(subject));
@@ -27,6 +31,7 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
         ("Default", field.default_value.as_deref().and_then(code)),
         ("Key", marks.key_of(&path).cloned()),
         ("Refers to", marks.chips_of(&path)),
+        ("Personal data", sensitivity(subject)),
     ];
     let notes = field.annotations.iter().map(|(key, value)| (key.as_str(), said(value)));
     Ok(html! {
@@ -38,6 +43,12 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
         (terms::list(subject))
         (aspects::list(subject))
     })
+}
+
+fn sensitivity(subject: &Subject<'_>) -> Option<Markup> {
+    let key = AspectKey { path: subject.column.clone(), ..AspectKey::system("sensitivity") };
+    let found = subject.details.entry.aspects.get(&key)?;
+    Some(sensitivity_chip(&found.data, subject.address().at("aspects")))
 }
 
 fn profile(profile: &Value) -> Markup {
@@ -66,7 +77,7 @@ fn profile(profile: &Value) -> Markup {
                     .commonest { @for one in top {
                         @let (value, share) = (one["value"].as_str().unwrap_or_default(), one["ratio"].as_f64().unwrap_or(0.0));
                         span.name title=(value) { (value) }
-                        (bar(value, share))
+                        (bar(value, share / top[0]["ratio"].as_f64().unwrap_or(1.0)))
                         span.muted { (percent(share)) " · " (number(one["count"].as_u64().unwrap_or(0))) }
                     } }
                 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
 use serde_json::Value;
-use tributary_model::{ColumnPath, Field, KeyFields, Schema, Writer};
+use tributary_model::{AspectData, ColumnPath, Field, KeyFields, Schema, Writer};
 
 use super::{Subject, terms};
 use crate::console::icons::Icon;
@@ -60,15 +60,10 @@ impl Marks {
         }
         for (key, aspect) in &subject.details.entry.aspects {
             let to = Address::column(subject.name, &key.path);
-            let data: Value = match key.aspect_type.is("sensitivity") {
-                true => aspect.data.read().unwrap_or_default(),
-                false => Value::Null,
-            };
-            let chip = match data["kind"].as_str() {
-                _ if key.path.is_entry() || key.aspect_type.is("overview") => continue,
-                Some("NONE") => html! { a.chip href=(to) { "Not personal" } },
-                Some(kind) => html! { a.chip.personal href=(to) title="Personal data" { (Icon::Shield) (label(kind)) } },
-                None => html! { a.chip href=(to) { (key.aspect_type.id()) } },
+            let chip = match &key.aspect_type {
+                name if key.path.is_entry() || name.is("overview") => continue,
+                name if name.is("sensitivity") => sensitivity_chip(&aspect.data, to),
+                name => html! { a.chip href=(to) { (name.id()) } },
             };
             self.chip(key.path.clone(), chip);
         }
@@ -80,6 +75,15 @@ impl Marks {
 
     pub(super) fn chips_of(&self, column: &ColumnPath) -> Option<Markup> {
         self.chips.get(column).map(|all| html! { .chips { @for chip in all { (chip) } } })
+    }
+}
+
+pub(super) fn sensitivity_chip(data: &AspectData, to: Address) -> Markup {
+    match data.read::<Value>().unwrap_or_default()["kind"].as_str() {
+        Some("NONE") | None => html! { a.chip href=(to) { "Not personal" } },
+        Some(kind) => {
+            html! { a.chip.personal href=(to) title="Personal data" { (Icon::Shield) (label(kind)) } }
+        }
     }
 }
 

@@ -14,7 +14,8 @@ pub(super) fn tab(subject: &Subject<'_>) -> Markup {
     let details = &subject.details;
     let live = details.links.iter().map(|link| (link, false));
     let all = live.chain(details.dormant_links.iter().map(|link| (link, true)));
-    let own = all.filter_map(|(link, is_dormant)| Some((link, near_end(subject, link)?, is_dormant)));
+    let own =
+        all.filter_map(|(link, is_dormant)| Some((link, near_end(subject, link)?, is_dormant)));
     let skipped = (subject.visit.page() as usize - 1) * PAGE;
     let page: Vec<_> = own.skip(skipped).take(PAGE + 1).collect();
     let rows = html! { @for (link, near, is_dormant) in page.iter().take(PAGE) { (row(subject, link, *near, *is_dormant)) } };
@@ -22,7 +23,7 @@ pub(super) fn tab(subject: &Subject<'_>) -> Markup {
         @if page.is_empty() {
             (empty(Icon::Link, "There are no links", "Joins, glossary terms and what a view is built from would show here."))
         } @else {
-            (table(&["Link", "Other end", "Column here", "Details"], rows))
+            (table(&["Link", "Other end", "Details"], rows))
         }
         (pager(subject.visit, page.len() > PAGE))
     }
@@ -50,9 +51,11 @@ fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -
     };
     html! {
         tr {
-            th scope="row" { a.unlinked href=(Address::of(&kind.resource(TypeKind::Link))) { (words) } }
+            th scope="row" {
+                @if subject.column.is_entry() && !near.path.is_empty() { span.name { (ColumnPath::from_dataplex(&near.path)) } " " }
+                a.unlinked href=(Address::of(&kind.resource(TypeKind::Link))) { (words) }
+            }
             td { (entry_link(&far.name, &ColumnPath::from_dataplex(&far.path))) }
-            td.name { (ColumnPath::from_dataplex(&near.path)) }
             td.wide {
                 @if is_dormant { (badge(Tone::Doubtful, "Dormant: an end is gone")) }
                 @for (aspect_type, aspect) in &link.aspects {

@@ -118,18 +118,30 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
         Tab::Insights => insights::tab(&subject)?,
         Tab::Relationships => graph::tab(visit, reader, &tree::whole(name))?,
         Tab::Links => links::tab(&subject),
-        Tab::History => history::tab(visit, reader, &Found::Entry(name.clone(), subject.column.clone()))?,
+        Tab::History => {
+            history::tab(visit, reader, &Found::Entry(name.clone(), subject.column.clone()))?
+        }
     };
     let (icon, title, kind) = match is_column {
         true => (Icon::Column, subject.column.as_str(), "column"),
-        false => (Icon::of(&own.type_id), own.display_name.as_str(), own.type_id.as_str()),
+        false => (
+            Icon::of(&own.type_id),
+            own.display_name.as_str(),
+            part.as_ref().map_or(&*own.type_id, |it| it.kind().word()),
+        ),
     };
     let beside = html! {
         (badge(Tone::Plain, kind))
-        @if part.is_none() && !is_column { .actions { (copy_button(&name.sql_name(), "Copy name")) } }
+        .actions {
+            @if part.is_none() && !is_column { (copy_button(&name.sql_name(), "Copy name")) }
+            @if is_column && subject.may("entries", "update") {
+                (link_button(Icon::Shield, "Classify", subject.address().with("edit", "sensitivity")))
+            }
+        }
     };
     let main = html! { (crumbs(steps)) (heading(icon, title, beside)) (state(&subject.details)) (tabs) (content) };
-    let page = Page::new(if part.is_some() { Section::Glossary } else { Section::Catalog }, title, main);
+    let page =
+        Page::new(if part.is_some() { Section::Glossary } else { Section::Catalog }, title, main);
     path.push(own);
     path.retain(|step| step.name.group == name.group);
     Ok(page.beside(tree::tree(reader, Some(&name.group), &path)?))
@@ -149,7 +161,8 @@ fn state(details: &Details) -> Markup {
 
 pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
     let (reader, found) = (visit.call.catalog.read()?, Found::Group(name.clone()));
-    let (tab, tabs) = tabs(visit, &Address::of(name), |tab| !matches!(tab, Tab::Insights | Tab::Links));
+    let (tab, tabs) =
+        tabs(visit, &Address::of(name), |tab| !matches!(tab, Tab::Insights | Tab::Links));
     let content = match tab {
         Tab::Relationships => graph::tab(visit, &reader, &found)?,
         Tab::History => history::tab(visit, &reader, &found)?,
@@ -167,7 +180,11 @@ pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
         (heading(if is_source { Icon::Source } else { Icon::Box }, name.short(), beside))
         (tabs) (content)
     };
-    Ok(Page::new(Section::Catalog, name.short(), main).beside(tree::tree(&reader, Some(name), &[])?))
+    Ok(Page::new(Section::Catalog, name.short(), main).beside(tree::tree(
+        &reader,
+        Some(name),
+        &[],
+    )?))
 }
 
 /// Each form says what it is about.

@@ -21,7 +21,8 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
     if let Some(part) = GlossaryName::of_entry(subject.name) {
         return Ok(html! { (glossary::overview(subject, &part)?) (aspects::list(subject)) });
     }
-    let view: Value = subject.aspect("view-definition").and_then(|data| data.read()).unwrap_or_default();
+    let view: Value =
+        subject.aspect("view-definition").and_then(|data| data.read()).unwrap_or_default();
     let is_namespace = subject.role() == Some(Role::Namespace);
     Ok(html! {
         (figures(subject))
@@ -46,7 +47,8 @@ pub(super) fn of_group(visit: &Visit, reader: &Reader, name: &GroupName) -> Resu
 
 fn figures(subject: &Subject<'_>) -> Markup {
     let entry = &subject.details.entry;
-    let statistics: Value = subject.aspect("statistics").and_then(|data| data.read()).unwrap_or_default();
+    let statistics: Value =
+        subject.aspect("statistics").and_then(|data| data.read()).unwrap_or_default();
     let count = |key: &str| statistics[key].as_u64().map(|count| number(count).render());
     let size = statistics["sizeBytes"].as_u64().map(|bytes| ByteSize(bytes).to_string().render());
     let labels = &entry.entry_source.labels;
@@ -70,16 +72,17 @@ pub(in crate::console) fn description(subject: &Subject<'_>, comment: &str) -> M
     let all = subject.descriptions.of(&subject.column, comment);
     let key = AspectKey { path: subject.column.clone(), ..AspectKey::system("overview") };
     let overview = subject.details.entry.aspects.get(&key).and_then(|it| it.data.read::<Value>());
-    let links = overview.as_ref().and_then(|it| it["links"].as_array()).filter(|all| !all.is_empty());
+    let links =
+        overview.as_ref().and_then(|it| it["links"].as_array()).filter(|all| !all.is_empty());
     let is_written = all.iter().any(|one| one.writer == Writer::Person);
     let edit = html! {
         @if subject.may("entries", "update") {
-            (link_button(Icon::Edit, if is_written { "Edit" } else { "Describe" }, subject.address().with("edit", "overview")))
+            (link_button(Icon::Edit, if is_written { "Edit" } else { "Write" }, subject.address().with("edit", "overview")))
         }
     };
     let content = html! {
         .card.padded {
-            @if all.is_empty() { p.muted { "Nobody has described this yet." } }
+            @if all.is_empty() { p.muted { "Nobody has written anything yet." } }
             (prose::descriptions(&all))
             @if let Some(links) = links {
                 ul.references { @for link in links {
@@ -89,7 +92,12 @@ pub(in crate::console) fn description(subject: &Subject<'_>, comment: &str) -> M
             }
         }
     };
-    section("Description", edit, content)
+    // A glossary's part has its meaning for a description.
+    section(
+        if GlossaryName::of_entry(subject.name).is_some() { "Notes" } else { "Description" },
+        edit,
+        content,
+    )
 }
 
 fn contents(visit: &Visit, reader: &Reader, parent: &Found, is_expected: bool) -> Result<Markup> {

@@ -15,8 +15,10 @@ const OFFERED: usize = 20;
 
 /// Each term, with the column that it defines.
 pub(super) fn attached(subject: &Subject<'_>) -> Vec<(ColumnPath, EntryName)> {
-    let definitions = subject.details.links.iter().filter(|link| link.entry_link_type.is("definition"));
-    let own = definitions.map(|link| &link.entry_references).filter(|[own, _]| own.name == *subject.name);
+    let definitions =
+        subject.details.links.iter().filter(|link| link.entry_link_type.is("definition"));
+    let own =
+        definitions.map(|link| &link.entry_references).filter(|[own, _]| own.name == *subject.name);
     own.map(|[own, term]| (ColumnPath::from_dataplex(&own.path), term.name.clone())).collect()
 }
 
@@ -26,7 +28,8 @@ fn here(subject: &Subject<'_>) -> Vec<EntryName> {
 }
 
 pub(super) fn chip(subject: &Subject<'_>, term: &EntryName) -> Markup {
-    let called = subject.reader.summarize(term).map_or_else(|_| term.id.leaf(), |it| it.display_name);
+    let called =
+        subject.reader.summarize(term).map_or_else(|_| term.id.leaf(), |it| it.display_name);
     html! { a.chip.term href=(Address::entry(term)) { (Icon::Term) (called) } }
 }
 
@@ -65,7 +68,9 @@ pub(super) fn picker(subject: &Subject<'_>) -> Result<Markup> {
     let text: String = words.take(8).map(|word| format!("\"{word:.40}\" ")).collect();
     let order = if text.is_empty() { Order::Newest } else { Order::Relevance };
     let query = Query { text: &text, order, limit: OFFERED, ..Query::default() };
-    let found = subject.reader.browse(&query, Facets { entry_type: "glossary-term", ..Facets::default() })?;
+    let found = subject
+        .reader
+        .browse(&query, Facets { entry_type: "glossary-term", ..Facets::default() })?;
     let attached = here(subject);
     let content = html! {
         form.inline {
@@ -95,11 +100,21 @@ pub(super) fn picker(subject: &Subject<'_>) -> Result<Markup> {
 
 pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
     let (visit, call) = (subject.visit, &subject.visit.call);
-    let own = EntryReference { name: subject.name.clone(), path: subject.column.dataplex(), end: ReferenceType::Source };
-    let term = EntryReference { name: visit.form.get("term").parse()?, path: String::new(), end: ReferenceType::Target };
+    let own = EntryReference {
+        name: subject.name.clone(),
+        path: subject.column.dataplex(),
+        end: ReferenceType::Source,
+    };
+    let term = EntryReference {
+        name: visit.form.get("term").parse()?,
+        path: String::new(),
+        end: ReferenceType::Target,
+    };
     let link = LinkInput::new("definition".into(), [own, term]);
     let done = match visit.action() {
-        "attach" => call.catalog.write_link(&call.user, link, Presence::Either).map(|_| Done::Attached)?,
+        "attach" => {
+            call.catalog.write_link(&call.user, link, Presence::Either).map(|_| Done::Attached)?
+        }
         "detach" => call.catalog.delete_link(&call.user, link).map(|_| Done::Removed)?,
         _ => return Err(visit.unknown_action()),
     };

@@ -1,6 +1,6 @@
 //! A graph as SVG: a card for each table with its joined columns, and a wire for each join.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use dagre::graph::GraphOptions;
@@ -16,6 +16,8 @@ const HEAD: f64 = 32.0;
 const ROW: f64 = 22.0;
 /// How far a wire bends out that returns to its own table.
 const LOOP: f64 = 44.0;
+/// So many tables fit above one another.
+const RANK: usize = 6;
 const ROWS: usize = 10;
 const CHARACTERS: usize = 26;
 /// About how wide a character is.
@@ -42,13 +44,15 @@ impl Card<'_> {
 pub(super) fn draw(graph: &Graph, here: &Address, picked: &str) -> Markup {
     let mut cards: Vec<_> = (0..graph.nodes.len()).map(|at| card(graph, at)).collect();
     let names = cards.iter().flat_map(|card| card.columns.iter().copied());
-    let lengths = names.chain(graph.nodes.iter().map(|node| &*node.label)).map(|it| it.chars().count());
+    let lengths =
+        names.chain(graph.nodes.iter().map(|node| &*node.label)).map(|it| it.chars().count());
     let widest = lengths.max().unwrap_or(0).clamp(12, CHARACTERS + 1) as f64 * CHARACTER + 26.0;
     cards.iter_mut().for_each(|card| card.width = widest.round());
     let bends = place(graph, &mut cards);
     untangle(graph, &mut cards, &bends);
     let width = cards.iter().map(|card| card.x + card.width + LOOP).fold(0.0, f64::max);
-    let lowest = cards.iter().map(|card| card.y + card.height).chain(bends.iter().flatten().map(|it| it.1));
+    let lowest =
+        cards.iter().map(|card| card.y + card.height).chain(bends.iter().flatten().map(|it| it.1));
     let height = lowest.fold(0.0, f64::max) + LOOP / 2.0;
     html! {
         svg viewBox=(format!("0 0 {width:.0} {height:.0}")) tabindex="0" role="group"
@@ -85,16 +89,47 @@ fn card(graph: &Graph, at: usize) -> Card<'_> {
         }
     }
     let rows = columns.len().min(ROWS + 1) as f64;
-    Card { columns, width: 0.0, height: HEAD + if rows > 0.0 { rows * ROW + 6.0 } else { 0.0 }, x: 0.0, y: 0.0 }
+    Card {
+        columns,
+        width: 0.0,
+        height: HEAD + if rows > 0.0 { rows * ROW + 6.0 } else { 0.0 },
+        x: 0.0,
+        y: 0.0,
+    }
+}
+
+/// The tables to put on the far side of the only one that they join, as too many stand before it.
+fn turned(graph: &Graph) -> BTreeSet<usize> {
+    let pairs: BTreeSet<[usize; 2]> = graph.edges.iter().map(|edge| edge.ends).collect();
+    let is_leaf = |at: &usize| pairs.iter().filter(|pair| pair.contains(at)).count() == 1;
+    let surplus = |hub: usize| {
+        let before: Vec<_> =
+            pairs.iter().filter(|pair| pair[1] == hub).map(|pair| pair[0]).collect();
+        let after = pairs.iter().filter(|pair| pair[0] == hub).count();
+        let half = if before.len() > RANK { before.len().saturating_sub(after) / 2 } else { 0 };
+        before.into_iter().filter(is_leaf).take(half)
+    };
+    (0..graph.nodes.len()).flat_map(surplus).collect()
 }
 
 /// Puts the cards in ranks from left to right, and gives where each wire passes through a rank.
 fn place(graph: &Graph, cards: &mut [Card<'_>]) -> Vec<Vec<(f64, f64)>> {
-    let mut layers = dagre::graph::Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: false });
+    let mut layers = dagre::graph::Graph::with_options(GraphOptions {
+        directed: true,
+        multigraph: true,
+        compound: false,
+    });
     for (at, card) in cards.iter().enumerate() {
-        layers.set_node(at.to_string(), Some(NodeLabel { width: card.width, height: card.height, ..NodeLabel::default() }));
+        layers.set_node(
+            at.to_string(),
+            Some(NodeLabel { width: card.width, height: card.height, ..NodeLabel::default() }),
+        );
     }
-    let ends = |edge: &Edge| edge.ends.map(|at| at.to_string());
+    let turned = turned(graph);
+    let ends = |Edge { ends: [source, target], .. }: &Edge| {
+        if turned.contains(source) { [target, source] } else { [source, target] }
+            .map(usize::to_string)
+    };
     for edge in graph.edges.iter().filter(|edge| edge.ends[0] != edge.ends[1]) {
         let [source, target] = ends(edge);
         layers.set_edge(source, target, Some(EdgeLabel::default()), Some(&edge.id));
@@ -111,7 +146,8 @@ fn place(graph: &Graph, cards: &mut [Card<'_>]) -> Vec<Vec<(f64, f64)>> {
     };
     dagre::layout(&mut layers, Some(options));
     for (at, card) in cards.iter_mut().enumerate() {
-        let (x, y) = layers.node(&at.to_string()).and_then(|node| node.x.zip(node.y)).unwrap_or_default();
+        let (x, y) =
+            layers.node(&at.to_string()).and_then(|node| node.x.zip(node.y)).unwrap_or_default();
         (card.x, card.y) = ((x - card.width / 2.0).round(), (y - card.height / 2.0).round());
     }
     let bends = |edge: &Edge| {
@@ -141,7 +177,10 @@ fn untangle(graph: &Graph, cards: &mut [Card<'_>], bends: &[Vec<(f64, f64)>]) {
 
 fn wire(Edge { ends, join, .. }: &Edge, cards: &[Card<'_>], bends: &[(f64, f64)]) -> String {
     let [source, target] = ends.map(|at| &cards[at]);
-    let (start, end) = (source.port(join.source.fields.first(), target.x), target.port(join.target.fields.first(), source.x));
+    let (start, end) = (
+        source.port(join.source.fields.first(), target.x),
+        target.port(join.target.fields.first(), source.x),
+    );
     let (mut path, mut from) = (format!("M{} {}", start.0, start.1), start);
     if ends[0] == ends[1] {
         return format!("{path}c{LOOP} 6 {LOOP} {rise} 0 {rise}", rise = end.1 - start.1 - 2.0);

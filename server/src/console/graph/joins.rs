@@ -23,9 +23,24 @@ pub(in crate::console) struct Kind {
 /// In the order of [`InferenceSource`].
 pub(super) static KINDS: [Kind; 4] = [
     Kind { class: "confirmed", label: "Confirmed", tone: Tone::Good, meaning: "A person says so." },
-    Kind { class: "declared", label: "Declared", tone: Tone::Plain, meaning: "The source has a foreign key." },
-    Kind { class: "observed", label: "In queries", tone: Tone::Accent, meaning: "Queries or views use it." },
-    Kind { class: "inferred", label: "Inferred", tone: Tone::Doubtful, meaning: "It is inferred from names, types and values." },
+    Kind {
+        class: "declared",
+        label: "Declared",
+        tone: Tone::Plain,
+        meaning: "The source has a foreign key.",
+    },
+    Kind {
+        class: "observed",
+        label: "In queries",
+        tone: Tone::Accent,
+        meaning: "Queries or views use it.",
+    },
+    Kind {
+        class: "inferred",
+        label: "Inferred",
+        tone: Tone::Doubtful,
+        meaning: "It is inferred from names, types and values.",
+    },
 ];
 
 pub(in crate::console) fn kind(join: &Join) -> &'static Kind {
@@ -57,7 +72,8 @@ pub(super) fn legend(graph: &Graph) -> Markup {
 }
 
 fn verdicts(reader: &Reader, ends: [&EntryName; 2], join: &Join, buttons: Markup) -> Markup {
-    let may_link = |end: &&EntryName| reader.rights().may(Permission("entries", "link"), &end.group);
+    let may_link =
+        |end: &&EntryName| reader.rights().may(Permission("entries", "link"), &end.group);
     html! {
         @if ends.iter().all(may_link) {
             form.actions method="post" {
@@ -69,7 +85,13 @@ fn verdicts(reader: &Reader, ends: [&EntryName; 2], join: &Join, buttons: Markup
     }
 }
 
-pub(super) fn panel(reader: &Reader, graph: &Graph, edge: &Edge, here: &Address, is_picked: bool) -> Markup {
+pub(super) fn panel(
+    reader: &Reader,
+    graph: &Graph,
+    edge: &Edge,
+    here: &Address,
+    is_picked: bool,
+) -> Markup {
     let (join, [source, target]) = (&edge.join, edge.ends.map(|at| &graph.nodes[at]));
     let buttons = html! {
         @if join.strength() != InferenceSource::User { button.primary name="do" value="confirm" { (Icon::Check) "Confirm" } }

@@ -52,24 +52,36 @@ struct Graph {
 impl Graph {
     /// Each time that a table is `opened`, more of those that it joins are added.
     fn new(reader: &Reader, of: &Found, first: Vec<EntryName>, opened: &[String]) -> Result<Self> {
-        let read = |name: EntryName| -> Result<(EntryName, Vec<Joining>)> { Ok((name.clone(), reader.joins(&name)?)) };
+        let read = |name: EntryName| -> Result<(EntryName, Vec<Joining>)> {
+            Ok((name.clone(), reader.joins(&name)?))
+        };
         let mut shown = first.into_iter().map(read).collect::<Result<Vec<_>>>()?;
         for id in opened.iter().take(MOST_TABLES) {
-            let joins = shown.iter().find(|(name, _)| digest(name) == *id).map_or(&[][..], |(_, joins)| joins);
-            let others = joins.iter().map(|one| &one.other).filter(|it| shown.iter().all(|(name, _)| name != *it));
+            let joins = shown
+                .iter()
+                .find(|(name, _)| digest(name) == *id)
+                .map_or(&[][..], |(_, joins)| joins);
+            let others = joins
+                .iter()
+                .map(|one| &one.other)
+                .filter(|it| shown.iter().all(|(name, _)| name != *it));
             let others: BTreeSet<_> = others.cloned().collect();
             for name in others.into_iter().take(STEP.min(MOST_TABLES - shown.len())) {
                 shown.push(read(name)?);
             }
         }
-        let places: BTreeMap<&EntryName, usize> = shown.iter().map(|(name, _)| name).zip(0..).collect();
+        let places: BTreeMap<&EntryName, usize> =
+            shown.iter().map(|(name, _)| name).zip(0..).collect();
         let (mut nodes, mut edges) = (Vec::new(), Vec::new());
         for (at, (name, joins)) in shown.iter().enumerate() {
             let mut hidden = BTreeSet::new();
             for Joining { other, refers, join } in joins {
                 match places.get(other) {
                     Some(far) if *refers || *far == at => {
-                        let id = digest(&format!("{name}{other}{:?}{:?}", join.source.fields, join.target.fields));
+                        let id = digest(&format!(
+                            "{name}{other}{:?}{:?}",
+                            join.source.fields, join.target.fields
+                        ));
                         edges.push(Edge { id, ends: [at, *far], join: join.clone() });
                     }
                     Some(_) => {}
@@ -80,7 +92,11 @@ impl Graph {
             let has_namesake = places.keys().any(|other| *other != name && other.id.leaf() == leaf);
             let names = name.names();
             nodes.push(Node {
-                label: if has_namesake { names[names.len().saturating_sub(2)..].join(".") } else { leaf },
+                label: if has_namesake {
+                    names[names.len().saturating_sub(2)..].join(".")
+                } else {
+                    leaf
+                },
                 is_own: matches!(of, Found::Entry(own, _) if own == name),
                 hidden: hidden.len(),
                 name: name.clone(),
@@ -102,7 +118,8 @@ fn digest(name: &impl ToString) -> String {
 }
 
 pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> {
-    let asked = visit.query.get("tables").parse::<usize>().ok().map(|count| count.clamp(2, MOST_TABLES));
+    let asked =
+        visit.query.get("tables").parse::<usize>().ok().map(|count| count.clamp(2, MOST_TABLES));
     let mut network = reader.network(of, asked.unwrap_or(SMALL))?;
     if asked.is_none() && network.total > SMALL {
         network.tables.truncate(STEP);

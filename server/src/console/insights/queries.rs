@@ -48,7 +48,11 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
     let (queries, may_edit) = (all(subject), subject.may("entries", "update"));
     let edited = subject.visit.query.given("query").filter(|_| may_edit);
     let one = |query: &SampleQuery| {
-        let mark = if source(query) == "AGENT" { badge(Tone::Accent, "Agent") } else { badge(Tone::Good, "User") };
+        let mark = if source(query) == "AGENT" {
+            badge(Tone::Accent, "Agent")
+        } else {
+            badge(Tone::Good, "User")
+        };
         let actions = html! { @if may_edit { (actions(subject, query)) } };
         question(query, subject.visit.query.get("open") == id(query), mark, actions)
     };
@@ -101,7 +105,7 @@ fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
                 @for (value, words, meaning) in SOURCES {
                     label.option {
                         input type="radio" name="source" value=(value) checked[visit.typed("source", "USER") == value];
-                        (words) " " span.muted { (meaning) }
+                        strong { (words) } " " span.muted { (meaning) }
                     }
                 }
             }
@@ -121,8 +125,14 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
         let sql_dialect = queries.first().and_then(|query| query.sql_dialect.clone());
         queries.push(SampleQuery { sql_dialect, ..SampleQuery::default() });
     }
-    let at = if wanted == NEW { Some(queries.len() - 1) } else { queries.iter().position(|it| id(it) == wanted) };
-    let at = at.ok_or_else(|| Status::new(Code::Aborted, "that query has changed or gone since the page was loaded"))?;
+    let at = if wanted == NEW {
+        Some(queries.len() - 1)
+    } else {
+        queries.iter().position(|it| id(it) == wanted)
+    };
+    let at = at.ok_or_else(|| {
+        Status::new(Code::Aborted, "that query has changed or gone since the page was loaded")
+    })?;
     let next = if visit.action() == "remove" {
         queries.remove(at);
         address(subject).after(Done::Removed).at("queries")

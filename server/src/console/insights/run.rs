@@ -21,7 +21,8 @@ impl Shown {
     /// The one that the address names, or else one that is under way.
     pub(super) fn find(subject: &Subject<'_>) -> Result<Self> {
         let (call, named) = (&subject.visit.call, subject.visit.query.given("scan"));
-        let id = named.map_or_else(|| scans::under_way(call, subject.name), |id| Ok(Some(id.into())))?;
+        let id =
+            named.map_or_else(|| scans::under_way(call, subject.name), |id| Ok(Some(id.into())))?;
         let Some(id) = id else { return Ok(Self::None) };
         match scans::generation(call, subject.name, &id) {
             Err(status) if status.code == Code::NotFound => Ok(Self::Expired),
@@ -36,7 +37,12 @@ impl Shown {
     pub(super) fn state(&self, subject: &Subject<'_>) -> Markup {
         let (id, run) = match self {
             Self::None => return html! {},
-            Self::Expired => return notice(Tone::Doubtful, "That run is no longer kept. This is what is published."),
+            Self::Expired => {
+                return notice(
+                    Tone::Doubtful,
+                    "That run is no longer kept. This is what is published.",
+                );
+            }
             Self::Run(id, run) => (id, run),
         };
         let lines = html! { @for line in run.message.lines() { p { (sentence(line)) } } };

@@ -1,0 +1,94 @@
+"""Aspects' forms, terms and glossaries."""
+
+from playwright.sync_api import expect
+from steps import classify, follow, press
+
+CONTRACT = """
+[aspect_types.contract]
+fields.status = { values = ["DRAFT", "SIGNED"], required = true }
+fields.signed = "datetime"
+fields.days = "int"
+fields.limits = "map<double>"
+fields.clause = { id = "clause", fields = { text = "string", parts = { type = "array", items = { ref = "clause" } } } }
+"""
+
+
+def test_a_column_is_classified(shop, page):
+    page.goto(shop.page_of("reviews"))
+    classify(page, "body", "Other")
+    assert shop.aspect("reviews", "dataplex-types.global.sensitivity@Schema.body") == {"kind": "OTHER"}
+    follow(page.locator(".crumbs"), "reviews")
+    expect(page.locator("tr", has_text="body").locator(".personal")).to_have_text("Other")
+
+
+def test_a_form_follows_its_template_and_puts_errors_beside_fields(catalog, page):
+    catalog.configure(CONTRACT)
+    catalog.run("sync")
+    catalog.serve()
+    page.goto(catalog.page_of("orders"))
+    page.get_by_label("Aspect to add").select_option(label="Contract")
+    press(page, "Add")
+    page.get_by_label("Signed").fill("soon")
+    page.get_by_label("Days").fill("1.5")
+    press(page, "Add to Limits")
+    page.get_by_label("Key of Limits 1").fill("rows.max")
+    page.get_by_role("textbox", name="Limits 1", exact=True).fill("2.5")
+    press(page, "Add to Clause")
+    page.get_by_label("Text").fill("outer")
+    press(page, "Add to Parts")
+    expect(page.get_by_label("Text").nth(1)).to_be_focused()
+    page.keyboard.type("inner\n")
+    expect(page.get_by_label("Status")).to_have_accessible_description("This is required")
+    expect(page.get_by_label("Days")).to_have_accessible_description("Expected a whole number, found 1.5")
+    expect(page.get_by_label("Signed")).to_have_value("soon")
+
+    page.get_by_label("Status").select_option("SIGNED")
+    page.get_by_label("Signed").fill("2030-01-31")
+    page.get_by_label("Days").fill("30")
+    press(page, "Save")
+    card = page.get_by_role("article", name="Contract")
+    expect(card).to_contain_text("inner")
+    assert catalog.aspect("orders", "local.global.contract") == {
+        "status": "SIGNED",
+        "signed": "2030-01-31T00:00:00Z",
+        "days": 30,
+        "limits": {"rows.max": 2.5},
+        "clause": {"text": "outer", "parts": [{"text": "inner"}]},
+    }
+
+    follow(card, "Edit")
+    press(page, "Remove")
+    expect(page.locator("#toast")).to_have_text("Removed")
+    assert "local.global.contract" not in catalog.show("orders")["aspects"]
+
+
+def test_an_edit_does_not_silently_replace_anothers(shop, page):
+    page.goto(shop.page_of("orders", "?edit=overview"))
+    page.get_by_label("Content", exact=True).fill("\nMine,\non two lines")
+    shop.run("aspect", "set", "orders", "overview", '{"content": "Theirs"}')
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("has changed since you opened")
+    assert shop.show("orders")["description"] == "Theirs"
+    press(page, "Save")
+    expect(page.locator(".description")).to_contain_text("By a person")
+    assert shop.show("orders")["description"] == "\nMine,\non two lines"
+
+
+def test_a_new_term_is_attached_to_a_column(shop, page):
+    page.goto(f"{shop.url}/glossary")
+    for link, name in [("New glossary", "Sales"), ("New category", "Money"), ("New term", "Net revenue")]:
+        follow(page, link)
+        page.get_by_label("Name").fill(name)
+        press(page, "Save")
+        expect(page.locator("h1")).to_have_text(name)
+    page.goto(shop.page_of("orders", "?column=total"))
+    follow(page, "Attach a term")
+    page.get_by_label("Find a term").fill("reven")
+    press(page, "Find")
+    press(page, "Attach net-revenue")
+    follow(page.locator("#terms"), "Net revenue")
+    expect(page.locator(".crumbs a")).to_have_text(["Glossary", "Sales", "Money"])
+    assert "orders" in shop.run("search", "term:revenue")
+    follow(page, "shop.main.orders@total")
+    press(page, "Detach net-revenue")
+    expect(page.get_by_text("No glossary term is attached.")).to_be_visible()
