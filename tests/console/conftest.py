@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 class Catalog:
@@ -85,7 +85,7 @@ def errors():
 @pytest.fixture
 def page(browser, errors):
     context = browser.new_context(permissions=["clipboard-read"], viewport={"width": 1360, "height": 860})
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(30_000)
     page = context.new_page()
     page.on("console", lambda message: errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(str(error)))

@@ -56,7 +56,7 @@ def test_joins_are_confirmed_and_rejected_in_the_graph(shop, page):
     panel = page.get_by_role("complementary", name="Join")
     expect(panel).to_contain_text(re.compile("Inferred.*customer_id.*confidence.*Evidence"))
     press(panel, "Reject")
-    expect(page.locator("#rejected")).to_contain_text("reviews.customer_id → customers.id")
+    expect(page.locator("#rejected")).to_contain_text("customers.id = reviews.customer_id")
     publish(page)
     follow(page, "Relationships")
     expect(page.locator(".edge", has_text="reviews.")).to_have_count(1)

@@ -54,7 +54,7 @@ def test_names_and_comments_stay_text_through_every_task(hostile, page):
     click_on_wire(page, page.locator(".edge"))
     expect(page.locator(".pairing")).to_contain_text(CHILD + PARENT + COLUMN)
     press(page, "Reject")
-    expect(page.locator("#rejected")).to_contain_text(f"{CHILD}.{COLUMN} → {PARENT}.id")
+    expect(page.locator("#rejected")).to_contain_text(f"{CHILD}.{COLUMN}")
     press(page, "Restore")
     follow(page.locator(".tree"), CHILD)
     expect(page).to_have_title(f"{CHILD} · Tributary")

@@ -111,6 +111,8 @@ fn page(was_wrong: bool) -> Markup {
         form.card.sign-in method="post" {
             (icons::logo())
             h1 { "Sign in to Tributary" }
+            // For password managers, which file a secret under a name.
+            input name="account" value="tributary" autocomplete="username" hidden;
             .field {
                 label for="token" { "Token" }
                 input #token name="token" type="password" required autofocus autocomplete="current-password"

@@ -55,11 +55,15 @@ impl Render for Kind {
 
 /// `orders.customer_id → customers.id`, given what to call its tables.
 pub(in crate::console) fn condition(join: &Join, tables: [&str; 2]) -> String {
+    sides(join, tables).join(" → ")
+}
+
+fn sides(join: &Join, tables: [&str; 2]) -> [String; 2] {
     let side = |table: &str, fields: &[String]| match fields {
         [one] => format!("{table}.{one}"),
         _ => format!("{table} ({})", fields.join(", ")),
     };
-    format!("{} → {}", side(tables[0], &join.source.fields), side(tables[1], &join.target.fields))
+    [side(tables[0], &join.source.fields), side(tables[1], &join.target.fields)]
 }
 
 pub(super) fn legend(graph: &Graph) -> Markup {
@@ -129,7 +133,8 @@ pub(super) fn rejected(reader: &Reader, all: &[RejectedJoin]) -> Markup {
             @let (from, to) = columns.0.iter().cloned().unzip();
             @let join = Join::new(from, to, InferenceSource::User);
             tr {
-                td.wide.name { (condition(&join, [&entries[0].id.leaf(), &entries[1].id.leaf()])) }
+                // A rejection holds in either direction.
+                td.wide.name { (sides(&join, [&entries[0].id.leaf(), &entries[1].id.leaf()]).join(" = ")) }
                 td { (verdicts(reader, entries.each_ref(), &join, html! { button name="do" value="unreject" { "Restore" } })) }
             }
         }

@@ -58,7 +58,7 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
     };
     let actions = html! {
         (managed_switch(subject, "queries"))
-        @if may_edit { (link_button(Icon::Plus, "Add a query", address(subject).with("query", NEW).at("editor"))) }
+        @if may_edit { (link_button(Icon::Plus, "Add a query", address(subject).with("query", NEW))) }
     };
     let content = html! {
         .card.rows {
@@ -77,7 +77,7 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
 
 fn actions(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
     html! {
-        a.button.quiet href=(address(subject).with("query", id(query)).at("editor")) { (Icon::Edit) "Edit" }
+        a.button.quiet href=(address(subject).with("query", id(query))) { (Icon::Edit) "Edit" }
         form.sources method="post" action=(address(subject)) {
             (hidden("about", "insights")) (hidden("query", id(query)))
             span.muted { "Source" }
@@ -93,7 +93,7 @@ fn actions(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
 fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
     let (visit, is_new) = (subject.visit, query.sql.is_empty());
     html! {
-        form #editor.editor method="post" {
+        form.editor method="post" {
             (hidden("about", "insights")) (hidden("query", if is_new { NEW.into() } else { id(query) }))
             .field {
                 label for="question" { "Question" }
