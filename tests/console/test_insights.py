@@ -63,6 +63,9 @@ def test_joins_are_confirmed_and_rejected_in_the_graph(shop, page):
     assert len(shop.show("reviews")["rejectedJoins"]) == 1
 
     press(page, "Restore")
+    expect(page.locator("#rejected")).to_have_count(0)
+    publish(page)
+    follow(page, "Relationships")
     inferred.press("Enter")
     press(panel, "Confirm")
     expect(page.locator(".edge.confirmed")).to_contain_text("reviews.customer_id")

@@ -10,19 +10,19 @@ cd "$1"
 common=(--no-defaults --user="$(id -un)" --datadir="$1/data")
 if [ "$4" = mariadb ]; then
   debian_packages /usr/sbin/mariadbd mariadb-server
-  mariadb-install-db "${common[@]}" --skip-test-db --skip-name-resolve >init.log 2>&1
+  [ -d data ] || mariadb-install-db "${common[@]}" --skip-test-db --skip-name-resolve >init.log 2>&1
   server=(/usr/sbin/mariadbd "${common[@]}" --character-set-server=utf8mb4 --performance-schema=ON)
 else
   version=${MYSQL_VERSION:-8.4}
   mysqld=$TOOLS/mysql-$version/bin/mysqld
   [ -x "$mysqld" ] ||
     micromamba create -q -y -r "$TOOLS/mamba" -p "$TOOLS/mysql-$version" -c conda-forge "mysql-server=$version" >&2
-  "$mysqld" "${common[@]}" --initialize-insecure >init.log 2>&1
+  [ -d data ] || "$mysqld" "${common[@]}" --initialize-insecure >init.log 2>&1
   # The X plugin would listen on every interface.
   server=("$mysqld" "${common[@]}" --mysqlx=OFF --skip-log-bin)
 fi
 cat >init.sql <<'SQL'
-CREATE USER 'test'@'127.0.0.1' IDENTIFIED BY 'test';
+CREATE USER IF NOT EXISTS 'test'@'127.0.0.1' IDENTIFIED BY 'test';
 GRANT ALL ON *.* TO 'test'@'127.0.0.1' WITH GRANT OPTION;
 SQL
 setsid "${server[@]}" --bind-address=127.0.0.1 --port="$2" --socket="$1/socket" --skip-name-resolve \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: postgres.sh DIR PORT [CERTIFICATES]
+# usage: postgres.sh DIR PORT [CERTIFICATES] [SETTINGS]
 # Starts PostgreSQL on loopback, writes DIR/pid and prints its URL. PGBIN picks a build.
 set -euo pipefail
 # shellcheck source=tests/servers/install.sh
@@ -15,12 +15,12 @@ if [ ! -d data ]; then
   unprivileged "$PGBIN/initdb" -D data -U postgres --pwfile=password --auth-local=trust --auth-host=scram-sha-256 \
     -E UTF8 --locale=C.UTF-8 --no-sync >init.log
 fi
-settings="-p $2 -k $1 -c listen_addresses=127.0.0.1 -c fsync=off -c max_locks_per_transaction=1024"
+settings="-p $2 -k $1 -c listen_addresses=127.0.0.1 -c fsync=off -c max_connections=300 -c max_locks_per_transaction=1024"
 if [ -n "${3:-}" ]; then
   settings+=" -c ssl=on -c ssl_ca_file=$1/ca.pem -c ssl_cert_file=$1/server.pem -c ssl_key_file=$1/server.key"
   settings+=" -c shared_preload_libraries=pg_stat_statements"
   sed -i '1i hostssl all by_certificate 127.0.0.1/32 cert' data/pg_hba.conf
 fi
-unprivileged "$PGBIN/pg_ctl" -D data -l log -w -s start -o "$settings" </dev/null
+unprivileged "$PGBIN/pg_ctl" -D data -l log -w -s start -o "$settings ${4:-}" </dev/null
 head -1 data/postmaster.pid >pid
 echo "postgres://postgres:test@127.0.0.1:$2"

@@ -53,3 +53,9 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     ensure!(output.status.success(), "{program} failed: {}", output.status);
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
+
+/// Installs the packages that follow a file's name, unless that file is there.
+pub(crate) fn debian_packages(wanted: &str) -> Result<()> {
+    let script = format!(". tests/servers/install.sh; debian_packages {wanted}");
+    run(Command::new("bash").current_dir(root()).args(["-c", &script]))
+}

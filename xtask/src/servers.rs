@@ -61,7 +61,7 @@ pub(crate) fn clients() -> Result<String> {
     output(&mut bash("clients"))
 }
 
-fn bash(script: &str) -> Command {
+pub(crate) fn bash(script: &str) -> Command {
     let mut command = Command::new("bash");
     command.arg(root().join(format!("tests/servers/{script}.sh")));
     command

@@ -40,7 +40,10 @@ const DONE: [(Done, &str); 6] = [
     (Done::Attached, "The term is attached"),
     (Done::Confirmed, "The join is confirmed, and will outlast every run"),
     (Done::Rejected, "The join is rejected, and will stay hidden"),
-    (Done::Restored, "The rejection is taken back"),
+    (
+        Done::Restored,
+        "The rejection is taken back. An inferred join shows once a run finds it again",
+    ),
 ];
 
 pub(super) struct Page {

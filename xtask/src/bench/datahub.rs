@@ -8,25 +8,22 @@ use anyhow::{Result, ensure};
 
 use super::Estate;
 use super::measure::{Cost, measure};
-use crate::process::{root, run, tools};
+use crate::process::{debian_packages, root, run, tools};
 
 pub(super) const VERSION: &str = "1.7.0.19";
 
-fn python() -> Result<PathBuf> {
+pub(super) fn python() -> Result<PathBuf> {
     let environment = tools().join("datahub");
     let python = environment.join("bin/python");
     if !environment.join("bin/datahub").exists() {
         // Its Hive source builds against Kerberos.
-        run(Command::new("bash").current_dir(root()).args([
-            "-c",
-            ". tests/servers/install.sh; debian_packages /usr/bin/krb5-config libkrb5-dev",
-        ]))?;
+        debian_packages("/usr/bin/krb5-config libkrb5-dev")?;
         run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
         // Pip's resolver gives up on its dependencies.
         run(Command::new(&python).args(["-m", "pip", "install", "-q", "uv"]))?;
         run(Command::new(&python)
             .args(["-m", "uv", "pip", "install", "-q", "--no-cache", "--compile-bytecode"])
-            .arg(format!("acryl-datahub[postgres,iceberg,hive-metastore]=={VERSION}")))?;
+            .arg(format!("acryl-datahub[postgres,mysql,iceberg,hive-metastore]=={VERSION}")))?;
     }
     Ok(python)
 }

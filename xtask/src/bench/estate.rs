@@ -6,9 +6,9 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{delay, postgres};
-use crate::process::{root, run};
-use crate::servers::{Server, clients};
+use super::{delay, mysql, postgres};
+use crate::process::{debian_packages, root, run};
+use crate::servers::{Server, bash, clients};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Estate {
@@ -22,6 +22,8 @@ pub(crate) enum Estate {
     Schema1k,
     /// 10,000 such tables
     Schema10k,
+    /// 10,000 MySQL tables, all with the same column names
+    Mysql,
     /// 2,000 tables in the Hive Metastore
     Hive,
     /// 1,000 Iceberg tables in SeaweedFS
@@ -38,11 +40,33 @@ pub(super) struct Served {
     pub(super) floor: Command,
     /// DataHub's source, where it is measured.
     pub(super) datahub: Option<Value>,
+    /// Changes one table, each time that it is run.
+    pub(super) change: Option<Command>,
 }
 
 /// Estates take minutes to make, so they are kept between benchmarks.
 fn folder(server: &str) -> PathBuf {
     std::env::temp_dir().join(format!("tributary-bench-{server}"))
+}
+
+fn mysql_estate() -> Result<Served> {
+    let (folder, certificates) = (folder("mysql"), folder("certificates"));
+    run(bash("certificates").arg(&certificates))?;
+    debian_packages("/usr/bin/mariadb mariadb-client")?;
+    let server = Server::start("mysql", &folder, &[certificates.as_ref(), "mysql".as_ref()])?;
+    mysql::ensure(server.port)?;
+    let mut floor = mysql::client(server.port);
+    floor.arg("-e").arg(include_str!("../../bench/mysql_floor.sql"));
+    let system = json!({"deny": ["^(information_schema|performance_schema|mysql|sys)$"]});
+    let config = json!({"host_port": format!("127.0.0.1:{}", server.port), "username": "test", "password": "test", "database_pattern": system});
+    Ok(Served {
+        source: format!("connector = 'sql'\nurl = '{}'", server.url),
+        _server: server,
+        distant_source: None,
+        floor,
+        datahub: Some(json!({"type": "mysql", "config": config})),
+        change: None,
+    })
 }
 
 impl Estate {
@@ -53,6 +77,7 @@ impl Estate {
             Self::Large => "large",
             Self::Schema1k => "schema1k",
             Self::Schema10k => "schema10k",
+            Self::Mysql => "mysql",
             Self::Hive => "hive",
             Self::Iceberg => "iceberg",
         }
@@ -60,7 +85,7 @@ impl Estate {
 
     pub(super) fn tables(self) -> u32 {
         match self {
-            Self::Uniform | Self::Varied | Self::Schema10k => 10_000,
+            Self::Uniform | Self::Varied | Self::Schema10k | Self::Mysql => 10_000,
             Self::Large => 100_000,
             Self::Hive => 2000,
             Self::Iceberg | Self::Schema1k => 1000,
@@ -84,8 +109,10 @@ impl Estate {
                     distant_source: None,
                     floor,
                     datahub: Some(json!({"type": "hive-metastore", "config": config})),
+                    change: None,
                 })
             }
+            Self::Mysql => mysql_estate(),
             Self::Iceberg => {
                 let (server, floor) = self.lake("seaweedfs")?;
                 let source = |port| {
@@ -105,6 +132,7 @@ impl Estate {
                     _server: server,
                     floor,
                     datahub,
+                    change: None,
                 })
             }
             _ => {
@@ -122,6 +150,7 @@ impl Estate {
                     distant_source: None,
                     floor,
                     datahub,
+                    change: (self == Self::Uniform).then(|| postgres::change(&url)),
                 })
             }
         }

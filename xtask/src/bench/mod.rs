@@ -7,9 +7,12 @@ mod delay;
 mod estate;
 mod flight;
 mod measure;
+mod mysql;
 mod postgres;
+mod shared_store;
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
@@ -20,136 +23,179 @@ use serde_json::Value;
 
 pub(crate) use estate::Estate;
 use measure::{Cost, measure};
+use shared_store::SharedStore;
 
 use crate::process::{cargo, output, run, target_dir};
 
+const FLOOR: &str = "Floor";
+const FIRST: &str = "First sync";
+const DATAHUB: &str = "DataHub";
 const LARGE_COLUMNS: u64 = 2_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The estates to measure
-    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "schema1k", "schema10k", "hive", "iceberg"])]
+    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "schema1k", "schema10k", "mysql", "hive", "iceberg"])]
     estates: Vec<Estate>,
     /// Leave out DataHub, which takes minutes
     #[arg(long)]
     no_datahub: bool,
+    /// Only make the estates and install the peer, for a later benchmark
+    #[arg(long)]
+    prepare: bool,
     /// How often to time Tributary and the floor
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
 }
 
-struct Figures {
-    floor: Cost,
-    first: Cost,
-    /// A first sync that finds the connector's code in the cache.
-    compiled: Cost,
-    unchanged: Cost,
-    /// Showing the whole source's insights, and publishing them.
-    insights: Option<[Cost; 2]>,
-    distant: Option<Cost>,
-    store_bytes: u64,
-    datahub: Option<Cost>,
-    /// Tables of searches, and of the daemon.
-    tables: Vec<String>,
+/// Each kind of work with its costs, in the order in which they were first measured.
+#[derive(Default)]
+struct Figures(Vec<(&'static str, Vec<Cost>)>);
+
+impl Figures {
+    fn add(&mut self, work: &'static str, cost: Cost) {
+        match self.0.iter_mut().find(|(known, _)| *known == work) {
+            Some((_, costs)) => costs.push(cost),
+            None => self.0.push((work, vec![cost])),
+        }
+    }
+
+    fn of(&self, work: &str) -> Option<Cost> {
+        self.0
+            .iter()
+            .find(|(known, _)| *known == work)
+            .map(|(_, costs)| Cost::of_runs(costs.clone()))
+    }
+
+    fn print(&self, estate: Estate) {
+        let seconds = |work| self.of(work).map(|cost| cost.seconds);
+        for (work, costs) in &self.0 {
+            let Cost { seconds: own, mebibytes } = Cost::of_runs(costs.clone());
+            let times =
+                |work| seconds(work).map(|other| format!("{:.2}", own / other)).unwrap_or_default();
+            let peer = seconds(DATAHUB).filter(|_| work.starts_with(FIRST));
+            let faster = peer.map(|peer| format!("{:.0}", peer / own)).unwrap_or_default();
+            let time =
+                if own < 0.1 { format!("{:.0} ms", own * 1000.0) } else { format!("{own:.2} s") };
+            println!(
+                "| {} | {work} | {time} | {mebibytes:.0} MiB | {} | {} | {faster} |",
+                estate.name(),
+                times(FLOOR),
+                times(FIRST)
+            );
+        }
+    }
 }
 
 pub(crate) fn bench(options: &Options) -> Result<()> {
+    if options.prepare {
+        options.estates.iter().try_for_each(|estate| estate.serve().map(drop))?;
+        return if options.no_datahub { Ok(()) } else { datahub::python().map(drop) };
+    }
     run(cargo().args(["build", "--release", "--locked"]))?;
     println!("DataHub {}, {} cores\n", datahub::VERSION, std::thread::available_parallelism()?);
     println!(
-        "| Estate | Work | Time | Peak memory | Times the floor | Times faster than DataHub |\n|---|---|---|---|---|---|"
+        "| Estate | Work | Time | Peak memory | Times the floor | Times the first sync | Times faster than DataHub |\n|---|---|---|---|---|---|---|"
     );
     let mut tables = Vec::new();
     for estate in &options.estates {
-        let figures = figures(*estate, options)?;
-        print(*estate, &figures);
-        tables.extend(figures.tables);
+        figures(*estate, options, &mut tables)?.print(*estate);
     }
     tables.iter().for_each(|table| println!("\n{table}"));
     Ok(())
 }
 
-fn figures(estate: Estate, options: &Options) -> Result<Figures> {
-    let mut served = estate.serve()?;
+/// Also adds to `tables` those of searches, and of the daemon.
+fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Result<Figures> {
+    let (mut served, mut figures) = (estate.serve()?, Figures::default());
     let mut floor = || {
         let (cost, printed) = measure(&mut served.floor)?;
-        anyhow::Ok(Cost {
-            seconds: std::io::read_to_string(printed)?.trim().parse().unwrap_or(cost.seconds),
-            ..cost
-        })
+        let own = std::io::read_to_string(printed.take(32))?.trim().parse();
+        anyhow::Ok(Cost { seconds: own.unwrap_or(cost.seconds), ..cost })
     };
     // Unmeasured, so that no contender is the one to warm the server's caches, or its JIT.
     for _ in 0..if estate == Estate::Hive { 4 } else { 1 } {
         floor()?;
     }
-    let [mut floors, mut firsts, mut compileds, mut seconds, mut showns, mut publisheds] =
-        [const { Vec::new() }; 6];
-    let (mut store_bytes, mut tables) = (0, Vec::new());
+    let shared =
+        matches!(estate, Estate::Uniform | Estate::Varied).then(SharedStore::start).transpose()?;
+    let all = estate.tables();
     for round in 1..=options.runs {
-        floors.push(floor()?);
-        let folder = project(&served.source)?;
-        firsts.push(sync(folder.path(), estate, "created")?);
-        fs::remove_dir_all(folder.path().join(".tributary"))?;
-        compileds.push(sync(folder.path(), estate, "created")?);
-        seconds.push(sync(folder.path(), estate, "unchanged")?);
-        let store = folder.path().join(".tributary/catalog.db");
-        store_bytes = fs::metadata(&store)?.len();
+        figures.add(FLOOR, floor()?);
+        let project = project("", &served.source)?;
+        let folder = project.path();
+        figures.add(FIRST, sync(folder, "created", all)?);
+        fs::remove_dir_all(folder.join(".tributary"))?;
+        figures.add("First sync, connector already compiled", sync(folder, "created", all)?);
+        figures.add("Sync with nothing changed", sync(folder, "unchanged", all)?);
+        if let Some(change) = &mut served.change {
+            run(change)?;
+            figures.add("Sync with one table changed", sync(folder, "updated", 1)?);
+        }
         let found: Value =
-            serde_json::from_str(&output(tributary(folder.path()).args(["search", "column"]))?)?;
+            serde_json::from_str(&output(tributary(folder).args(["search", "column"]))?)?;
         ensure!(found["more"] == true, "the store can't be searched: {found}");
-        if estate == Estate::Large && round == options.runs {
-            let example = [
-                "run",
-                "--quiet",
-                "--release",
-                "--locked",
-                "--package",
-                "tributary-catalog",
-                "--example",
-                "lookups",
-            ];
-            tables.push(output(cargo().args(example).arg(store))?);
-            tables.push(daemon::reads(folder.path(), &served.source, LARGE_COLUMNS)?);
+        if matches!(estate, Estate::Uniform | Estate::Large) {
+            let table = found["results"][0]["name"].as_str().unwrap_or_default();
+            for _ in 0..5 {
+                figures.add("`show`", measure(tributary(folder).args(["show", table]))?.0);
+            }
+        }
+        if let Some(store) = &shared {
+            let project = self::project(&store.fresh()?, &served.source)?;
+            figures.add("First sync, into PostgreSQL", sync(project.path(), "created", all)?);
+            figures.add(
+                "Sync with nothing changed, in PostgreSQL",
+                sync(project.path(), "unchanged", all)?,
+            );
+        }
+        if round == options.runs {
+            let store = folder.join(".tributary/catalog.db");
+            eprintln!(
+                "the {} estate's store has {} MiB",
+                estate.name(),
+                fs::metadata(&store)?.len() >> 20
+            );
+            if estate == Estate::Large {
+                let example = [
+                    "run",
+                    "--quiet",
+                    "--release",
+                    "--locked",
+                    "--package",
+                    "tributary-catalog",
+                    "--example",
+                    "lookups",
+                ];
+                tables.push(output(cargo().args(example).arg(store))?);
+                tables.push(daemon::reads(folder, &served.source, LARGE_COLUMNS)?);
+            }
         }
         if estate.is_one_schema() || estate == Estate::Varied {
-            showns.push(insights(folder.path(), estate, &[])?);
-            publisheds.push(insights(folder.path(), estate, &["--publish"])?);
+            figures.add("Insights", insights(folder, estate, &[])?);
+            figures.add("Insights, published", insights(folder, estate, &["--publish"])?);
         }
     }
     if estate == Estate::Schema1k {
-        tables.push(daemon::memory(project(&served.source)?.path())?);
+        tables.push(daemon::memory(project("", &served.source)?.path())?);
     }
-    let distant = served
-        .distant_source
-        .as_ref()
-        .map(|source| sync(project(source)?.path(), estate, "created"))
-        .transpose()?;
-    let peer = served.datahub.as_ref().filter(|_| !options.no_datahub);
-    let datahub =
-        peer.map(|source| datahub::ingest(source, estate, project("")?.path())).transpose()?;
-    let [floor, first, compiled, unchanged] =
-        [floors, firsts, compileds, seconds].map(Cost::of_runs);
-    let insights = (!showns.is_empty()).then(|| [showns, publisheds].map(Cost::of_runs));
-    Ok(Figures {
-        floor,
-        first,
-        compiled,
-        unchanged,
-        insights,
-        distant,
-        store_bytes,
-        datahub,
-        tables,
-    })
+    if let Some(source) = &served.distant_source {
+        figures
+            .add("First sync, each reply late", sync(project("", source)?.path(), "created", all)?);
+    }
+    if let Some(source) = served.datahub.as_ref().filter(|_| !options.no_datahub) {
+        figures.add(DATAHUB, datahub::ingest(source, estate, project("", "")?.path())?);
+    }
+    Ok(figures)
 }
 
 /// A new folder with no store and no compiled code. It is on a real disk, which the system's
 /// temporary folder may not be.
-fn project(source: &str) -> Result<tempfile::TempDir> {
+fn project(settings: &str, source: &str) -> Result<tempfile::TempDir> {
     let folder = tempfile::tempdir_in(target_dir())?;
     fs::write(
         folder.path().join("catalog.toml"),
-        format!("[catalog]\ncache_dir = 'cache'\n[sources.estate]\n{source}\n"),
+        format!("[catalog]\ncache_dir = 'cache'\n{settings}\n[sources.estate]\n{source}\n"),
     )?;
     Ok(folder)
 }
@@ -160,12 +206,12 @@ fn tributary(folder: &Path) -> Command {
     command
 }
 
-/// Times a sync, and checks that it gave every table that outcome.
-fn sync(folder: &Path, estate: Estate, outcome: &str) -> Result<Cost> {
+/// Times a sync, and checks that it gave at least so many entries that outcome.
+fn sync(folder: &Path, outcome: &str, entries: u32) -> Result<Cost> {
     let (cost, printed) = measure(tributary(folder).arg("sync"))?;
     let report: Value = serde_json::from_reader(printed)?;
     let count = report["runs"][0]["entries"][outcome].as_u64();
-    ensure!(count >= Some(estate.tables().into()), "too few entries are {outcome}: {report}");
+    ensure!(count >= Some(entries.into()), "too few entries are {outcome}: {report}");
     Ok(cost)
 }
 
@@ -186,40 +232,4 @@ fn insights(folder: &Path, estate: Estate, flags: &[&str]) -> Result<Cost> {
         "insights found {joins} joins, of about {expected}"
     );
     Ok(cost)
-}
-
-fn print(estate: Estate, figures: &Figures) {
-    let row = |work: &str, cost: Cost, against: Option<Cost>| {
-        let faster =
-            against.map(|peer| format!("{:.0}", peer.seconds / cost.seconds)).unwrap_or_default();
-        let Cost { seconds, mebibytes } = cost;
-        println!(
-            "| {} | {work} | {seconds:.2} s | {mebibytes:.0} MiB | {:.1} | {faster} |",
-            estate.name(),
-            seconds / figures.floor.seconds
-        );
-    };
-    row("Floor", figures.floor, None);
-    row(
-        &format!("First sync ({} MiB stored)", figures.store_bytes >> 20),
-        figures.first,
-        figures.datahub,
-    );
-    row("First sync, connector already compiled", figures.compiled, figures.datahub);
-    row("Sync with nothing changed", figures.unchanged, None);
-    for (work, cost) in
-        ["Insights", "Insights, published"].into_iter().zip(figures.insights.into_iter().flatten())
-    {
-        row(
-            &format!("{work} ({:.1} times the first sync)", cost.seconds / figures.first.seconds),
-            cost,
-            None,
-        );
-    }
-    if let Some(cost) = figures.distant {
-        row(&format!("First sync, each reply {:?} late", delay::DELAY), cost, None);
-    }
-    if let Some(cost) = figures.datahub {
-        row("DataHub", cost, None);
-    }
 }

@@ -114,6 +114,14 @@ fn word(random: &mut fastrand::Rng) -> String {
     (0..random.usize(2..5)).flat_map(|_| syllable(random)).flatten().map(char::from).collect()
 }
 
+/// Gives one table of the uniform estate a comment that it has never had.
+pub(super) fn change(url: &str) -> Command {
+    let sql = "do $$ begin execute format('comment on table s0050.t050 is %L', clock_timestamp()); end $$";
+    let mut command = psql(url);
+    command.args(["-c", sql]);
+    command
+}
+
 pub(super) fn psql(url: &str) -> Command {
     let mut command = Command::new("psql");
     command.args(["-qXAt", "-v", "ON_ERROR_STOP=1", url]);
