@@ -5,6 +5,7 @@ use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use secrecy::SecretString;
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::{AdbcDriver, Auth, HttpSettings, TlsSettings, http, sql, tcp};
 
@@ -80,6 +81,11 @@ impl Endpoint {
             Kind::Http(service) => service.password(),
             Kind::Tcp(_) => None,
         }
+    }
+
+    /// How to connect to it, if it is one database of a PostgreSQL server.
+    pub fn postgres(&self) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
+        if let Kind::Sql(database) = &self.0 { database.postgres() } else { None }
     }
 
     /// The file, if it is one.

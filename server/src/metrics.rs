@@ -131,8 +131,8 @@ impl Daemon {
         let setup = self.setup();
         for feed in Kept::all(reader)?.iter().filter(|it| it.plan(setup.settings()).is_some()) {
             let (label, health) = ([("feed", feed.name.clone())], self.feeds.health(feed));
-            events.get_or_create(&label).inc_by(health.events.load(Ordering::Relaxed));
-            failures.get_or_create(&label).inc_by(health.failures.load(Ordering::Relaxed));
+            events.get_or_create(&label).inc_by(health.events);
+            failures.get_or_create(&label).inc_by(health.failures);
             backlogs.get_or_create(&label).set((reader.last_sequence()? - feed.cursor).max(0));
             let lag =
                 reader.time_after(feed.cursor)?.map(|time| Timestamp::now().duration_since(time));

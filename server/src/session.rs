@@ -136,7 +136,7 @@ impl Session {
             .map_err(|status| Error::Conflict(status.message))?;
         let scan = |task: &Task| {
             self.setup.scan(
-                &self.daemon.catalog,
+                &task.catalog,
                 target,
                 ScanOrder::new(publisher, task.shared.cancel.clone()),
             )

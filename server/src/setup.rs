@@ -182,6 +182,8 @@ pub struct SyncOrder {
     pub started_by: Option<String>,
     /// What a source without a connector is to take.
     pub pushed: Option<Pushed>,
+    /// The source's last run, or 0, if it is not to be synced when there has been a later one.
+    pub after_run: Option<i64>,
     /// Stops it.
     pub cancel: Cancel,
 }

@@ -227,7 +227,7 @@ impl Subject<'_> {
     }
 
     fn empty(&self) -> Result<Catalog> {
-        let catalog = Catalog::scratch_copy(Path::new(""))?;
+        let catalog = Catalog::scratch()?;
         (self.prepare)(&catalog)?;
         Ok(catalog)
     }

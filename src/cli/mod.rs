@@ -165,6 +165,19 @@ pub(crate) enum Command {
     Source(Source),
     /// Erase entries for good; by default the removed and the out-of-scope ones
     Purge(Purge),
+    /// Check the whole store: its entries, links, change log and search index
+    Verify,
+    /// Copy the store to a new file, even while it is in use
+    Backup {
+        /// The file, which is then an embedded store itself
+        file: PathBuf,
+    },
+    /// Copy the whole catalog, with its history, policies and feeds, into an empty store
+    Migrate {
+        /// postgres://USER@HOST/DATABASE, or a file; PGPASSWORD may hold the password
+        #[arg(long, value_name = "URL")]
+        to: String,
+    },
     /// Write, build, test and inspect connectors
     #[command(subcommand)]
     Connector(Connector),
@@ -183,6 +196,8 @@ impl Command {
             Self::Init { .. }
                 | Self::Check { .. }
                 | Self::Serve { .. }
+                | Self::Backup { .. }
+                | Self::Migrate { .. }
                 | Self::Connector(_)
                 | Self::Completions { .. }
         )

@@ -21,6 +21,7 @@ mod past;
 mod progress;
 mod push;
 mod search;
+mod store;
 mod sync;
 mod transfer;
 mod types;
@@ -61,6 +62,8 @@ pub(crate) fn run(Cli { config: path, json, server, command }: Cli) -> u8 {
         (Command::Serve { listen, flight }, _) => {
             config().and_then(|config| crate::daemon::run(config, listen, flight, out))
         }
+        (Command::Backup { file }, _) => config().and_then(|config| store::back_up(&config, &file, out)),
+        (Command::Migrate { to }, _) => config().and_then(|config| store::migrate(&config, &to, out)),
         (Command::Connector(command), _) => connector::run(&path, command, out),
         (Command::Completions { shell }, _) => {
             let mut script = Vec::new();
@@ -110,6 +113,7 @@ fn dispatch(opened: &Opened, command: Command, out: &mut Out) -> Result<Exit> {
             return sync::run(&opened.config, opened.session.as_ref(), &arguments, out);
         }
         Command::Insights(arguments) => return insights::run(opened, &arguments, out),
+        Command::Verify => return store::verify(opened, out),
         Command::Join(command) => join::run(opened, &command, out),
         Command::Ls { entry, removed } => browse::ls(opened, entry.as_ref(), removed, out),
         Command::Show { entry, removed } => browse::show(opened, &entry, removed, out),
@@ -134,6 +138,8 @@ fn dispatch(opened: &Opened, command: Command, out: &mut Out) -> Result<Exit> {
         | Command::Serve { .. }
         | Command::Changes(_)
         | Command::Mcp
+        | Command::Backup { .. }
+        | Command::Migrate { .. }
         | Command::Connector(_)
         | Command::Completions { .. } => {
             Err(Usage("this command does not go through a daemon".into()).into())

@@ -47,6 +47,7 @@ pub(super) fn in_order<T>(table: &Named<T>) -> Vec<(&Spanned<String>, &T)> {
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub(super) struct CatalogTable {
     pub(super) store: Option<Setting>,
+    pub(super) lease: Option<Setting>,
     pub(super) project: Option<Setting>,
     pub(super) location: Option<Setting>,
     pub(super) cache_dir: Option<Setting>,

@@ -13,6 +13,7 @@ mod serve;
 mod setting;
 mod short_form;
 mod source;
+mod store;
 mod template;
 
 use std::collections::BTreeMap;
@@ -30,6 +31,7 @@ pub(crate) use serve::{Fixed, address};
 use setting::Setting;
 pub(crate) use setting::Unusable;
 pub(crate) use source::Source;
+pub(crate) use store::store_at;
 
 use crate::exit::Usage;
 
@@ -100,17 +102,6 @@ impl Config {
         let location = part(location, &self.catalog.location, Home::check_location)?;
         Home::new(project.as_deref().unwrap_or("local"), location.as_deref().unwrap_or("global"))
             .map_err(|why| Unusable::Unavailable(why.to_string()))
-    }
-
-    pub(crate) fn store(&self) -> Result<PathBuf, Unusable> {
-        let folder = &self.documents[0].folder;
-        let path = |text: &str| match text.split_once("://") {
-            Some(_) => Err("`store` must be the path of a file"),
-            None => Ok(folder.join(text)),
-        };
-        Ok(self
-            .optional(&self.catalog.store, path)?
-            .unwrap_or_else(|| folder.join(".tributary/catalog.db")))
     }
 
     pub(crate) fn cache_dir(&self) -> Result<Option<PathBuf>, Unusable> {

@@ -1,14 +1,13 @@
 //! `[serve]`, `[retention]`, `[principals.*]`, and the sources' schedules.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use serde::Deserialize;
 use toml::Spanned;
 use tracing::Level;
-use tributary_catalog::Caller;
+use tributary_catalog::{Caller, Location};
 use tributary_model::SourceName;
 use tributary_server::{
     Limits, Principal, Retention, Schedule, Settings, SourceSettings, TlsFiles,
@@ -80,7 +79,7 @@ pub(super) struct PrincipalTable {
 /// The settings that are read once, at the start.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Fixed {
-    pub(crate) store: PathBuf,
+    pub(crate) store: Location,
     pub(crate) listen: SocketAddr,
     pub(crate) flight: Option<SocketAddr>,
     pub(crate) logs_json: bool,

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tributary_catalog::{Catalog, Found, Import, ImportFile, ImportMode, Query, Reader};
+use tributary_catalog::{Catalog, Found, Import, ImportFile, ImportMode, Location, Query, Reader};
 use tributary_model::{AspectKey, EntryName};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -17,7 +17,7 @@ const LEVELS: [&str; 3] = ["LOW", "MEDIUM", "HIGH"];
 
 fn main() -> Result<()> {
     let path = PathBuf::from(std::env::args_os().nth(1).ok_or("name a store")?);
-    let (catalog, mut random) = (Catalog::open(&path)?, Rng::with_seed(1));
+    let (catalog, mut random) = (Catalog::open(&Location::file(&path))?, Rng::with_seed(1));
     let mut tables = Vec::new();
     let reader = catalog.read()?;
     for group in reader.groups() {

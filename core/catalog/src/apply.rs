@@ -15,7 +15,7 @@ use crate::define::{Defined, Definer, Origin};
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::record::{Head, Key};
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::{Catalog, GlossaryPart};
 
 /// All that a configuration declares. Each item has its place, such as `catalog.toml:12`, for errors.

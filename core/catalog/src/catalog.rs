@@ -1,7 +1,6 @@
 //! Opening a catalog, and the handle that its operations hang on.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
 use tempfile::TempDir;
@@ -10,9 +9,11 @@ use tributary_model::{EntryName, Types};
 use crate::access::{Bindings, Caller, Rights};
 use crate::change::Author;
 use crate::error::{Error, Result};
-use crate::lock::{Lock, Locks};
+use crate::lease::{Fence, Leases};
+use crate::location::{Location, Place, Server};
+use crate::lock::{Files, Lock, Locks, hold};
 use crate::pool::{Pool, Snapshot};
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::writer::{Pending, Priority, Writer};
 
 /// A catalog. Clones share one writer.
@@ -23,58 +24,75 @@ pub struct Catalog {
     caller: Option<Arc<Caller>>,
     rehearses: bool,
     expected: Option<Arc<(EntryName, Timestamp)>>,
+    fence: Option<Fence>,
+    pub(crate) after_run: Option<i64>,
 }
 
 struct Shared {
-    path: PathBuf,
+    location: Location,
     definitions: Arc<Definitions>,
     pool: Arc<Pool>,
-    locks: Locks,
     /// Started by the first write.
-    writer: OnceLock<Result<Writer>>,
+    writer: Mutex<Option<Writer>>,
+    /// Started by the first write or lock.
+    locks: Mutex<Option<Locks>>,
     /// Dropped last, once the writer has closed its files.
-    _scratch: Option<TempDir>,
+    scratch: Option<TempDir>,
 }
 
 impl Catalog {
-    /// Opens the store at `path`, making or migrating it if need be.
-    pub fn open(path: &Path) -> Result<Self> {
-        if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).map_err(|error| Error::at(folder, error))?;
+    /// Opens a store, making or migrating it if need be.
+    pub fn open(location: &Location) -> Result<Self> {
+        Ok(Self::new(location.clone(), Store::prepare(location)?, None))
+    }
+
+    /// Opens a store. If there is none, the catalog is empty and no store is made.
+    pub fn open_existing(location: &Location) -> Result<Self> {
+        match Store::find(location)? {
+            Some(store) => Ok(Self::new(location.clone(), store.upgraded(location)?, None)),
+            None => Self::scratch(),
         }
-        Self::open_in(path.into(), None)
     }
 
-    /// Opens the store at `path`. If there is none, the catalog is empty and no store is made.
-    pub fn open_existing(path: &Path) -> Result<Self> {
-        if path.exists() { Self::open(path) } else { Self::scratch_copy(path) }
+    /// An empty catalog that is deleted when dropped.
+    pub fn scratch() -> Result<Self> {
+        let folder = tempfile::tempdir().map_err(|error| Error::at(&std::env::temp_dir(), error))?;
+        let location = Location::file(folder.path().join("catalog.db"));
+        Ok(Self::new(location.clone(), Store::prepare(&location)?, Some(folder)))
     }
 
-    /// A private copy of the store at `path` that is deleted when dropped: a place to try a sync.
-    pub fn scratch_copy(path: &Path) -> Result<Self> {
-        let folder =
-            tempfile::tempdir().map_err(|error| Error::at(&std::env::temp_dir(), error))?;
-        let copy = folder.path().join("catalog.db");
-        if path.exists() {
-            Store::copy(path, &copy)?;
-        }
-        Self::open_in(copy, Some(folder))
-    }
-
-    fn open_in(path: PathBuf, scratch: Option<TempDir>) -> Result<Self> {
-        Store::prepare(&path)?;
-        let locks = Locks::beside(&path);
-        let definitions =
-            Arc::new(Definitions(Mutex::new((0, Arc::new(Types::system()), Arc::default()))));
+    fn new(location: Location, store: Store, scratch: Option<TempDir>) -> Self {
         let shared = Shared {
-            path,
-            definitions,
-            pool: Arc::default(),
-            locks,
-            writer: OnceLock::new(),
-            _scratch: scratch,
+            definitions: Arc::new(Definitions(Mutex::new((0, Arc::new(Types::system()), Arc::default())))),
+            pool: Pool::new(location.clone(), store),
+            location,
+            writer: Mutex::default(),
+            locks: Mutex::default(),
+            scratch,
         };
-        Ok(Self { shared: Arc::new(shared), caller: None, rehearses: false, expected: None })
+        Self { shared: Arc::new(shared), caller: None, rehearses: false, expected: None, fence: None, after_run: None }
+    }
+
+    /// Whether there was a store to open.
+    pub fn is_stored(&self) -> bool {
+        self.shared.scratch.is_none()
+    }
+
+    /// A handle whose writes fail once another process has taken a lock over.
+    #[must_use]
+    pub fn under(&self, lock: &Lock) -> Self {
+        Self { fence: lock.fence(), ..self.clone() }
+    }
+
+    /// A handle on which a sync does not begin if its source has had a run after this one.
+    #[must_use]
+    pub fn after_run(&self, after_run: Option<i64>) -> Self {
+        Self { after_run, ..self.clone() }
+    }
+
+    /// Whether several daemons may serve its store.
+    pub fn is_shared(&self) -> bool {
+        self.server().is_some()
     }
 
     /// A handle that may do only what the caller may.
@@ -106,11 +124,6 @@ impl Catalog {
         if self.caller.is_none() { Ok(Rights::default()) } else { Ok(self.snapshot()?.2) }
     }
 
-    /// Keeps any other daemon from serving the store.
-    pub fn claim(&self) -> Result<Lock> {
-        self.locks().daemon()
-    }
-
     /// Fails unless the store can be opened and read.
     pub fn probe(&self) -> Result<()> {
         self.connect()?.definitions_digest().map(drop)
@@ -121,7 +134,7 @@ impl Catalog {
     }
 
     pub(crate) fn snapshot(&self) -> Result<(Snapshot, Arc<Types>, Rights)> {
-        let store = self.shared.pool.snapshot(&self.shared.path)?;
+        let store = self.pooled()?;
         let (types, bindings) = self.shared.definitions.current(&store)?;
         Ok((store, types, Rights::new(self.caller.clone(), bindings)))
     }
@@ -131,12 +144,31 @@ impl Catalog {
         Ok(self.shared.definitions.current(store)?.0)
     }
 
-    pub(crate) fn locks(&self) -> &Locks {
-        &self.shared.locks
+    pub(crate) fn pooled(&self) -> Result<Snapshot> {
+        self.shared.pool.snapshot()
+    }
+
+    pub(crate) fn location(&self) -> &Location {
+        &self.shared.location
+    }
+
+    /// That of a store that several daemons may share.
+    pub(crate) fn server(&self) -> Option<&Server> {
+        if let Place::Postgres(server) = &self.location().0 { Some(server) } else { None }
+    }
+
+    pub(crate) fn locks(&self) -> Result<Locks> {
+        let mut locks = hold(&self.shared.locks);
+        let started = match (locks.take(), &self.location().0) {
+            (Some(started), _) => started,
+            (None, Place::File(path)) => Locks::Files(Files::beside(path)),
+            (None, Place::Postgres(server)) => Locks::Leases(Leases::start(self.location(), server)?),
+        };
+        Ok(locks.insert(started).clone())
     }
 
     pub(crate) fn connect(&self) -> Result<Store> {
-        Store::connect(&self.shared.path)
+        Store::connect(self.location())
     }
 
     pub(crate) fn write<T: Send + 'static>(
@@ -144,10 +176,15 @@ impl Catalog {
         priority: Priority,
         work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
     ) -> Result<Pending<T>> {
-        let start = || Ok(Writer::start(self.connect()?.for_writing()?, self.shared.locks.clone()));
-        let writer = self.shared.writer.get_or_init(start).as_ref().map_err(Error::clone)?;
-        let types = self.shared.definitions.clone();
-        Ok(writer.submit(priority, move |store| work(store, &types.current(store)?.0)))
+        let mut writer = hold(&self.shared.writer);
+        // Without a lease of its own, a process that was paused as it wrote would hold up all others.
+        let start = || self.locks().and_then(|_| self.connect()).map(Writer::start);
+        let started = writer.take().map_or_else(start, Ok)?;
+        let (types, fence) = (self.shared.definitions.clone(), self.fence.clone());
+        Ok(writer.insert(started).submit(priority, move |store| {
+            fence.iter().try_for_each(|fence| fence.check(store))?;
+            work(store, &types.current(store)?.0)
+        }))
     }
 
     /// Does a person's work in one transaction. A dry run does all of it, and then takes it back.
@@ -181,7 +218,7 @@ struct Definitions(Mutex<(i64, Arc<Types>, Arc<Bindings>)>);
 impl Definitions {
     fn current(&self, store: &Store) -> Result<(Arc<Types>, Arc<Bindings>)> {
         let digest = store.definitions_digest()?;
-        let mut cached = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = hold(&self.0);
         if cached.0 != digest {
             let mut types = Types::system();
             store.definitions()?.into_iter().for_each(|defined| types.insert(defined.definition));

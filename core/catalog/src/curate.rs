@@ -9,7 +9,7 @@ use crate::access::ADMINISTER;
 use crate::draft::{Draft, Outcome};
 use crate::error::{Error, Result};
 use crate::record::Key;
-use crate::sqlite::{Group, Store};
+use crate::store::{Group, Store};
 use crate::sync::rename_group;
 use crate::writer::Priority;
 use crate::{Catalog, EntryPatch, GlossaryPart, LinkCounts, Presence};
@@ -120,7 +120,7 @@ impl Catalog {
         if old == new {
             return Err(Error::Conflict(format!("the source is already named `{new}`")));
         }
-        let _locks = (self.locks().source(old)?, self.locks().source(new)?);
+        let _locks = (self.locks()?.source(old)?, self.locks()?.source(new)?);
         let (author, old, new) = (self.author(user)?, old.clone(), new.clone());
         let rename = move |store: &Store, types: &Types| {
             let group = source_group(store, &old)?;

@@ -12,7 +12,7 @@ use crate::change::{Author, Detail, Event, Resource, now};
 use crate::draft::{Draft, Earlier};
 use crate::error::{Error, Result};
 use crate::record::{Key, Record};
-use crate::sqlite::{Group, Store};
+use crate::store::{Group, Store};
 
 pub(crate) const DECLARED: &str = "it is declared in the configuration, and read-only elsewhere; change it there, and run `tributary apply`";
 

@@ -8,7 +8,7 @@ use tributary_model::{ChangeKind, Types};
 
 use crate::change::{Detail, Event, Resource, now};
 use crate::error::{Error, Result};
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::writer::Priority;
 use crate::{Catalog, Reader};
 

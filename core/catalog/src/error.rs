@@ -35,6 +35,9 @@ pub enum Error {
     /// The store can't be used.
     #[error("{0}")]
     Store(String),
+    /// The store can't be reached just now.
+    #[error("{0}")]
+    Unavailable(String),
 }
 
 impl Error {
@@ -47,7 +50,7 @@ impl Error {
             Self::AlreadyExists(why) => Self::AlreadyExists(format!("{outer}: {why}")),
             Self::Conflict(why) => Self::Conflict(format!("{outer}: {why}")),
             Self::Stale(why) => Self::Stale(format!("{outer}: {why}")),
-            other @ (Self::Store(_) | Self::Denied(_) | Self::Cancelled) => other,
+            other @ (Self::Store(_) | Self::Unavailable(_) | Self::Denied(_) | Self::Cancelled) => other,
         }
     }
 
@@ -61,12 +64,6 @@ impl Error {
 
     pub(crate) fn at(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Store(format!("{}: {cause}", path.display()))
-    }
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Store(format!("the store failed: {error}"))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The catalog's side of insights: what a run reads, and publishing what it found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use tributary_model::{
@@ -11,7 +11,7 @@ use tributary_model::{
 use crate::change::Author;
 use crate::draft::{Draft, Outcome};
 use crate::error::Result;
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::writer::{Pending, Priority};
 use crate::{Catalog, LinkCounts, Reader};
 
@@ -198,16 +198,17 @@ impl Catalog {
         self.write(Priority::Bulk, move |store: &Store, types: &Types| {
             let mut draft = Draft::new(store, types, author)?;
             let (group, mut published) = (draft.group(&group)?, Published::default());
-            let mut written = Vec::new();
+            let (mut written, mut revisions, mut evidence) = (Vec::new(), HashMap::new(), BTreeMap::new());
+            let (replacing, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| !entry.replaced.is_empty());
+            draft.open_all(store, group, &replacing.iter().map(|entry| &entry.id).collect::<Vec<_>>())?;
+            let ends = joins.iter().flat_map(|link| &link.ends);
+            draft.refer_all(store, group, &others.iter().map(|entry| &entry.id).chain(ends).collect::<Vec<_>>())?;
             for entry in entries {
                 let Some(key) = draft.refer_by_id(store, group, &entry.id)? else { continue };
                 let is_live = draft.head(key).is_some_and(|head| head.is_live());
-                if let Some(revision) = entry.revision {
-                    store.set_published(group, key, revision)?;
-                }
-                for (kind, data) in entry.evidence.iter().filter(|_| is_live) {
-                    store.keep_evidence(key, *kind, data)?;
-                }
+                revisions.extend(entry.revision.map(|revision| (key, revision)));
+                let kept = entry.evidence.into_iter().filter(|_| is_live);
+                evidence.extend(kept.map(|(kind, data)| ((key, kind), data)));
                 if is_live && !entry.replaced.is_empty() {
                     draft.open_key(store, key)?;
                     let refused = draft.put_findings(key, &entry.replaced, &entry.aspects);
@@ -217,6 +218,7 @@ impl Catalog {
                     written.push(key);
                 }
             }
+            store.set_published(group, revisions).and_then(|()| store.keep_evidence(&evidence))?;
             for link in joins {
                 let refused = draft.put_joins(store, group, &link)?.err();
                 published.refused.extend(refused.map(|why| (link.ends[0].clone(), why)));

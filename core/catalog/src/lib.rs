@@ -1,7 +1,7 @@
 //! The catalog: its operations, the rules that need stored state, search and the change log.
 //!
 //! Every write loads a snapshot into a draft, applies pure rules to it, and hands the store the
-//! resulting write set. Only the `sqlite` module knows SQL.
+//! resulting write set. Only the `store` module knows SQL.
 
 mod access;
 mod apply;
@@ -18,7 +18,9 @@ mod glossary;
 mod import;
 mod insights;
 mod joins;
+mod lease;
 mod listing;
+mod location;
 mod lock;
 mod manage;
 mod past;
@@ -30,9 +32,11 @@ mod resolve;
 mod retention;
 mod run;
 mod search;
-mod sqlite;
+mod store;
 mod sweep;
 mod sync;
+mod transfer;
+mod verify;
 mod writer;
 
 pub use access::{Caller, Permission, Policy, Rights, Role};
@@ -52,7 +56,9 @@ pub use insights::{
 };
 pub use joins::{Joining, Network, RejectedJoin};
 pub use listing::Within;
-pub use lock::Lock;
+pub use lease::Leased;
+pub use location::{Location, PostgresLogin};
+pub use lock::{Lock, source_lease};
 pub use manage::Dated;
 pub use purge::{Doomed, Purge, Purged};
 pub use read::{Details, Reader, SourceSummary, Summary};
@@ -61,5 +67,6 @@ pub use retention::{Expired, Horizons};
 pub use run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
 pub use search::{Counts, Cursor, Dialect, Facets, Hit, Order, Query, Results};
 pub use sweep::Selection;
-pub use sync::{Holder, Listed, SourceSync, Successor};
+pub use sync::{Holder, Holders, Listed, SourceSync, Successor};
+pub use verify::Verified;
 pub use writer::Pending;

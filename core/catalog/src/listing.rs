@@ -6,7 +6,7 @@ use crate::Reader;
 use crate::access::{Permission, READ};
 use crate::error::{Error, Result};
 use crate::record::{Head, Link, LinkKey, Record};
-use crate::sqlite::LinksOf;
+use crate::store::LinksOf;
 
 const BATCH: u32 = 128;
 

@@ -9,7 +9,7 @@ use crate::change::Author;
 use crate::define::{DECLARED, Definer};
 use crate::draft::Draft;
 use crate::error::{Error, Result};
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::{Catalog, Defined, Origin, Reader};
 
 /// A group or a type, with its history.

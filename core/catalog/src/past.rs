@@ -9,7 +9,7 @@ use crate::change::{Change, Resource};
 use crate::curate::source_group;
 use crate::error::{Error, Result};
 use crate::run::{RunReport, RunStatus};
-use crate::sqlite::ChangesOf;
+use crate::store::ChangesOf;
 use crate::{Found, Permission, Reader};
 
 impl Reader {
@@ -113,7 +113,7 @@ impl Reader {
 
     /// A run whose process died could not say so.
     fn checked(&self, run: RunReport) -> RunReport {
-        if run.status != RunStatus::Running || self.catalog.locks().is_held(&run.source) {
+        if run.status != RunStatus::Running || self.catalog.is_busy(&run.source).unwrap_or(true) {
             return run;
         }
         // It may have ended since this snapshot was taken.

@@ -11,8 +11,9 @@ use tributary_model::{
 use crate::access::ADMINISTER;
 use crate::draft::{Draft, Loss, losses};
 use crate::error::{Error, Result};
+use crate::lock::Lock;
 use crate::record::{Head, LinkKey, State};
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::writer::Priority;
 use crate::{Catalog, Found, Reader};
 
@@ -73,7 +74,8 @@ impl Catalog {
     ) -> Result<Purged> {
         self.rights()?.require_anywhere(ADMINISTER)?;
         let source = target.group().source();
-        let _lock = source.as_ref().map(|source| self.locks().source(source)).transpose()?;
+        let lock = source.as_ref().map(|source| self.locks()?.source(source)).transpose()?;
+        let catalog = self.under(lock.as_ref().unwrap_or(&Lock::default()));
         let reader = self.read()?;
         let group = reader.group_named(target.group())?.key;
         let purged = reader.each_doomed(target, what, |doomed| {
@@ -94,14 +96,14 @@ impl Catalog {
                 store.clear_state(group)?;
                 draft.commit(store).map(drop)
             };
-            self.write(Priority::Bulk, erase)?.wait()
+            catalog.write(Priority::Bulk, erase)?.wait()
         })?;
         let whole_source = what.all && source.is_some() && matches!(target, Found::Group(_));
         let tidy = move |store: &Store, _: &Types| {
             store.sweep(group)?;
             if whole_source { store.delete_group_if_empty(group).map(drop) } else { Ok(()) }
         };
-        self.write(Priority::Bulk, tidy)?.wait()?;
+        catalog.write(Priority::Bulk, tidy)?.wait()?;
         Ok(purged)
     }
 }

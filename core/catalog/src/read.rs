@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::pool::Snapshot;
 use crate::record::{GroupKey, Head, Key, Link, LinkKey, Record, State};
 use crate::run::RunReport;
-use crate::sqlite::Group;
+use crate::store::Group;
 use crate::{Catalog, Defined, Found, Origin, RejectedJoin};
 
 /// One consistent view of the catalog. It never waits for a writer.

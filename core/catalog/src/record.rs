@@ -1,5 +1,7 @@
 //! What a store keeps of groups, entries and links.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use tributary_model::{
     AspectData, AspectKey, AspectSource, Claim, ColumnPath, Columns, EntryId, EntryName,
@@ -125,6 +127,11 @@ pub(crate) struct Record {
 impl Record {
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Layer> + Clone {
         self.layers.iter().map(|stored| &stored.layer)
+    }
+
+    /// The visible aspects that the log and the index cover.
+    pub(crate) fn lasting(&self, owner: &Owner<'_>) -> BTreeMap<AspectKey, AspectData> {
+        owner.visible(self.layers().filter(|layer| !owner.types.is_volatile(&layer.key.aspect_type)))
     }
 }
 

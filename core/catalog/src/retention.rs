@@ -9,7 +9,7 @@ use crate::change::Author;
 use crate::draft::Draft;
 use crate::error::Result;
 use crate::record::Key;
-use crate::sqlite::{Group, Store};
+use crate::store::{Group, Store};
 use crate::writer::Priority;
 
 const BATCH: u32 = 500;

@@ -1,5 +1,6 @@
 //! The catalog's side of one sync of one source.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use tributary_model::{
@@ -13,9 +14,9 @@ use crate::define::{Defined, Definer, Origin};
 use crate::draft::{Applied, Draft, Earlier, Outcome};
 use crate::error::{Error, Result};
 use crate::lock::Lock;
-use crate::record::{GroupKey, Key};
+use crate::record::{GroupKey, Head, Key};
 use crate::run::{RunReport, RunStatus};
-use crate::sqlite::{Group, Store};
+use crate::store::{Group, Store};
 use crate::writer::{Pending, Priority};
 
 /// A live entry, as much as reconciliation needs of it.
@@ -36,6 +37,19 @@ pub struct Holder {
     pub id: EntryId,
     /// Whether it is live, and not removed.
     pub is_live: bool,
+}
+
+/// The entries that have some stable ids, the live ones first.
+#[derive(Debug)]
+pub struct Holders(HashMap<String, Vec<Holder>>);
+
+impl Holders {
+    /// The entry other than `except` that has this stable id, unless that is ambiguous.
+    pub fn of(&self, stable_id: &str, except: &EntryId) -> Option<Holder> {
+        let mut others = self.0.get(stable_id)?.iter().filter(|holder| holder.id != *except);
+        let first = others.next()?;
+        others.next().is_none_or(|second| second.is_live != first.is_live).then(|| first.clone())
+    }
 }
 
 /// What an entry was renamed to.
@@ -70,7 +84,8 @@ impl Catalog {
     ) -> Result<(SourceSync, RunReport)> {
         let source =
             name.source().ok_or_else(|| Invalid::new(format!("{name} is not a source's group")))?;
-        let lock = self.locks().source(&source)?;
+        let lock = self.locks()?.source(&source)?;
+        let catalog = self.under(&lock);
         let actor = format!("source:{source}");
         let mut report = RunReport {
             id: 0,
@@ -85,10 +100,15 @@ impl Catalog {
             warnings: Vec::new(),
             more_warnings: 0,
         };
-        let (name, basis) = (name.clone(), basis.map(str::to_owned));
+        let (name, basis, after_run) = (name.clone(), basis.map(str::to_owned), self.after_run);
         let begin = move |store: &Store, types: &Types| {
             let group =
                 store.group_of(&report.source)?.map_or_else(|| store.create_group(&name), Ok)?;
+            if let Some(known) = after_run
+                && store.runs(group.key, i64::MAX, 1)?.iter().any(|last| last.id > known)
+            {
+                return Err(Error::Stale(format!("`{}` has just been synced", report.source)));
+            }
             report.id = store.begin_run(group.key, &report)?;
             let author = Author { actor, run: Some(report.id), rights: Default::default() };
             rename_group(store, types, &author, &group, &name)?;
@@ -100,7 +120,7 @@ impl Catalog {
             }
             Ok((group.key, author, report))
         };
-        let (group, author, report) = self.write(Priority::Person, begin)?.wait()?;
+        let (group, author, report) = catalog.write(Priority::Person, begin)?.wait()?;
         let store = self.connect()?;
         let sync = SourceSync {
             types: store.snapshot(|| self.types(&store))?,
@@ -108,7 +128,7 @@ impl Catalog {
             group,
             author,
             run: report.id,
-            catalog: self.clone(),
+            catalog,
             _lock: lock,
         };
         Ok((sync, report))
@@ -175,21 +195,25 @@ impl SourceSync {
         Ok(())
     }
 
-    /// Runs several of this handle's reads on one snapshot, which is also faster.
-    pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.store.snapshot(read)
+    /// The digest of what was last reported of each of these entries that is live.
+    pub fn fingerprints(&self, ids: &[&EntryId]) -> Result<HashMap<EntryId, Fingerprint>> {
+        self.store.fingerprints(self.group, ids).map(HashMap::from_iter)
     }
 
-    /// The digest of what was last reported of an entry, if it is live.
-    pub fn fingerprint(&self, id: &EntryId) -> Result<Option<Fingerprint>> {
-        self.store.live_fingerprint(self.group, id)
+    /// Whether an entry is live, and the last run did not leave it out.
+    pub fn is_in_scope(&self, id: &EntryId) -> Result<bool> {
+        let head = self.store.head_by_id(self.group, id)?.filter(Head::is_live);
+        head.map_or(Ok(false), |head| Ok(!self.store.is_out_of_scope(self.group, head.key)?))
     }
 
-    /// The entry other than `except` that has this stable id, unless that is ambiguous.
-    pub fn holder(&self, stable_id: &str, except: &EntryId) -> Result<Option<Holder>> {
-        let holders = self.store.holders(self.group, stable_id, except)?;
-        let ambiguous = matches!(&holders[..], [first, second] if first.is_live == second.is_live);
-        Ok(holders.into_iter().next().filter(|_| !ambiguous))
+    /// The entries that have any of these stable ids.
+    pub fn holders(&self, stable_ids: &[&str]) -> Result<Holders> {
+        let mut all = Holders(HashMap::new());
+        for (stable_id, holder) in self.store.holders(self.group, stable_ids)? {
+            all.0.entry(stable_id).or_default().push(holder);
+        }
+        all.0.values_mut().for_each(|holders| holders.sort_by_key(|holder| !holder.is_live));
+        Ok(all)
     }
 
     /// The next page of live entries, in the order of their ids.
@@ -231,6 +255,7 @@ impl SourceSync {
     pub fn remove(&self, ids: Vec<EntryId>) -> Result<Pending<Applied>> {
         self.edit(move |draft, store, group| {
             let mut keys = Vec::new();
+            draft.open_all(store, group, &ids.iter().collect::<Vec<_>>())?;
             for id in &ids {
                 keys.extend(
                     draft.open(store, group, id)?.inspect(|key| draft.remove(*key)).map(Ok),
@@ -270,9 +295,7 @@ impl SourceSync {
     /// Saves scopes' state, or drops it where there is no value.
     pub fn set_state(&self, states: Vec<(Option<EntryId>, Option<Vec<u8>>)>) -> Result<()> {
         let save = move |store: &Store, _: &Types, group| {
-            states.iter().try_for_each(|(scope, value)| {
-                store.set_state(group, scope.as_ref(), value.as_deref())
-            })
+store.set_states(group, &states)
         };
         self.fenced(save)?.wait()
     }
@@ -295,7 +318,7 @@ impl SourceSync {
     /// Adds to that list.
     pub fn add_out_of_scope(&self, ids: Vec<EntryId>) -> Result<()> {
         self.fenced(move |store, _, group| {
-            ids.iter().try_for_each(|id| store.add_out_of_scope(group, id))
+            store.add_out_of_scope(group, &ids)
         })?
         .wait()
     }
@@ -342,7 +365,7 @@ impl SourceSync {
         })
     }
 
-    /// The lock can be lost, by deleting its file; so each write checks that no later run began.
+    /// A lock file can be deleted; so each write checks that no later run began.
     fn fenced<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store, &Types, GroupKey) -> Result<T> + Send + 'static,

@@ -6,8 +6,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::lock::Locks;
-use crate::sqlite::Store;
+use crate::store::Store;
 
 /// No job joins a transaction older than this, so that nobody waits much longer for the next.
 const TRANSACTION_TIME: Duration = Duration::from_millis(50);
@@ -39,10 +38,10 @@ impl<T> Pending<T> {
 pub(crate) struct Writer(Option<(Sender<Queued>, JoinHandle<()>)>);
 
 impl Writer {
-    pub(crate) fn start(store: Store, locks: Locks) -> Self {
+    pub(crate) fn start(store: Store) -> Self {
         let (sender, inbox) = mpsc::channel();
         let thread = std::thread::spawn(move || {
-            serve(&store, &locks, Queue { inbox, waiting: VecDeque::new() })
+            serve(&store, Queue { inbox, waiting: VecDeque::new() })
         });
         Self(Some((sender, thread)))
     }
@@ -96,9 +95,9 @@ impl Queue {
     }
 }
 
-fn serve(store: &Store, locks: &Locks, mut queue: Queue) {
+fn serve(store: &Store, mut queue: Queue) {
     while let Some((priority, first)) = queue.wait() {
-        if let Err(error) = locks.turnstile().and_then(|_turn| store.begin_write()) {
+        if let Err(error) = store.begin_write() {
             first(Err(error));
             continue;
         }

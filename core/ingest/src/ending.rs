@@ -123,12 +123,13 @@ impl Run {
     /// Of the entries that are gone, renames those whose stable id turned up under another name.
     fn rename(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
         let (mut renames, mut bytes) = (Vec::new(), 0);
+        let holders = self.sync.holders(&gone.iter().filter_map(|it| it.stable_id.as_deref()).collect::<Vec<_>>())?;
         for Listed { id, stable_id, .. } in gone {
             let Some(stable_id) = stable_id else { continue };
             let successor = if let Some(entry) = self.ledger.unpark_rename(&stable_id)? {
                 bytes += entry.size();
                 self.check(entry)?.map(|entry| Successor::New(Box::new(entry)))
-            } else if let Some(holder) = self.sync.holder(&stable_id, &id)?
+            } else if let Some(holder) = holders.of(&stable_id, &id)
                 && holder.is_live
                 && self.ledger.fate_of(&holder.id)? == Some(Fate::Present)
             {
@@ -151,12 +152,8 @@ impl Run {
     /// An entry that an earlier run removed may be back under a new name, as when its name in
     /// between was filtered out.
     fn write_leftover(&mut self, entry: ReportedEntry) -> Result<(), Error> {
-        let holder = entry
-            .stable_id
-            .as_ref()
-            .map(|stable_id| self.sync.holder(stable_id, &entry.id))
-            .transpose()?
-            .flatten();
+        let stable_id = entry.stable_id.as_deref().unwrap_or_default();
+        let holder = self.sync.holders(&[stable_id])?.of(stable_id, &entry.id);
         let Some(old) = holder.filter(|old| !old.is_live) else { return self.write(entry) };
         if self.ledger.fate_of(&old.id)? == Some(Fate::Present) {
             return self.write(entry);

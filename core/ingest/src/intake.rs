@@ -22,7 +22,7 @@ impl Run {
         for mut entry in entries {
             self.vocabulary.qualify_entry(&mut entry);
             if self.passes_filter(&entry)? {
-                admitted.extend(self.release_ancestors(&entry.id)?);
+                admitted.extend(self.release(entry.id.parent())?);
                 admitted.push(entry);
             }
         }
@@ -46,9 +46,9 @@ impl Run {
         Ok(false)
     }
 
-    /// The containers that waited for something beneath them to be included, outermost first.
-    fn release_ancestors(&self, id: &EntryId) -> Result<Vec<ReportedEntry>, Error> {
-        let ancestors = self.ledger.flag_upwards(Flag::Reported, id.parent())?;
+    /// The containers, from this one up, that waited for something beneath them to be included; outermost first.
+    fn release(&self, container: Option<EntryId>) -> Result<Vec<ReportedEntry>, Error> {
+        let ancestors = self.ledger.flag_upwards(Flag::Reported, container)?;
         ancestors
             .iter()
             .rev()
@@ -57,9 +57,10 @@ impl Run {
     }
 
     fn admit(&mut self, entries: Vec<ReportedEntry>) -> Result<(), Error> {
-        let news = self.sync.snapshot(|| {
-            entries.iter().map(|entry| self.news(entry)).collect::<Result<Vec<_>, _>>()
-        })?;
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let news = self.news(&entries)?;
         for (entry, news) in entries.into_iter().zip(news) {
             if !self.ledger.present(&entry.id)? {
                 self.report.warn(
@@ -85,17 +86,18 @@ impl Run {
         Ok(())
     }
 
-    fn news(&self, entry: &ReportedEntry) -> Result<News, Error> {
-        let stored = self.sync.fingerprint(&entry.id)?.filter(|_| !self.plan.full);
-        if stored.is_some_and(|stored| stored == entry.fingerprint(self.sync.types())) {
-            return Ok(News::None);
-        }
-        let holder = entry
-            .stable_id
-            .as_ref()
-            .map(|stable_id| self.sync.holder(stable_id, &entry.id))
-            .transpose()?;
-        Ok(if holder.flatten().is_some() { News::MaybeRenamed } else { News::Changed })
+    fn news(&self, entries: &[ReportedEntry]) -> Result<Vec<News>, Error> {
+        let ids: Vec<&EntryId> = entries.iter().map(|entry| &entry.id).filter(|_| !self.plan.full).collect();
+        let stored = self.sync.fingerprints(&ids)?;
+        let is_same = |entry: &ReportedEntry| stored.get(&entry.id).is_some_and(|it| *it == entry.fingerprint(self.sync.types()));
+        let changed: Vec<Option<&ReportedEntry>> = entries.iter().map(|entry| Some(entry).filter(|it| !is_same(it))).collect();
+        let stable_ids: Vec<&str> = changed.iter().flatten().filter_map(|entry| entry.stable_id.as_deref()).collect();
+        let holders = self.sync.holders(&stable_ids)?;
+        let news = |entry: &ReportedEntry| match entry.stable_id.as_ref().and_then(|it| holders.of(it, &entry.id)) {
+            Some(_) => News::MaybeRenamed,
+            None => News::Changed,
+        };
+        Ok(changed.into_iter().map(|entry| entry.map_or(News::None, news)).collect())
     }
 
     /// Checks a report, and counts it as refused if it is invalid.
@@ -135,8 +137,7 @@ impl Run {
             Status::Unreadable(why) => self.trouble(Some(id), &format!("it can't be read: {why}")),
             Status::Unchanged if verdict == Verdict::Included => {
                 self.observer.advance(1);
-                let released = self.release_ancestors(id)?;
-                if released.is_empty() { Ok(()) } else { self.admit(released) }
+                self.admit(self.release(id.parent())?)
             }
             _ => Ok(()),
         }
@@ -160,9 +161,15 @@ impl Run {
                 .map_err(|error| error.within("the connector marked a scope"))?;
             self.ledger.mark_scope(parent, Some(&name), Fate::of(status), why(status))?;
         }
-        match status {
-            Status::Unreadable(why) => {
+        match (status, parent) {
+            (Status::Unreadable(why), _) => {
                 self.trouble(parent, &format!("its contents can't be listed: {why}"))
+            }
+            // What had it included before is still in it.
+            (Status::Unchanged, Some(id))
+                if self.plan.filter.verdict(id) == Verdict::Unmatched && self.sync.is_in_scope(id)? =>
+            {
+                self.admit(self.release(Some(id.clone()))?)
             }
             _ => Ok(()),
         }

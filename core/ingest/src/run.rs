@@ -1,6 +1,6 @@
 //! One sync of one source, from its start to its stored report.
 
-use tributary_catalog::{Catalog, Error, RunReport, RunStatus, SourceSync};
+use tributary_catalog::{Catalog, Error, RunReport, RunStatus, SourceSync, source_lease};
 use tributary_model::{
     Cancel, Cause, Definition, EntryId, Filter, GroupName, Level, Mark, ReportedEntry, Sink,
     Stopped, limits,
@@ -74,6 +74,7 @@ impl Run {
             plan.full,
             plan.started_by.clone(),
         )?;
+        catalog.attend(&source_lease(&report.source), plan.cancel.clone(), String::new);
         observer.begin(report.id);
         Ok(Self {
             idle_globs: plan.filter.clone(),

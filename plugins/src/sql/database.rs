@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
+use tokio_postgres_rustls::MakeRustlsConnect;
 use url::{Host, Url};
 
 use super::adbc::{self, AdbcDriver};
@@ -90,6 +91,11 @@ impl Database {
             Location::Postgres(login) | Location::Mysql(login) => login.password.as_ref(),
             Location::Sqlite(_) | Location::Adbc(_) => None,
         }
+    }
+
+    pub(crate) fn postgres(&self) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
+        let Location::Postgres(login) = &self.0 else { return None };
+        Some(super::postgres::dialing(login, login.database.as_deref()?))
     }
 
     /// The file, if it is one.

@@ -108,7 +108,8 @@ impl Session {
     }
 }
 
-async fn connect(login: &Login, database: &str) -> Result<(Client, JoinSet<()>), Fault> {
+/// How the driver reaches one of a server's databases.
+pub(super) fn dialing(login: &Login, database: &str) -> Result<(Config, MakeRustlsConnect), String> {
     let mode = login.tls_mode();
     let mut config = Config::new();
     config
@@ -128,9 +129,13 @@ async fn connect(login: &Login, database: &str) -> Result<(Client, JoinSet<()>),
         TlsMode::Prefer => SslMode::Prefer,
         _ => SslMode::Require,
     });
-    let tls = MakeRustlsConnect::new(login.tls.client_config(mode).map_err(Error::Other)?);
+    Ok((config, MakeRustlsConnect::new(login.tls.client_config(mode)?)))
+}
+
+async fn connect(login: &Login, database: &str) -> Result<(Client, JoinSet<()>), Fault> {
+    let (mut config, tls) = dialing(login, database).map_err(Error::Other)?;
     let mut connected = config.connect(tls.clone()).await;
-    if mode == TlsMode::Prefer
+    if login.tls_mode() == TlsMode::Prefer
         && connected.as_ref().is_err_and(|error| error.to_string().contains("TLS handshake"))
     {
         connected = config.ssl_mode(SslMode::Disable).connect(tls).await;

@@ -22,6 +22,8 @@ mod search;
 pub(crate) mod sources;
 mod wire;
 
+use std::sync::Arc;
+
 pub(crate) use changes::Cursor;
 pub(crate) use joins::judge_join;
 pub(crate) use names::{checked_id, with_system_project};
@@ -52,7 +54,7 @@ pub(crate) fn routes() -> Table {
     Routes::table(|routes| modules.iter().for_each(|add| add(routes)))
 }
 
-/// Ends the jobs that the last daemon died in the middle of.
-pub(crate) fn fail_unfinished(daemon: &Daemon) -> Result<()> {
-    jobs::fail_unfinished(daemon).and_then(|()| scans::fail_unfinished(daemon))
+/// Ends the jobs that a daemon died in the middle of.
+pub(crate) fn fail_abandoned(daemon: &Arc<Daemon>) -> Result<()> {
+    jobs::fail_abandoned(daemon).and_then(|()| scans::fail_abandoned(daemon))
 }

@@ -41,11 +41,9 @@ pub(super) fn add(routes: &mut Routes) {
         "POST L/operations/{operation}:cancel",
         |call, _: NoBody, _: NoBody| {
             let operation = find(call)?;
-            let task = operation.metadata["target"]
-                .as_str()
-                .filter(|_| !operation.done)
-                .and_then(|target| call.daemon.tasks.get(target));
-            task.into_iter().for_each(|task| task.cancel.ask(Cause::Person(call.user.clone())));
+            if let Some(target) = operation.metadata["target"].as_str().filter(|_| !operation.done) {
+                call.daemon.cancel_task(target, &call.user)?;
+            }
             Ok(NoBody {})
         },
     );

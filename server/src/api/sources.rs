@@ -1,19 +1,17 @@
 //! Sources, and starting, watching and cancelling their runs.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tributary_catalog::{Permission, Reader, RunReport, RunStatus};
-use tributary_model::{Cause, GroupName, SourceName};
+use tributary_catalog::{Permission, Reader, RunReport};
+use tributary_model::{GroupName, SourceName};
 
 use super::lists::{FilterQuery, List, ListQuery, Listed};
 use super::wire::At;
 use crate::SyncOrder;
-use crate::daemon::Syncing;
+use crate::daemon::Progress;
 use crate::http::{Call, Code, NoBody, Result, Routes, Status};
 
 const BATCH: u32 = 100;
@@ -32,12 +30,12 @@ pub(super) fn add(routes: &mut Routes) {
         "WaitForRun",
         "POST L/sources/{source}/runs/{run}:wait",
         |call, _: NoBody, _: NoBody| {
-            let (run, began) = (find(call, READ)?, Instant::now());
-            while under_way(call, &run.report).is_some()
-                && began.elapsed() < call.setup.settings().limits.timeout / 2
-            {
+            let (mut run, began) = (find(call, READ)?, Instant::now());
+            while run.progress.is_some() && began.elapsed() < call.setup.settings().limits.timeout / 2 {
                 std::thread::sleep(Duration::from_millis(20));
+                run = find(call, READ)?;
             }
+            // It may have ended between the reading of its report and of its progress.
             find(call, READ)
         },
     );
@@ -79,18 +77,6 @@ pub(crate) struct Run {
     pub(crate) progress: Option<Progress>,
 }
 
-/// How far a run has come, while the daemon runs it.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Progress {
-    /// Whether it waits for other sources to finish.
-    pub(crate) queued: bool,
-    pub(crate) entries: u64,
-    /// So far as the connector knows.
-    pub(crate) expected_entries: u64,
-}
-
 impl Listed for Run {
     const FIELD: &str = "runs";
     const FILTERS: &[&str] = &["status", "startTime", "endTime", "startedBy"];
@@ -120,12 +106,6 @@ fn named(call: &Call, reader: &Reader, permission: Permission) -> Result<(Source
     } else {
         Err(Status::missing(call.head(6)))
     }
-}
-
-fn under_way(call: &Call, run: &RunReport) -> Option<Arc<Syncing>> {
-    call.daemon.syncs.of(&run.source).filter(|sync| {
-        run.status == RunStatus::Running && matches!(sync.id.get(), Some(Ok(id)) if *id == run.id)
-    })
 }
 
 impl Source {
@@ -163,11 +143,7 @@ impl Source {
 
 impl Run {
     pub(crate) fn new(call: &Call, group: &GroupName, report: RunReport) -> Self {
-        let progress = under_way(call, &report).map(|sync| Progress {
-            queued: !sync.has_turn.load(Ordering::Relaxed),
-            entries: sync.done.load(Ordering::Relaxed),
-            expected_entries: sync.expected.load(Ordering::Relaxed),
-        });
+        let progress = call.daemon.progress(&report);
         Self { name: format!("{}/runs/{}", source_name(group), report.id), report, progress }
     }
 }
@@ -196,10 +172,8 @@ pub(crate) fn get(call: &Call) -> Result<Source> {
 }
 
 pub(crate) fn cancel(call: &Call) -> Result<()> {
-    let sync = under_way(call, &find(call, RUN)?.report)
-        .ok_or_else(|| Status::precondition("the daemon is not running it"))?;
-    sync.cancel.ask(Cause::Person(call.user.clone()));
-    Ok(())
+    let was_running = call.daemon.cancel_sync(&find(call, RUN)?.report, &call.user)?;
+    if was_running { Ok(()) } else { Err(Status::precondition("the daemon is not running it")) }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

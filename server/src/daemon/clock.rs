@@ -1,12 +1,12 @@
 //! Starting what is due. What ran when is read from the store, so a restart forgets nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tributary_catalog::{Error, Expired, Found, Horizons, Reader};
+use tributary_catalog::{Error, Expired, Found, Horizons, Reader, source_lease};
 use tributary_model::{GroupName, SourceName};
 use tributary_scan::Report;
 
@@ -19,6 +19,7 @@ const TICK: Duration = Duration::from_millis(100);
 const WATCH: Duration = Duration::from_millis(500);
 /// A time that was worked out is trusted for so long: a command may sync a source meanwhile.
 const RECHECK: Duration = Duration::from_secs(60);
+const ABANDONED: Duration = Duration::from_secs(5);
 const AFTER_FAILED_INSIGHTS: Duration = Duration::from_secs(300);
 
 /// Each has its own thread, as applying a configuration may wait for the store.
@@ -30,7 +31,7 @@ pub(super) fn start(daemon: &Arc<Daemon>) {
             watcher.look(&watched);
         }
     });
-    let mut clock = Clock { daemon: daemon.clone(), setup: daemon.setup(), asleep: HashMap::new() };
+    let mut clock = Clock { daemon: daemon.clone(), setup: daemon.setup(), asleep: HashMap::new(), leased: HashSet::new() };
     std::thread::spawn(move || {
         while !clock.daemon.stopping.is_asked() {
             if let Err(status) = clock.tick() {
@@ -48,6 +49,10 @@ enum Duty {
     Insights(SourceName),
     Scans,
     Retention,
+    /// Seeing which sources other processes have.
+    Leases,
+    /// Ending the jobs of daemons that have died.
+    Abandoned,
 }
 
 struct Clock {
@@ -55,6 +60,8 @@ struct Clock {
     setup: Arc<dyn Setup>,
     /// The times before which a duty need not be looked at.
     asleep: HashMap<Duty, Timestamp>,
+    /// The leases on sources, as they were last seen.
+    leased: HashSet<String>,
 }
 
 impl SourceSettings {
@@ -84,6 +91,9 @@ impl Clock {
         if !Arc::ptr_eq(&setup, &self.setup) {
             (self.setup, self.asleep) = (setup.clone(), HashMap::new());
         }
+        if self.daemon.catalog.is_shared() {
+            self.watch_others()?;
+        }
         self.syncs(&setup)?;
         for (name, source) in &setup.settings().sources {
             self.insights(name, source)?;
@@ -105,26 +115,55 @@ impl Clock {
         self.asleep.insert(duty, until.unwrap_or(Timestamp::MAX).min(after(RECHECK)));
     }
 
+    fn watch_others(&mut self) -> Result<()> {
+        if self.is_awake(&Duty::Leases) {
+            self.leased = self.daemon.catalog.leased("")?.into_iter().map(|lease| lease.name).collect();
+            self.sleep(Duty::Leases, Some(after(WATCH)));
+        }
+        if self.is_awake(&Duty::Abandoned) {
+            self.sleep(Duty::Abandoned, Some(after(ABANDONED)));
+            // After a long time out of reach, the others have forgotten this daemon.
+            if lock(&self.daemon.claim).is_lost() {
+                *lock(&self.daemon.claim) = self.daemon.catalog.claim()?;
+            }
+            if let Ok(task) = self.daemon.task("abandoned jobs") {
+                std::thread::spawn(move || {
+                    if let Err(status) = api::fail_abandoned(&task.daemon) {
+                        tracing::warn!(error = status.message, "abandoned jobs can't be ended");
+                    }
+                });
+            }
+        }
+        Ok(())
+    }
+
     fn syncs(&mut self, setup: &Arc<dyn Setup>) -> Result<()> {
         let (settings, mut due) = (setup.settings(), Vec::new());
         let room = settings.concurrency.saturating_sub(self.daemon.syncs.count());
         for (name, source) in &settings.sources {
             let duty = Duty::Sync(name.clone());
-            if self.daemon.syncs.of(name).is_some() {
+            if self.daemon.syncs.of(name).is_some() || self.leased.contains(&source_lease(name)) {
                 self.sleep(duty, Some(after(TICK)));
             } else if room > 0 && self.is_awake(&duty) {
-                match source.due(&self.daemon.catalog.read()?, name)? {
-                    Some(time) if time <= Timestamp::now() => due.push((time, name)),
+                let reader = self.daemon.catalog.read()?;
+                match source.due(&reader, name)? {
+                    Some(time) if time <= Timestamp::now() => {
+                        let last = reader.group_of(name).map(|_| reader.runs(Some(name), None, 1)).transpose()?;
+                        due.push((time, name, last.and_then(|mut runs| runs.pop()).map_or(0, |run| run.id)));
+                    }
                     later => self.sleep(duty, later),
                 }
             }
         }
         due.sort();
-        for (_, name) in due.into_iter().take(room) {
-            let started = self.daemon.start_sync(setup.clone(), name, SyncOrder::default());
+        // Where daemons share a store, each takes one at a time, so that the others get their share.
+        let shared = self.daemon.catalog.is_shared();
+        for (_, name, last) in due.into_iter().take(if shared { room.min(1) } else { room }) {
+            let order = SyncOrder { after_run: Some(last), ..SyncOrder::default() };
+            let started = self.daemon.start_sync(setup.clone(), name, order);
             // One that leaves no run, as when a command holds the source, would be due again at once.
             if started.is_ok_and(|sync| sync.id.wait().is_err()) {
-                self.sleep(Duty::Sync(name.clone()), Some(after(10 * WATCH)));
+                self.sleep(Duty::Sync(name.clone()), Some(after(if shared { WATCH } else { 10 * WATCH })));
             }
         }
         Ok(())
@@ -160,7 +199,7 @@ impl Clock {
                     &group,
                     task.daemon
                         .setup()
-                        .scan(&task.daemon.catalog, &Found::Group(group.clone()), order)
+                        .scan(&task.catalog, &Found::Group(group.clone()), order)
                         .map(Some),
                 );
                 Ok(())
@@ -179,7 +218,7 @@ impl Clock {
             task.spawn(group.to_string(), move |task| {
                 log(
                     &group,
-                    task.daemon.setup().refresh(&task.daemon.catalog, &group, &task.shared.cancel),
+                    task.daemon.setup().refresh(&task.catalog, &group, &task.shared.cancel),
                 );
                 Ok(())
             });
@@ -188,15 +227,15 @@ impl Clock {
     }
 
     fn expire(&mut self) {
-        let Some(Ok(task)) = self.is_awake(&Duty::Retention).then(|| self.daemon.task("retention"))
-        else {
+        if !self.is_awake(&Duty::Retention) {
             return;
-        };
+        }
         let retention = self.setup.settings().retention;
         let kept = [retention.runs, retention.removed_entries, retention.changes];
         let shortest = kept.into_iter().flatten().fold(retention.jobs, Duration::min);
         self.asleep
             .insert(Duty::Retention, after((shortest / 10).clamp(WATCH, Duration::from_hours(1))));
+        let Ok(task) = self.daemon.task("retention") else { return };
         task.spawn("retention".into(), move |task| {
             let [runs, removed_entries, changes] =
                 kept.map(|age| Timestamp::now().checked_sub(age?).ok());

@@ -15,11 +15,11 @@ use futures::future::OptionFuture;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tributary_catalog::Catalog;
+use tributary_catalog::{Catalog, Lock};
 use tributary_model::{Cancel, Cause};
 
 pub(crate) use reload::Current;
-pub(crate) use syncs::Syncing;
+pub(crate) use syncs::Progress;
 pub(crate) use tasks::Task;
 
 use crate::feeds::Feeds;
@@ -36,6 +36,8 @@ pub(crate) struct Daemon {
     pub(crate) tasks: tasks::Tasks,
     pub(crate) feeds: Feeds,
     pub(crate) stopping: Cancel,
+    /// Its place among the store's daemons.
+    claim: Mutex<Lock>,
     current: Mutex<Arc<Current>>,
     hung_up: AtomicBool,
     /// Whether a scan was made, changed or deleted since the clock last looked.
@@ -108,11 +110,12 @@ pub fn serve(
     if let Some(address) = addresses.exposed().filter(|_| setup.principals().is_empty()) {
         return Err(ServeError::Unguarded(address));
     }
-    let _claim = catalog.claim().map_err(|error| error.to_string())?;
+    let claim = catalog.claim().map_err(|error| error.to_string())?;
     let current = Current::new(setup, None)?;
     current.setup.apply(&catalog)?;
     let daemon = Arc::new(Daemon {
         catalog,
+        claim: Mutex::new(claim),
         metrics: Metrics::new(),
         syncs: Default::default(),
         tasks: Default::default(),
@@ -122,7 +125,7 @@ pub fn serve(
         hung_up: AtomicBool::new(false),
         scans_changed: AtomicBool::new(true),
     });
-    api::fail_unfinished(&daemon).map_err(|status| status.message)?;
+    api::fail_abandoned(&daemon).map_err(|status| status.message)?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .build()

@@ -4,8 +4,12 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
-use tributary_catalog::{Error, RunReport, RunStatus};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tributary_catalog::{Catalog, Error, Leased, RunReport, RunStatus, source_lease};
 use tributary_ingest::Observer;
 use tributary_model::{Cancel, Cause, Level, SourceName};
 
@@ -25,10 +29,31 @@ pub(crate) struct Syncing {
     /// Its run's number, or why it has none.
     pub(crate) id: OnceLock<Result<i64, Error>>,
     pub(crate) outcome: OnceLock<Result<RunReport, Error>>,
-    pub(crate) has_turn: AtomicBool,
-    pub(crate) done: AtomicU64,
-    pub(crate) expected: AtomicU64,
-    pub(crate) cancel: Cancel,
+    has_turn: AtomicBool,
+    done: AtomicU64,
+    expected: AtomicU64,
+    cancel: Cancel,
+}
+
+/// How far a run has come, while a daemon runs it.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Progress {
+    /// Whether it waits for other sources to finish.
+    pub(crate) queued: bool,
+    pub(crate) entries: u64,
+    /// So far as the connector knows.
+    pub(crate) expected_entries: u64,
+}
+
+impl Syncing {
+    fn progress(&self) -> Progress {
+        Progress {
+            queued: !self.has_turn.load(Ordering::Relaxed),
+            entries: self.done.load(Ordering::Relaxed),
+            expected_entries: self.expected.load(Ordering::Relaxed),
+        }
+    }
 }
 
 impl Syncs {
@@ -46,6 +71,31 @@ impl Syncs {
 }
 
 impl Daemon {
+    fn own_sync(&self, run: &RunReport) -> Option<Arc<Syncing>> {
+        self.syncs.of(&run.source).filter(|sync| matches!(sync.id.get(), Some(Ok(id)) if *id == run.id))
+    }
+
+    fn lease_on(&self, source: &SourceName) -> Option<Leased> {
+        let name = source_lease(source);
+        self.catalog.leased(&name).ok()?.into_iter().find(|lease| lease.name == name)
+    }
+
+    /// That of a run that is under way, here or in another process that shares the store.
+    pub(crate) fn progress(&self, run: &RunReport) -> Option<Progress> {
+        let elsewhere = || Some(serde_json::from_str(&self.lease_on(&run.source)?.note).unwrap_or_default());
+        (run.status == RunStatus::Running).then(|| self.own_sync(run).map(|sync| sync.progress()).or_else(elsewhere))?
+    }
+
+    /// Says whether it was under way.
+    pub(crate) fn cancel_sync(&self, run: &RunReport, user: &str) -> Result<bool, Error> {
+        match (self.progress(run), self.own_sync(run)) {
+            (None, _) => return Ok(false),
+            (_, Some(own)) => own.cancel.ask(Cause::Person(user.into())),
+            (_, None) => self.catalog.ask_to_stop(&source_lease(&run.source), user)?,
+        }
+        Ok(true)
+    }
+
     /// Starts a sync of one of a setup's sources, or else gives the one that is under way.
     pub(crate) fn start_sync(
         self: &Arc<Self>,
@@ -63,17 +113,21 @@ impl Daemon {
         let watcher = Watcher {
             sync: sync.clone(),
             source: source.clone(),
+            catalog: self.catalog.clone(),
             turns: self.syncs.turns.clone(),
             limit: setup.settings().concurrency,
             turn: OnceLock::new(),
         };
         let (daemon, source, own) = (self.clone(), source.clone(), sync.clone());
         std::thread::spawn(move || {
-            let work = || setup.sync(&daemon.catalog, &source, order, Box::new(watcher));
+            let (catalog, is_scheduled) = (daemon.catalog.after_run(order.after_run), order.after_run.is_some());
+            let work = || setup.sync(&catalog, &source, order, Box::new(watcher));
             let outcome = catch_unwind(AssertUnwindSafe(work))
                 .unwrap_or_else(|_| Err(Error::Store("the sync crashed".into())));
             match &outcome {
                 Ok(run) => daemon.ended(run, &*setup),
+                // Another daemon was first.
+                Err(Error::Stale(_)) if is_scheduled && catalog.is_shared() => {}
                 Err(error) => tracing::warn!(
                     source = source.as_str(),
                     error = error.to_string(),
@@ -96,9 +150,14 @@ impl Daemon {
     ) -> Result<RunReport, Error> {
         loop {
             match self.start_sync(setup.clone(), source, order.clone()) {
-                Ok(own) => return own.outcome.wait().clone(),
-                Err(other) => other.outcome.wait(),
-            };
+                Ok(own) => match own.outcome.wait() {
+                    Err(Error::Stale(_)) if self.catalog.is_shared() && !self.stopping.is_asked() => {
+                        std::thread::sleep(Duration::from_millis(250));
+                    }
+                    outcome => return outcome.clone(),
+                },
+                Err(other) => _ = other.outcome.wait(),
+            }
         }
     }
 
@@ -129,6 +188,7 @@ impl Daemon {
 struct Watcher {
     sync: Arc<Syncing>,
     source: SourceName,
+    catalog: Catalog,
     turns: Turns,
     limit: usize,
     turn: OnceLock<Option<Turn>>,
@@ -137,6 +197,9 @@ struct Watcher {
 impl Observer for Watcher {
     /// A run has its number before its turn, so that it can be watched and cancelled as it waits.
     fn begin(&self, run: i64) {
+        let sync = self.sync.clone();
+        let note = move || json!(sync.progress()).to_string();
+        self.catalog.attend(&source_lease(&self.source), self.sync.cancel.clone(), note);
         self.sync.id.get_or_init(|| Ok(run));
         self.turn
             .get_or_init(|| self.turns.take(self.source.as_str(), self.limit, &self.sync.cancel));

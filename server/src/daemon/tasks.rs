@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
 
+use tributary_catalog::{Catalog, Lock};
 use tributary_model::{Cancel, Cause, GroupName};
 
 use super::Daemon;
@@ -33,6 +34,19 @@ pub(crate) struct Task {
     pub(crate) daemon: Arc<Daemon>,
     pub(crate) name: String,
     pub(crate) shared: Arc<Shared>,
+    /// Its writes fail once another daemon has taken the task for dead.
+    pub(crate) catalog: Catalog,
+    pub(crate) lease: Lock,
+}
+
+/// How a task stands, whichever daemon has it.
+pub(crate) struct Standing {
+    pub(crate) percent: u8,
+    pub(crate) is_cancelling: bool,
+}
+
+fn lease_name(task: &str) -> String {
+    format!("task {task}")
 }
 
 impl Tasks {
@@ -40,24 +54,14 @@ impl Tasks {
         lock(&self.active).len()
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<Arc<Shared>> {
-        lock(&self.active).get(name).cloned()
-    }
-
-    /// Whether any has a name that starts so.
-    pub(crate) fn any_under(&self, prefix: &str) -> bool {
-        lock(&self.active).keys().any(|name| name.starts_with(prefix))
-    }
-
-    pub(crate) fn cancel_under(&self, prefix: &str, cause: &Cause) {
-        lock(&self.active)
-            .iter()
-            .filter(|(name, _)| name.starts_with(prefix))
-            .for_each(|(_, task)| task.cancel.ask(cause.clone()));
+    /// This daemon's whose names start so.
+    fn under(&self, prefix: &str) -> Vec<(String, Arc<Shared>)> {
+        let active = lock(&self.active);
+        active.iter().filter(|(name, _)| name.starts_with(prefix)).map(|(name, task)| (name.clone(), task.clone())).collect()
     }
 
     pub(super) fn cancel_all(&self) {
-        self.cancel_under("", &Cause::Shutdown);
+        self.under("").iter().for_each(|(_, task)| task.cancel.ask(Cause::Shutdown));
     }
 
     /// Has a group's published insights brought up to date, soon.
@@ -67,13 +71,41 @@ impl Tasks {
 }
 
 impl Daemon {
+    /// The tasks of every daemon whose names start so.
+    pub(crate) fn tasks_under(&self, prefix: &str) -> Result<BTreeMap<String, Standing>> {
+        let leased = self.catalog.leased(&lease_name(prefix))?.into_iter().map(|lease| {
+            let standing = Standing { percent: lease.note.parse().unwrap_or(0), is_cancelling: lease.is_stopping };
+            (lease.name[lease_name("").len()..].to_owned(), standing)
+        });
+        let own = self.tasks.under(prefix).into_iter();
+        let own = own.map(|(name, task)| (name, Standing { percent: task.percent(), is_cancelling: task.cancel.is_asked() }));
+        Ok(leased.chain(own).collect())
+    }
+
+    pub(crate) fn standing(&self, task: &str) -> Option<Standing> {
+        self.tasks_under(task).ok()?.remove(task)
+    }
+
+    /// Says whether any daemon has the task.
+    pub(crate) fn cancel_task(&self, name: &str, user: &str) -> Result<bool> {
+        if let Some(own) = lock(&self.tasks.active).get(name) {
+            own.cancel.ask(Cause::Person(user.into()));
+            return Ok(true);
+        }
+        let is_leased = self.tasks_under(name)?.contains_key(name);
+        Ok(self.catalog.ask_to_stop(&lease_name(name), user).map(|()| is_leased)?)
+    }
+
+    /// Refuses a name that a task of any daemon has.
     pub(crate) fn task(self: &Arc<Self>, name: &str) -> Result<Task> {
+        let taken = || Status::new(Code::AlreadyExists, format!("{name} already exists"));
+        let lease = self.catalog.lease(&lease_name(name))?.ok_or_else(taken)?;
         let mut active = lock(&self.tasks.active);
         if self.stopping.is_asked() {
             return Err(Status::new(Code::Unavailable, "the daemon is stopping"));
         }
         if active.contains_key(name) {
-            return Err(Status::new(Code::AlreadyExists, format!("{name} already exists")));
+            return Err(taken());
         }
         if active.len() >= TASKS {
             return Err(Status::new(
@@ -81,11 +113,10 @@ impl Daemon {
                 format!("{TASKS} scans and jobs are running or waiting, which is the limit"),
             ));
         }
-        Ok(Task {
-            daemon: self.clone(),
-            name: name.into(),
-            shared: active.entry(name.into()).or_default().clone(),
-        })
+        let shared: Arc<Shared> = active.entry(name.into()).or_default().clone();
+        let watched = shared.clone();
+        self.catalog.attend(&lease_name(name), shared.cancel.clone(), move || watched.percent().to_string());
+        Ok(Task { daemon: self.clone(), name: name.into(), shared, catalog: self.catalog.under(&lease), lease })
     }
 }
 
@@ -112,7 +143,7 @@ impl Task {
 }
 
 impl Shared {
-    pub(crate) fn percent(&self) -> u8 {
+    fn percent(&self) -> u8 {
         self.percent.load(Ordering::Relaxed)
     }
 }

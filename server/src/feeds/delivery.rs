@@ -1,13 +1,14 @@
 //! One feed's thread. Its cursor moves only once the receiver has taken all that lies before.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use tributary_catalog::{Catalog, ChangeEvent, Error, Since};
+use serde_json::json;
+use tributary_catalog::{Catalog, ChangeEvent, Error, Lock, Since};
+use tributary_model::Cancel;
 
-use super::{Courier, FeedTarget, Health, Kept, POLL, Plan, pubsub, webhook};
+use super::{Courier, FeedTarget, Health, Kept, POLL, Plan, lease_name, pubsub, webhook};
 use crate::daemon::{Current, Daemon};
 use crate::{Setup, lock};
 
@@ -35,7 +36,8 @@ impl<E: std::fmt::Display> From<E> for Failure {
 
 struct Delivery<'a> {
     daemon: &'a Daemon,
-    health: &'a Health,
+    health: &'a Arc<Mutex<Health>>,
+    lease: Option<Lock>,
     setup: Arc<dyn Setup>,
     /// It is made anew after a failure, with the secrets as they are then.
     courier: Option<(FeedTarget, Courier)>,
@@ -43,30 +45,35 @@ struct Delivery<'a> {
 }
 
 /// Delivers until the feed is deleted, or the daemon stops.
-pub(super) fn run(daemon: &Daemon, name: &str, uid: &str, health: &Health) {
-    let mut delivery =
-        Delivery { daemon, health, setup: daemon.setup(), courier: None, batch: BATCH };
-    let mut wait = FIRST_WAIT;
+pub(super) fn run(daemon: &Daemon, name: &str, uid: &str, health: &Arc<Mutex<Health>>) {
+    let mut delivery = Delivery { daemon, health, setup: daemon.setup(), lease: None, courier: None, batch: BATCH };
+    let (mut wait, mut tried) = (FIRST_WAIT, None);
     while !daemon.stopping.is_asked() {
-        health.is_woken.store(false, Ordering::Relaxed);
-        let outcome = match daemon.catalog.read().and_then(|reader| reader.document::<Kept>(name)) {
-            Ok(Some(feed)) if feed.uid == uid => delivery.round(&feed),
+        let outcome = match delivery.lease(uid).and_then(|fenced| Ok((fenced, read(daemon, name)?))) {
+            Ok((Some(fenced), Some(feed))) if feed.uid == uid => {
+                tried = Some(feed.update_time);
+                delivery.round(&feed, &fenced)
+            }
+            Ok((None, Some(feed))) if feed.uid == uid => {
+                std::thread::sleep(REST);
+                continue;
+            }
             Ok(_) => return,
             Err(error) => Err(error.into()),
         };
         match outcome {
             Err(_) if daemon.stopping.is_asked() => {}
             Err(Failure(error)) => {
-                health.failures.fetch_add(1, Ordering::Relaxed);
-                if lock(&health.error).replace(error.clone()).as_ref() != Some(&error) {
+                lock(health).failures += 1;
+                if lock(health).error.replace(error.clone()).as_ref() != Some(&error) {
                     tracing::warn!(feed = name, error, "a feed can't deliver, and will try again");
                 }
                 delivery.courier = None;
-                delivery.back_off(wait);
+                delivery.back_off(wait, || read(daemon, name).is_ok_and(|feed| feed.map(|it| it.update_time) != tried));
                 wait = LONGEST_WAIT.min(2 * wait);
             }
             Ok(cursor) => {
-                if lock(&health.error).take().is_some() {
+                if lock(health).error.take().is_some() {
                     tracing::info!(feed = name, "a feed delivers again");
                 }
                 wait = FIRST_WAIT;
@@ -76,9 +83,27 @@ pub(super) fn run(daemon: &Daemon, name: &str, uid: &str, health: &Health) {
     }
 }
 
+fn read(daemon: &Daemon, name: &str) -> Result<Option<Kept>, Error> {
+    daemon.catalog.read()?.document(name)
+}
+
 impl Delivery<'_> {
+    /// The catalog under the feed's lease, if it is this daemon's to deliver.
+    fn lease(&mut self, uid: &str) -> Result<Option<Catalog>, Error> {
+        let (catalog, name) = (&self.daemon.catalog, lease_name(uid));
+        let falls_here = catalog.falls_here(&name)?;
+        self.lease.take_if(|lease| !falls_here || lease.is_lost());
+        if falls_here && self.lease.is_none() {
+            self.lease = catalog.lease(&name)?;
+            let health = self.health.clone();
+            catalog.attend(&name, Cancel::default(), move || json!(*lock(&health)).to_string());
+        }
+        lock(self.health).is_here = self.lease.is_some();
+        Ok(self.lease.as_ref().map(|lease| catalog.under(lease)))
+    }
+
     /// Delivers one page of the log, and gives the cursor that more would come after.
-    fn round(&mut self, feed: &Kept) -> Result<i64, Failure> {
+    fn round(&mut self, feed: &Kept, fenced: &Catalog) -> Result<i64, Failure> {
         let current = self.daemon.current();
         if !Arc::ptr_eq(&current.setup, &self.setup) {
             (self.setup, self.courier, self.batch) = (current.setup.clone(), None, BATCH);
@@ -92,13 +117,14 @@ impl Delivery<'_> {
             if !self.send(feed, target, &page.changes)? {
                 return Ok(feed.cursor);
             }
-            self.health.events.fetch_add(page.changes.len() as u64, Ordering::Relaxed);
-            *lock(&self.health.last_delivery) = Some(Timestamp::now());
+            let mut health = lock(self.health);
+            health.events += page.changes.len() as u64;
+            health.last_delivery = Some(Timestamp::now());
         }
         if page.cursor != feed.cursor {
             let (read, cursor) = ((feed.uid.clone(), feed.update_time), page.cursor);
             // Someone may have moved the cursor meanwhile, or changed what the feed is for.
-            self.daemon.catalog.amend(&feed.name, move |stored: &mut Kept| {
+            fenced.amend(&feed.name, move |stored: &mut Kept| {
                 if (&stored.uid, stored.update_time) == (&read.0, read.1) {
                     stored.cursor = cursor;
                 }
@@ -164,11 +190,11 @@ impl Delivery<'_> {
     }
 
     /// Waits so long, unless something changes that may mend the feed.
-    fn back_off(&self, wait: Duration) {
+    fn back_off(&self, wait: Duration, has_changed: impl Fn() -> bool) {
         let began = Instant::now();
         while began.elapsed() < wait
             && !self.daemon.stopping.is_asked()
-            && !self.health.is_woken.load(Ordering::Relaxed)
+            && !has_changed()
             && Arc::ptr_eq(&self.setup, &self.daemon.setup())
         {
             std::thread::sleep(POLL);

@@ -7,11 +7,11 @@ mod target;
 mod webhook;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use tributary_catalog::Error;
 
 pub use kept::{DeclaredFeed, declare_feeds, rename_source};
@@ -31,32 +31,39 @@ pub(crate) struct Feeds {
     head: Mutex<i64>,
     moved: Condvar,
     /// Of each feed that has a thread, by its uid.
-    running: Mutex<BTreeMap<String, Arc<Health>>>,
+    running: Mutex<BTreeMap<String, Arc<Mutex<Health>>>>,
 }
 
-/// How a feed has fared since the daemon started.
-#[derive(Default)]
+/// How a feed has fared since this daemon started.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Health {
-    pub(crate) events: AtomicU64,
-    pub(crate) failures: AtomicU64,
-    pub(crate) last_delivery: Mutex<Option<Timestamp>>,
+    pub(crate) events: u64,
+    pub(crate) failures: u64,
+    pub(crate) last_delivery: Option<Timestamp>,
     /// Why its last try failed, if it did.
-    pub(crate) error: Mutex<Option<String>>,
-    /// Whether it was changed, so that another try need not wait.
-    is_woken: AtomicBool,
+    pub(crate) error: Option<String>,
+    /// Whether this daemon delivers it.
+    is_here: bool,
+}
+
+fn lease_name(uid: &str) -> String {
+    format!("feed {uid}")
 }
 
 impl Feeds {
-    pub(crate) fn health(&self, feed: &Kept) -> Arc<Health> {
-        lock(&self.running).get(&feed.uid).cloned().unwrap_or_default()
-    }
-
-    pub(crate) fn wake(&self, feed: &Kept) {
-        self.health(feed).is_woken.store(true, Ordering::Relaxed);
+    pub(crate) fn health(&self, feed: &Kept) -> Health {
+        lock(&self.running).get(&feed.uid).map(|health| lock(health).clone()).unwrap_or_default()
     }
 }
 
 impl Daemon {
+    /// As the daemon that delivers it has it.
+    pub(crate) fn feed_health(&self, feed: &Kept) -> Result<Health, Error> {
+        let own = self.feeds.health(feed);
+        let lease = if own.is_here { None } else { self.catalog.leased(&lease_name(&feed.uid))?.pop() };
+        Ok(lease.and_then(|lease| serde_json::from_str(&lease.note).ok()).unwrap_or(own))
+    }
+
     /// Waits until the log goes past a cursor or the daemon stops, but no longer than `patience`.
     pub(crate) fn await_change(&self, cursor: i64, patience: Duration) {
         let is_still = |head: &mut i64| *head <= cursor && !self.stopping.is_asked();
@@ -94,7 +101,7 @@ impl Daemon {
         }
         for Kept { name, uid, .. } in Kept::all(&reader)? {
             lock(&self.feeds.running).entry(uid.clone()).or_insert_with(|| {
-                let (daemon, health) = (self.clone(), Arc::<Health>::default());
+                let (daemon, health) = (self.clone(), Arc::<Mutex<Health>>::default());
                 let own = health.clone();
                 std::thread::spawn(move || {
                     delivery::run(&daemon, &name, &uid, &own);

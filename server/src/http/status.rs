@@ -100,6 +100,7 @@ impl From<Error> for Status {
             Error::Stale(_) => Code::Aborted,
             Error::Denied(_) => Code::PermissionDenied,
             Error::Cancelled => Code::Cancelled,
+            Error::Unavailable(_) => Code::Unavailable,
             _ => Code::Internal,
         };
         Self::new(code, error.to_string())

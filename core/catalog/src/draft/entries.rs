@@ -10,7 +10,7 @@ use tributary_model::{
 use super::Draft;
 use crate::error::{Error, Result};
 use crate::record::{Head, Key, Record, State};
-use crate::sqlite::Store;
+use crate::store::Store;
 
 /// A write to one entry, in the terms of Dataplex's `UpdateEntry`.
 #[derive(Debug, Clone)]

@@ -10,7 +10,7 @@ use super::aspects::check_size;
 use crate::error::Result;
 use crate::insights::JoinFindings;
 use crate::record::{GroupKey, Key, LinkKey, StoredLayer};
-use crate::sqlite::Store;
+use crate::store::Store;
 
 impl Draft<'_> {
     /// Replaces the values that insights have of some types. Gives the reasons for any left out.

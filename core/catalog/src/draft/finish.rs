@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tributary_model::{
-    AspectData, AspectKey, ChangeKind, Derived, Diff, EntryId, GroupKind, LinkAspects, LinkEnd,
-    Owner, Writer,
+    AspectData, AspectKey, ChangeKind, Derived, Diff, EntryId, EntryName, GroupKind, LinkAspects, LinkEnd,
+    Writer,
 };
 
 use super::{Draft, Edit, Outcome};
@@ -128,7 +128,7 @@ impl Draft<'_> {
         let typed = before.filter(|_| change == ChangeKind::Delete).unwrap_or(after);
         let mut aspect_types = Vec::new();
         if change != ChangeKind::Update {
-            let aspects = lasting(&self.owner(&typed.head), typed);
+            let aspects = typed.lasting(&self.owner(&typed.head));
             aspect_types.extend(aspects.into_keys().map(|key| key.aspect_type));
             aspect_types.dedup();
         }
@@ -182,6 +182,15 @@ impl Draft<'_> {
             let digest = key.digest(self.end_names(&key).each_ref().map(|end| &end.id));
             writes.links.push((key, Some(after).filter(|link| !link.claims.is_empty()), digest));
         }
+    }
+
+    /// The ends of each loaded link that does not show what its claims give.
+    pub(crate) fn links_out_of_date(&self) -> Vec<[EntryName; 2]> {
+        let is_current = |key: &LinkKey, link: &Link| {
+            !link.claims.is_empty() && link.visible == self.derive(key, link).and_then(|derived| derived.aspects)
+        };
+        let wrong = self.links.iter().filter(|(key, edit)| !is_current(key, &edit.after));
+        wrong.map(|(key, _)| self.end_names(key)).collect()
     }
 
     /// `None` unless both ends are live.
@@ -241,10 +250,7 @@ impl Draft<'_> {
         } else if before.as_ref() == Some(&after) {
             return None;
         }
-        let document = (logged && after.head.is_live()).then(|| {
-            let owner = self.owner(&after.head);
-            Document::new(&owner, &after.head, &lasting(&owner, &after))
-        });
+        let document = (logged && after.head.is_live()).then(|| Document::of(&self.owner(&after.head), &after));
         let mut earlier: BTreeMap<_, _> = before
             .iter()
             .flat_map(|record| &record.layers)
@@ -260,7 +266,7 @@ impl Draft<'_> {
             earlier.into_keys().map(|(key, writer)| (key.clone(), writer)).collect();
         let reported = |head: &Head| (head.state, head.fingerprint);
         let outdates_state =
-            before.as_ref().is_some_and(|record| reported(&record.head) != reported(&after.head));
+            before.as_ref().map_or(after.head.is_live(), |record| reported(&record.head) != reported(&after.head));
         let was_live = before.is_some_and(|record| record.head.is_live());
         Some(EntryWrite {
             is_glossary_part: self.groups[&after.head.group].kind() == GroupKind::Glossaries,
@@ -307,8 +313,8 @@ impl Draft<'_> {
             !self.holds_data(key) && !is_generated
         };
         diff.compare_aspects(
-            &lasting(&owner, before),
-            &lasting(&self.owner(&after.head), after),
+            &before.lasting(&owner),
+            &after.lasting(&self.owner(&after.head)),
             in_detail,
         );
         diff
@@ -317,11 +323,6 @@ impl Draft<'_> {
 
 fn slot(stored: &StoredLayer) -> (&AspectKey, Writer) {
     (&stored.layer.key, stored.layer.writer)
-}
-
-/// The visible aspects that the log and the index cover.
-fn lasting(owner: &Owner<'_>, record: &Record) -> BTreeMap<AspectKey, AspectData> {
-    owner.visible(record.layers().filter(|layer| !owner.types.is_volatile(&layer.key.aspect_type)))
 }
 
 fn keyed(aspects: &LinkAspects) -> BTreeMap<AspectKey, AspectData> {

@@ -11,7 +11,7 @@ use tributary_model::{
 use super::{Draft, EntryPatch, Presence};
 use crate::error::{Error, Result};
 use crate::record::{Key, LinkKey, StoredLayer};
-use crate::sqlite::Store;
+use crate::store::Store;
 
 /// A glossary, a category or a term to write. A field that is `None` stays as it is.
 #[derive(Debug, Clone)]

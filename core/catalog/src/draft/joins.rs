@@ -5,7 +5,7 @@ use tributary_model::{DirectedJoin, EntryName, Invalid, Join, JoinClaims, JoinVe
 use super::Draft;
 use crate::error::{Error, Result};
 use crate::record::LinkKey;
-use crate::sqlite::Store;
+use crate::store::Store;
 
 impl Draft<'_> {
     /// Takes a person's verdict on a join, whose source side is the first of `ends`.

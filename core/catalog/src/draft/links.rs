@@ -8,7 +8,7 @@ use tributary_model::{
 use super::{Draft, Presence};
 use crate::error::{Error, Result};
 use crate::record::{GroupKey, Link, LinkKey, Personal};
-use crate::sqlite::Store;
+use crate::store::Store;
 
 impl Draft<'_> {
     /// Makes a link, or replaces people's aspects on one.

@@ -1,6 +1,6 @@
 //! Filling a draft from the store, and handing the result back to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tributary_model::{CheckedEntry, EntryId, EntryName, GroupName, Types};
 
@@ -10,7 +10,7 @@ use crate::change::{Author, now};
 use crate::error::{Error, Result};
 use crate::record::{GroupKey, Head, Key, Link, LinkKey};
 use crate::search;
-use crate::sqlite::Store;
+use crate::store::Store;
 
 const BATCH: usize = 500;
 
@@ -103,11 +103,10 @@ impl<'a> Draft<'a> {
         group: GroupKey,
         entries: impl Iterator<Item = &'e CheckedEntry> + Clone,
     ) -> Result<()> {
-        let mut looked_up = std::collections::HashSet::new();
-        for entry in entries.clone() {
-            looked_up.insert(entry.id.clone());
-            let mut next = self.open(store, group, &entry.id)?;
+        let own: Vec<&EntryId> = entries.clone().map(|entry| &entry.id).collect();
+        for key in self.open_all(store, group, &own)? {
             // What people attached to a returning name is with the last of its successors.
+            let mut next = Some(key);
             while let Some(successor) = next.and_then(|key| self.head(key)?.successor)
                 && !self.entries.contains_key(&successor)
             {
@@ -115,15 +114,36 @@ impl<'a> Draft<'a> {
                 next = self.head(successor).map(|head| head.key);
             }
         }
-        for entry in entries {
-            let targets = entry.links.iter().flatten().map(|link| link.target.clone());
-            for id in targets.chain(entry.id.parent()) {
-                if looked_up.insert(id.clone()) {
-                    self.refer_by_id(store, group, &id)?;
-                }
-            }
+        let parents: HashSet<EntryId> = own.iter().filter_map(|id| id.parent()).collect();
+        let targets = entries.flat_map(|entry| entry.links.iter().flatten()).map(|link| &link.target);
+        let (own, others) = (HashSet::<_>::from_iter(own), targets.chain(&parents).collect::<HashSet<_>>());
+        self.refer_all(store, group, &others.difference(&own).copied().collect::<Vec<_>>()).map(drop)
+    }
+
+    /// Loads the heads of those of some entries that the store has.
+    pub(crate) fn refer_all(&mut self, store: &Store, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<Key>> {
+        let mut keys: Vec<Key> = ids.iter().filter_map(|id| self.key_of(group, id)).collect();
+        let missing: Vec<_> = ids.iter().copied().filter(|id| self.key_of(group, id).is_none()).collect();
+        if !missing.is_empty() {
+            keys.extend(store.heads_by_id(group, &missing)?.into_iter().map(|head| self.remember(head)));
         }
-        Ok(())
+        Ok(keys)
+    }
+
+    /// Loads those of some entries that the store has for editing, in a few reads.
+    pub(crate) fn open_all(&mut self, store: &Store, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<Key>> {
+        let mut keys = self.refer_all(store, group, ids)?;
+        keys.sort_unstable();
+        let heads: Vec<Head> = keys.iter().filter_map(|key| self.context.remove(key)).collect();
+        if !heads.is_empty() {
+            let links = store.links_of_any(&heads.iter().map(|head| head.key).collect::<Vec<_>>())?;
+            store.with_layers(heads, None, |record| -> Result<()> {
+                self.entries.insert(record.head.key, Edit { before: Some(record.clone()), after: record });
+                Ok(())
+            })?;
+            self.load_links(store, links)?;
+        }
+        Ok(keys)
     }
 
     /// Loads an entry for editing, if the store has it.
@@ -146,13 +166,17 @@ impl<'a> Draft<'a> {
         self.load_links(store, store.links_of(key)?)
     }
 
-    fn load_links(&mut self, store: &Store, links: Vec<(LinkKey, Link)>) -> Result<()> {
-        for (link_key, link) in links {
-            if !self.links.contains_key(&link_key) {
-                for (end, _) in &link_key.ends {
-                    self.refer(store, *end)?;
-                }
-                self.add_link(link_key, Edit { before: Some(link.clone()), after: link });
+    pub(crate) fn load_links(&mut self, store: &Store, links: Vec<(LinkKey, Link)>) -> Result<()> {
+        let ends = links.iter().flat_map(|(key, _)| &key.ends).map(|(end, _)| *end);
+        let missing: HashSet<Key> = ends.filter(|end| self.head(*end).is_none()).collect();
+        if !missing.is_empty() {
+            for head in store.heads(missing)? {
+                self.remember(head);
+            }
+        }
+        for (key, link) in links {
+            if !self.links.contains_key(&key) {
+                self.add_link(key, Edit { before: Some(link.clone()), after: link });
             }
         }
         Ok(())

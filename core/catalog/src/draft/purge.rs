@@ -6,7 +6,7 @@ use tributary_model::{AspectKey, GroupName, Owner, Writer};
 use super::Draft;
 use crate::error::Result;
 use crate::record::{Head, Key, Link, LinkKey, Record, State};
-use crate::sqlite::Store;
+use crate::store::Store;
 
 /// What people attached to an entry.
 pub(crate) struct Loss {

@@ -14,7 +14,7 @@ use super::glossary::part_of;
 use super::{Draft, Presence};
 use crate::error::{Error, Result};
 use crate::record::{Head, Key, LinkKey, Personal, Record, State, StoredLayer};
-use crate::sqlite::Store;
+use crate::store::Store;
 
 /// One writer's value, as an export has it.
 #[derive(Serialize, Deserialize)]

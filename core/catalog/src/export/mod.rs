@@ -18,7 +18,7 @@ use crate::draft::SavedLayer;
 use crate::error::{Error, Result};
 use crate::read::link_order;
 use crate::record::{Head, Key, Link, State};
-use crate::sqlite::Group;
+use crate::store::Group;
 use crate::{Defined, Origin, Reader};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;

@@ -16,7 +16,7 @@ pub use filter::ChangeFilter;
 use crate::access::READ;
 use crate::error::{Error, Result};
 use crate::record::Key;
-use crate::sqlite::Logged;
+use crate::store::Logged;
 use crate::{Reader, Selection};
 
 /// A page ends after so many of the log's changes, however few of them it holds.

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::record::{Head, State};
 use crate::resolve::only;
 use crate::search::folded;
-use crate::sqlite::Store;
+use crate::store::Store;
 
 /// A glossary, a category or a term, with what it is linked to.
 #[derive(Debug, Clone, Serialize)]

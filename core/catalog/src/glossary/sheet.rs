@@ -18,7 +18,7 @@ use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::record::Key;
 use crate::resolve::only;
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::{Catalog, GlossaryPart, Presence};
 use crate::{Permission, Rights};
 

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::export::FORMAT_VERSION;
 use crate::lock::{Lock, Locks};
 use crate::record::{Key, LinkKey};
-use crate::sqlite::Store;
+use crate::store::Store;
 use crate::{EntryPatch, Origin, Presence, Rights};
 
 const PROBLEMS_SHOWN: usize = 20;

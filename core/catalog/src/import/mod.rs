@@ -95,7 +95,7 @@ impl Catalog {
                 )));
             }
         }
-        let (author, locks) = (self.author(user)?, self.locks().clone());
+        let (author, locks) = (self.author(user)?, self.locks()?);
         import.scope.allow(&author.rights)?;
         // The sources that an export restores stay locked until it has committed.
         let (imported, _held) = self.transact(import.dry_run, move |store, types| {

@@ -1,7 +1,5 @@
 //! The one search document of an entry.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value};
 use tributary_model::{
     AspectData, AspectKey, EntryName, Field, FieldType, GroupKind, Owner, Schema, Types,
@@ -9,10 +7,10 @@ use tributary_model::{
 
 use super::names::NameKind;
 use super::terms::{
-    self, ASPECT, CREATED, FACET, GAP, LABEL, NAME, Part, UPDATED, WORD, WORD_BYTES, cut,
+    self, ASPECT, CREATED, FACET, GAP, LABEL, NAME, Part, TERM_BYTES, UPDATED, WORD, WORD_BYTES, cut,
 };
 use super::words::{folded, push_folded, squashed, words_and_pieces};
-use crate::record::Head;
+use crate::record::Record;
 
 #[derive(Default)]
 pub(crate) struct Document {
@@ -23,11 +21,8 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    pub(crate) fn new(
-        owner: &Owner<'_>,
-        head: &Head,
-        aspects: &BTreeMap<AspectKey, AspectData>,
-    ) -> Self {
+    pub(crate) fn of(owner: &Owner<'_>, record: &Record) -> Self {
+        let (head, aspects) = (&record.head, record.lasting(owner));
         let (mut document, source) = (Self::default(), &head.source);
         let name = EntryName { group: owner.group.clone(), id: head.id.clone() };
         let mut path = name.names();
@@ -94,7 +89,10 @@ impl Document {
 
     fn add(&mut self, term: std::fmt::Arguments<'_>) {
         use std::fmt::Write;
-        writeln!(self.terms, "{term}").expect("a string takes any text");
+        let start = self.terms.len();
+        write!(self.terms, "{term}").expect("a string takes any text");
+        self.terms.truncate(self.terms.floor_char_boundary(start + TERM_BYTES));
+        self.terms.push('\n');
     }
 
     fn add_words(&mut self, part: Part, text: &str) {

@@ -19,12 +19,14 @@ use serde::{Deserialize, Serialize};
 use tributary_model::{ColumnPath, GlossaryName, GroupName};
 
 pub(crate) use document::Document;
+pub(crate) use postings::SEGMENT;
 pub(crate) use words::folded;
 
 use crate::change::now;
 use crate::draft::EntryWrite;
 use crate::error::Result;
-use crate::sqlite::Store;
+use crate::record::Key;
+use crate::store::Store;
 use crate::{Reader, Selection, Summary};
 
 /// A search.
@@ -229,4 +231,14 @@ pub(crate) fn reindex(store: &Store, writes: &[EntryWrite]) -> Result<()> {
     let changed: Vec<&EntryWrite> = writes.iter().filter(changed).collect();
     postings::write(store, &changed)?;
     names::write(store, &changed)
+}
+
+/// What is wrong with the index of the segment that starts at a key, given its live entries' documents.
+pub(crate) fn verify(store: &Store, first: usize, documents: &[(Key, Document)]) -> Result<Vec<String>> {
+    let counts = [
+        ("lists of terms", postings::count_wrong(store, first, documents)?),
+        ("blocks of names", names::count_wrong(store, first..first + SEGMENT, documents)?),
+    ];
+    let line = |(what, count)| format!("the search index of the entries from key {first} has wrong {what}: {count}");
+    Ok(counts.into_iter().filter(|(_, count)| *count > 0).map(line).collect())
 }

@@ -4,34 +4,58 @@
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
 
+use super::Document;
 use super::terms::Lookup;
 use crate::draft::EntryWrite;
 use crate::error::Result;
-use crate::sqlite::Store;
+use crate::record::Key;
+use crate::store::Store;
 
-const SEGMENT: usize = 512;
+pub(crate) const SEGMENT: usize = 512;
+/// So many segments are read at once.
+const READ_SEGMENTS: usize = 64;
+
+fn slot(key: Key) -> [u8; 2] {
+    ((key.index() % SEGMENT) as u16).to_le_bytes()
+}
+
+/// The list of each term that some documents of one segment have.
+fn lists<'a>(documents: impl Iterator<Item = (Key, &'a Document)>) -> HashMap<&'a str, Vec<u8>> {
+    let mut lists = HashMap::<&str, Vec<u8>>::default();
+    for (key, document) in documents {
+        let slot = slot(key);
+        for term in document.terms() {
+            let entries = lists.entry(term).or_default();
+            if !entries.ends_with(&slot) {
+                entries.extend(slot);
+            }
+        }
+    }
+    lists
+}
+
+/// How many terms of the segment that starts at a key don't list just what its documents give.
+pub(super) fn count_wrong(store: &Store, first: usize, documents: &[(Key, Document)]) -> Result<usize> {
+    let (mut wanted, mut wrong) = (lists(documents.iter().map(|(key, document)| (*key, document))), 0);
+    store.each_term(&[(first / SEGMENT) as i64], "", &char::MAX.to_string(), |_, term, entries| {
+        let mut slots = entries.as_chunks::<2>().0.to_vec();
+        slots.sort_by_key(|slot| u16::from_le_bytes(*slot));
+        wrong += usize::from(wanted.remove(term).as_deref() != Some(slots.as_flattened()));
+    })?;
+    Ok(wrong + wanted.len())
+}
 
 /// `writes` are in the order of their keys.
 pub(super) fn write(store: &Store, writes: &[&EntryWrite]) -> Result<()> {
     let segment_of = |write: &EntryWrite| write.head.key.index() / SEGMENT;
-    let slot = |write: &EntryWrite| ((write.head.key.index() % SEGMENT) as u16).to_le_bytes();
     for writes in writes.chunk_by(|a, b| segment_of(a) == segment_of(b)) {
         let segment = segment_of(writes[0]) as i64;
-        let mut fresh = HashMap::<&str, Vec<u8>>::default();
-        for write in writes {
-            let slot = slot(write);
-            for term in write.document.iter().flat_map(|document| document.terms()) {
-                let entries = fresh.entry(term).or_default();
-                if !entries.ends_with(&slot) {
-                    entries.extend(slot);
-                }
-            }
-        }
+        let mut fresh = lists(writes.iter().filter_map(|write| Some((write.head.key, write.document.as_ref()?))));
         let stale: HashSet<[u8; 2]> =
-            writes.iter().filter(|write| write.was_live).map(|write| slot(write)).collect();
+            writes.iter().filter(|write| write.was_live).map(|write| slot(write.head.key)).collect();
         let mut changed = Vec::new();
         if !stale.is_empty() {
-            store.each_term(segment, "", &char::MAX.to_string(), |term, entries| {
+            store.each_term(&[segment], "", &char::MAX.to_string(), |_, term, entries| {
                 let slots = || entries.as_chunks::<2>().0.iter();
                 if slots().any(|slot| stale.contains(slot)) {
                     let back = fresh.remove(term).unwrap_or_default();
@@ -42,10 +66,10 @@ pub(super) fn write(store: &Store, writes: &[&EntryWrite]) -> Result<()> {
                 }
             })?;
         }
-        changed.iter().try_for_each(|(term, entries)| store.set_term(segment, term, entries))?;
+        store.set_terms(segment, &changed)?;
         let mut fresh: Vec<_> = fresh.into_iter().collect();
         fresh.sort_unstable();
-        fresh.iter().try_for_each(|(term, entries)| store.extend_term(segment, term, entries))?;
+        store.extend_terms(segment, &fresh)?;
     }
     Ok(())
 }
@@ -76,14 +100,14 @@ pub(super) fn scan(
     within: &FixedBitSet,
     mut visit: impl FnMut(&str, Postings<'_>),
 ) -> Result<()> {
-    for base in (0..within.len()).step_by(SEGMENT) {
-        if within.contains_any_in_range(base..within.len().min(base + SEGMENT)) {
-            store.each_term((base / SEGMENT) as i64, &lookup.from, &lookup.to, |term, slots| {
-                if lookup.accepts(term) {
-                    visit(term, Postings { base, slots, within });
-                }
-            })?;
-        }
-    }
-    Ok(())
+    let is_wanted = |base: &usize| within.contains_any_in_range(*base..within.len().min(base + SEGMENT));
+    let bases = (0..within.len()).step_by(SEGMENT).filter(is_wanted);
+    let segments: Vec<i64> = bases.map(|base| (base / SEGMENT) as i64).collect();
+    segments.chunks(READ_SEGMENTS).try_for_each(|segments| {
+        store.each_term(segments, &lookup.from, &lookup.to, |segment, term, slots| {
+            if lookup.accepts(term) {
+                visit(term, Postings { base: segment as usize * SEGMENT, slots, within });
+            }
+        })
+    })
 }

@@ -25,6 +25,8 @@ pub(super) const UPDATED: char = 'u';
 
 pub(super) const WORD_BYTES: usize = 64;
 pub(super) const VALUE_BYTES: usize = 512;
+/// PostgreSQL can index little more.
+pub(super) const TERM_BYTES: usize = 2400;
 
 /// Where in an entry a word is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,7 +101,7 @@ impl Lookup {
     }
 
     pub(super) fn exact(term: &str) -> Self {
-        Self::between(term, Bound::Unbounded, Bound::Included(String::new()))
+        Self::between(cut(term, TERM_BYTES), Bound::Unbounded, Bound::Included(String::new()))
     }
 
     /// The terms that are `prefix` and then something within the bounds.

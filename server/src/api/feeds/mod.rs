@@ -60,7 +60,6 @@ fn list(call: &Call, query: ListQuery, _: NoBody) -> Result<List<MetadataFeed>> 
 }
 
 fn done(call: &Call, verb: &str, kept: &Kept, validate_only: bool) -> Result<Operation> {
-    call.daemon.feeds.wake(kept);
     let payload = Payload::Googles("MetadataFeed", json!(MetadataFeed::googles(kept)));
     Operation::done(call, verb, &kept.name, payload, validate_only)
 }
@@ -152,7 +151,6 @@ fn delete(call: &Call, _: NoBody, _: NoBody) -> Result<Operation> {
         return Err(declared());
     }
     call.catalog.keep::<Kept>(&call.user, &call.name, |_| Ok(None))?;
-    call.daemon.feeds.wake(&kept);
     Operation::done(call, "delete", &call.name, Payload::Empty, false)
 }
 
@@ -170,7 +168,6 @@ fn seek(call: &Call, _: NoBody, request: SeekMetadataFeedRequest) -> Result<Meta
     let cursor = reader.cursor(required("after", &request.after.text())?.parse::<Since>()?)?;
     drop(reader);
     let kept = edit(call, stored, false, move |old| Kept { cursor, ..old })?;
-    call.daemon.feeds.wake(&kept);
     MetadataFeed::shown(call, &call.catalog.read()?, &kept)
 }
 

@@ -126,9 +126,8 @@ impl MetadataFeed {
         if !reader.rights().may(Permission("metadataFeeds", "update"), &kept.name) {
             plan = plan.map(|plan| Plan { target: plan.target.discreet(), ..plan });
         }
-        let health = call.daemon.feeds.health(kept);
-        let error = lock(&health.error).clone();
-        let state = match (&plan, &error) {
+        let health = call.daemon.feed_health(kept)?;
+        let state = match (&plan, &health.error) {
             (None, _) => "orphaned",
             (_, Some(_)) => "failing",
             (_, None) => "active",
@@ -139,9 +138,9 @@ impl MetadataFeed {
             owner: kept.owner.clone(),
             cursor: kept.cursor,
             backlog: (reader.last_sequence()? - kept.cursor).max(0),
-            delivered_events: health.events.load(Ordering::Relaxed),
-            last_delivery_time: lock(&health.last_delivery).map(At),
-            error,
+            delivered_events: health.events,
+            last_delivery_time: health.last_delivery.map(At),
+            error: health.error,
         };
         Ok(Self { delivery: Some(delivery), ..Self::of(kept, plan) })
     }

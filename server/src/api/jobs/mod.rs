@@ -4,6 +4,8 @@ mod folder;
 mod wire;
 mod work;
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,14 +44,8 @@ pub(super) fn add(routes: &mut Routes) {
         "POST L/metadataJobs/{metadataJob}:cancel",
         |call, _: NoBody, _: NoBody| {
             let kept = find(call, &call.catalog.read()?, "cancel")?;
-            let task = call
-                .daemon
-                .tasks
-                .get(&call.name)
-                .filter(|_| kept.expires.is_none())
-                .ok_or_else(|| Status::precondition("the job has ended"))?;
-            task.cancel.ask(Cause::Person(call.user.clone()));
-            Ok(NoBody {})
+            let is_under_way = kept.expires.is_none() && call.daemon.cancel_task(&call.name, &call.user)?;
+            if is_under_way { Ok(NoBody {}) } else { Err(Status::precondition("the job has ended")) }
         },
     );
 }
@@ -91,14 +87,14 @@ impl Kept {
 
     fn shown(mut self, call: &Call) -> MetadataJob {
         if self.expires.is_none()
-            && call.daemon.tasks.get(&self.job.name).is_some_and(|task| task.cancel.is_asked())
+            && call.daemon.standing(&self.job.name).is_some_and(|task| task.is_cancelling)
         {
             self.job.status.state = Some(JobState::Canceling);
         }
         self.job
     }
 
-    fn save(&mut self, daemon: &Daemon, state: JobState, message: String) -> Result<()> {
+    fn save(&mut self, Task { daemon, catalog, .. }: &Task, state: JobState, message: String) -> Result<()> {
         let (now, has_ended) = (At::now(), state != JobState::Running);
         self.job.status = JobStatus {
             state: Some(state),
@@ -109,9 +105,9 @@ impl Kept {
         self.job.update_time = Some(now);
         self.expires = has_ended.then(|| now.plus(daemon.setup().settings().retention.jobs));
         let kept = self.clone();
-        daemon.catalog.keep(&self.creator, &self.job.name, |_| Ok(Some(kept)))?;
+        catalog.keep(&self.creator, &self.job.name, |_| Ok(Some(kept)))?;
         if has_ended {
-            Operation::end(&daemon.catalog, &self.operation, payload(&self.job), self.expires)
+            Operation::end(catalog, &self.operation, payload(&self.job), self.expires)
         } else {
             Ok(())
         }
@@ -174,7 +170,7 @@ fn create(call: &Call, query: CreateQuery, given: MetadataJob) -> Result<Operati
     if query.validate_only {
         return Operation::done(call, "create", &name, payload(&kept.job), true);
     }
-    let (operation, catalog) = (operation.keep(call)?, call.catalog.clone());
+    let (operation, catalog) = (operation.keep(call)?, call.catalog.under(&task.lease));
     task.spawn(name, move |task| run(task, kept, work, &catalog));
     Ok(operation)
 }
@@ -186,7 +182,7 @@ fn run(
     catalog: &tributary_catalog::Catalog,
 ) -> Result<()> {
     let cancel = &task.shared.cancel;
-    kept.save(&task.daemon, JobState::Running, String::new())?;
+    kept.save(task, JobState::Running, String::new())?;
     let (state, message) =
         match (work.run(catalog, &kept.creator, cancel, &mut kept.job), cancel.cause()) {
             (Ok(message), _) => (JobState::Succeeded, message),
@@ -195,12 +191,16 @@ fn run(
             (Err(status), None) => (JobState::Failed, status.discreet().message),
         };
     tracing::info!(job = task.name, user = kept.creator, state = ?state, "a metadata job ended");
-    kept.save(&task.daemon, state, message)
+    kept.save(task, state, message)
 }
 
-pub(super) fn fail_unfinished(daemon: &Daemon) -> Result<()> {
-    let all = daemon.catalog.read()?.documents::<Kept>("metadataJobs", "")?;
-    all.into_iter()
-        .filter(|kept| kept.expires.is_none())
-        .try_for_each(|mut kept| kept.save(daemon, JobState::Failed, Cause::Shutdown.to_string()))
+pub(super) fn fail_abandoned(daemon: &Arc<Daemon>) -> Result<()> {
+    let is_open = |kept: &Kept| kept.expires.is_none();
+    let all = daemon.catalog.read()?.documents("metadataJobs", "")?;
+    for task in all.into_iter().filter(is_open).filter_map(|kept| daemon.task(&kept.job.name).ok()) {
+        // It may have ended just before its name was free.
+        let Some(mut kept) = daemon.catalog.read()?.document(&task.name)?.filter(is_open) else { continue };
+        kept.save(&task, JobState::Failed, Cause::Shutdown.to_string())?;
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use tributary_catalog::{Document, Found, Permission, Reader};
+use tributary_catalog::{Catalog, Document, Found, Permission, Reader};
 use tributary_model::Cause;
 use tributary_scan::Scope;
 
@@ -56,9 +56,9 @@ pub(super) fn results(reader: &Reader, job: &str) -> Result<Results> {
 }
 
 fn shown(daemon: &Daemon, mut job: DataScanJob) -> DataScanJob {
-    if let Some(task) = daemon.tasks.get(&job.name).filter(|_| job.end_time.is_none()) {
-        job.completion_percent = Some(task.percent());
-        job.state = if task.cancel.is_asked() { Some(ScanJobState::Canceling) } else { job.state };
+    if let Some(task) = job.end_time.is_none().then(|| daemon.standing(&job.name)).flatten() {
+        job.completion_percent = Some(task.percent);
+        job.state = if task.is_cancelling { Some(ScanJobState::Canceling) } else { job.state };
     }
     job
 }
@@ -83,10 +83,10 @@ pub(super) fn start(
     let (task, mut own) = (daemon.task(&job.name)?, job.clone());
     let new = Expiring(job.clone(), None);
     daemon.catalog.keep("", &job.name, |_| Ok(Some(new)))?;
-    note(daemon, &job, None)?;
+    note(&task.catalog, &job, None)?;
     task.spawn(scan.group.to_string(), move |task| {
         (own.state, own.start_time) = (Some(ScanJobState::Running), Some(At::now()));
-        save(&task.daemon, &own, None)?;
+        save(task, &own, None)?;
         let outcome = work(task, &scan, &mut own);
         let (state, message) = match (&outcome, task.shared.cancel.cause()) {
             (Ok(_), _) if own.partial_failure_message.is_some() => {
@@ -101,7 +101,7 @@ pub(super) fn start(
         };
         tracing::info!(job = task.name, state = ?state, "a scan ended");
         save(
-            &task.daemon,
+            task,
             &DataScanJob { state: Some(state), message, end_time: Some(At::now()), ..own },
             outcome.ok(),
         )
@@ -110,7 +110,7 @@ pub(super) fn start(
 }
 
 fn work(task: &Task, scan: &Kept, job: &mut DataScanJob) -> Result<Results> {
-    let (catalog, shared, scope) = (&task.daemon.catalog, task.shared.clone(), job.spec.scope());
+    let (catalog, shared, scope) = (&task.catalog, task.shared.clone(), job.spec.scope());
     if job.started_by.is_none() {
         allow_schedule(&task.daemon, scan)?;
     }
@@ -176,24 +176,24 @@ fn allow_schedule(daemon: &Daemon, scan: &Kept) -> Result<()> {
 }
 
 /// Does nothing if the scan has been deleted meanwhile.
-fn save(daemon: &Daemon, job: &DataScanJob, results: Option<Results>) -> Result<()> {
+fn save(Task { daemon, catalog, .. }: &Task, job: &DataScanJob, results: Option<Results>) -> Result<()> {
     let expires = job.end_time.map(|end| end.plus(daemon.setup().settings().retention.jobs));
     let has_results = results.is_some();
     if let Some(results) = results.filter(|_| {
         daemon.catalog.read().is_ok_and(|reader| find(daemon, &reader, &job.name).is_ok())
     }) {
-        daemon.catalog.keep("", &format!("{}/results/all", job.name), move |_| {
+        catalog.keep("", &format!("{}/results/all", job.name), move |_| {
             Ok(Some(Expiring(results, expires)))
         })?;
     }
-    note(daemon, job, has_results.then(|| job.name.clone()))?;
+    note(catalog, job, has_results.then(|| job.name.clone()))?;
     let new = Expiring(job.clone(), expires);
-    daemon.catalog.keep("", &job.name, |old| Ok(old.map(|_| new)))?;
+    catalog.keep("", &job.name, |old| Ok(old.map(|_| new)))?;
     Ok(())
 }
 
 /// Tells a job's scan of it.
-fn note(daemon: &Daemon, job: &DataScanJob, with_results: Option<String>) -> Result<()> {
+fn note(catalog: &Catalog, job: &DataScanJob, with_results: Option<String>) -> Result<()> {
     let status = ExecutionStatus {
         latest_job_create_time: job.create_time,
         latest_job_start_time: job.start_time,
@@ -211,8 +211,7 @@ fn note(daemon: &Daemon, job: &DataScanJob, with_results: Option<String>) -> Res
         kept.scan.execution_status = Some(status);
         Quietly(kept)
     };
-    daemon
-        .catalog
+    catalog
         .keep("", job.name.rsplitn(3, '/').last().unwrap_or_default(), |kept| Ok(kept.map(edit)))?;
     Ok(())
 }
@@ -227,26 +226,22 @@ impl Document for Quietly {
     }
 }
 
-pub(crate) fn fail_unfinished(daemon: &Daemon) -> Result<()> {
-    let all = daemon.catalog.read()?.documents::<Expiring<DataScanJob>>("jobs", "")?;
-    all.into_iter().filter(|Expiring(job, _)| job.end_time.is_none()).try_for_each(
-        |Expiring(job, _)| {
-            save(
-                daemon,
-                &DataScanJob {
-                    state: Some(ScanJobState::Failed),
-                    message: Cause::Shutdown.to_string(),
-                    end_time: Some(At::now()),
-                    ..job
-                },
-                None,
-            )
-        },
-    )
+pub(crate) fn fail_abandoned(daemon: &Arc<Daemon>) -> Result<()> {
+    let is_open = |job: &Expiring<DataScanJob>| job.0.end_time.is_none();
+    let all = daemon.catalog.read()?.documents("jobs", "")?;
+    for task in all.into_iter().filter(is_open).filter_map(|job| daemon.task(&job.0.name).ok()) {
+        // It may have ended just before its name was free.
+        let Some(Expiring(job, _)) = daemon.catalog.read()?.document(&task.name)?.filter(is_open) else { continue };
+        let (state, message) = (Some(ScanJobState::Failed), Cause::Shutdown.to_string());
+        save(&task, &DataScanJob { state, message, end_time: Some(At::now()), ..job }, None)?;
+    }
+    Ok(())
 }
 
 /// Starts the scans whose cron lines have come round, and says when the next does.
 pub(crate) fn run_due(daemon: &Arc<Daemon>) -> Result<Option<Timestamp>> {
+    // Or two daemons would both find one due.
+    let Some(_lease) = daemon.catalog.lease("scans")? else { return Ok(Some(Timestamp::now())) };
     let (mut next, all) = (Vec::new(), daemon.catalog.read()?.documents::<Kept>("dataScans", "")?);
     for kept in all {
         let Ok(Some(schedule)) = kept.scan.schedule() else { continue };
@@ -259,7 +254,7 @@ pub(crate) fn run_due(daemon: &Arc<Daemon>) -> Result<Option<Timestamp>> {
         match last.and_then(|At(last)| schedule.next_after(last)) {
             Some(due) if due <= Timestamp::now() => {
                 next.extend(schedule.next_after(Timestamp::now()));
-                if !daemon.tasks.any_under(&format!("{}/", kept.scan.name)) {
+                if daemon.tasks_under(&format!("{}/", kept.scan.name))?.is_empty() {
                     start(daemon, kept, None).map(drop).or_else(|status| {
                         if status.code == Code::Internal { Err(status) } else { Ok(()) }
                     })?;

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
 use tributary_catalog::{Document, Error, Found, Permission, Reader, Resource, Rights};
-use tributary_model::{Cause, ColumnPath, EntryName, GroupName, Invalid, limits, read_json};
+use tributary_model::{ColumnPath, EntryName, GroupName, Invalid, limits, read_json};
 
-pub(crate) use jobs::{fail_unfinished, run_due};
+pub(crate) use jobs::{fail_abandoned, run_due};
 pub(crate) use once::{Generation, generate, generation, under_way};
 pub(crate) use results::Findings;
 
@@ -97,14 +97,8 @@ pub(super) fn add(routes: &mut Routes) {
             let reader = call.catalog.read()?;
             let job = find(call, &reader, "run")
                 .and_then(|_| jobs::find(&call.daemon, &reader, &call.name))?;
-            let task = call
-                .daemon
-                .tasks
-                .get(&job.name)
-                .filter(|_| job.end_time.is_none())
-                .ok_or_else(|| Status::precondition("the job has ended"))?;
-            task.cancel.ask(Cause::Person(call.user.clone()));
-            Ok(NoBody {})
+            let is_under_way = job.end_time.is_none() && call.daemon.cancel_task(&job.name, &call.user)?;
+            if is_under_way { Ok(NoBody {}) } else { Err(Status::precondition("the job has ended")) }
         },
     );
 }
@@ -364,7 +358,9 @@ fn delete(call: &Call, query: DeleteQuery, _: NoBody) -> Result<Operation> {
         return Err(Status::precondition("the scan has jobs; `force` deletes them with it"));
     }
     drop(reader);
-    call.daemon.tasks.cancel_under(&format!("{}/", call.name), &Cause::Person(call.user.clone()));
+    for job in call.daemon.tasks_under(&format!("{}/", call.name))?.keys() {
+        call.daemon.cancel_task(job, &call.user)?;
+    }
     call.catalog.keep::<Kept>(&call.user, &call.name, |_| Ok(None))?;
     Operation::done(call, "delete", &call.name, Payload::Empty, false)
 }

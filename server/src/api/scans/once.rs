@@ -48,13 +48,14 @@ pub(crate) fn generate(call: &Call, target: &EntryName, publish: bool) -> Result
 /// The id of one that has not ended.
 pub(crate) fn under_way(call: &Call, target: &EntryName) -> Result<Option<String>> {
     let prefix = format!("{}/{PREFIX}", collection(target));
-    if !call.daemon.tasks.any_under(&prefix) {
+    let jobs = call.daemon.tasks_under(&prefix)?;
+    if jobs.is_empty() {
         return Ok(None);
     }
     let reader = call.catalog.read()?;
     let is_running = |kept: &Kept| {
         kept.entry.as_ref() == Some(target)
-            && call.daemon.tasks.any_under(&kept.scan.name)
+            && jobs.keys().any(|job| job.starts_with(&kept.scan.name))
             && kept.require(reader.rights(), "get").is_ok()
     };
     let found = reader.documents::<Kept>("dataScans", &prefix)?.into_iter().find(is_running);

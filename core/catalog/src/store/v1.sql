@@ -1,7 +1,15 @@
--- Store format 1. Times are microseconds since 1970. JSON is kept as text.
+-- Store format 1, for both kinds of database: see dialect.rs. Times are microseconds since 1970. JSON is kept as text.
+
+-- The last key of each kind, none of which is used twice. `definitions` is a digest, which changes with any
+-- definition or policy, so that a process knows when to read them again.
+CREATE TABLE counters (
+  name TEXT PRIMARY KEY,
+  value INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO counters VALUES ('groups', 0), ('entries', 0), ('runs', 0), ('definitions', 0);
 
 CREATE TABLE entry_groups (
-  key INTEGER PRIMARY KEY AUTOINCREMENT,
+  key INTEGER PRIMARY KEY,
   name TEXT NOT NULL UNIQUE,
   source TEXT UNIQUE,
   -- A digest of the settings under which `scope_state` and `out_of_scope` were made.
@@ -17,32 +25,28 @@ CREATE TABLE definitions (
   name TEXT PRIMARY KEY,
   origin TEXT NOT NULL,
   definition TEXT NOT NULL,
-    create_time INTEGER NOT NULL,
-    update_time INTEGER NOT NULL
+  create_time INTEGER NOT NULL,
+  update_time INTEGER NOT NULL
 ) STRICT;
 
 -- Who has which roles on a resource.
 CREATE TABLE policies (
-    resource TEXT PRIMARY KEY,
-    policy TEXT NOT NULL
+  resource TEXT PRIMARY KEY,
+  policy TEXT NOT NULL
 ) STRICT;
 
 -- Scans, jobs and operations.
 CREATE TABLE documents (
-    name TEXT PRIMARY KEY,
-    collection TEXT NOT NULL,
-    expire_time INTEGER,
-    data TEXT NOT NULL
+  name TEXT PRIMARY KEY,
+  collection TEXT NOT NULL,
+  expire_time INTEGER,
+  data TEXT NOT NULL
 ) STRICT;
 CREATE INDEX documents_by_collection ON documents (collection, name);
 CREATE INDEX documents_by_expiry ON documents (expire_time) WHERE expire_time IS NOT NULL;
 
--- One row, which changes with any definition or policy, so that a process knows when to read them again.
-CREATE TABLE definitions_digest (digest INTEGER NOT NULL) STRICT;
-INSERT INTO definitions_digest VALUES (0);
-
 CREATE TABLE entries (
-  key INTEGER PRIMARY KEY AUTOINCREMENT,
+  key INTEGER PRIMARY KEY,
   entry_group INTEGER NOT NULL,
   id TEXT NOT NULL,
   state INTEGER NOT NULL, -- 0 live, 1 removed, 2 awaited
@@ -59,13 +63,13 @@ CREATE TABLE entries (
   columns TEXT NOT NULL,
   declared INTEGER NOT NULL
 ) STRICT;
-CREATE UNIQUE INDEX entries_by_id ON entries (entry_group, id);
-CREATE INDEX entries_by_parent ON entries (parent, entry_group, leaf);
-CREATE INDEX entries_by_leaf ON entries (leaf COLLATE NOCASE);
-CREATE INDEX entries_by_stable_id ON entries (entry_group, stable_id) WHERE stable_id IS NOT NULL;
+CREATE UNIQUE INDEX entries_by_id ON entries (entry_group, hashed(id));
+CREATE INDEX entries_by_parent ON entries (parent, entry_group, short(leaf));
+CREATE INDEX entries_by_leaf ON entries (lower(short(leaf)));
+CREATE INDEX entries_by_stable_id ON entries (entry_group, short(stable_id)) WHERE stable_id IS NOT NULL;
 CREATE INDEX entries_removed ON entries (entry_group) WHERE state = 1;
 CREATE INDEX entries_awaited ON entries (entry_group) WHERE state = 2;
-CREATE INDEX entries_declared ON entries (entry_group) WHERE declared;
+CREATE INDEX entries_declared ON entries (entry_group) WHERE declared = 1;
 
 CREATE TABLE layers (
   entry INTEGER NOT NULL,
@@ -76,7 +80,7 @@ CREATE TABLE layers (
   aspect_source TEXT,
   data TEXT NOT NULL
 ) STRICT;
-CREATE UNIQUE INDEX layers_by_entry ON layers (entry, aspect_type, path, writer);
+CREATE UNIQUE INDEX layers_by_entry ON layers (entry, aspect_type, hashed(path), writer);
 
 CREATE TABLE links (
   entry_0 INTEGER NOT NULL,
@@ -93,17 +97,19 @@ CREATE TABLE links (
   name_group INTEGER,
   name_id TEXT,
   trails TEXT,
-    -- The first 32 bits of the hash in its derived name.
-    digest INTEGER NOT NULL
+  -- The first 32 bits of the hash in its derived name.
+  digest INTEGER NOT NULL,
+  -- Its place in listings.
+  number INTEGER PRIMARY KEY
 ) STRICT;
 CREATE INDEX links_by_digest ON links (digest);
 CREATE UNIQUE INDEX links_by_name ON links (name_group, name_id) WHERE name_id IS NOT NULL;
-CREATE UNIQUE INDEX links_by_ends ON links (entry_0, entry_1, link_type, path_0, path_1);
+CREATE UNIQUE INDEX links_by_ends ON links (entry_0, entry_1, link_type, hashed(path_0), hashed(path_1));
 CREATE INDEX links_by_second_end ON links (entry_1);
 CREATE INDEX links_with_problems ON links (entry_0) WHERE problem IS NOT NULL;
 
 CREATE TABLE changes (
-  sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+  sequence INTEGER PRIMARY KEY,
   time INTEGER NOT NULL,
   actor TEXT NOT NULL,
   run INTEGER,
@@ -116,25 +122,25 @@ CREATE INDEX changes_by_entry ON changes (entry);
 CREATE INDEX changes_by_other_entry ON changes (other_entry) WHERE other_entry IS NOT NULL;
 
 CREATE TABLE runs (
-  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  id INTEGER PRIMARY KEY,
   entry_group INTEGER NOT NULL,
   running INTEGER NOT NULL,
   -- Every change of the run has a later sequence number than this.
   after_sequence INTEGER NOT NULL,
-    start_time INTEGER NOT NULL,
-    -- Whether it succeeded, in whole or in part.
-    good INTEGER NOT NULL,
+  start_time INTEGER NOT NULL,
+  -- Whether it succeeded, in whole or in part.
+  good INTEGER NOT NULL,
   report TEXT NOT NULL
 ) STRICT;
-CREATE INDEX runs_by_group ON runs (entry_group);
-CREATE INDEX good_runs ON runs (entry_group) WHERE good;
+CREATE INDEX runs_by_group ON runs (entry_group, id);
+CREATE INDEX good_runs ON runs (entry_group, id) WHERE good = 1;
 
 CREATE TABLE scope_state (
   entry_group INTEGER NOT NULL,
   scope TEXT NOT NULL,
-  value BLOB NOT NULL,
-  PRIMARY KEY (entry_group, scope)
+  value BLOB NOT NULL
 ) STRICT;
+CREATE UNIQUE INDEX scope_state_by_scope ON scope_state (entry_group, hashed(scope));
 
 -- The live entries that their source's last finished run left out.
 CREATE TABLE out_of_scope (
@@ -170,9 +176,9 @@ CREATE TABLE search_terms (
 -- For each run of 64 keys, one kind of name, a line for each key, and a Bloom filter of its trigrams.
 CREATE TABLE search_names (
   key INTEGER PRIMARY KEY, -- the kind in the high bits, the run in the low
-  names TEXT NOT NULL
+  names BLOB NOT NULL
 ) STRICT;
 CREATE TABLE search_trigrams (
   key INTEGER PRIMARY KEY,
-  filter BLOB NOT NULL
+  bits BLOB NOT NULL
 ) STRICT;

@@ -1,0 +1,327 @@
+//! Entries and their layers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use tributary_model::{AspectData, AspectKey, EntryId, Fingerprint, Layer, TypeName};
+
+use super::Store;
+use super::cells::{Cell, Row, cells};
+use crate::draft::EntryWrite;
+use crate::error::{Error, Result};
+use crate::record::{GroupKey, Head, Key, Record, State, StoredLayer};
+use crate::sync::{Holder, Listed};
+
+macro_rules! heads {
+    ($rest:literal) => {
+        heads!("columns", $rest)
+    };
+    ($columns:literal, $rest:literal) => {
+        concat!(
+            "SELECT key, entry_group, id, state, parent, successor, entry_type, stable_id, fingerprint,
+                    create_time, update_time, fully_qualified_name, entry_source, ",
+            $columns,
+            ", declared FROM entries ",
+            $rest
+        )
+    };
+}
+pub(super) use heads;
+
+pub(super) fn head(row: &Row<'_>) -> Result<Head> {
+    Ok(Head {
+        key: row.get(0)?,
+        group: row.get(1)?,
+        id: row.get(2)?,
+        state: row.get(3)?,
+        parent: row.get(4)?,
+        successor: row.get(5)?,
+        entry_type: row.get(6)?,
+        stable_id: row.get(7)?,
+        fingerprint: row.get(8)?,
+        create_time: row.get(9)?,
+        update_time: row.get(10)?,
+        fully_qualified_name: row.get(11)?,
+        source: row.json(12)?,
+        columns: row.json(13)?,
+        declared: row.get(14)?,
+    })
+}
+
+macro_rules! layers {
+    ($condition:literal) => {
+        concat!(
+            "SELECT aspect_type, path, writer, trail, data, aspect_source, entry FROM layers WHERE ",
+            $condition,
+            " ORDER BY entry, aspect_type, path, writer"
+        )
+    };
+}
+
+fn layer(row: &Row<'_>) -> Result<StoredLayer> {
+    let key = AspectKey { aspect_type: row.get(0)?, path: row.get(1)? };
+    Ok(StoredLayer {
+        layer: Layer { key, writer: row.get(2)?, data: AspectData::stored(row.get(4)?) },
+        trail: row.json::<Option<_>>(3)?.unwrap_or_default(),
+        aspect_source: row.json(5)?,
+    })
+}
+
+const PAGE: i64 = 500;
+
+impl Store {
+    pub(crate) fn head(&self, key: Key) -> Result<Option<Head>> {
+        self.first(heads!("WHERE key = ?1"), &cells![key], head)
+    }
+
+    /// In the order of their keys.
+    pub(crate) fn heads(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Head>> {
+        self.all(heads!("WHERE key IN ?1 ORDER BY key"), &[Cell::list(keys)], head)
+    }
+
+    pub(crate) fn head_by_id(&self, group: GroupKey, id: &EntryId) -> Result<Option<Head>> {
+        self.first(heads!("WHERE entry_group = ?1 AND long(id) = ?2"), &cells![group, id], head)
+    }
+
+    pub(crate) fn heads_by_id(&self, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<Head>> {
+        self.all(heads!("WHERE entry_group = ?1 AND long(id) IN ?2"), &cells![group, Cell::list(ids.iter().copied())], head)
+    }
+
+    /// Where an entry is, without the cost of reading it.
+    pub(crate) fn place(&self, key: Key) -> Result<Option<(GroupKey, EntryId)>> {
+        self.first("SELECT entry_group, id FROM entries WHERE key = ?1", &cells![key], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub(crate) fn record(&self, head: Head) -> Result<Record> {
+        Ok(Record { layers: self.all(layers!("entry = ?1"), &cells![head.key], layer)?, head })
+    }
+
+    /// Visits entries, which are in the order of their keys, with all their layers or those of some types.
+    pub(crate) fn with_layers<E: From<Error>>(
+        &self,
+        heads: Vec<Head>,
+        aspect_types: Option<&[TypeName]>,
+        mut visit: impl FnMut(Record) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let keys = Cell::list(heads.iter().map(|head| head.key));
+        let (sql, cells) = match aspect_types {
+            None => (layers!("entry IN ?1"), vec![keys]),
+            Some(types) => (layers!("entry IN ?1 AND aspect_type || '' IN ?2"), vec![keys, Cell::list(types)]),
+        };
+        let mut records = heads.into_iter().map(|head| Record { head, layers: Vec::new() }).peekable();
+        self.stream(sql, &cells, |row| {
+            let owner: Key = row.get(6)?;
+            while let Some(done) = records.next_if(|record| record.head.key < owner) {
+                visit(done)?;
+            }
+            if let Some(record) = records.peek_mut() {
+                record.layers.push(layer(row)?);
+            }
+            Ok::<_, E>(true)
+        })?;
+        records.try_for_each(visit)
+    }
+
+    /// The same by keys. Columns are slow to read, so a head has them only if one of its layers is a column's.
+    pub(crate) fn each_record<E: From<Error>>(
+        &self,
+        keys: &[Key],
+        aspect_types: Option<&[TypeName]>,
+        mut visit: impl FnMut(Record) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let heads = self.all(heads!("'[]'", "WHERE key IN ?1 ORDER BY key"), &[Cell::list(keys.iter().copied())], head)?;
+        self.with_layers(heads, aspect_types, |mut record| {
+            if record.layers().any(|layer| !layer.key.path.is_entry()) {
+                record.head = self.head(record.head.key)?.unwrap_or(record.head);
+            }
+            visit(record)
+        })
+    }
+
+    pub(crate) fn layers_of_type(&self, entry: Key, aspect_type: &TypeName) -> Result<Vec<StoredLayer>> {
+        self.all(layers!("entry = ?1 AND aspect_type = ?2"), &cells![entry, aspect_type], layer)
+    }
+
+    /// Of those that are live.
+    pub(crate) fn fingerprints(&self, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<(EntryId, Fingerprint)>> {
+        let sql = "SELECT id, fingerprint FROM entries WHERE entry_group = ?1 AND long(id) IN ?2 AND state = 0";
+        self.all(sql, &cells![group, Cell::list(ids.iter().copied())], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// The entries that have these stable ids, each with its own, other than those renamed away.
+    pub(crate) fn holders(&self, group: GroupKey, stable_ids: &[&str]) -> Result<Vec<(String, Holder)>> {
+        let sql = "SELECT stable_id, id, state = 0 FROM entries INDEXED BY entries_by_stable_id
+                   WHERE entry_group = ?1 AND long(stable_id) IN ?2 AND stable_id IS NOT NULL AND successor IS NULL";
+        self.all(sql, &cells![group, Cell::list(stable_ids.iter().copied())], |row| {
+            Ok((row.get(0)?, Holder { id: row.get(1)?, is_live: row.get(2)? }))
+        })
+    }
+
+    pub(crate) fn live_page(&self, group: GroupKey, after: Option<&EntryId>) -> Result<Vec<Listed>> {
+        let sql = "SELECT id, entry_type, stable_id FROM entries
+                   WHERE entry_group = ?1 AND long(id) > ?2 AND state = 0 ORDER BY long(id) LIMIT ?3";
+        self.all(sql, &cells![group, after.map_or("", EntryId::as_str), PAGE], |row| {
+            Ok(Listed { id: row.get(0)?, entry_type: row.get(1)?, stable_id: row.get(2)? })
+        })
+    }
+
+    /// The first live entries after an id that start with `prefix` and, if one is given, have this parent.
+    pub(crate) fn live_heads(
+        &self,
+        group: GroupKey,
+        parent: Option<Key>,
+        prefix: &str,
+        after: &EntryId,
+        limit: u32,
+    ) -> Result<Vec<Head>> {
+        let after = prefix.max(after.as_str());
+        let Some(parent) = parent else {
+            let sql = heads!("WHERE entry_group = ?1 AND long(id) > ?2 AND long(id) < ?3 AND state = 0 ORDER BY long(id) LIMIT ?4");
+            return self.all(sql, &cells![group, after, format!("{prefix}{}", char::MAX), limit], head);
+        };
+        let sql = heads!(
+            "WHERE key IN (SELECT key FROM entries INDEXED BY entries_by_parent
+             WHERE parent = ?1 AND entry_group = ?2 AND id > ?3 AND state = 0 ORDER BY id LIMIT ?4) ORDER BY id"
+        );
+        self.all(sql, &cells![parent, group, after, limit], head)
+    }
+
+    /// The first entries after a key that were removed before a time.
+    pub(crate) fn removed_before(&self, group: GroupKey, before: Timestamp, after: Key, limit: u32) -> Result<Vec<Key>> {
+        let sql = "SELECT key FROM entries INDEXED BY entries_removed
+                   WHERE entry_group = ?1 AND state = 1 AND key > ?2 AND update_time < ?3 ORDER BY key LIMIT ?4";
+        self.values(sql, &cells![group, after, before, limit])
+    }
+
+    /// Visits a group's entries whose ids start with `prefix`, a page at a time in the order of their ids.
+    pub(crate) fn each_page<E: From<Error>>(
+        &self,
+        group: GroupKey,
+        prefix: &str,
+        mut visit: impl FnMut(Vec<Head>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let sql = heads!("WHERE entry_group = ?1 AND long(id) >= ?2 AND long(id) < ?3 AND id <> ?4 ORDER BY long(id) LIMIT ?5");
+        let (end, mut after) = (format!("{prefix}{}", char::MAX), String::new());
+        loop {
+            let page = self.all(sql, &cells![group, prefix.max(&after), &end, &after, PAGE], head)?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = last.id.to_string();
+            visit(page)?;
+        }
+    }
+
+    /// The live entries that a configuration declares.
+    pub(crate) fn declared(&self) -> Result<Vec<Head>> {
+        self.all(heads!("WHERE declared = 1 AND state = 0 ORDER BY entry_group, key"), &[], head)
+    }
+
+    /// The entries of this plain name, ignoring ASCII case.
+    pub(crate) fn each_named(&self, leaf: &str, mut visit: impl FnMut(Key, GroupKey, EntryId, State)) -> Result<()> {
+        let sql = "SELECT key, entry_group, id, state FROM entries
+                   WHERE lower(short(leaf)) = short(?1) AND lower(leaf) = ?1 AND state <> 2 ORDER BY +key";
+        self.each(sql, &cells![leaf.to_ascii_lowercase()], |row| {
+            visit(row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+            Ok(())
+        })
+    }
+
+    /// Plain names that start as this one does: the pool for "did you mean".
+    pub(crate) fn leaves_like(&self, leaf: &str, groups: &[i64]) -> Result<Vec<String>> {
+        let start = leaf.chars().take(1).collect::<String>().to_ascii_lowercase();
+        let sql = "SELECT DISTINCT leaf FROM entries WHERE lower(short(leaf)) BETWEEN ?1 AND ?2 AND state = 0
+                   AND +entry_group IN ?3 ORDER BY leaf LIMIT 20000";
+        self.values(sql, &cells![&start, format!("{start}{}", char::MAX), Cell::list(groups.iter().copied())])
+    }
+
+    /// How many live entries a group has of each type.
+    pub(crate) fn census(&self, group: GroupKey) -> Result<Vec<(TypeName, u64)>> {
+        let sql = "SELECT entry_type, count(*) FROM entries WHERE entry_group = ?1 AND state = 0 GROUP BY 1 ORDER BY 1";
+        self.all(sql, &cells![group], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub(crate) fn next_key(&self) -> Result<Key> {
+        Ok(Key(self.counter("entries")? + 1))
+    }
+
+    /// Deletes the awaited names that nothing refers to any more.
+    pub(crate) fn sweep(&self, group: GroupKey) -> Result<()> {
+        let sql = "DELETE FROM entries WHERE entry_group = ?1 AND state = 2
+                   AND NOT EXISTS (SELECT 1 FROM entries child WHERE child.parent = entries.key)
+                   AND NOT EXISTS (SELECT 1 FROM links WHERE entry_0 = entries.key)
+                   AND NOT EXISTS (SELECT 1 FROM links WHERE entry_1 = entries.key)";
+        self.execute(sql, &cells![group])
+    }
+
+    pub(super) fn write_entries(&self, writes: &[EntryWrite]) -> Result<()> {
+        let Some(last) = writes.iter().map(|write| write.head.key).max() else { return Ok(()) };
+        self.execute("UPDATE counters SET value = ?1 WHERE name = 'entries' AND value < ?1", &cells![last])?;
+        let rows = writes.iter().map(|EntryWrite { head, .. }| {
+            cells![
+                head.key,
+                head.group,
+                &head.id,
+                head.state,
+                head.parent,
+                head.successor,
+                &head.entry_type,
+                head.stable_id.as_ref(),
+                head.fingerprint,
+                head.create_time,
+                head.update_time,
+                head.id.leaf(),
+                &head.fully_qualified_name,
+                Cell::json(&head.source),
+                Cell::json(&head.columns),
+                head.declared,
+            ]
+        });
+        self.execute_each(
+            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+             ON CONFLICT (key) DO UPDATE SET state = excluded.state, parent = excluded.parent, successor = excluded.successor,
+               entry_type = excluded.entry_type, stable_id = excluded.stable_id, fingerprint = excluded.fingerprint,
+               create_time = excluded.create_time, update_time = excluded.update_time, declared = excluded.declared,
+               fully_qualified_name = excluded.fully_qualified_name, entry_source = excluded.entry_source, columns = excluded.columns",
+            rows,
+        )?;
+        let gone = writes.iter().filter(|write| write.was_live && !write.head.is_live());
+        let sql = "DELETE FROM out_of_scope WHERE entry_group = ?1 AND entry = ?2";
+        self.execute_each(sql, gone.map(|write| cells![write.head.group, write.head.key]))?;
+        let awaited = writes.iter().filter(|write| write.head.state == State::Awaited);
+        self.forget_insights(awaited.map(|write| (write.head.group, write.head.key)))?;
+        self.outdate_states(writes)?;
+        self.write_layers(writes)
+    }
+
+    /// What was saved of a scope no longer holds once anything in it is written, even if the source goes back to it.
+    fn outdate_states(&self, writes: &[EntryWrite]) -> Result<()> {
+        let mut outdated = BTreeMap::<GroupKey, Vec<&EntryId>>::new();
+        for EntryWrite { head, .. } in writes.iter().filter(|write| write.outdates_state) {
+            outdated.entry(head.group).or_default().push(&head.id);
+        }
+        for (group, ids) in outdated {
+            if self.has_state(group)? {
+                let above: BTreeSet<_> = ids.iter().flat_map(|id| id.ancestors()).collect();
+                self.drop_states(group, ids.into_iter().chain(&above).map(EntryId::as_str))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_layers(&self, writes: &[EntryWrite]) -> Result<()> {
+        let dropped = writes.iter().flat_map(|write| {
+            write.dropped_layers.iter().map(|(key, writer)| cells![write.head.key, &key.aspect_type, &key.path, *writer])
+        });
+        self.execute_each("DELETE FROM layers WHERE entry = ?1 AND aspect_type = ?2 AND long(path) = ?3 AND writer = ?4", dropped)?;
+        let put = writes.iter().flat_map(|write| {
+            write.put_layers.iter().map(|StoredLayer { layer: Layer { key, writer, data }, trail, aspect_source }| {
+                let (trail, source) = ((!trail.is_empty()).then(|| Cell::json(trail)), aspect_source.as_ref().map(Cell::json));
+                cells![write.head.key, &key.aspect_type, &key.path, *writer, trail, source, data.as_str()]
+            })
+        });
+        self.execute_each(
+            "INSERT INTO layers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (entry, aspect_type, hashed(path), writer)
+             DO UPDATE SET trail = excluded.trail, aspect_source = excluded.aspect_source, data = excluded.data",
+            put,
+        )
+    }
+}

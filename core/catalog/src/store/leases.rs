@@ -1,0 +1,82 @@
+//! The rows of leases, which only a PostgreSQL store has. They are written outside the one write
+//! transaction, so a long import lets none lapse. All times are the server's.
+
+use std::time::Duration;
+
+use super::Store;
+use super::cells::{Cell, cells};
+use crate::error::Result;
+use crate::lease::{Fence, Leased};
+
+/// A process that has died has no connection left, and nobody need wait for its leases to expire.
+macro_rules! is_live {
+    () => {
+        "(leases.expire_time > clock_timestamp() AND leases.process IN (SELECT application_name FROM pg_stat_activity WHERE application_name <> ''))"
+    };
+}
+
+/// A lease that is still held.
+pub(crate) struct Renewal {
+    pub(crate) token: i64,
+    pub(crate) stopped_by: Option<String>,
+}
+
+fn milliseconds(term: Duration) -> i64 {
+    term.as_millis().try_into().unwrap_or(i64::MAX)
+}
+
+impl Store {
+    /// Says whether it was free, or was already held under this token.
+    pub(crate) fn take_lease(&self, Fence { name, token }: &Fence, process: &str, term: Duration) -> Result<bool> {
+        let sql = concat!(
+            "INSERT INTO leases VALUES (?1, ?2, ?3, clock_timestamp() + ?4::bigint * interval '1 ms') ON CONFLICT (name)
+             DO UPDATE SET process = ?2, token = ?3, expire_time = excluded.expire_time, note = '', stopped_by = NULL
+             WHERE leases.token = ?3 OR NOT ",
+            is_live!()
+        );
+        Ok(self.0.execute(sql, &cells![name, process, *token, milliseconds(term)])? > 0)
+    }
+
+    /// One that has lapsed is renewed too, unless someone has taken it.
+    pub(crate) fn renew_leases(&self, notes: &[(i64, String)], term: Duration) -> Result<Vec<Renewal>> {
+        let sql = "UPDATE leases SET expire_time = clock_timestamp() + ?3::bigint * interval '1 ms', note = held.note
+                   FROM unnest(?1::bigint[], ?2::text[]) held (token, note) WHERE leases.token = held.token
+                   RETURNING leases.token, stopped_by";
+        let (tokens, notes) = (notes.iter().map(|it| it.0), notes.iter().map(|it| &it.1));
+        self.all(sql, &cells![Cell::list(tokens), Cell::list(notes), milliseconds(term)], |row| {
+            Ok(Renewal { token: row.get(0)?, stopped_by: row.get(1)? })
+        })
+    }
+
+    pub(crate) fn release_lease(&self, Fence { name, token }: &Fence) -> Result<()> {
+        self.execute("DELETE FROM leases WHERE name = ?1 AND token = ?2", &cells![name, *token])
+    }
+
+    /// Whether nobody has taken it since.
+    pub(crate) fn still_leases(&self, Fence { name, token }: &Fence) -> Result<bool> {
+        Ok(self.value("SELECT token FROM leases WHERE name = ?1", &cells![name])? == Some(*token))
+    }
+
+    /// The live ones whose names start so.
+    pub(crate) fn leases(&self, prefix: &str) -> Result<Vec<Leased>> {
+        let sql = concat!("SELECT name, note, stopped_by IS NOT NULL FROM leases WHERE starts_with(name, ?1) AND ", is_live!());
+        self.all(sql, &cells![prefix], |row| Ok(Leased { name: row.get(0)?, note: row.get(1)?, is_stopping: row.get(2)? }))
+    }
+
+    pub(crate) fn ask_holder_to_stop(&self, name: &str, user: &str) -> Result<()> {
+        self.execute("UPDATE leases SET stopped_by = coalesce(stopped_by, ?2) WHERE name = ?1", &cells![name, user])
+    }
+
+    /// Ends the transactions of each process whose own lease has lapsed, as one may hold up every
+    /// writer; and forgets what lapsed long ago.
+    pub(crate) fn evict_lapsed(&self) -> Result<()> {
+        let sql = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN leases ON name = application_name
+                   WHERE expire_time < clock_timestamp() AND xact_start IS NOT NULL AND usename = current_user AND pid <> pg_backend_pid()";
+        self.execute(sql, &[])?;
+        self.execute(
+            "DELETE FROM leases WHERE expire_time < clock_timestamp() - interval '1 hour'
+             AND process NOT IN (SELECT application_name FROM pg_stat_activity WHERE application_name <> '')",
+            &[],
+        )
+    }
+}

@@ -1,0 +1,225 @@
+//! The store, in SQLite or PostgreSQL. It loads records, applies write sets and reads the index, and holds no rule.
+
+mod cells;
+mod children;
+mod copy;
+mod definitions;
+mod dialect;
+mod documents;
+mod entries;
+mod evidence;
+mod groups;
+mod index;
+mod integrity;
+mod leases;
+mod links;
+mod log;
+mod postgres;
+mod sqlite;
+
+pub(crate) use groups::Group;
+pub(crate) use leases::Renewal;
+pub(crate) use links::LinksOf;
+pub(crate) use log::{ChangesOf, Logged};
+
+use crate::draft::WriteSet;
+use crate::error::{Error, Result};
+use crate::location::{Location, Place};
+use crate::record::State;
+use cells::{Cell, Row, Stored, cells};
+
+/// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
+const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
+
+/// Takes a row, and says whether it wants the next.
+type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<bool>;
+
+/// What differs between the two kinds of database. Statements are in the form that `dialect` describes.
+trait Driver: Send {
+    /// Runs statements that have no parameters.
+    fn run(&self, sql: &str) -> Result<()>;
+    /// Gives how many rows it changed.
+    fn execute(&self, sql: &str, cells: &[Cell<'_>]) -> Result<u64>;
+    /// Runs a statement for each row of parameters, in as few round trips as it can. An `INSERT` has only
+    /// parameters in its `VALUES`, and no two of its rows are the same row.
+    fn execute_each(&self, sql: &str, rows: &[&[Cell<'_>]]) -> Result<()>;
+    /// The rows may all be held at once.
+    fn query(&self, sql: &str, cells: &[Cell<'_>], visit: Visit<'_>) -> Result<()>;
+    /// For any number of rows.
+    fn stream(&self, sql: &str, cells: &[Cell<'_>], visit: Visit<'_>) -> Result<()>;
+    /// Begins a transaction that reads one snapshot.
+    fn begin_read(&self) -> Result<()>;
+    /// Begins the one transaction that may write, after any other.
+    fn begin_write(&self) -> Result<()>;
+    fn commit(&self) -> Result<()>;
+    fn roll_back(&self);
+    /// The format that it has, which is 0 if the database is empty.
+    fn version(&self) -> Result<usize>;
+    /// Runs the steps that it lacks, in one transaction.
+    fn migrate(&self, steps: &[&str]) -> Result<()>;
+    /// What the database itself finds wrong with its files.
+    fn damage(&self) -> Result<Vec<String>>;
+}
+
+/// One connection to the store.
+pub(crate) struct Store(Box<dyn Driver>);
+
+/// Refuses the format of a later Tributary.
+fn known(version: usize, steps: &[&str]) -> std::result::Result<usize, String> {
+    if version <= steps.len() {
+        return Ok(version);
+    }
+    Err(format!(
+        "the store has format version {version}, from a newer Tributary; this one reads up to {}. \
+         It was left untouched: upgrade Tributary to use it",
+        steps.len()
+    ))
+}
+
+impl Store {
+    pub(crate) fn connect(location: &Location) -> Result<Self> {
+        Self::open(location, false)
+    }
+
+    fn open(location: &Location, may_create: bool) -> Result<Self> {
+        Ok(Self(match &location.0 {
+            Place::File(path) => Box::new(sqlite::Sqlite::open(path, may_create)?),
+            Place::Postgres(server) => Box::new(postgres::Postgres::open(server.clone())?),
+        }))
+    }
+
+    /// Connects to a store of the current format, making or migrating it if need be.
+    pub(crate) fn prepare(location: &Location) -> Result<Self> {
+        Self::open(location, true)?.upgraded(location)
+    }
+
+    /// Connects to a store of any known format, if there is one.
+    pub(crate) fn find(location: &Location) -> Result<Option<Self>> {
+        if matches!(&location.0, Place::File(path) if !path.exists()) {
+            return Ok(None);
+        }
+        let store = Self::connect(location)?;
+        Ok((store.version(location)? > 0).then_some(store))
+    }
+
+    pub(crate) fn upgraded(self, location: &Location) -> Result<Self> {
+        if self.version(location)? < MIGRATIONS.len() {
+            self.0.migrate(MIGRATIONS).map_err(|error| location.blame(error))?;
+        }
+        Ok(self)
+    }
+
+    fn version(&self, location: &Location) -> Result<usize> {
+        known(self.0.version().map_err(|error| location.blame(error))?, MIGRATIONS).map_err(|why| location.blame(why))
+    }
+
+    /// From here on, this connection reads one snapshot.
+    pub(crate) fn begin_read(&self) -> Result<()> {
+        self.0.begin_read()
+    }
+
+    /// Runs reads on one snapshot, and then lets it go.
+    pub(crate) fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.begin_read()?;
+        let result = read();
+        self.roll_back();
+        result
+    }
+
+    pub(crate) fn begin_write(&self) -> Result<()> {
+        self.0.begin_write()
+    }
+
+    pub(crate) fn commit(&self) -> Result<()> {
+        self.0.commit()
+    }
+
+    pub(crate) fn roll_back(&self) {
+        self.0.roll_back();
+    }
+
+    /// Runs work within the open transaction, and undoes it alone if it gives `None`.
+    pub(crate) fn nested<T>(&self, work: impl FnOnce(Result<&Self>) -> Option<T>) -> Result<Option<T>> {
+        let done = work(self.0.run("SAVEPOINT job").map(|()| self));
+        self.0.run(if done.is_some() { "RELEASE job" } else { "ROLLBACK TO job; RELEASE job" })?;
+        Ok(done)
+    }
+
+    /// Runs work within the open transaction, and undoes it.
+    pub(crate) fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.0.run("SAVEPOINT rehearsal")?;
+        let done = work()?;
+        self.0.run("ROLLBACK TO rehearsal; RELEASE rehearsal")?;
+        Ok(done)
+    }
+
+    pub(crate) fn apply(&self, writes: &WriteSet) -> Result<()> {
+        self.write_entries(&writes.entries)?;
+        // A part of a glossary that is made under the name later must not inherit its policy.
+        for entry in writes.entries.iter().filter(|it| it.head.state == State::Awaited && it.is_glossary_part) {
+            self.drop_policy(entry.head.id.as_str())?;
+        }
+        self.write_links(&writes.links)?;
+        self.outdate(&writes.outdated)?;
+        self.append(&writes.author, writes.time, &writes.events)
+    }
+
+    /// The last number that a counter gave.
+    fn counter(&self, name: &str) -> Result<i64> {
+        Ok(self.value("SELECT value FROM counters WHERE name = ?1", &cells![name])?.unwrap_or(0))
+    }
+
+    /// A number that the counter has never given.
+    fn count(&self, name: &str) -> Result<i64> {
+        self.execute("UPDATE counters SET value = value + 1 WHERE name = ?1", &cells![name])?;
+        self.counter(name)
+    }
+
+    fn execute(&self, sql: &str, cells: &[Cell<'_>]) -> Result<()> {
+        self.0.execute(sql, cells).map(drop)
+    }
+
+    fn execute_each<'a, const N: usize>(&self, sql: &str, rows: impl IntoIterator<Item = [Cell<'a>; N]>) -> Result<()> {
+        match &rows.into_iter().collect::<Vec<_>>()[..] {
+            [] => Ok(()),
+            rows => self.0.execute_each(sql, &rows.iter().map(|row| &row[..]).collect::<Vec<_>>()),
+        }
+    }
+
+    /// Hands each of any number of rows to `visit`, until that gives `false`.
+    fn stream<E: From<Error>>(
+        &self,
+        sql: &str,
+        cells: &[Cell<'_>],
+        mut visit: impl FnMut(&Row<'_>) -> std::result::Result<bool, E>,
+    ) -> std::result::Result<(), E> {
+        let mut failure = None;
+        self.0.stream(sql, cells, &mut |row| Ok(visit(row).map_err(|error| failure = Some(error)).unwrap_or(false)))?;
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Hands each of a bounded number of rows to `visit`.
+    fn each(&self, sql: &str, cells: &[Cell<'_>], mut visit: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
+        self.0.query(sql, cells, &mut |row| visit(row).map(|()| true))
+    }
+
+    fn all<T>(&self, sql: &str, cells: &[Cell<'_>], mut read: impl FnMut(&Row<'_>) -> Result<T>) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.each(sql, cells, |row| read(row).map(|one| all.push(one))).map(|()| all)
+    }
+
+    fn first<T>(&self, sql: &str, cells: &[Cell<'_>], mut read: impl FnMut(&Row<'_>) -> Result<T>) -> Result<Option<T>> {
+        let mut first = None;
+        self.0.query(sql, cells, &mut |row| read(row).map(|one| first.replace(one).is_some())).map(|()| first)
+    }
+
+    /// The first column of every row.
+    fn values<T: for<'a> Stored<'a>>(&self, sql: &str, cells: &[Cell<'_>]) -> Result<Vec<T>> {
+        self.all(sql, cells, |row| row.get(0))
+    }
+
+    /// The first column of the first row, unless that is null.
+    fn value<T: for<'a> Stored<'a>>(&self, sql: &str, cells: &[Cell<'_>]) -> Result<Option<T>> {
+        Ok(self.first(sql, cells, |row| row.get(0))?.flatten())
+    }
+}

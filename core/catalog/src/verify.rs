@@ -1,0 +1,145 @@
+//! Checking a whole store: that what is derived and indexed is what its entries, links and log give.
+
+use fixedbitset::FixedBitSet;
+use serde::Serialize;
+use tributary_model::{ChangeKind, Columns, Invalid, Writer};
+
+use crate::access::ADMINISTER;
+use crate::change::{Author, Resource};
+use crate::draft::Draft;
+use crate::error::Result;
+use crate::record::{Key, Record, State};
+use crate::search::{self, Document};
+use crate::{Catalog, Reader};
+
+const PROBLEMS_KEPT: usize = 100;
+
+/// What a check of a store found.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verified {
+    /// How many live entries it has.
+    pub entries: u64,
+    /// How many visible links.
+    pub links: u64,
+    /// How many changes in its log.
+    pub changes: u64,
+    /// The first things that are wrong.
+    pub problems: Vec<String>,
+    /// How many more there are.
+    pub more_problems: u64,
+}
+
+impl Verified {
+    fn note(&mut self, problem: String) {
+        if self.problems.len() < PROBLEMS_KEPT {
+            self.problems.push(problem);
+        } else {
+            self.more_problems += 1;
+        }
+    }
+}
+
+/// What the change log says, replayed.
+struct Replay {
+    is_whole: bool,
+    mentioned: FixedBitSet,
+    live: FixedBitSet,
+    links: i64,
+}
+
+impl Catalog {
+    /// Checks one snapshot, and changes nothing.
+    pub fn verify(&self) -> Result<Verified> {
+        let (reader, mut found) = (self.read()?, Verified::default());
+        reader.rights.require_anywhere(ADMINISTER)?;
+        reader.store.damage()?.into_iter().for_each(|problem| found.note(problem));
+        // The rest follows references, which must be sound.
+        if !found.problems.is_empty() {
+            return Ok(found);
+        }
+        let end = reader.store.next_key()?.index();
+        let log = reader.replay(end, &mut found)?;
+        for first in (0..end).step_by(search::SEGMENT) {
+            reader.verify_segment(first, &log, &mut found)?;
+        }
+        if log.is_whole && log.links != found.links.cast_signed() {
+            found.note(format!("{} links are visible, but the change log leaves {}", found.links, log.links));
+        }
+        Ok(found)
+    }
+}
+
+impl Reader {
+    fn replay(&self, keys: usize, found: &mut Verified) -> Result<Replay> {
+        let none = FixedBitSet::with_capacity(keys);
+        let mut log = Replay { is_whole: self.store.first_sequence()? == 1, mentioned: none.clone(), live: none, links: 0 };
+        self.store.each_change_after(0, |logged| {
+            found.changes += 1;
+            match (logged.change.detail.resource, logged.change.detail.change, logged.entries[0]) {
+                (Resource::Entry, change, Some(key)) if key.index() < keys => {
+                    log.mentioned.insert(key.index());
+                    log.live.set(key.index(), change != ChangeKind::Delete);
+                }
+                (Resource::EntryLink, ChangeKind::Create, _) => log.links += 1,
+                (Resource::EntryLink, ChangeKind::Delete, _) => log.links -= 1,
+                _ => {}
+            }
+            Ok(true)
+        })?;
+        Ok(log)
+    }
+
+    fn verify_segment(&self, first: usize, log: &Replay, found: &mut Verified) -> Result<()> {
+        let keys: Vec<Key> = (first..first + search::SEGMENT).map(Key::at).collect();
+        let mut documents = Vec::new();
+        self.store.with_layers(self.store.heads(keys.iter().copied())?, None, |record| -> Result<()> {
+            let (head, name) = (&record.head, self.name(record.head.group, record.head.id.clone())?);
+            let is_known = log.is_whole || log.mentioned.contains(head.key.index());
+            if is_known && log.live.contains(head.key.index()) != head.is_live() {
+                found.note(format!("{}: the change log disagrees on whether it is there", name.dotted()));
+            }
+            if let Err(why) = self.verify_entry(&record) {
+                found.note(format!("{}: {why}", name.dotted()));
+            }
+            if head.is_live() {
+                found.entries += 1;
+                documents.push((head.key, Document::of(&head.owner(self.types(), &name.group), &record)));
+            }
+            Ok(())
+        })?;
+        search::verify(&self.store, first, &documents)?.into_iter().for_each(|problem| found.note(problem));
+        let mut draft = Draft::new(&self.store, self.types(), Author::retention())?;
+        let mut links = self.store.links_of_any(&keys)?;
+        links.retain(|(key, _)| key.ends[0].0.index() / search::SEGMENT == first / search::SEGMENT);
+        found.links += links.iter().filter(|(_, link)| link.visible.is_some()).count() as u64;
+        draft.load_links(&self.store, links)?;
+        for [first, second] in draft.links_out_of_date() {
+            found.note(format!("a link between {} and {} does not show what its claims say", first.dotted(), second.dotted()));
+        }
+        Ok(())
+    }
+
+    fn verify_entry(&self, record: &Record) -> std::result::Result<(), Invalid> {
+        let (head, types) = (&record.head, self.types());
+        let Ok(name) = self.name(head.group, head.id.clone()) else { return Ok(()) };
+        match head.state {
+            State::Awaited if record.layers().any(|layer| layer.writer == Writer::Source) => {
+                return Err(Invalid::new("it is only a name, but has a source's values"));
+            }
+            State::Awaited | State::Removed => return Ok(()),
+            State::Live => {}
+        }
+        let visible = head.owner(types, &name.group).visible(record.layers());
+        for (key, data) in &visible {
+            types.check_aspect(name.group.home(), key, data.as_str())?;
+        }
+        let has = |required: &_| visible.keys().any(|key| key.aspect_type == *required && key.path.is_entry());
+        types.entry(&head.entry_type)?.check_required(has)?;
+        let columns = visible.iter().find(|(key, _)| key.is_schema()).map(|(_, data)| Columns::of(data));
+        match columns.transpose()?.unwrap_or_default() == head.columns {
+            true => Ok(()),
+            false => Err(Invalid::new("its columns are not those of its schema")),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! `[catalog]`'s `store` and `lease`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tributary_catalog::{Location, PostgresLogin};
+use tributary_plugins::{Access, Endpoint};
+
+use super::setting::Syntax;
+use super::source::duration;
+use super::{Config, Unusable};
+
+const LEASE: Duration = Duration::from_secs(15);
+
+enum Store {
+    File(Location),
+    /// With its URL, less the password.
+    Postgres(String, Box<PostgresLogin>),
+}
+
+fn parse(text: &str, folder: &Path) -> Result<Store, String> {
+    let Some((scheme, _)) = text.split_once("://") else { return Ok(Store::File(Location::file(folder.join(text)))) };
+    let only = "a store is the path of a file, or postgres://USER@HOST/DATABASE";
+    if !scheme.to_ascii_lowercase().contains("postgres") {
+        return Err(only.into());
+    }
+    let endpoint = Endpoint::parse(text, folder, Access::default())?;
+    let (mut config, tls) = endpoint.postgres().ok_or(only)??;
+    if let Some(password) = std::env::var_os("PGPASSWORD").filter(|_| endpoint.password().is_none()) {
+        config.password(password.as_encoded_bytes());
+    }
+    Ok(Store::Postgres(endpoint.to_string(), Box::new(PostgresLogin { config, tls })))
+}
+
+/// The store that an argument names.
+pub(crate) fn store_at(text: &str) -> Result<Location, String> {
+    Ok(match parse(text, Path::new(""))? {
+        Store::File(location) => location,
+        Store::Postgres(label, login) => Location::postgres(label, *login, LEASE, || None),
+    })
+}
+
+impl Config {
+    pub(crate) fn store(&self) -> Result<Location, Unusable> {
+        let lease = |text: &str| match duration(text)? {
+            term if term < Duration::from_secs(1) => Err("a lease is at least \"1s\""),
+            term => Ok(term),
+        };
+        let (lease, path) = (self.optional(&self.catalog.lease, lease)?.unwrap_or(LEASE), self.path().to_owned());
+        // The password may have been rotated.
+        let renew = move || match Self::load(&path).ok()?.parsed_store().ok()? {
+            Store::Postgres(_, login) => Some(*login),
+            Store::File(_) => None,
+        };
+        Ok(match self.parsed_store()? {
+            Store::File(location) => location,
+            Store::Postgres(label, login) => Location::postgres(label, *login, lease, renew),
+        })
+    }
+
+    fn parsed_store(&self) -> Result<Store, Unusable> {
+        let folder = &self.documents[0].folder;
+        let Some(setting) = &self.catalog.store else {
+            return Ok(Store::File(Location::file(folder.join(".tributary/catalog.db"))));
+        };
+        let syntax = if setting.get_ref().contains("://") { Syntax::Url } else { Syntax::Text };
+        self.value(setting, syntax, |text| parse(text, folder))
+    }
+}
