@@ -1,7 +1,6 @@
 //! The contract of `docs/contract.md`, tried on one source with catalogs that are thrown away.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};

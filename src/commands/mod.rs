@@ -62,8 +62,12 @@ pub(crate) fn run(Cli { config: path, json, server, command }: Cli) -> u8 {
         (Command::Serve { listen, flight }, _) => {
             config().and_then(|config| crate::daemon::run(config, listen, flight, out))
         }
-        (Command::Backup { file }, _) => config().and_then(|config| store::back_up(&config, &file, out)),
-        (Command::Migrate { to }, _) => config().and_then(|config| store::migrate(&config, &to, out)),
+        (Command::Backup { file }, _) => {
+            config().and_then(|config| store::back_up(&config, &file, out))
+        }
+        (Command::Migrate { to }, _) => {
+            config().and_then(|config| store::migrate(&config, &to, out))
+        }
         (Command::Connector(command), _) => connector::run(&path, command, out),
         (Command::Completions { shell }, _) => {
             let mut script = Vec::new();

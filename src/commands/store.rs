@@ -13,7 +13,11 @@ use crate::render::Out;
 use crate::render::text::counted;
 
 fn require_store(catalog: &Catalog, config: &Config) -> Result<()> {
-    ensure!(catalog.is_stored(), "there is no store at {} yet; run `tributary sync`", config.store()?);
+    ensure!(
+        catalog.is_stored(),
+        "there is no store at {} yet; run `tributary sync`",
+        config.store()?
+    );
     Ok(())
 }
 
@@ -30,10 +34,16 @@ pub(super) fn verify(opened: &Opened, out: &mut Out) -> Result<Exit> {
         out.value(&found)?;
     } else if count > 0 {
         found.problems.iter().try_for_each(|problem| out.line(problem))?;
-        out.line(format!("The store has {}. Restore a backup, or import its export into a new store.", counted(count, "problem", "problems")))?;
+        out.line(format!(
+            "The store has {}. Restore a backup, or import its export into a new store.",
+            counted(count, "problem", "problems")
+        ))?;
     } else {
-        let [entries, links, changes] =
-            [counted(found.entries, "entry", "entries"), counted(found.links, "link", "links"), counted(found.changes, "change", "changes")];
+        let [entries, links, changes] = [
+            counted(found.entries, "entry", "entries"),
+            counted(found.links, "link", "links"),
+            counted(found.changes, "change", "changes"),
+        ];
         out.line(format!("The store is sound: {entries}, {links} and {changes}."))?;
     }
     Ok(if count == 0 { Exit::Done } else { Exit::Failed })
@@ -42,7 +52,10 @@ pub(super) fn verify(opened: &Opened, out: &mut Out) -> Result<Exit> {
 pub(super) fn back_up(config: &Config, file: &Path, out: &mut Out) -> Result<Exit> {
     open(config)?.back_up(file)?;
     let bytes = file.metadata()?.len();
-    out.either(&json!({ "file": file, "bytes": bytes }), format!("Wrote {} ({}).", file.display(), bytesize::ByteSize(bytes)))?;
+    out.either(
+        &json!({ "file": file, "bytes": bytes }),
+        format!("Wrote {} ({}).", file.display(), bytesize::ByteSize(bytes)),
+    )?;
     Ok(Exit::Done)
 }
 

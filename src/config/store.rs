@@ -19,14 +19,17 @@ enum Store {
 }
 
 fn parse(text: &str, folder: &Path) -> Result<Store, String> {
-    let Some((scheme, _)) = text.split_once("://") else { return Ok(Store::File(Location::file(folder.join(text)))) };
+    let Some((scheme, _)) = text.split_once("://") else {
+        return Ok(Store::File(Location::file(folder.join(text))));
+    };
     let only = "a store is the path of a file, or postgres://USER@HOST/DATABASE";
     if !scheme.to_ascii_lowercase().contains("postgres") {
         return Err(only.into());
     }
     let endpoint = Endpoint::parse(text, folder, Access::default())?;
     let (mut config, tls) = endpoint.postgres().ok_or(only)??;
-    if let Some(password) = std::env::var_os("PGPASSWORD").filter(|_| endpoint.password().is_none()) {
+    if let Some(password) = std::env::var_os("PGPASSWORD").filter(|_| endpoint.password().is_none())
+    {
         config.password(password.as_encoded_bytes());
     }
     Ok(Store::Postgres(endpoint.to_string(), Box::new(PostgresLogin { config, tls })))
@@ -46,7 +49,8 @@ impl Config {
             term if term < Duration::from_secs(1) => Err("a lease is at least \"1s\""),
             term => Ok(term),
         };
-        let (lease, path) = (self.optional(&self.catalog.lease, lease)?.unwrap_or(LEASE), self.path().to_owned());
+        let (lease, path) =
+            (self.optional(&self.catalog.lease, lease)?.unwrap_or(LEASE), self.path().to_owned());
         // The password may have been rotated.
         let renew = move || match Self::load(&path).ok()?.parsed_store().ok()? {
             Store::Postgres(_, login) => Some(*login),
@@ -61,7 +65,9 @@ impl Config {
     fn parsed_store(&self) -> Result<Store, Unusable> {
         let folder = &self.documents[0].folder;
         let Some(setting) = &self.catalog.store else {
-            return Ok(Store::File(Location::file(folder.join(".tributary/catalog.db"))));
+            let given = std::env::var("TRIBUTARY_STORE").ok().filter(|text| !text.is_empty());
+            return parse(given.as_deref().unwrap_or(".tributary/catalog.db"), folder)
+                .map_err(|why| Unusable::Unavailable(format!("TRIBUTARY_STORE: {why}")));
         };
         let syntax = if setting.get_ref().contains("://") { Syntax::Url } else { Syntax::Text };
         self.value(setting, syntax, |text| parse(text, folder))

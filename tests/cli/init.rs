@@ -55,7 +55,7 @@ fn a_urls_password_is_kept_out_of_the_configuration() {
 
 #[test]
 fn a_file_is_found_from_a_configuration_in_another_folder() {
-    let mut project = Project::empty();
+    let mut project = Project::embedded();
     project.sql("CREATE TABLE t (x)");
     project.run(&["init", "db.sqlite", "--config", "elsewhere/catalog.toml"]).exits(0);
     project.env.push(("TRIBUTARY_CONFIG", "elsewhere/catalog.toml".into()));

@@ -6,6 +6,7 @@ mod connectors;
 mod corpus;
 mod curation;
 mod daemon;
+mod database;
 mod fake;
 mod hive;
 mod iceberg;

@@ -7,9 +7,33 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::database::Database;
+
+pub(crate) const STORE: &str = ".tributary/catalog.db";
+
 pub(crate) struct Project {
     folder: TempDir,
     pub(crate) env: Vec<(&'static str, String)>,
+    /// Without one, the store is embedded.
+    pub(crate) database: Option<Database>,
+    /// Otherwise its store must pass `verify` at the end of the test.
+    pub(crate) may_be_damaged: bool,
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        if !self.may_be_damaged && !std::thread::panicking() {
+            self.env.retain(|(name, _)| *name != "TRIBUTARY_STORE");
+            self.write("bare.toml", "");
+            let ran = self.run(&["verify", "--config", "bare.toml"]);
+            assert!(
+                ran.code == 0 || ran.err.contains("there is no store"),
+                "{}{}",
+                ran.out,
+                ran.err
+            );
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -65,16 +89,53 @@ impl Ran {
 }
 
 impl Project {
+    /// Its store is a new database if `TEST_STORE` names a PostgreSQL server. So every test runs on both stores.
     pub(crate) fn empty() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() }
+        let mut project = Self::embedded();
+        project.database = std::env::var("TEST_STORE").ok().map(|server| Database::create(&server));
+        project
+    }
+
+    /// For a test of the store's file.
+    pub(crate) fn embedded() -> Self {
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            env: Vec::new(),
+            database: None,
+            may_be_damaged: false,
+        }
     }
 
     /// The sample shop, synced.
     pub(crate) fn shop() -> Self {
-        let project = Self::empty();
-        project.run(&["init", "--sample"]).exits(0);
-        project.sync(0);
-        project
+        Self::empty().with_shop()
+    }
+
+    pub(crate) fn with_shop(self) -> Self {
+        self.run(&["init", "--sample"]).exits(0);
+        self.sync(0);
+        self
+    }
+
+    /// Runs SQL on the store itself.
+    pub(crate) fn tamper(&self, sql: &str) {
+        match &self.database {
+            Some(database) => database.sql(sql),
+            None => {
+                rusqlite::Connection::open(self.path(STORE)).unwrap().execute_batch(sql).unwrap()
+            }
+        }
+    }
+
+    /// Whether a text is anywhere in the store's files, or in a copy of its database.
+    pub(crate) fn stores(&self, text: &str) -> bool {
+        if self.database.is_some() {
+            drop(std::fs::remove_dir_all(self.path(".tributary")));
+            std::fs::create_dir(self.path(".tributary")).unwrap();
+            self.run(&["backup", STORE]).exits(0);
+        }
+        let log = std::fs::read(self.path(&format!("{STORE}-wal"))).unwrap_or_default();
+        String::from_utf8_lossy(&[self.read(STORE), log].concat()).contains(text)
     }
 
     /// One source, `db`, on this URL.
@@ -137,6 +198,7 @@ impl Project {
         command
             .env("USER", "tester")
             .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("TRIBUTARY_STORE", self.database.as_ref().map_or("", |database| &database.url));
         command.envs(self.env.iter().cloned());
         command
     }

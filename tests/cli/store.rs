@@ -4,10 +4,8 @@ use std::process::{Child, Stdio};
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::project::{Project, STORE};
 use crate::script::{self, listing, table};
-
-const STORE: &str = ".tributary/catalog.db";
 
 /// A sync in the background, killed when dropped.
 struct Background(Child);
@@ -50,18 +48,20 @@ fn many_tables(count: usize) -> Project {
 
 #[test]
 fn a_store_from_a_newer_version_is_refused_untouched() {
-    let project = Project::shop();
-    rusqlite::Connection::open(project.path(STORE))
-        .unwrap()
-        .pragma_update(None, "user_version", 999)
-        .unwrap();
-    let before = project.read(STORE);
+    let mut project = Project::shop();
+    project.may_be_damaged = true;
+    project.tamper(if project.database.is_some() {
+        "UPDATE format SET version = 999"
+    } else {
+        "PRAGMA user_version = 999"
+    });
+    let before = std::fs::read(project.path(STORE)).ok();
     for command in
         [&["sync"][..], &["sync", "--dry-run"], &["ls"], &["check"], &["purge", "shop", "--all"]]
     {
         project.run(command).exits(1).says("format version 999, from a newer Tributary");
     }
-    assert_eq!(project.read(STORE), before);
+    assert_eq!(std::fs::read(project.path(STORE)).ok(), before);
 }
 
 #[test]

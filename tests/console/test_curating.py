@@ -66,6 +66,7 @@ def test_an_edit_does_not_silently_replace_anothers(shop, page):
     page.goto(shop.page_of("orders", "?edit=overview"))
     page.get_by_label("Content", exact=True).fill("\nMine,\non two lines")
     shop.run("aspect", "set", "orders", "overview", '{"content": "Theirs"}')
+    press(page, "Add to Links")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("has changed since you opened")
     assert shop.show("orders")["description"] == "Theirs"

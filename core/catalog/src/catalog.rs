@@ -56,21 +56,33 @@ impl Catalog {
 
     /// An empty catalog that is deleted when dropped.
     pub fn scratch() -> Result<Self> {
-        let folder = tempfile::tempdir().map_err(|error| Error::at(&std::env::temp_dir(), error))?;
+        let folder =
+            tempfile::tempdir().map_err(|error| Error::at(&std::env::temp_dir(), error))?;
         let location = Location::file(folder.path().join("catalog.db"));
         Ok(Self::new(location.clone(), Store::prepare(&location)?, Some(folder)))
     }
 
     fn new(location: Location, store: Store, scratch: Option<TempDir>) -> Self {
         let shared = Shared {
-            definitions: Arc::new(Definitions(Mutex::new((0, Arc::new(Types::system()), Arc::default())))),
+            definitions: Arc::new(Definitions(Mutex::new((
+                0,
+                Arc::new(Types::system()),
+                Arc::default(),
+            )))),
             pool: Pool::new(location.clone(), store),
             location,
             writer: Mutex::default(),
             locks: Mutex::default(),
             scratch,
         };
-        Self { shared: Arc::new(shared), caller: None, rehearses: false, expected: None, fence: None, after_run: None }
+        Self {
+            shared: Arc::new(shared),
+            caller: None,
+            rehearses: false,
+            expected: None,
+            fence: None,
+            after_run: None,
+        }
     }
 
     /// Whether there was a store to open.
@@ -162,7 +174,9 @@ impl Catalog {
         let started = match (locks.take(), &self.location().0) {
             (Some(started), _) => started,
             (None, Place::File(path)) => Locks::Files(Files::beside(path)),
-            (None, Place::Postgres(server)) => Locks::Leases(Leases::start(self.location(), server)?),
+            (None, Place::Postgres(server)) => {
+                Locks::Leases(Leases::start(self.location(), server)?)
+            }
         };
         Ok(locks.insert(started).clone())
     }

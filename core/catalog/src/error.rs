@@ -50,7 +50,9 @@ impl Error {
             Self::AlreadyExists(why) => Self::AlreadyExists(format!("{outer}: {why}")),
             Self::Conflict(why) => Self::Conflict(format!("{outer}: {why}")),
             Self::Stale(why) => Self::Stale(format!("{outer}: {why}")),
-            other @ (Self::Store(_) | Self::Unavailable(_) | Self::Denied(_) | Self::Cancelled) => other,
+            other @ (Self::Store(_) | Self::Unavailable(_) | Self::Denied(_) | Self::Cancelled) => {
+                other
+            }
         }
     }
 

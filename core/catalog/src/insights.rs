@@ -198,11 +198,21 @@ impl Catalog {
         self.write(Priority::Bulk, move |store: &Store, types: &Types| {
             let mut draft = Draft::new(store, types, author)?;
             let (group, mut published) = (draft.group(&group)?, Published::default());
-            let (mut written, mut revisions, mut evidence) = (Vec::new(), HashMap::new(), BTreeMap::new());
-            let (replacing, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| !entry.replaced.is_empty());
-            draft.open_all(store, group, &replacing.iter().map(|entry| &entry.id).collect::<Vec<_>>())?;
+            let (mut written, mut revisions, mut evidence) =
+                (Vec::new(), HashMap::new(), BTreeMap::new());
+            let (replacing, others): (Vec<_>, Vec<_>) =
+                entries.iter().partition(|entry| !entry.replaced.is_empty());
+            draft.open_all(
+                store,
+                group,
+                &replacing.iter().map(|entry| &entry.id).collect::<Vec<_>>(),
+            )?;
             let ends = joins.iter().flat_map(|link| &link.ends);
-            draft.refer_all(store, group, &others.iter().map(|entry| &entry.id).chain(ends).collect::<Vec<_>>())?;
+            draft.refer_all(
+                store,
+                group,
+                &others.iter().map(|entry| &entry.id).chain(ends).collect::<Vec<_>>(),
+            )?;
             for entry in entries {
                 let Some(key) = draft.refer_by_id(store, group, &entry.id)? else { continue };
                 let is_live = draft.head(key).is_some_and(|head| head.is_live());

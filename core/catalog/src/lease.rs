@@ -32,7 +32,10 @@ impl Fence {
     pub(crate) fn check(&self, store: &Store) -> Result<()> {
         match store.still_leases(self)? {
             true => Ok(()),
-            false => Err(Error::Conflict(format!("this process fell silent, and another took over `{}`", self.name))),
+            false => Err(Error::Conflict(format!(
+                "this process fell silent, and another took over `{}`",
+                self.name
+            ))),
         }
     }
 }
@@ -68,7 +71,12 @@ impl Leases {
     pub(crate) fn start(location: &Location, server: &Arc<Server>) -> Result<Arc<Self>> {
         let (store, own) = (Store::connect(location)?, Fence::new(&server.process));
         store.take_lease(&own, &server.process, server.term)?;
-        let leases = Arc::new(Self { server: server.clone(), store: store.into(), held: Mutex::default(), own });
+        let leases = Arc::new(Self {
+            server: server.clone(),
+            store: store.into(),
+            held: Mutex::default(),
+            own,
+        });
         let (weak, beat) = (Arc::downgrade(&leases), BEAT.min(server.term / 4));
         std::thread::spawn(move || {
             loop {
@@ -115,8 +123,10 @@ impl Leases {
     fn renew(&self) -> Result<()> {
         let (store, Server { process, term, .. }) = (hold(&self.store), &*self.server);
         store.take_lease(&self.own, process, *term)?;
-        let note = |held: &Held| held.attendant.as_ref().map(|(_, note)| note()).unwrap_or_default();
-        let notes: Vec<_> = hold(&self.held).iter().map(|(token, held)| (*token, note(held))).collect();
+        let note =
+            |held: &Held| held.attendant.as_ref().map(|(_, note)| note()).unwrap_or_default();
+        let notes: Vec<_> =
+            hold(&self.held).iter().map(|(token, held)| (*token, note(held))).collect();
         let renewed = store.renew_leases(&notes, *term)?;
         hold(&self.held).retain(|token, held| {
             let renewal = renewed.iter().find(|renewal| renewal.token == *token);

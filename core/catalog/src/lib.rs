@@ -55,8 +55,8 @@ pub use insights::{
     EntryFindings, EvidenceKind, JoinFindings, Outlined, Published, Revision, Standing, Studied,
 };
 pub use joins::{Joining, Network, RejectedJoin};
-pub use listing::Within;
 pub use lease::Leased;
+pub use listing::Within;
 pub use location::{Location, PostgresLogin};
 pub use lock::{Lock, source_lease};
 pub use manage::Dated;

@@ -57,8 +57,12 @@ pub(crate) enum Locks {
 impl Locks {
     fn take(&self, name: &str) -> Result<Option<Lock>> {
         Ok(match self {
-            Self::Files(files) => files.take(name)?.map(|file| Lock { _file: Some(file), lease: None }),
-            Self::Leases(leases) => leases.take(name)?.map(|fence| Lock { _file: None, lease: Some((leases.clone(), fence)) }),
+            Self::Files(files) => {
+                files.take(name)?.map(|file| Lock { _file: Some(file), lease: None })
+            }
+            Self::Leases(leases) => leases
+                .take(name)?
+                .map(|fence| Lock { _file: None, lease: Some((leases.clone(), fence)) }),
         })
     }
 
@@ -71,7 +75,9 @@ impl Locks {
                 None => std::thread::sleep(Duration::from_millis(10)),
             }
         }
-        Err(Error::Stale(format!("another sync of `{source}` is already running, or it is being purged or renamed")))
+        Err(Error::Stale(format!(
+            "another sync of `{source}` is already running, or it is being purged or renamed"
+        )))
     }
 }
 
@@ -118,14 +124,19 @@ const DAEMON: &str = "daemon";
 impl Catalog {
     /// Counts this process among the store's daemons. An embedded store can have only one.
     pub fn claim(&self) -> Result<Lock> {
-        let name = self.server().map_or(DAEMON.into(), |server| format!("{DAEMON} {}", server.process));
-        self.locks()?.take(&name)?.ok_or_else(|| Error::Conflict("another daemon is already serving this store".into()))
+        let name =
+            self.server().map_or(DAEMON.into(), |server| format!("{DAEMON} {}", server.process));
+        self.locks()?
+            .take(&name)?
+            .ok_or_else(|| Error::Conflict("another daemon is already serving this store".into()))
     }
 
     /// Whether some piece of work falls to this daemon, of those that are alive. Each gets about the same share.
     pub fn falls_here(&self, work: &str) -> Result<bool> {
         let Some(server) = self.server() else { return Ok(true) };
-        let draw = |daemon: &Leased| xxhash_rust::xxh3::xxh3_64(format!("{} {work}", daemon.name).as_bytes());
+        let draw = |daemon: &Leased| {
+            xxhash_rust::xxh3::xxh3_64(format!("{} {work}", daemon.name).as_bytes())
+        };
         let chosen = self.leased(DAEMON)?.into_iter().max_by_key(draw);
         Ok(chosen.is_none_or(|daemon| daemon.name.ends_with(&server.process)))
     }
@@ -137,7 +148,12 @@ impl Catalog {
 
     /// Has `note` published for as long as this process holds a lease, and `cancel` asked if the lease
     /// is lost or someone asks its holder to stop.
-    pub fn attend(&self, name: &str, cancel: Cancel, note: impl Fn() -> String + Send + Sync + 'static) {
+    pub fn attend(
+        &self,
+        name: &str,
+        cancel: Cancel,
+        note: impl Fn() -> String + Send + Sync + 'static,
+    ) {
         if let Ok(Locks::Leases(leases)) = self.locks() {
             leases.attend(name, cancel, Arc::new(note));
         }

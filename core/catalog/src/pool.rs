@@ -40,12 +40,16 @@ impl Pool {
         let taker = std::thread::current().id();
         // A thread that has one already must not wait, or all might wait for each other.
         let is_full = |state: &mut State| {
-            self.location.path().is_none() && state.takers.len() >= SERVER_READERS && !state.takers.contains(&taker)
+            self.location.path().is_none()
+                && state.takers.len() >= SERVER_READERS
+                && !state.takers.contains(&taker)
         };
         let waited = self.returned.wait_timeout_while(hold(&self.state), PATIENCE, is_full);
         let (mut state, waited) = waited.unwrap_or_else(PoisonError::into_inner);
         if waited.timed_out() {
-            return Err(Error::Unavailable(format!("all {SERVER_READERS} connections that read the store are busy")));
+            return Err(Error::Unavailable(format!(
+                "all {SERVER_READERS} connections that read the store are busy"
+            )));
         }
         state.takers.push(taker);
         let mut snapshot = Snapshot(state.idle.pop(), self.clone(), taker);
@@ -72,7 +76,9 @@ impl Drop for Snapshot {
         if let Some(at) = state.takers.iter().position(|taker| *taker == self.2) {
             state.takers.swap_remove(at);
         }
-        if state.idle.len() < if pool.location.path().is_some() { IDLE_FILES } else { SERVER_READERS } {
+        if state.idle.len()
+            < if pool.location.path().is_some() { IDLE_FILES } else { SERVER_READERS }
+        {
             state.idle.extend(store);
         }
         pool.returned.notify_one();

@@ -131,7 +131,8 @@ impl Record {
 
     /// The visible aspects that the log and the index cover.
     pub(crate) fn lasting(&self, owner: &Owner<'_>) -> BTreeMap<AspectKey, AspectData> {
-        owner.visible(self.layers().filter(|layer| !owner.types.is_volatile(&layer.key.aspect_type)))
+        owner
+            .visible(self.layers().filter(|layer| !owner.types.is_volatile(&layer.key.aspect_type)))
     }
 }
 

@@ -294,9 +294,7 @@ impl SourceSync {
 
     /// Saves scopes' state, or drops it where there is no value.
     pub fn set_state(&self, states: Vec<(Option<EntryId>, Option<Vec<u8>>)>) -> Result<()> {
-        let save = move |store: &Store, _: &Types, group| {
-store.set_states(group, &states)
-        };
+        let save = move |store: &Store, _: &Types, group| store.set_states(group, &states);
         self.fenced(save)?.wait()
     }
 
@@ -317,10 +315,7 @@ store.set_states(group, &states)
 
     /// Adds to that list.
     pub fn add_out_of_scope(&self, ids: Vec<EntryId>) -> Result<()> {
-        self.fenced(move |store, _, group| {
-            store.add_out_of_scope(group, &ids)
-        })?
-        .wait()
+        self.fenced(move |store, _, group| store.add_out_of_scope(group, &ids))?.wait()
     }
 
     /// Adds a warning for each link that is hidden because it breaks a rule.

@@ -12,7 +12,9 @@ fn fill(from: &Store, to: &Location) -> Result<()> {
     let store = Store::prepare(to)?;
     store.begin_write()?;
     if !store.is_empty()? {
-        return Err(Error::Conflict(format!("{to} already holds a catalog, and was left untouched")));
+        return Err(Error::Conflict(format!(
+            "{to} already holds a catalog, and was left untouched"
+        )));
     }
     from.copy_into(&store).and_then(|()| store.commit())
 }
@@ -31,18 +33,30 @@ impl Catalog {
     pub fn back_up(&self, file: &Path) -> Result<()> {
         let failed = |error| Error::at(file, error);
         // Beside another's log, the copy would be read as a part of that store.
-        if file.exists() || file.with_file_name(format!("{}-wal", file.file_name().unwrap_or_default().display())).exists() {
-            return Err(Error::AlreadyExists(format!("{} already exists, and was left untouched", file.display())));
+        if file.exists()
+            || file
+                .with_file_name(format!("{}-wal", file.file_name().unwrap_or_default().display()))
+                .exists()
+        {
+            return Err(Error::AlreadyExists(format!(
+                "{} already exists, and was left untouched",
+                file.display()
+            )));
         }
         let folder = std::path::absolute(file).map_err(failed)?.with_file_name("");
-        let scratch = tempfile::Builder::new().prefix(".tributary-backup-").tempdir_in(&folder).map_err(failed)?;
+        let scratch = tempfile::Builder::new()
+            .prefix(".tributary-backup-")
+            .tempdir_in(&folder)
+            .map_err(failed)?;
         let draft = scratch.path().join("catalog.db");
         fill(&*self.pooled()?, &Location::file(&draft))?;
         // Closing the last connection moves the log into the file, unless the disk is full.
         if scratch.path().join("catalog.db-wal").exists() {
             return Err(Error::at(file, "it could not be written whole; is the disk full?"));
         }
-        std::fs::rename(&draft, file).and_then(|()| std::fs::File::open(folder)?.sync_all()).map_err(failed)
+        std::fs::rename(&draft, file)
+            .and_then(|()| std::fs::File::open(folder)?.sync_all())
+            .map_err(failed)
     }
 
     /// Copies all of it into an empty store, while nothing else may write. The old store is left as it is.
@@ -54,7 +68,8 @@ impl Catalog {
             return Err(Error::Conflict("a daemon is serving this store, and what it wrote later would stay behind; stop it first".into()));
         }
         let (locks, sources) = (self.locks()?, self.read()?.source_names().collect::<Vec<_>>());
-        let _held = sources.iter().map(|source| locks.source(source)).collect::<Result<Vec<_>>>()?;
+        let _held =
+            sources.iter().map(|source| locks.source(source)).collect::<Result<Vec<_>>>()?;
         let to = to.clone();
         self.transact(false, move |store, _| fill(store, &to))
     }

@@ -64,7 +64,10 @@ impl Catalog {
             reader.verify_segment(first, &log, &mut found)?;
         }
         if log.is_whole && log.links != found.links.cast_signed() {
-            found.note(format!("{} links are visible, but the change log leaves {}", found.links, log.links));
+            found.note(format!(
+                "{} links are visible, but the change log leaves {}",
+                found.links, log.links
+            ));
         }
         Ok(found)
     }
@@ -73,7 +76,12 @@ impl Catalog {
 impl Reader {
     fn replay(&self, keys: usize, found: &mut Verified) -> Result<Replay> {
         let none = FixedBitSet::with_capacity(keys);
-        let mut log = Replay { is_whole: self.store.first_sequence()? == 1, mentioned: none.clone(), live: none, links: 0 };
+        let mut log = Replay {
+            is_whole: self.store.first_sequence()? == 1,
+            mentioned: none.clone(),
+            live: none,
+            links: 0,
+        };
         self.store.each_change_after(0, |logged| {
             found.changes += 1;
             match (logged.change.detail.resource, logged.change.detail.change, logged.entries[0]) {
@@ -93,29 +101,46 @@ impl Reader {
     fn verify_segment(&self, first: usize, log: &Replay, found: &mut Verified) -> Result<()> {
         let keys: Vec<Key> = (first..first + search::SEGMENT).map(Key::at).collect();
         let mut documents = Vec::new();
-        self.store.with_layers(self.store.heads(keys.iter().copied())?, None, |record| -> Result<()> {
-            let (head, name) = (&record.head, self.name(record.head.group, record.head.id.clone())?);
-            let is_known = log.is_whole || log.mentioned.contains(head.key.index());
-            if is_known && log.live.contains(head.key.index()) != head.is_live() {
-                found.note(format!("{}: the change log disagrees on whether it is there", name.dotted()));
-            }
-            if let Err(why) = self.verify_entry(&record) {
-                found.note(format!("{}: {why}", name.dotted()));
-            }
-            if head.is_live() {
-                found.entries += 1;
-                documents.push((head.key, Document::of(&head.owner(self.types(), &name.group), &record)));
-            }
-            Ok(())
-        })?;
-        search::verify(&self.store, first, &documents)?.into_iter().for_each(|problem| found.note(problem));
+        self.store.with_layers(
+            self.store.heads(keys.iter().copied())?,
+            None,
+            |record| -> Result<()> {
+                let (head, name) =
+                    (&record.head, self.name(record.head.group, record.head.id.clone())?);
+                let is_known = log.is_whole || log.mentioned.contains(head.key.index());
+                if is_known && log.live.contains(head.key.index()) != head.is_live() {
+                    found.note(format!(
+                        "{}: the change log disagrees on whether it is there",
+                        name.dotted()
+                    ));
+                }
+                if let Err(why) = self.verify_entry(&record) {
+                    found.note(format!("{}: {why}", name.dotted()));
+                }
+                if head.is_live() {
+                    found.entries += 1;
+                    documents.push((
+                        head.key,
+                        Document::of(&head.owner(self.types(), &name.group), &record),
+                    ));
+                }
+                Ok(())
+            },
+        )?;
+        search::verify(&self.store, first, &documents)?
+            .into_iter()
+            .for_each(|problem| found.note(problem));
         let mut draft = Draft::new(&self.store, self.types(), Author::retention())?;
         let mut links = self.store.links_of_any(&keys)?;
         links.retain(|(key, _)| key.ends[0].0.index() / search::SEGMENT == first / search::SEGMENT);
         found.links += links.iter().filter(|(_, link)| link.visible.is_some()).count() as u64;
         draft.load_links(&self.store, links)?;
         for [first, second] in draft.links_out_of_date() {
-            found.note(format!("a link between {} and {} does not show what its claims say", first.dotted(), second.dotted()));
+            found.note(format!(
+                "a link between {} and {} does not show what its claims say",
+                first.dotted(),
+                second.dotted()
+            ));
         }
         Ok(())
     }
@@ -134,9 +159,12 @@ impl Reader {
         for (key, data) in &visible {
             types.check_aspect(name.group.home(), key, data.as_str())?;
         }
-        let has = |required: &_| visible.keys().any(|key| key.aspect_type == *required && key.path.is_entry());
+        let has = |required: &_| {
+            visible.keys().any(|key| key.aspect_type == *required && key.path.is_entry())
+        };
         types.entry(&head.entry_type)?.check_required(has)?;
-        let columns = visible.iter().find(|(key, _)| key.is_schema()).map(|(_, data)| Columns::of(data));
+        let columns =
+            visible.iter().find(|(key, _)| key.is_schema()).map(|(_, data)| Columns::of(data));
         match columns.transpose()?.unwrap_or_default() == head.columns {
             true => Ok(()),
             false => Err(Invalid::new("its columns are not those of its schema")),

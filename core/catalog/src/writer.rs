@@ -40,9 +40,8 @@ pub(crate) struct Writer(Option<(Sender<Queued>, JoinHandle<()>)>);
 impl Writer {
     pub(crate) fn start(store: Store) -> Self {
         let (sender, inbox) = mpsc::channel();
-        let thread = std::thread::spawn(move || {
-            serve(&store, Queue { inbox, waiting: VecDeque::new() })
-        });
+        let thread =
+            std::thread::spawn(move || serve(&store, Queue { inbox, waiting: VecDeque::new() }));
         Self(Some((sender, thread)))
     }
 

@@ -123,7 +123,9 @@ impl Run {
     /// Of the entries that are gone, renames those whose stable id turned up under another name.
     fn rename(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
         let (mut renames, mut bytes) = (Vec::new(), 0);
-        let holders = self.sync.holders(&gone.iter().filter_map(|it| it.stable_id.as_deref()).collect::<Vec<_>>())?;
+        let holders = self
+            .sync
+            .holders(&gone.iter().filter_map(|it| it.stable_id.as_deref()).collect::<Vec<_>>())?;
         for Listed { id, stable_id, .. } in gone {
             let Some(stable_id) = stable_id else { continue };
             let successor = if let Some(entry) = self.ledger.unpark_rename(&stable_id)? {

@@ -87,13 +87,22 @@ impl Run {
     }
 
     fn news(&self, entries: &[ReportedEntry]) -> Result<Vec<News>, Error> {
-        let ids: Vec<&EntryId> = entries.iter().map(|entry| &entry.id).filter(|_| !self.plan.full).collect();
+        let ids: Vec<&EntryId> =
+            entries.iter().map(|entry| &entry.id).filter(|_| !self.plan.full).collect();
         let stored = self.sync.fingerprints(&ids)?;
-        let is_same = |entry: &ReportedEntry| stored.get(&entry.id).is_some_and(|it| *it == entry.fingerprint(self.sync.types()));
-        let changed: Vec<Option<&ReportedEntry>> = entries.iter().map(|entry| Some(entry).filter(|it| !is_same(it))).collect();
-        let stable_ids: Vec<&str> = changed.iter().flatten().filter_map(|entry| entry.stable_id.as_deref()).collect();
+        let is_same = |entry: &ReportedEntry| {
+            stored.get(&entry.id).is_some_and(|it| *it == entry.fingerprint(self.sync.types()))
+        };
+        let changed: Vec<Option<&ReportedEntry>> =
+            entries.iter().map(|entry| Some(entry).filter(|it| !is_same(it))).collect();
+        let stable_ids: Vec<&str> =
+            changed.iter().flatten().filter_map(|entry| entry.stable_id.as_deref()).collect();
         let holders = self.sync.holders(&stable_ids)?;
-        let news = |entry: &ReportedEntry| match entry.stable_id.as_ref().and_then(|it| holders.of(it, &entry.id)) {
+        let news = |entry: &ReportedEntry| match entry
+            .stable_id
+            .as_ref()
+            .and_then(|it| holders.of(it, &entry.id))
+        {
             Some(_) => News::MaybeRenamed,
             None => News::Changed,
         };
@@ -167,7 +176,8 @@ impl Run {
             }
             // What had it included before is still in it.
             (Status::Unchanged, Some(id))
-                if self.plan.filter.verdict(id) == Verdict::Unmatched && self.sync.is_in_scope(id)? =>
+                if self.plan.filter.verdict(id) == Verdict::Unmatched
+                    && self.sync.is_in_scope(id)? =>
             {
                 self.admit(self.release(Some(id.clone()))?)
             }

@@ -93,7 +93,9 @@ impl Database {
         }
     }
 
-    pub(crate) fn postgres(&self) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
+    pub(crate) fn postgres(
+        &self,
+    ) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
         let Location::Postgres(login) = &self.0 else { return None };
         Some(super::postgres::dialing(login, login.database.as_deref()?))
     }

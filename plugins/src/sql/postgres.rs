@@ -109,7 +109,10 @@ impl Session {
 }
 
 /// How the driver reaches one of a server's databases.
-pub(super) fn dialing(login: &Login, database: &str) -> Result<(Config, MakeRustlsConnect), String> {
+pub(super) fn dialing(
+    login: &Login,
+    database: &str,
+) -> Result<(Config, MakeRustlsConnect), String> {
     let mode = login.tls_mode();
     let mut config = Config::new();
     config

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use tributary_catalog::{Catalog, Document, Permission, Rights};
-use tributary_model::Cause;
 
 use super::lists::{FilterQuery, Listed, Order};
 use super::wire::{At, new_id};
@@ -41,7 +40,8 @@ pub(super) fn add(routes: &mut Routes) {
         "POST L/operations/{operation}:cancel",
         |call, _: NoBody, _: NoBody| {
             let operation = find(call)?;
-            if let Some(target) = operation.metadata["target"].as_str().filter(|_| !operation.done) {
+            if let Some(target) = operation.metadata["target"].as_str().filter(|_| !operation.done)
+            {
                 call.daemon.cancel_task(target, &call.user)?;
             }
             Ok(NoBody {})

@@ -31,7 +31,9 @@ pub(super) fn add(routes: &mut Routes) {
         "POST L/sources/{source}/runs/{run}:wait",
         |call, _: NoBody, _: NoBody| {
             let (mut run, began) = (find(call, READ)?, Instant::now());
-            while run.progress.is_some() && began.elapsed() < call.setup.settings().limits.timeout / 2 {
+            while run.progress.is_some()
+                && began.elapsed() < call.setup.settings().limits.timeout / 2
+            {
                 std::thread::sleep(Duration::from_millis(20));
                 run = find(call, READ)?;
             }

@@ -4,12 +4,18 @@ use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tributary_model::{ColumnPath, EntryName, GlossaryName};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fields;
 use super::frame::Done;
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'@').remove(b'-').remove(b'_').remove(b'.');
+
+/// A short name for something, for an address or a form.
+pub(super) fn digest(name: &(impl ToString + ?Sized)) -> String {
+    format!("{:012x}", xxh3_64(name.to_string().as_bytes()) >> 16)
+}
 
 #[derive(Clone)]
 pub(super) struct Address {

@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::icons::{self, Icon};
 use super::widgets::{Tone, notice, sentence};
-use super::{Address, Visit, assets, sign_in};
+use super::{Address, Fields, Visit, assets, sign_in};
 use crate::http::{Code, Status};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,12 +69,27 @@ pub(super) struct Chrome {
     theme: Option<String>,
     /// The principal who is signed in.
     pub(super) user: Option<String>,
+    /// The texts of a form that was sent, which the page of an error gives back.
+    typed: Vec<String>,
 }
 
 impl Chrome {
     pub(super) fn of(head: &Parts) -> Self {
         let theme = sign_in::cookie(&head.headers, "tributary-theme");
-        Self { theme: theme.filter(|theme| theme == "light" || theme == "dark"), user: None }
+        Self {
+            theme: theme.filter(|theme| theme == "light" || theme == "dark"),
+            user: None,
+            typed: Vec::new(),
+        }
+    }
+
+    pub(super) fn keep_typed(&mut self, form: Option<&Fields>) {
+        let is_text = |name: &str| {
+            name.starts_with("f.") || ["question", "sql", "called", "meaning"].contains(&name)
+        };
+        let fields = form.into_iter().flat_map(|form| &form.0).filter(|(name, _)| is_text(name));
+        self.typed =
+            fields.flat_map(|(_, texts)| texts).filter(|text| !text.is_empty()).cloned().collect();
     }
 
     pub(super) fn around(&self, page: Page, visit: &Visit) -> Markup {
@@ -85,7 +100,7 @@ impl Chrome {
             .layout.with-side[page.side.is_some()] {
                 main #main tabindex="-1" {
                     @if let Some(why) = &visit.refusal {
-                        (notice(Tone::Bad, html! { strong { "Nothing was changed. " } (sentence(why)) }))
+                        (notice(Tone::Bad, html! { strong { "Nothing was changed. " } (sentence(&why.message)) }))
                     }
                     (page.main)
                 }
@@ -105,6 +120,7 @@ impl Chrome {
         let title = match code {
             Code::NotFound => "There is nothing here",
             Code::PermissionDenied => "You may not do this",
+            Code::Unauthenticated => "You are signed out",
             Code::Internal => "Something went wrong",
             _ => "This can't be shown",
         };
@@ -114,7 +130,11 @@ impl Chrome {
                 (Icon::Warning)
                 h1 { (title) }
                 p { (sentence(&message)) }
-                a.button href="/" { "Back to the catalog" }
+                @if !self.typed.is_empty() {
+                    p { "Nothing was saved. This is what you typed:" }
+                    pre.sql { (self.typed.join("\n\n")) }
+                }
+                a.button href="/" { @if code == Code::Unauthenticated { "Sign in" } @else { "Back to the catalog" } }
             } }
         };
         self.document(title, body)

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use tributary_catalog::{GlossaryPart, Permission, Presence, Summary, glossary_id};
 use tributary_model::{ColumnPath, GlossaryKind, GlossaryName};
 
+use super::address::digest;
 use super::entry::{self, Subject};
 use super::frame::{Done, Section};
 use super::icons::Icon;
@@ -49,8 +50,10 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
             @if may_create { .actions { (link_button(Icon::Plus, "New glossary", visit.here().with("write", "glossary"))) } }
         }
         p.lead { "What your words mean. A search for a term finds the tables and columns that it is attached to." }
-        @if visit.query.given("write").is_some() {
+        @if may_create && visit.query.given("write").is_some() {
             (editor(visit, "New glossary", "", "", false))
+        } @else if all.is_empty() && !may_create {
+            (empty(Icon::Book, "There is no glossary that you may read", "Whoever runs this catalog can give you the role glossaryUser."))
         } @else if all.is_empty() {
             (empty(Icon::Book, "There is no glossary yet", html! {
                 "Make one here, declare it in " code { "catalog.toml" } ", or bring a spreadsheet with " code { "tributary glossary import" } "."
@@ -66,7 +69,9 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
     let (visit, source) = (subject.visit, &subject.details.entry.entry_source);
     let may = |kind, verb| subject.may(collection(kind), verb);
     match visit.query.get("write") {
-        "" => {}
+        "own" if subject.details.declared || !may(name.kind(), "update") => {}
+        "term" if !may(GlossaryKind::Term, "create") => {}
+        "category" if !may(GlossaryKind::Category, "create") => {}
         "own" => {
             return Ok(editor(
                 visit,
@@ -76,7 +81,7 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
                 may(name.kind(), "delete"),
             ));
         }
-        kind => {
+        kind @ ("term" | "category") => {
             return Ok(editor(
                 visit,
                 if kind == "term" { "New term" } else { "New category" },
@@ -85,6 +90,7 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
                 false,
             ));
         }
+        _ => {}
     }
     let write = |what| subject.address().with("write", what);
     let edit = html! {
@@ -145,10 +151,14 @@ fn linked(subject: &Subject<'_>) -> Markup {
     }
 }
 
+fn version(called: &str, meaning: &str) -> String {
+    digest(&format!("{called}\n{meaning}"))
+}
+
 fn editor(visit: &Visit, title: &str, called: &str, meaning: &str, is_removable: bool) -> Markup {
     let form = html! {
         form.card.padded.editor method="post" {
-            (hidden("about", "glossary"))
+            (hidden("about", "glossary")) (hidden("version", visit.version(version(called, meaning))))
             .field { label for="called" { "Name" } input #called name="called" value=(visit.typed("called", called)) required autofocus; }
             (text_area("meaning", "Meaning", visit.typed("meaning", meaning), false))
             footer {
@@ -197,7 +207,12 @@ pub(super) fn act(visit: &Visit, own: Option<GlossaryName>) -> Result<Address> {
         Some(kind) => {
             (named(kind, &glossary_id(kind, called, |id| is_taken(kind, id)))?, own, Presence::New)
         }
-        None => (own.ok_or_else(|| visit.unknown_action())?, None, Presence::Existing),
+        None => {
+            let own = own.ok_or_else(|| visit.unknown_action())?;
+            let stored = reader.entry(&own.entry())?.entry_source;
+            visit.check_version(&version(&stored.display_name, &stored.description))?;
+            (own, None, Presence::Existing)
+        }
     };
     let (display_name, description) =
         (Some(called.into()), Some(visit.form.get("meaning").trim().into()));

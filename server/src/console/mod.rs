@@ -64,6 +64,7 @@ fn route(daemon: &Arc<Daemon>, head: Parts, body: &[u8], chrome: &mut Chrome) ->
         Method::POST => sign_in::check_origin(&head.headers).map(|()| Some(Fields::parse(body)))?,
         _ => return Err(Status::new(Code::WrongMethod, "a page takes GET and POST")),
     };
+    chrome.keep_typed(form.as_ref());
     if let Some(asset) = assets::find(head.uri.path()) {
         return Ok(asset);
     }
@@ -85,7 +86,7 @@ fn route(daemon: &Arc<Daemon>, head: Parts, body: &[u8], chrome: &mut Chrome) ->
             if matches!(status.code, Code::PermissionDenied | Code::Internal) {
                 code = status_code(status.code);
             }
-            visit.refusal = Some(status.discreet().message);
+            visit.refusal = Some(status.discreet());
         }
         Some(Ok(None)) | None => {}
     }

@@ -55,7 +55,7 @@ fn front(found: &Results) -> Markup {
         h1 { "Catalog" }
         @if found.total_size == 0 {
             (empty(Icon::Source, "There is nothing to see yet", html! {
-                "Sync one of the " a href="/sources" { "sources" } ", or ask for the right to read one."
+                "Tables appear here once " a href="/sources" { "a source" } " that you may read has been synced."
             }))
         } @else {
             p.lead { "Search by name, column or term, or ask a question." }

@@ -72,6 +72,13 @@ pub(super) fn admit(
         ("/sign-in", None, None) => document(StatusCode::OK, chrome.bare("Sign in", page(false))),
         ("/sign-in", None, Some(_)) => redirect(next),
         (.., Some(caller)) => return Ok(caller),
+        (_, Some(_), None) => {
+            let ended = Status::new(
+                Code::Unauthenticated,
+                "your session has ended, or your token was replaced",
+            );
+            document(StatusCode::UNAUTHORIZED, chrome.error(ended))
+        }
         (.., None) => {
             let wanted = head.uri.path_and_query().map(|it| it.as_str()).filter(|it| *it != "/");
             redirect(&Address::of("sign-in").with("next", wanted.unwrap_or_default()).to_string())

@@ -9,7 +9,7 @@ use tributary_catalog::Caller;
 
 use super::Address;
 use crate::daemon::Daemon;
-use crate::http::{Call, Result, Status};
+use crate::http::{Call, Code, Result, Status};
 
 /// A later page than this is taken for it.
 const LAST_PAGE: u32 = 100_000;
@@ -49,7 +49,7 @@ pub(super) struct Visit {
     /// Empty, unless it was posted.
     pub(super) form: Fields,
     /// Why what the form asked for was not done.
-    pub(super) refusal: Option<String>,
+    pub(super) refusal: Option<Status>,
 }
 
 impl Visit {
@@ -88,6 +88,22 @@ impl Visit {
     /// The page of a long list, from 1.
     pub(super) fn page(&self) -> u32 {
         self.query.get("page").parse().unwrap_or(1).clamp(1, LAST_PAGE)
+    }
+
+    /// Refuses a form that was opened on another version of what it edits.
+    pub(super) fn check_version(&self, current: &str) -> Result<()> {
+        let why = "this has changed since you opened the form; save again to replace it";
+        if self.form.get("version") == current {
+            Ok(())
+        } else {
+            Err(Status::new(Code::Aborted, why))
+        }
+    }
+
+    /// The version that a form is to send: the one that it was opened on, until it has warned of a later.
+    pub(super) fn version(&self, current: String) -> String {
+        let has_warned = self.refusal.as_ref().is_some_and(|status| status.code == Code::Aborted);
+        self.form.given("version").filter(|_| !has_warned).map_or(current, Into::into)
     }
 
     /// What was typed into a field of a form that came back, or else what it starts with.

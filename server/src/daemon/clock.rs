@@ -31,7 +31,12 @@ pub(super) fn start(daemon: &Arc<Daemon>) {
             watcher.look(&watched);
         }
     });
-    let mut clock = Clock { daemon: daemon.clone(), setup: daemon.setup(), asleep: HashMap::new(), leased: HashSet::new() };
+    let mut clock = Clock {
+        daemon: daemon.clone(),
+        setup: daemon.setup(),
+        asleep: HashMap::new(),
+        leased: HashSet::new(),
+    };
     std::thread::spawn(move || {
         while !clock.daemon.stopping.is_asked() {
             if let Err(status) = clock.tick() {
@@ -117,7 +122,8 @@ impl Clock {
 
     fn watch_others(&mut self) -> Result<()> {
         if self.is_awake(&Duty::Leases) {
-            self.leased = self.daemon.catalog.leased("")?.into_iter().map(|lease| lease.name).collect();
+            self.leased =
+                self.daemon.catalog.leased("")?.into_iter().map(|lease| lease.name).collect();
             self.sleep(Duty::Leases, Some(after(WATCH)));
         }
         if self.is_awake(&Duty::Abandoned) {
@@ -148,8 +154,15 @@ impl Clock {
                 let reader = self.daemon.catalog.read()?;
                 match source.due(&reader, name)? {
                     Some(time) if time <= Timestamp::now() => {
-                        let last = reader.group_of(name).map(|_| reader.runs(Some(name), None, 1)).transpose()?;
-                        due.push((time, name, last.and_then(|mut runs| runs.pop()).map_or(0, |run| run.id)));
+                        let last = reader
+                            .group_of(name)
+                            .map(|_| reader.runs(Some(name), None, 1))
+                            .transpose()?;
+                        due.push((
+                            time,
+                            name,
+                            last.and_then(|mut runs| runs.pop()).map_or(0, |run| run.id),
+                        ));
                     }
                     later => self.sleep(duty, later),
                 }
@@ -163,7 +176,10 @@ impl Clock {
             let started = self.daemon.start_sync(setup.clone(), name, order);
             // One that leaves no run, as when a command holds the source, would be due again at once.
             if started.is_ok_and(|sync| sync.id.wait().is_err()) {
-                self.sleep(Duty::Sync(name.clone()), Some(after(if shared { WATCH } else { 10 * WATCH })));
+                self.sleep(
+                    Duty::Sync(name.clone()),
+                    Some(after(if shared { WATCH } else { 10 * WATCH })),
+                );
             }
         }
         Ok(())

@@ -72,7 +72,9 @@ impl Syncs {
 
 impl Daemon {
     fn own_sync(&self, run: &RunReport) -> Option<Arc<Syncing>> {
-        self.syncs.of(&run.source).filter(|sync| matches!(sync.id.get(), Some(Ok(id)) if *id == run.id))
+        self.syncs
+            .of(&run.source)
+            .filter(|sync| matches!(sync.id.get(), Some(Ok(id)) if *id == run.id))
     }
 
     fn lease_on(&self, source: &SourceName) -> Option<Leased> {
@@ -82,8 +84,10 @@ impl Daemon {
 
     /// That of a run that is under way, here or in another process that shares the store.
     pub(crate) fn progress(&self, run: &RunReport) -> Option<Progress> {
-        let elsewhere = || Some(serde_json::from_str(&self.lease_on(&run.source)?.note).unwrap_or_default());
-        (run.status == RunStatus::Running).then(|| self.own_sync(run).map(|sync| sync.progress()).or_else(elsewhere))?
+        let elsewhere =
+            || Some(serde_json::from_str(&self.lease_on(&run.source)?.note).unwrap_or_default());
+        (run.status == RunStatus::Running)
+            .then(|| self.own_sync(run).map(|sync| sync.progress()).or_else(elsewhere))?
     }
 
     /// Says whether it was under way.
@@ -120,7 +124,8 @@ impl Daemon {
         };
         let (daemon, source, own) = (self.clone(), source.clone(), sync.clone());
         std::thread::spawn(move || {
-            let (catalog, is_scheduled) = (daemon.catalog.after_run(order.after_run), order.after_run.is_some());
+            let (catalog, is_scheduled) =
+                (daemon.catalog.after_run(order.after_run), order.after_run.is_some());
             let work = || setup.sync(&catalog, &source, order, Box::new(watcher));
             let outcome = catch_unwind(AssertUnwindSafe(work))
                 .unwrap_or_else(|_| Err(Error::Store("the sync crashed".into())));
@@ -151,7 +156,9 @@ impl Daemon {
         loop {
             match self.start_sync(setup.clone(), source, order.clone()) {
                 Ok(own) => match own.outcome.wait() {
-                    Err(Error::Stale(_)) if self.catalog.is_shared() && !self.stopping.is_asked() => {
+                    Err(Error::Stale(_))
+                        if self.catalog.is_shared() && !self.stopping.is_asked() =>
+                    {
                         std::thread::sleep(Duration::from_millis(250));
                     }
                     outcome => return outcome.clone(),

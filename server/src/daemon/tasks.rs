@@ -57,7 +57,11 @@ impl Tasks {
     /// This daemon's whose names start so.
     fn under(&self, prefix: &str) -> Vec<(String, Arc<Shared>)> {
         let active = lock(&self.active);
-        active.iter().filter(|(name, _)| name.starts_with(prefix)).map(|(name, task)| (name.clone(), task.clone())).collect()
+        active
+            .iter()
+            .filter(|(name, _)| name.starts_with(prefix))
+            .map(|(name, task)| (name.clone(), task.clone()))
+            .collect()
     }
 
     pub(super) fn cancel_all(&self) {
@@ -74,11 +78,16 @@ impl Daemon {
     /// The tasks of every daemon whose names start so.
     pub(crate) fn tasks_under(&self, prefix: &str) -> Result<BTreeMap<String, Standing>> {
         let leased = self.catalog.leased(&lease_name(prefix))?.into_iter().map(|lease| {
-            let standing = Standing { percent: lease.note.parse().unwrap_or(0), is_cancelling: lease.is_stopping };
+            let standing = Standing {
+                percent: lease.note.parse().unwrap_or(0),
+                is_cancelling: lease.is_stopping,
+            };
             (lease.name[lease_name("").len()..].to_owned(), standing)
         });
         let own = self.tasks.under(prefix).into_iter();
-        let own = own.map(|(name, task)| (name, Standing { percent: task.percent(), is_cancelling: task.cancel.is_asked() }));
+        let own = own.map(|(name, task)| {
+            (name, Standing { percent: task.percent(), is_cancelling: task.cancel.is_asked() })
+        });
         Ok(leased.chain(own).collect())
     }
 
@@ -115,8 +124,16 @@ impl Daemon {
         }
         let shared: Arc<Shared> = active.entry(name.into()).or_default().clone();
         let watched = shared.clone();
-        self.catalog.attend(&lease_name(name), shared.cancel.clone(), move || watched.percent().to_string());
-        Ok(Task { daemon: self.clone(), name: name.into(), shared, catalog: self.catalog.under(&lease), lease })
+        self.catalog.attend(&lease_name(name), shared.cancel.clone(), move || {
+            watched.percent().to_string()
+        });
+        Ok(Task {
+            daemon: self.clone(),
+            name: name.into(),
+            shared,
+            catalog: self.catalog.under(&lease),
+            lease,
+        })
     }
 }
 

@@ -46,10 +46,18 @@ struct Delivery<'a> {
 
 /// Delivers until the feed is deleted, or the daemon stops.
 pub(super) fn run(daemon: &Daemon, name: &str, uid: &str, health: &Arc<Mutex<Health>>) {
-    let mut delivery = Delivery { daemon, health, setup: daemon.setup(), lease: None, courier: None, batch: BATCH };
+    let mut delivery = Delivery {
+        daemon,
+        health,
+        setup: daemon.setup(),
+        lease: None,
+        courier: None,
+        batch: BATCH,
+    };
     let (mut wait, mut tried) = (FIRST_WAIT, None);
     while !daemon.stopping.is_asked() {
-        let outcome = match delivery.lease(uid).and_then(|fenced| Ok((fenced, read(daemon, name)?))) {
+        let outcome = match delivery.lease(uid).and_then(|fenced| Ok((fenced, read(daemon, name)?)))
+        {
             Ok((Some(fenced), Some(feed))) if feed.uid == uid => {
                 tried = Some(feed.update_time);
                 delivery.round(&feed, &fenced)
@@ -69,7 +77,9 @@ pub(super) fn run(daemon: &Daemon, name: &str, uid: &str, health: &Arc<Mutex<Hea
                     tracing::warn!(feed = name, error, "a feed can't deliver, and will try again");
                 }
                 delivery.courier = None;
-                delivery.back_off(wait, || read(daemon, name).is_ok_and(|feed| feed.map(|it| it.update_time) != tried));
+                delivery.back_off(wait, || {
+                    read(daemon, name).is_ok_and(|feed| feed.map(|it| it.update_time) != tried)
+                });
                 wait = LONGEST_WAIT.min(2 * wait);
             }
             Ok(cursor) => {

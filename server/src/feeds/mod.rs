@@ -60,7 +60,8 @@ impl Daemon {
     /// As the daemon that delivers it has it.
     pub(crate) fn feed_health(&self, feed: &Kept) -> Result<Health, Error> {
         let own = self.feeds.health(feed);
-        let lease = if own.is_here { None } else { self.catalog.leased(&lease_name(&feed.uid))?.pop() };
+        let lease =
+            if own.is_here { None } else { self.catalog.leased(&lease_name(&feed.uid))?.pop() };
         Ok(lease.and_then(|lease| serde_json::from_str(&lease.note).ok()).unwrap_or(own))
     }
 

@@ -52,6 +52,8 @@ fn a_cookie_opens_only_pages_and_lapses_with_its_token() {
 
     daemon.project.write("token", token("another"));
     daemon.until(|| visit(&daemon, "/", cookie, None).status() == 303);
+    let late = visit(&daemon, "/glossary", cookie, Some("called=A+long+thought")).text().unwrap();
+    assert!(late.contains("Nothing was saved") && late.contains("A long thought"), "{late}");
 }
 
 #[test]
@@ -100,7 +102,7 @@ fn pages_and_forms_keep_each_caller_to_their_rights() {
 
     let (before, reviews) = (daemon.project.export(), table("reviews"));
     for (path, form) in [
-        (format!("{orders}?edit=overview"), "about=aspect&do=save&f.0=Mine".into()),
+        (format!("{orders}?edit=overview"), "about=aspect&do=save&f.1=Mine".into()),
         (orders.clone(), "about=insights&do=publish".into()),
         (orders.clone(), "about=insights&do=manage&aspect=queries".into()),
         (

@@ -81,12 +81,8 @@ fn a_source_is_synced_on_its_interval_or_cron_line_and_shows_in_the_metrics() {
 fn many_runs_that_were_missed_happen_once_and_a_restart_adds_none() {
     let project = scheduled("1h", "");
     project.sync(0);
-    let store = rusqlite::Connection::open(project.path(".tributary/catalog.db")).unwrap();
-    store
-        .execute_batch(
-            "UPDATE runs SET report = json_set(report, '$.startTime', '2020-01-01T00:00:00Z')",
-        )
-        .unwrap();
+    project
+        .tamper(r#"UPDATE runs SET report = replace(report, '"startTime":"2', '"startTime":"1')"#);
     let mut daemon = Daemon::start(project);
     daemon.until(|| {
         runs(&daemon, "db").len() == 2 && runs(&daemon, "db")[0]["status"] == "succeeded"
@@ -117,7 +113,10 @@ fn a_source_that_fails_is_tried_again_and_does_not_make_the_daemon_unready() {
     daemon.project.sql("CREATE TABLE first (id)");
     std::fs::rename(daemon.project.path("db.sqlite"), daemon.project.path("later.sqlite")).unwrap();
     daemon.until(|| has_table(&daemon, "first"));
-    std::fs::remove_dir_all(daemon.project.path(".tributary")).unwrap();
+    match &daemon.project.database {
+        Some(database) => database.sql("DROP SCHEMA tributary CASCADE"),
+        None => std::fs::remove_dir_all(daemon.project.path(".tributary")).unwrap(),
+    }
     daemon.anyone().ask("/readyz").is(503);
     daemon.anyone().ask("/healthz").is(200);
 }

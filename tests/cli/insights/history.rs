@@ -92,7 +92,7 @@ fn a_file_fills_usage_once_and_one_that_cannot_be_read_removes_nothing() {
     let queries =
         |table| project.aspect(table, "usage")["metrics"][0]["timeSeries"][2]["value"].clone();
     assert_eq!((queries("a"), queries("b")), (4.into(), 3.into()));
-    assert!(!String::from_utf8_lossy(&project.read(".tributary/catalog.db")).contains("a secret"));
+    assert!(!project.stores("a secret"));
 
     std::fs::remove_file(project.path("log.sql")).unwrap();
     project

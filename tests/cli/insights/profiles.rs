@@ -6,14 +6,6 @@ use super::{SAMPLED, rows, synced};
 use crate::project::Project;
 use crate::script::{listing, table};
 
-impl Project {
-    pub(crate) fn stores(&self, text: &str) -> bool {
-        let files = ["catalog.db", "catalog.db-wal"]
-            .map(|name| std::fs::read(self.path(".tributary").join(name)).unwrap_or_default());
-        String::from_utf8_lossy(&files.concat()).contains(text)
-    }
-}
-
 #[test]
 fn a_profile_has_the_figures_of_the_rows() {
     let project = synced(

@@ -16,14 +16,11 @@ mod tls;
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
 
 use mysql_async::prelude::Queryable;
-use tokio::runtime::Runtime;
 
+use crate::database::{RUNTIME, connect};
 use crate::project::Project;
-
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
 fn setting(name: &str) -> String {
     std::env::var(name)
@@ -57,10 +54,7 @@ struct Postgres {
 impl Postgres {
     fn connect(database: &str) -> Self {
         let url = format!("{}/{database}", setting("TEST_POSTGRES"));
-        let (client, connection) =
-            RUNTIME.block_on(tokio_postgres::connect(&url, tokio_postgres::NoTls)).unwrap();
-        RUNTIME.spawn(connection);
-        Self { url, client }
+        Self { client: connect(&url), url }
     }
 
     /// A new database made by this SQL, and a project whose source `db` it is.

@@ -97,7 +97,7 @@ fn awkward_passwords_work_and_a_wrong_one_gives_one_message() {
             1
         );
     }
-    assert!(!project.read(".tributary/catalog.db").windows(4).any(|bytes| bytes == b"p@ss"));
+    assert!(!project.stores("p@ss"));
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tributary_model::{
-    AspectData, AspectKey, ChangeKind, Derived, Diff, EntryId, EntryName, GroupKind, LinkAspects, LinkEnd,
-    Writer,
+    AspectData, AspectKey, ChangeKind, Derived, Diff, EntryId, EntryName, GroupKind, LinkAspects,
+    LinkEnd, Writer,
 };
 
 use super::{Draft, Edit, Outcome};
@@ -187,7 +187,8 @@ impl Draft<'_> {
     /// The ends of each loaded link that does not show what its claims give.
     pub(crate) fn links_out_of_date(&self) -> Vec<[EntryName; 2]> {
         let is_current = |key: &LinkKey, link: &Link| {
-            !link.claims.is_empty() && link.visible == self.derive(key, link).and_then(|derived| derived.aspects)
+            !link.claims.is_empty()
+                && link.visible == self.derive(key, link).and_then(|derived| derived.aspects)
         };
         let wrong = self.links.iter().filter(|(key, edit)| !is_current(key, &edit.after));
         wrong.map(|(key, _)| self.end_names(key)).collect()
@@ -250,7 +251,8 @@ impl Draft<'_> {
         } else if before.as_ref() == Some(&after) {
             return None;
         }
-        let document = (logged && after.head.is_live()).then(|| Document::of(&self.owner(&after.head), &after));
+        let document = (logged && after.head.is_live())
+            .then(|| Document::of(&self.owner(&after.head), &after));
         let mut earlier: BTreeMap<_, _> = before
             .iter()
             .flat_map(|record| &record.layers)
@@ -265,8 +267,9 @@ impl Draft<'_> {
         let dropped_layers =
             earlier.into_keys().map(|(key, writer)| (key.clone(), writer)).collect();
         let reported = |head: &Head| (head.state, head.fingerprint);
-        let outdates_state =
-            before.as_ref().map_or(after.head.is_live(), |record| reported(&record.head) != reported(&after.head));
+        let outdates_state = before
+            .as_ref()
+            .map_or(after.head.is_live(), |record| reported(&record.head) != reported(&after.head));
         let was_live = before.is_some_and(|record| record.head.is_live());
         Some(EntryWrite {
             is_glossary_part: self.groups[&after.head.group].kind() == GroupKind::Glossaries,

@@ -115,30 +115,48 @@ impl<'a> Draft<'a> {
             }
         }
         let parents: HashSet<EntryId> = own.iter().filter_map(|id| id.parent()).collect();
-        let targets = entries.flat_map(|entry| entry.links.iter().flatten()).map(|link| &link.target);
-        let (own, others) = (HashSet::<_>::from_iter(own), targets.chain(&parents).collect::<HashSet<_>>());
-        self.refer_all(store, group, &others.difference(&own).copied().collect::<Vec<_>>()).map(drop)
+        let targets =
+            entries.flat_map(|entry| entry.links.iter().flatten()).map(|link| &link.target);
+        let (own, others) =
+            (HashSet::<_>::from_iter(own), targets.chain(&parents).collect::<HashSet<_>>());
+        self.refer_all(store, group, &others.difference(&own).copied().collect::<Vec<_>>())
+            .map(drop)
     }
 
     /// Loads the heads of those of some entries that the store has.
-    pub(crate) fn refer_all(&mut self, store: &Store, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<Key>> {
+    pub(crate) fn refer_all(
+        &mut self,
+        store: &Store,
+        group: GroupKey,
+        ids: &[&EntryId],
+    ) -> Result<Vec<Key>> {
         let mut keys: Vec<Key> = ids.iter().filter_map(|id| self.key_of(group, id)).collect();
-        let missing: Vec<_> = ids.iter().copied().filter(|id| self.key_of(group, id).is_none()).collect();
+        let missing: Vec<_> =
+            ids.iter().copied().filter(|id| self.key_of(group, id).is_none()).collect();
         if !missing.is_empty() {
-            keys.extend(store.heads_by_id(group, &missing)?.into_iter().map(|head| self.remember(head)));
+            keys.extend(
+                store.heads_by_id(group, &missing)?.into_iter().map(|head| self.remember(head)),
+            );
         }
         Ok(keys)
     }
 
     /// Loads those of some entries that the store has for editing, in a few reads.
-    pub(crate) fn open_all(&mut self, store: &Store, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<Key>> {
+    pub(crate) fn open_all(
+        &mut self,
+        store: &Store,
+        group: GroupKey,
+        ids: &[&EntryId],
+    ) -> Result<Vec<Key>> {
         let mut keys = self.refer_all(store, group, ids)?;
         keys.sort_unstable();
         let heads: Vec<Head> = keys.iter().filter_map(|key| self.context.remove(key)).collect();
         if !heads.is_empty() {
-            let links = store.links_of_any(&heads.iter().map(|head| head.key).collect::<Vec<_>>())?;
+            let links =
+                store.links_of_any(&heads.iter().map(|head| head.key).collect::<Vec<_>>())?;
             store.with_layers(heads, None, |record| -> Result<()> {
-                self.entries.insert(record.head.key, Edit { before: Some(record.clone()), after: record });
+                self.entries
+                    .insert(record.head.key, Edit { before: Some(record.clone()), after: record });
                 Ok(())
             })?;
             self.load_links(store, links)?;

@@ -7,7 +7,8 @@ use tributary_model::{
 
 use super::names::NameKind;
 use super::terms::{
-    self, ASPECT, CREATED, FACET, GAP, LABEL, NAME, Part, TERM_BYTES, UPDATED, WORD, WORD_BYTES, cut,
+    self, ASPECT, CREATED, FACET, GAP, LABEL, NAME, Part, TERM_BYTES, UPDATED, WORD, WORD_BYTES,
+    cut,
 };
 use super::words::{folded, push_folded, squashed, words_and_pieces};
 use crate::record::Record;

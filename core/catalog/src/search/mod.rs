@@ -234,11 +234,17 @@ pub(crate) fn reindex(store: &Store, writes: &[EntryWrite]) -> Result<()> {
 }
 
 /// What is wrong with the index of the segment that starts at a key, given its live entries' documents.
-pub(crate) fn verify(store: &Store, first: usize, documents: &[(Key, Document)]) -> Result<Vec<String>> {
+pub(crate) fn verify(
+    store: &Store,
+    first: usize,
+    documents: &[(Key, Document)],
+) -> Result<Vec<String>> {
     let counts = [
         ("lists of terms", postings::count_wrong(store, first, documents)?),
         ("blocks of names", names::count_wrong(store, first..first + SEGMENT, documents)?),
     ];
-    let line = |(what, count)| format!("the search index of the entries from key {first} has wrong {what}: {count}");
+    let line = |(what, count)| {
+        format!("the search index of the entries from key {first} has wrong {what}: {count}")
+    };
     Ok(counts.into_iter().filter(|(_, count)| *count > 0).map(line).collect())
 }

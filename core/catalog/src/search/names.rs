@@ -51,12 +51,18 @@ fn filter(names: &str) -> Vec<u8> {
 
 fn read(store: &Store, blocks: &[i64]) -> Result<HashMap<i64, String>> {
     let mut all = HashMap::default();
-    store.each_block(blocks, |block, names| drop(all.insert(block, String::from_utf8_lossy(names).into_owned())))?;
+    store.each_block(blocks, |block, names| {
+        drop(all.insert(block, String::from_utf8_lossy(names).into_owned()))
+    })?;
     Ok(all)
 }
 
 /// A block of names, with the lines of some entries replaced.
-fn edited<'a>(old: &'a str, kind: NameKind, documents: impl Iterator<Item = (Key, Option<&'a Document>)>) -> String {
+fn edited<'a>(
+    old: &'a str,
+    kind: NameKind,
+    documents: impl Iterator<Item = (Key, Option<&'a Document>)>,
+) -> String {
     let mut lines: Vec<&str> = old.split('\n').collect();
     lines.resize(BLOCK, "");
     for (key, document) in documents {
@@ -68,12 +74,18 @@ fn edited<'a>(old: &'a str, kind: NameKind, documents: impl Iterator<Item = (Key
 /// `writes` are in the order of their keys.
 pub(super) fn write(store: &Store, writes: &[&EntryWrite]) -> Result<()> {
     let runs = writes.chunk_by(|a, b| a.head.key.index() / BLOCK == b.head.key.index() / BLOCK);
-    let blocks: Vec<_> = runs.flat_map(|run| NameKind::ALL.map(|kind| (kind.block(run[0].head.key.index()), kind, run))).collect();
+    let blocks: Vec<_> = runs
+        .flat_map(|run| NameKind::ALL.map(|kind| (kind.block(run[0].head.key.index()), kind, run)))
+        .collect();
     blocks.chunks(READ_BLOCKS).try_for_each(|blocks| {
         let stored = read(store, &blocks.iter().map(|(block, ..)| *block).collect::<Vec<_>>())?;
         let changed = blocks.iter().filter_map(|(block, kind, run)| {
             let old = stored.get(block).map_or("", String::as_str);
-            let new = edited(old, *kind, run.iter().map(|write| (write.head.key, write.document.as_ref())));
+            let new = edited(
+                old,
+                *kind,
+                run.iter().map(|write| (write.head.key, write.document.as_ref())),
+            );
             (new != old).then(|| (*block, filter(&new))).map(|(block, filter)| (block, new, filter))
         });
         store.set_blocks(&changed.collect::<Vec<_>>())
@@ -81,7 +93,11 @@ pub(super) fn write(store: &Store, writes: &[&EntryWrite]) -> Result<()> {
 }
 
 /// How many blocks of these keys don't hold just what their documents give.
-pub(super) fn count_wrong(store: &Store, keys: Range<usize>, documents: &[(Key, Document)]) -> Result<usize> {
+pub(super) fn count_wrong(
+    store: &Store,
+    keys: Range<usize>,
+    documents: &[(Key, Document)],
+) -> Result<usize> {
     let mut wrong = 0;
     for kind in NameKind::ALL {
         let blocks: Vec<i64> = keys.clone().step_by(BLOCK).map(|key| kind.block(key)).collect();
@@ -90,7 +106,10 @@ pub(super) fn count_wrong(store: &Store, keys: Range<usize>, documents: &[(Key, 
             let own = documents.iter().filter(|(key, _)| kind.block(key.index()) == block);
             let wanted = edited("", kind, own.map(|(key, document)| (*key, Some(document))));
             let is_right = match stored.remove(&block) {
-                Some(names) => names == wanted && store.blocks(block, block, |bits| bits == filter(&wanted))? == [block],
+                Some(names) => {
+                    names == wanted
+                        && store.blocks(block, block, |bits| bits == filter(&wanted))? == [block]
+                }
                 None => wanted.trim_matches('\n').is_empty(),
             };
             wrong += usize::from(!is_right);
@@ -113,13 +132,21 @@ pub(super) fn scan(
         wanted.iter().all(|(byte, bit)| filter.get(*byte).is_some_and(|set| set & bit != 0))
     };
     let (first, last) = (kind.block(first), kind.block(last));
-    let mut blocks = if wanted.is_empty() { (first..=last).collect() } else { store.blocks(first, last, may_hold)? };
+    let mut blocks = if wanted.is_empty() {
+        (first..=last).collect()
+    } else {
+        store.blocks(first, last, may_hold)?
+    };
     let base = |block: i64| (block - kind.block(0)) as usize * BLOCK;
-    blocks.retain(|block| within.contains_any_in_range(base(*block)..within.len().min(base(*block) + BLOCK)));
+    blocks.retain(|block| {
+        within.contains_any_in_range(base(*block)..within.len().min(base(*block) + BLOCK))
+    });
     blocks.chunks(READ_BLOCKS).try_for_each(|blocks| {
         store.each_block(blocks, |block, names| {
             let mut start = 0;
-            for (key, end) in (base(block)..).zip(memchr::memchr_iter(b'\n', names).chain([names.len()])) {
+            for (key, end) in
+                (base(block)..).zip(memchr::memchr_iter(b'\n', names).chain([names.len()]))
+            {
                 if within.contains(key) {
                     visit(key, &names[start..end]);
                 }

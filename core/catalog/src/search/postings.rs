@@ -35,13 +35,23 @@ fn lists<'a>(documents: impl Iterator<Item = (Key, &'a Document)>) -> HashMap<&'
 }
 
 /// How many terms of the segment that starts at a key don't list just what its documents give.
-pub(super) fn count_wrong(store: &Store, first: usize, documents: &[(Key, Document)]) -> Result<usize> {
-    let (mut wanted, mut wrong) = (lists(documents.iter().map(|(key, document)| (*key, document))), 0);
-    store.each_term(&[(first / SEGMENT) as i64], "", &char::MAX.to_string(), |_, term, entries| {
-        let mut slots = entries.as_chunks::<2>().0.to_vec();
-        slots.sort_by_key(|slot| u16::from_le_bytes(*slot));
-        wrong += usize::from(wanted.remove(term).as_deref() != Some(slots.as_flattened()));
-    })?;
+pub(super) fn count_wrong(
+    store: &Store,
+    first: usize,
+    documents: &[(Key, Document)],
+) -> Result<usize> {
+    let (mut wanted, mut wrong) =
+        (lists(documents.iter().map(|(key, document)| (*key, document))), 0);
+    store.each_term(
+        &[(first / SEGMENT) as i64],
+        "",
+        &char::MAX.to_string(),
+        |_, term, entries| {
+            let mut slots = entries.as_chunks::<2>().0.to_vec();
+            slots.sort_by_key(|slot| u16::from_le_bytes(*slot));
+            wrong += usize::from(wanted.remove(term).as_deref() != Some(slots.as_flattened()));
+        },
+    )?;
     Ok(wrong + wanted.len())
 }
 
@@ -50,9 +60,14 @@ pub(super) fn write(store: &Store, writes: &[&EntryWrite]) -> Result<()> {
     let segment_of = |write: &EntryWrite| write.head.key.index() / SEGMENT;
     for writes in writes.chunk_by(|a, b| segment_of(a) == segment_of(b)) {
         let segment = segment_of(writes[0]) as i64;
-        let mut fresh = lists(writes.iter().filter_map(|write| Some((write.head.key, write.document.as_ref()?))));
-        let stale: HashSet<[u8; 2]> =
-            writes.iter().filter(|write| write.was_live).map(|write| slot(write.head.key)).collect();
+        let mut fresh = lists(
+            writes.iter().filter_map(|write| Some((write.head.key, write.document.as_ref()?))),
+        );
+        let stale: HashSet<[u8; 2]> = writes
+            .iter()
+            .filter(|write| write.was_live)
+            .map(|write| slot(write.head.key))
+            .collect();
         let mut changed = Vec::new();
         if !stale.is_empty() {
             store.each_term(&[segment], "", &char::MAX.to_string(), |_, term, entries| {
@@ -100,7 +115,8 @@ pub(super) fn scan(
     within: &FixedBitSet,
     mut visit: impl FnMut(&str, Postings<'_>),
 ) -> Result<()> {
-    let is_wanted = |base: &usize| within.contains_any_in_range(*base..within.len().min(base + SEGMENT));
+    let is_wanted =
+        |base: &usize| within.contains_any_in_range(*base..within.len().min(base + SEGMENT));
     let bases = (0..within.len()).step_by(SEGMENT).filter(is_wanted);
     let segments: Vec<i64> = bases.map(|base| (base / SEGMENT) as i64).collect();
     segments.chunks(READ_SEGMENTS).try_for_each(|segments| {

@@ -26,7 +26,9 @@ impl<'a> Cell<'a> {
     }
 
     pub(super) fn json(value: &impl Serialize) -> Self {
-        Self::Text(serde_json::to_string(value).expect("the model's maps have text for keys").into())
+        Self::Text(
+            serde_json::to_string(value).expect("the model's maps have text for keys").into(),
+        )
     }
 
     pub(super) fn into_owned(self) -> Cell<'static> {
@@ -55,7 +57,8 @@ pub(super) type Row<'a> = dyn Columns + 'a;
 
 impl Row<'_> {
     pub(super) fn get<'a, T: Stored<'a>>(&'a self, at: usize) -> Result<T> {
-        T::read(self.cell(at)?).ok_or_else(|| damaged(format_args!("a cell is no {}", std::any::type_name::<T>())))
+        T::read(self.cell(at)?)
+            .ok_or_else(|| damaged(format_args!("a cell is no {}", std::any::type_name::<T>())))
     }
 
     pub(super) fn json<T: DeserializeOwned>(&self, at: usize) -> Result<T> {
@@ -181,7 +184,8 @@ as_integer!(u64, u64::cast_signed, |number| number.try_into().ok());
 as_integer!(bool, i64::from, |number| Some(number != 0));
 as_integer!(Key, |key| key.0, |number| Some(Key(number)));
 as_integer!(GroupKey, |key| key.0, |number| Some(GroupKey(number)));
-as_integer!(Timestamp, Timestamp::as_microsecond, |number| Timestamp::from_microsecond(number).ok());
+as_integer!(Timestamp, Timestamp::as_microsecond, |number| Timestamp::from_microsecond(number)
+    .ok());
 as_integer!(State, |state| number_of(STATES, state), |number| numbered(STATES, number));
 as_integer!(Writer, |writer| number_of(WRITERS, writer), |number| numbered(WRITERS, number));
 
@@ -196,7 +200,10 @@ impl Stored<'_> for Fingerprint {
     fn read(cell: Cell<'_>) -> Option<Self> {
         let read = |bytes: &[u8]| {
             let (content, volatile) = bytes.split_first_chunk()?;
-            Some(Self { content: u128::from_le_bytes(*content), volatile: u64::from_le_bytes(volatile.try_into().ok()?) })
+            Some(Self {
+                content: u128::from_le_bytes(*content),
+                volatile: u64::from_le_bytes(volatile.try_into().ok()?),
+            })
         };
         <&[u8]>::read(cell).map(|bytes| read(bytes).unwrap_or_default())
     }

@@ -16,10 +16,14 @@ impl Store {
     ) -> std::result::Result<(), E> {
         let mut visit = |row: &Row<'_>| visit(head(row)?).map(|()| true);
         if let Some(parent) = parent {
-            let sql = heads!("WHERE parent = ?1 AND entry_group = ?2 AND state <> 2 ORDER BY long(leaf), key");
+            let sql = heads!(
+                "WHERE parent = ?1 AND entry_group = ?2 AND state <> 2 ORDER BY long(leaf), key"
+            );
             return self.stream(sql, &cells![parent, group], visit);
         }
-        let tops = heads!("WHERE parent IS NULL AND entry_group = ?1 AND state <> 2 ORDER BY long(leaf), key");
+        let tops = heads!(
+            "WHERE parent IS NULL AND entry_group = ?1 AND state <> 2 ORDER BY long(leaf), key"
+        );
         self.stream(tops, &cells![group], &mut visit)?;
         let strays = heads!(
             "WHERE entry_group = ?1 AND state <> 2 AND parent IS NOT NULL AND NOT EXISTS (SELECT 1 FROM entries holder
@@ -29,7 +33,13 @@ impl Store {
     }
 
     /// A page of the live ones of those.
-    pub(crate) fn live_children_page(&self, group: GroupKey, parent: Option<Key>, offset: u32, limit: u32) -> Result<Vec<Head>> {
+    pub(crate) fn live_children_page(
+        &self,
+        group: GroupKey,
+        parent: Option<Key>,
+        offset: u32,
+        limit: u32,
+    ) -> Result<Vec<Head>> {
         let Some(parent) = parent else {
             // There are far fewer parents than entries, so their index is read in leaps from each to the next.
             let sql = heads!(
@@ -45,21 +55,35 @@ impl Store {
             );
             return self.all(sql, &cells![group, limit, offset], head);
         };
-        let sql = heads!("WHERE parent = ?1 AND entry_group = ?2 AND state = 0 ORDER BY long(leaf), key LIMIT ?3 OFFSET ?4");
+        let sql = heads!(
+            "WHERE parent = ?1 AND entry_group = ?2 AND state = 0 ORDER BY long(leaf), key LIMIT ?3 OFFSET ?4"
+        );
         self.all(sql, &cells![parent, group, limit, offset], head)
     }
 
     /// Visits each parent from `first` to `last` with each of its children, in any group and state.
-    pub(crate) fn each_parentage(&self, first: Key, last: Key, mut visit: impl FnMut(Key, Key)) -> Result<()> {
-        self.stream("SELECT parent, key FROM entries WHERE parent BETWEEN ?1 AND ?2", &cells![first, last], |row| {
-            visit(row.get(0)?, row.get(1)?);
-            Ok(true)
-        })
+    pub(crate) fn each_parentage(
+        &self,
+        first: Key,
+        last: Key,
+        mut visit: impl FnMut(Key, Key),
+    ) -> Result<()> {
+        self.stream(
+            "SELECT parent, key FROM entries WHERE parent BETWEEN ?1 AND ?2",
+            &cells![first, last],
+            |row| {
+                visit(row.get(0)?, row.get(1)?);
+                Ok(true)
+            },
+        )
     }
 
     /// The live children of an entry, in any group.
     pub(crate) fn live_children(&self, parent: Key) -> Result<Vec<Key>> {
-        self.values("SELECT key FROM entries WHERE parent = ?1 AND state = 0 ORDER BY entry_group, leaf", &cells![parent])
+        self.values(
+            "SELECT key FROM entries WHERE parent = ?1 AND state = 0 ORDER BY entry_group, leaf",
+            &cells![parent],
+        )
     }
 
     /// An entry of another group whose parent is in this one.

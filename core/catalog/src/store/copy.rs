@@ -29,7 +29,9 @@ const BATCH_BYTES: usize = 4 << 20;
 impl Store {
     /// Whether nothing was ever written to it.
     pub(crate) fn is_empty(&self) -> Result<bool> {
-        let has_rows = |table: &&str| self.value::<i64>(&format!("SELECT 1 FROM {table} LIMIT 1"), &[]).transpose();
+        let has_rows = |table: &&str| {
+            self.value::<i64>(&format!("SELECT 1 FROM {table} LIMIT 1"), &[]).transpose()
+        };
         Ok(TABLES[1..].iter().find_map(has_rows).transpose()?.is_none())
     }
 
@@ -53,7 +55,9 @@ impl Store {
         };
         let (mut batch, mut bytes) = (Vec::new(), 0);
         self.stream(&format!("SELECT * FROM {table}"), &[], |row| {
-            let cells: Vec<_> = (0..row.count()).map(|at| row.cell(at).map(Cell::into_owned)).collect::<Result<_>>()?;
+            let cells: Vec<_> = (0..row.count())
+                .map(|at| row.cell(at).map(Cell::into_owned))
+                .collect::<Result<_>>()?;
             bytes += cells.iter().map(size).sum::<usize>();
             batch.push(cells);
             if batch.len() >= BATCH_ROWS || bytes >= BATCH_BYTES {
@@ -75,7 +79,8 @@ mod tests {
     fn every_table_is_copied() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::prepare(&Location::file(folder.path().join("catalog.db"))).unwrap();
-        let tables: Vec<String> = store.values("SELECT name FROM sqlite_schema WHERE type = 'table'", &[]).unwrap();
+        let tables: Vec<String> =
+            store.values("SELECT name FROM sqlite_schema WHERE type = 'table'", &[]).unwrap();
         assert_eq!(tables, TABLES);
     }
 }

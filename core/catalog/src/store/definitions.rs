@@ -26,7 +26,8 @@ impl Store {
 
     /// Gives the digest a value that it has never had.
     pub(super) fn stir_digest(&self, change: &str) -> Result<()> {
-        let digest = xxh3_64_with_seed(change.as_bytes(), self.definitions_digest()?.cast_unsigned());
+        let digest =
+            xxh3_64_with_seed(change.as_bytes(), self.definitions_digest()?.cast_unsigned());
         self.execute("UPDATE counters SET value = ?1 WHERE name = 'definitions'", &cells![digest])
     }
 
@@ -51,7 +52,9 @@ impl Store {
                  ON CONFLICT (name) DO UPDATE SET origin = ?2, definition = ?3, update_time = ?4",
                 &cells![name, Cell::json(origin), Cell::json(definition), now()],
             ),
-            None => self.drop_policy(name).and_then(|()| self.execute("DELETE FROM definitions WHERE name = ?1", &cells![name])),
+            None => self.drop_policy(name).and_then(|()| {
+                self.execute("DELETE FROM definitions WHERE name = ?1", &cells![name])
+            }),
         }?;
         self.stir_digest(&format!("{name} {defined:?}"))
     }
@@ -64,12 +67,16 @@ impl Store {
             TypeKind::Link => "SELECT DISTINCT entry_0 FROM links WHERE link_type IN ?1",
             TypeKind::Aspect => "SELECT DISTINCT entry FROM layers WHERE aspect_type IN ?1",
         };
-        let mut users = BTreeSet::from_iter(self.values(sql, &[Cell::list(names.iter().copied())])?);
+        let mut users =
+            BTreeSet::from_iter(self.values(sql, &[Cell::list(names.iter().copied())])?);
         if kind == TypeKind::Aspect {
             let sql = "SELECT entry_0, claims FROM links WHERE link_type <> 'dataplex-types.global.schema-join'";
             self.stream(sql, &[], |row| {
-                let uses = |claim: &Claim| names.iter().any(|name| claim.aspects.contains_key(name));
-                users.extend(row.json::<Vec<Claim>>(1)?.iter().any(uses).then_some(row.get::<Key>(0)?));
+                let uses =
+                    |claim: &Claim| names.iter().any(|name| claim.aspects.contains_key(name));
+                users.extend(
+                    row.json::<Vec<Claim>>(1)?.iter().any(uses).then_some(row.get::<Key>(0)?),
+                );
                 Ok::<_, Error>(true)
             })?;
         }

@@ -26,7 +26,10 @@ pub(super) static POSTGRES: LazyLock<Dialect> = LazyLock::new(|| {
     Dialect::new(&[
         (r"\blong\((\w+)\) = (\?\d+)", "short($1) = short($2) AND $1 = $2"),
         (r"\blong\((\w+)\) ([<>])(=?) (\?\d+)", "short($1) $2= short($4) AND $1 $2$3 $4"),
-        (r"\blong\((\w+)\) IN (\?\d+)", "$1 IN $2 AND short($1) = ANY(ARRAY(SELECT short(it) FROM unnest($2) it))"),
+        (
+            r"\blong\((\w+)\) IN (\?\d+)",
+            "$1 IN $2 AND short($1) = ANY(ARRAY(SELECT short(it) FROM unnest($2) it))",
+        ),
         (r"\blong\((\w+)\)", "short($1), $1"),
         (r"\bhashed\((\w+)\)", "short($1), hashtextextended($1, 0)"),
         (r"\bshort\((\??\w+)\)", "left($1, 200)"),
@@ -45,7 +48,12 @@ pub(super) static POSTGRES: LazyLock<Dialect> = LazyLock::new(|| {
 
 impl Dialect {
     fn new(rules: &[(&str, &'static str)]) -> Self {
-        Self(rules.iter().map(|(from, to)| (Regex::new(from).expect("the pattern is sound"), *to)).collect())
+        Self(
+            rules
+                .iter()
+                .map(|(from, to)| (Regex::new(from).expect("the pattern is sound"), *to))
+                .collect(),
+        )
     }
 
     pub(super) fn render(&self, sql: &str) -> String {

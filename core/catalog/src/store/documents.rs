@@ -10,15 +10,20 @@ use crate::error::Result;
 
 impl Store {
     pub(crate) fn policies(&self) -> Result<Vec<(String, Policy)>> {
-        self.all("SELECT resource, policy FROM policies", &[], |row| Ok((row.get(0)?, row.json(1)?)))
+        self.all("SELECT resource, policy FROM policies", &[], |row| {
+            Ok((row.get(0)?, row.json(1)?))
+        })
     }
 
     pub(crate) fn policy(&self, resource: &str) -> Result<Option<Policy>> {
-        self.first("SELECT policy FROM policies WHERE resource = ?1", &cells![resource], |row| row.json(0))
+        self.first("SELECT policy FROM policies WHERE resource = ?1", &cells![resource], |row| {
+            row.json(0)
+        })
     }
 
     pub(crate) fn set_policy(&self, resource: &str, policy: &Policy) -> Result<()> {
-        let sql = "INSERT INTO policies VALUES (?1, ?2) ON CONFLICT (resource) DO UPDATE SET policy = ?2";
+        let sql =
+            "INSERT INTO policies VALUES (?1, ?2) ON CONFLICT (resource) DO UPDATE SET policy = ?2";
         self.execute(sql, &cells![resource, Cell::json(policy)])?;
         self.stir_digest(&format!("{resource} {policy:?}"))
     }
@@ -48,7 +53,12 @@ impl Store {
         self.values(sql, &cells![collection, prefix, format!("{prefix}{}", char::MAX), now()])
     }
 
-    pub(crate) fn put_document(&self, name: &str, expires: Option<Timestamp>, data: &str) -> Result<()> {
+    pub(crate) fn put_document(
+        &self,
+        name: &str,
+        expires: Option<Timestamp>,
+        data: &str,
+    ) -> Result<()> {
         self.execute(
             "INSERT INTO documents VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET expire_time = ?3, data = ?4",
             &cells![name, name.rsplit('/').nth(1).unwrap_or_default(), expires, data],
@@ -63,6 +73,9 @@ impl Store {
     }
 
     pub(crate) fn expired_documents(&self, limit: u32) -> Result<Vec<String>> {
-        self.values("SELECT name FROM documents WHERE expire_time <= ?1 LIMIT ?2", &cells![now(), limit])
+        self.values(
+            "SELECT name FROM documents WHERE expire_time <= ?1 LIMIT ?2",
+            &cells![now(), limit],
+        )
     }
 }

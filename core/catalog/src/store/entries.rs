@@ -84,12 +84,18 @@ impl Store {
     }
 
     pub(crate) fn heads_by_id(&self, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<Head>> {
-        self.all(heads!("WHERE entry_group = ?1 AND long(id) IN ?2"), &cells![group, Cell::list(ids.iter().copied())], head)
+        self.all(
+            heads!("WHERE entry_group = ?1 AND long(id) IN ?2"),
+            &cells![group, Cell::list(ids.iter().copied())],
+            head,
+        )
     }
 
     /// Where an entry is, without the cost of reading it.
     pub(crate) fn place(&self, key: Key) -> Result<Option<(GroupKey, EntryId)>> {
-        self.first("SELECT entry_group, id FROM entries WHERE key = ?1", &cells![key], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.first("SELECT entry_group, id FROM entries WHERE key = ?1", &cells![key], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
     }
 
     pub(crate) fn record(&self, head: Head) -> Result<Record> {
@@ -106,9 +112,12 @@ impl Store {
         let keys = Cell::list(heads.iter().map(|head| head.key));
         let (sql, cells) = match aspect_types {
             None => (layers!("entry IN ?1"), vec![keys]),
-            Some(types) => (layers!("entry IN ?1 AND aspect_type || '' IN ?2"), vec![keys, Cell::list(types)]),
+            Some(types) => {
+                (layers!("entry IN ?1 AND aspect_type || '' IN ?2"), vec![keys, Cell::list(types)])
+            }
         };
-        let mut records = heads.into_iter().map(|head| Record { head, layers: Vec::new() }).peekable();
+        let mut records =
+            heads.into_iter().map(|head| Record { head, layers: Vec::new() }).peekable();
         self.stream(sql, &cells, |row| {
             let owner: Key = row.get(6)?;
             while let Some(done) = records.next_if(|record| record.head.key < owner) {
@@ -129,7 +138,11 @@ impl Store {
         aspect_types: Option<&[TypeName]>,
         mut visit: impl FnMut(Record) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let heads = self.all(heads!("'[]'", "WHERE key IN ?1 ORDER BY key"), &[Cell::list(keys.iter().copied())], head)?;
+        let heads = self.all(
+            heads!("'[]'", "WHERE key IN ?1 ORDER BY key"),
+            &[Cell::list(keys.iter().copied())],
+            head,
+        )?;
         self.with_layers(heads, aspect_types, |mut record| {
             if record.layers().any(|layer| !layer.key.path.is_entry()) {
                 record.head = self.head(record.head.key)?.unwrap_or(record.head);
@@ -138,18 +151,32 @@ impl Store {
         })
     }
 
-    pub(crate) fn layers_of_type(&self, entry: Key, aspect_type: &TypeName) -> Result<Vec<StoredLayer>> {
+    pub(crate) fn layers_of_type(
+        &self,
+        entry: Key,
+        aspect_type: &TypeName,
+    ) -> Result<Vec<StoredLayer>> {
         self.all(layers!("entry = ?1 AND aspect_type = ?2"), &cells![entry, aspect_type], layer)
     }
 
     /// Of those that are live.
-    pub(crate) fn fingerprints(&self, group: GroupKey, ids: &[&EntryId]) -> Result<Vec<(EntryId, Fingerprint)>> {
+    pub(crate) fn fingerprints(
+        &self,
+        group: GroupKey,
+        ids: &[&EntryId],
+    ) -> Result<Vec<(EntryId, Fingerprint)>> {
         let sql = "SELECT id, fingerprint FROM entries WHERE entry_group = ?1 AND long(id) IN ?2 AND state = 0";
-        self.all(sql, &cells![group, Cell::list(ids.iter().copied())], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.all(sql, &cells![group, Cell::list(ids.iter().copied())], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
     }
 
     /// The entries that have these stable ids, each with its own, other than those renamed away.
-    pub(crate) fn holders(&self, group: GroupKey, stable_ids: &[&str]) -> Result<Vec<(String, Holder)>> {
+    pub(crate) fn holders(
+        &self,
+        group: GroupKey,
+        stable_ids: &[&str],
+    ) -> Result<Vec<(String, Holder)>> {
         let sql = "SELECT stable_id, id, state = 0 FROM entries INDEXED BY entries_by_stable_id
                    WHERE entry_group = ?1 AND long(stable_id) IN ?2 AND stable_id IS NOT NULL AND successor IS NULL";
         self.all(sql, &cells![group, Cell::list(stable_ids.iter().copied())], |row| {
@@ -157,7 +184,11 @@ impl Store {
         })
     }
 
-    pub(crate) fn live_page(&self, group: GroupKey, after: Option<&EntryId>) -> Result<Vec<Listed>> {
+    pub(crate) fn live_page(
+        &self,
+        group: GroupKey,
+        after: Option<&EntryId>,
+    ) -> Result<Vec<Listed>> {
         let sql = "SELECT id, entry_type, stable_id FROM entries
                    WHERE entry_group = ?1 AND long(id) > ?2 AND state = 0 ORDER BY long(id) LIMIT ?3";
         self.all(sql, &cells![group, after.map_or("", EntryId::as_str), PAGE], |row| {
@@ -176,8 +207,14 @@ impl Store {
     ) -> Result<Vec<Head>> {
         let after = prefix.max(after.as_str());
         let Some(parent) = parent else {
-            let sql = heads!("WHERE entry_group = ?1 AND long(id) > ?2 AND long(id) < ?3 AND state = 0 ORDER BY long(id) LIMIT ?4");
-            return self.all(sql, &cells![group, after, format!("{prefix}{}", char::MAX), limit], head);
+            let sql = heads!(
+                "WHERE entry_group = ?1 AND long(id) > ?2 AND long(id) < ?3 AND state = 0 ORDER BY long(id) LIMIT ?4"
+            );
+            return self.all(
+                sql,
+                &cells![group, after, format!("{prefix}{}", char::MAX), limit],
+                head,
+            );
         };
         let sql = heads!(
             "WHERE key IN (SELECT key FROM entries INDEXED BY entries_by_parent
@@ -187,7 +224,13 @@ impl Store {
     }
 
     /// The first entries after a key that were removed before a time.
-    pub(crate) fn removed_before(&self, group: GroupKey, before: Timestamp, after: Key, limit: u32) -> Result<Vec<Key>> {
+    pub(crate) fn removed_before(
+        &self,
+        group: GroupKey,
+        before: Timestamp,
+        after: Key,
+        limit: u32,
+    ) -> Result<Vec<Key>> {
         let sql = "SELECT key FROM entries INDEXED BY entries_removed
                    WHERE entry_group = ?1 AND state = 1 AND key > ?2 AND update_time < ?3 ORDER BY key LIMIT ?4";
         self.values(sql, &cells![group, after, before, limit])
@@ -200,10 +243,13 @@ impl Store {
         prefix: &str,
         mut visit: impl FnMut(Vec<Head>) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let sql = heads!("WHERE entry_group = ?1 AND long(id) >= ?2 AND long(id) < ?3 AND id <> ?4 ORDER BY long(id) LIMIT ?5");
+        let sql = heads!(
+            "WHERE entry_group = ?1 AND long(id) >= ?2 AND long(id) < ?3 AND id <> ?4 ORDER BY long(id) LIMIT ?5"
+        );
         let (end, mut after) = (format!("{prefix}{}", char::MAX), String::new());
         loop {
-            let page = self.all(sql, &cells![group, prefix.max(&after), &end, &after, PAGE], head)?;
+            let page =
+                self.all(sql, &cells![group, prefix.max(&after), &end, &after, PAGE], head)?;
             let Some(last) = page.last() else { return Ok(()) };
             after = last.id.to_string();
             visit(page)?;
@@ -216,7 +262,11 @@ impl Store {
     }
 
     /// The entries of this plain name, ignoring ASCII case.
-    pub(crate) fn each_named(&self, leaf: &str, mut visit: impl FnMut(Key, GroupKey, EntryId, State)) -> Result<()> {
+    pub(crate) fn each_named(
+        &self,
+        leaf: &str,
+        mut visit: impl FnMut(Key, GroupKey, EntryId, State),
+    ) -> Result<()> {
         let sql = "SELECT key, entry_group, id, state FROM entries
                    WHERE lower(short(leaf)) = short(?1) AND lower(leaf) = ?1 AND state <> 2 ORDER BY +key";
         self.each(sql, &cells![leaf.to_ascii_lowercase()], |row| {
@@ -230,7 +280,10 @@ impl Store {
         let start = leaf.chars().take(1).collect::<String>().to_ascii_lowercase();
         let sql = "SELECT DISTINCT leaf FROM entries WHERE lower(short(leaf)) BETWEEN ?1 AND ?2 AND state = 0
                    AND +entry_group IN ?3 ORDER BY leaf LIMIT 20000";
-        self.values(sql, &cells![&start, format!("{start}{}", char::MAX), Cell::list(groups.iter().copied())])
+        self.values(
+            sql,
+            &cells![&start, format!("{start}{}", char::MAX), Cell::list(groups.iter().copied())],
+        )
     }
 
     /// How many live entries a group has of each type.
@@ -254,7 +307,10 @@ impl Store {
 
     pub(super) fn write_entries(&self, writes: &[EntryWrite]) -> Result<()> {
         let Some(last) = writes.iter().map(|write| write.head.key).max() else { return Ok(()) };
-        self.execute("UPDATE counters SET value = ?1 WHERE name = 'entries' AND value < ?1", &cells![last])?;
+        self.execute(
+            "UPDATE counters SET value = ?1 WHERE name = 'entries' AND value < ?1",
+            &cells![last],
+        )?;
         let rows = writes.iter().map(|EntryWrite { head, .. }| {
             cells![
                 head.key,
@@ -309,14 +365,30 @@ impl Store {
 
     fn write_layers(&self, writes: &[EntryWrite]) -> Result<()> {
         let dropped = writes.iter().flat_map(|write| {
-            write.dropped_layers.iter().map(|(key, writer)| cells![write.head.key, &key.aspect_type, &key.path, *writer])
+            write
+                .dropped_layers
+                .iter()
+                .map(|(key, writer)| cells![write.head.key, &key.aspect_type, &key.path, *writer])
         });
         self.execute_each("DELETE FROM layers WHERE entry = ?1 AND aspect_type = ?2 AND long(path) = ?3 AND writer = ?4", dropped)?;
         let put = writes.iter().flat_map(|write| {
-            write.put_layers.iter().map(|StoredLayer { layer: Layer { key, writer, data }, trail, aspect_source }| {
-                let (trail, source) = ((!trail.is_empty()).then(|| Cell::json(trail)), aspect_source.as_ref().map(Cell::json));
-                cells![write.head.key, &key.aspect_type, &key.path, *writer, trail, source, data.as_str()]
-            })
+            write.put_layers.iter().map(
+                |StoredLayer { layer: Layer { key, writer, data }, trail, aspect_source }| {
+                    let (trail, source) = (
+                        (!trail.is_empty()).then(|| Cell::json(trail)),
+                        aspect_source.as_ref().map(Cell::json),
+                    );
+                    cells![
+                        write.head.key,
+                        &key.aspect_type,
+                        &key.path,
+                        *writer,
+                        trail,
+                        source,
+                        data.as_str()
+                    ]
+                },
+            )
         });
         self.execute_each(
             "INSERT INTO layers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (entry, aspect_type, hashed(path), writer)

@@ -26,11 +26,14 @@ impl Store {
             let (is_live, Fingerprint { content, .. }): (bool, _) = (row.get(4)?, row.get(5)?);
             let standing = match row.get::<Option<&[u8]>>(6)? {
                 None => Standing::Unpublished,
-                Some(then) if then == Revision(is_live.then_some(content)).bytes() => Standing::Current,
+                Some(then) if then == Revision(is_live.then_some(content)).bytes() => {
+                    Standing::Current
+                }
                 Some(_) => Standing::Outdated,
             };
             let (key, id, entry_type): (Key, _, _) = (row.get(0)?, row.get(2)?, row.get(3)?);
-            let outlined = Outlined { id, parent: None, entry_type, is_live, standing, order: key.index() };
+            let outlined =
+                Outlined { id, parent: None, entry_type, is_live, standing, order: key.index() };
             Ok((key, row.get(1)?, outlined))
         })?;
         let places: HashMap<Key, usize> = rows.iter().map(|row| row.0).zip(0..).collect();
@@ -57,7 +60,10 @@ impl Store {
     pub(crate) fn set_published(&self, group: GroupKey, all: HashMap<Key, Revision>) -> Result<()> {
         let sql = "INSERT INTO published VALUES (?1, ?2, ?3) ON CONFLICT (entry_group, entry)
                    DO UPDATE SET revision = excluded.revision WHERE published.revision <> excluded.revision";
-        self.execute_each(sql, all.into_iter().map(|(entry, revision)| cells![group, entry, revision.bytes()]))
+        self.execute_each(
+            sql,
+            all.into_iter().map(|(entry, revision)| cells![group, entry, revision.bytes()]),
+        )
     }
 
     /// Gives them a revision that no entry has.
@@ -66,7 +72,12 @@ impl Store {
         self.execute_each(sql, entries.iter().map(|(group, entry)| cells![*group, *entry, vec![0]]))
     }
 
-    pub(crate) fn evidence(&self, group: GroupKey, id: &EntryId, kind: EvidenceKind) -> Result<Option<String>> {
+    pub(crate) fn evidence(
+        &self,
+        group: GroupKey,
+        id: &EntryId,
+        kind: EvidenceKind,
+    ) -> Result<Option<String>> {
         let sql = "SELECT data FROM evidence
                    WHERE entry = (SELECT key FROM entries WHERE entry_group = ?1 AND long(id) = ?2) AND kind = ?3";
         self.value(sql, &cells![group, id, kind as i64])
@@ -76,14 +87,26 @@ impl Store {
     pub(crate) fn keep_evidence(&self, all: &BTreeMap<(Key, EvidenceKind), String>) -> Result<()> {
         let (gone, kept): (Vec<_>, Vec<_>) = all.iter().partition(|(_, data)| data.is_empty());
         let sql = "DELETE FROM evidence WHERE entry = ?1 AND kind = ?2";
-        self.execute_each(sql, gone.into_iter().map(|((entry, kind), _)| cells![*entry, *kind as i64]))?;
+        self.execute_each(
+            sql,
+            gone.into_iter().map(|((entry, kind), _)| cells![*entry, *kind as i64]),
+        )?;
         let sql = "INSERT INTO evidence VALUES (?1, ?2, ?3) ON CONFLICT (entry, kind)
                    DO UPDATE SET data = excluded.data WHERE evidence.data <> excluded.data";
-        self.execute_each(sql, kept.into_iter().map(|((entry, kind), data)| cells![*entry, *kind as i64, data]))
+        self.execute_each(
+            sql,
+            kept.into_iter().map(|((entry, kind), data)| cells![*entry, *kind as i64, data]),
+        )
     }
 
-    pub(super) fn forget_insights(&self, entries: impl Iterator<Item = (GroupKey, Key)> + Clone) -> Result<()> {
-        self.execute_each("DELETE FROM evidence WHERE entry = ?1", entries.clone().map(|(_, entry)| [Cell::from(entry)]))?;
+    pub(super) fn forget_insights(
+        &self,
+        entries: impl Iterator<Item = (GroupKey, Key)> + Clone,
+    ) -> Result<()> {
+        self.execute_each(
+            "DELETE FROM evidence WHERE entry = ?1",
+            entries.clone().map(|(_, entry)| [Cell::from(entry)]),
+        )?;
         let sql = "DELETE FROM published WHERE entry_group = ?1 AND entry = ?2";
         self.execute_each(sql, entries.map(|(group, entry)| cells![group, entry]))
     }

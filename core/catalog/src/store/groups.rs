@@ -15,7 +15,11 @@ pub(crate) struct Group {
 }
 
 fn group(row: &Row<'_>) -> Result<Group> {
-    Ok(Group { key: row.get(0)?, name: row.get::<&str>(1)?.parse().map_err(damaged)?, basis: row.get(2)? })
+    Ok(Group {
+        key: row.get(0)?,
+        name: row.get::<&str>(1)?.parse().map_err(damaged)?,
+        basis: row.get(2)?,
+    })
 }
 
 fn scope_name(scope: Option<&EntryId>) -> &str {
@@ -24,11 +28,19 @@ fn scope_name(scope: Option<&EntryId>) -> &str {
 
 impl Store {
     pub(crate) fn groups(&self) -> Result<Vec<Group>> {
-        self.all("SELECT key, name, basis FROM entry_groups ORDER BY source NULLS FIRST, name", &[], group)
+        self.all(
+            "SELECT key, name, basis FROM entry_groups ORDER BY source NULLS FIRST, name",
+            &[],
+            group,
+        )
     }
 
     pub(crate) fn group_of(&self, source: &SourceName) -> Result<Option<Group>> {
-        self.first("SELECT key, name, basis FROM entry_groups WHERE source = ?1", &cells![source.as_str()], group)
+        self.first(
+            "SELECT key, name, basis FROM entry_groups WHERE source = ?1",
+            &cells![source.as_str()],
+            group,
+        )
     }
 
     /// A short name must say which of the two it means, above all to `purge`.
@@ -51,20 +63,29 @@ impl Store {
 
     pub(crate) fn create_group(&self, name: &GroupName) -> Result<Group> {
         self.refuse_namesake(name)?;
-        let (key, source) = (GroupKey(self.count("groups")?), name.source().map(|source| source.to_string()));
-        self.execute("INSERT INTO entry_groups (key, name, source) VALUES (?1, ?2, ?3)", &cells![key, name.to_string(), source])?;
+        let (key, source) =
+            (GroupKey(self.count("groups")?), name.source().map(|source| source.to_string()));
+        self.execute(
+            "INSERT INTO entry_groups (key, name, source) VALUES (?1, ?2, ?3)",
+            &cells![key, name.to_string(), source],
+        )?;
         Ok(Group { key, name: name.clone(), basis: None })
     }
 
     fn group_name(&self, key: GroupKey) -> Result<String> {
-        Ok(self.value("SELECT name FROM entry_groups WHERE key = ?1", &cells![key])?.unwrap_or_default())
+        Ok(self
+            .value("SELECT name FROM entry_groups WHERE key = ?1", &cells![key])?
+            .unwrap_or_default())
     }
 
     pub(crate) fn name_group(&self, key: GroupKey, name: &GroupName) -> Result<()> {
         self.refuse_namesake(name)?;
         let source = name.source().map(|source| source.to_string());
         self.move_policy(&self.group_name(key)?, &name.to_string())?;
-        self.execute("UPDATE entry_groups SET name = ?1, source = ?2 WHERE key = ?3", &cells![name.to_string(), source, key])
+        self.execute(
+            "UPDATE entry_groups SET name = ?1, source = ?2 WHERE key = ?3",
+            &cells![name.to_string(), source, key],
+        )
     }
 
     /// Deletes a group and its runs, unless it holds entries or links. Says whether it did.
@@ -86,32 +107,62 @@ impl Store {
     }
 
     pub(crate) fn settled_tables(&self, key: GroupKey) -> Result<Option<u64>> {
-        self.value("SELECT settled_tables FROM entry_groups WHERE key = ?1 AND settled_tables > 0", &cells![key])
+        self.value(
+            "SELECT settled_tables FROM entry_groups WHERE key = ?1 AND settled_tables > 0",
+            &cells![key],
+        )
     }
 
     pub(crate) fn settle_tables(&self, key: GroupKey, tables: u64) -> Result<()> {
-        self.execute("UPDATE entry_groups SET settled_tables = ?1 WHERE key = ?2", &cells![tables, key])
+        self.execute(
+            "UPDATE entry_groups SET settled_tables = ?1 WHERE key = ?2",
+            &cells![tables, key],
+        )
     }
 
-    pub(crate) fn state(&self, group: GroupKey, scope: Option<&EntryId>) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn state(
+        &self,
+        group: GroupKey,
+        scope: Option<&EntryId>,
+    ) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT value FROM scope_state WHERE entry_group = ?1 AND long(scope) = ?2";
         self.first(sql, &cells![group, scope_name(scope)], |row| row.get(0).map(<[u8]>::to_vec))
     }
 
     /// Saves scopes' state, or drops it where there is no value.
-    pub(crate) fn set_states(&self, group: GroupKey, states: &[(Option<EntryId>, Option<Vec<u8>>)]) -> Result<()> {
-        let states = || states.iter().map(|(scope, value)| (scope_name(scope.as_ref()), value.as_deref()));
-        self.drop_states(group, states().filter(|(_, value)| value.is_none()).map(|(scope, _)| scope))?;
+    pub(crate) fn set_states(
+        &self,
+        group: GroupKey,
+        states: &[(Option<EntryId>, Option<Vec<u8>>)],
+    ) -> Result<()> {
+        let states =
+            || states.iter().map(|(scope, value)| (scope_name(scope.as_ref()), value.as_deref()));
+        self.drop_states(
+            group,
+            states().filter(|(_, value)| value.is_none()).map(|(scope, _)| scope),
+        )?;
         let sql = "INSERT INTO scope_state VALUES (?1, ?2, ?3) ON CONFLICT (entry_group, hashed(scope)) DO UPDATE SET value = excluded.value";
-        self.execute_each(sql, states().filter_map(|(scope, value)| Some(cells![group, scope, value?])))
+        self.execute_each(
+            sql,
+            states().filter_map(|(scope, value)| Some(cells![group, scope, value?])),
+        )
     }
 
-    pub(super) fn drop_states<'a>(&self, group: GroupKey, scopes: impl Iterator<Item = &'a str>) -> Result<()> {
-        self.execute("DELETE FROM scope_state WHERE entry_group = ?1 AND long(scope) IN ?2", &cells![group, Cell::list(scopes)])
+    pub(super) fn drop_states<'a>(
+        &self,
+        group: GroupKey,
+        scopes: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
+        self.execute(
+            "DELETE FROM scope_state WHERE entry_group = ?1 AND long(scope) IN ?2",
+            &cells![group, Cell::list(scopes)],
+        )
     }
 
     pub(super) fn has_state(&self, group: GroupKey) -> Result<bool> {
-        Ok(self.value("SELECT 1 FROM scope_state WHERE entry_group = ?1 LIMIT 1", &cells![group])?.unwrap_or(false))
+        Ok(self
+            .value("SELECT 1 FROM scope_state WHERE entry_group = ?1 LIMIT 1", &cells![group])?
+            .unwrap_or(false))
     }
 
     pub(crate) fn clear_state(&self, group: GroupKey) -> Result<()> {
@@ -124,7 +175,11 @@ impl Store {
     }
 
     /// The first of the entries that are out of scope and whose parents are not.
-    pub(crate) fn outermost_out_of_scope(&self, group: GroupKey, limit: u32) -> Result<Vec<EntryId>> {
+    pub(crate) fn outermost_out_of_scope(
+        &self,
+        group: GroupKey,
+        limit: u32,
+    ) -> Result<Vec<EntryId>> {
         let sql = "SELECT id FROM out_of_scope o CROSS JOIN entries WHERE key = o.entry AND o.entry_group = ?1
                    AND NOT EXISTS (SELECT 1 FROM out_of_scope WHERE entry_group = ?1 AND entry = parent)
                    ORDER BY id LIMIT ?2";

@@ -8,7 +8,17 @@ macro_rules! orphans {
     ($table:literal, $column:literal, $owner:literal) => {
         (
             concat!("rows of `", $table, "` whose `", $column, "` is not in `", $owner, "`"),
-            concat!("SELECT count(*) FROM ", $table, " own WHERE own.", $column, " IS NOT NULL AND NOT EXISTS (SELECT 1 FROM ", $owner, " it WHERE it.key = own.", $column, ")"),
+            concat!(
+                "SELECT count(*) FROM ",
+                $table,
+                " own WHERE own.",
+                $column,
+                " IS NOT NULL AND NOT EXISTS (SELECT 1 FROM ",
+                $owner,
+                " it WHERE it.key = own.",
+                $column,
+                ")"
+            ),
         )
     };
 }
@@ -25,9 +35,18 @@ const CHECKS: [(&str, &str); 16] = [
     orphans!("out_of_scope", "entry", "entries"),
     orphans!("evidence", "entry", "entries"),
     orphans!("published", "entry", "entries"),
-    ("entries past their counter", "SELECT count(*) FROM entries, counters WHERE name = 'entries' AND key > value"),
-    ("groups past their counter", "SELECT count(*) FROM entry_groups, counters c WHERE c.name = 'groups' AND key > value"),
-    ("runs past their counter", "SELECT count(*) FROM runs, counters WHERE name = 'runs' AND id > value"),
+    (
+        "entries past their counter",
+        "SELECT count(*) FROM entries, counters WHERE name = 'entries' AND key > value",
+    ),
+    (
+        "groups past their counter",
+        "SELECT count(*) FROM entry_groups, counters c WHERE c.name = 'groups' AND key > value",
+    ),
+    (
+        "runs past their counter",
+        "SELECT count(*) FROM runs, counters WHERE name = 'runs' AND id > value",
+    ),
     ("gaps in the change log", "SELECT max(sequence) - min(sequence) + 1 - count(*) FROM changes"),
     (
         "runs that go on beside a later one of their source",

@@ -27,7 +27,12 @@ fn milliseconds(term: Duration) -> i64 {
 
 impl Store {
     /// Says whether it was free, or was already held under this token.
-    pub(crate) fn take_lease(&self, Fence { name, token }: &Fence, process: &str, term: Duration) -> Result<bool> {
+    pub(crate) fn take_lease(
+        &self,
+        Fence { name, token }: &Fence,
+        process: &str,
+        term: Duration,
+    ) -> Result<bool> {
         let sql = concat!(
             "INSERT INTO leases VALUES (?1, ?2, ?3, clock_timestamp() + ?4::bigint * interval '1 ms') ON CONFLICT (name)
              DO UPDATE SET process = ?2, token = ?3, expire_time = excluded.expire_time, note = '', stopped_by = NULL
@@ -38,7 +43,11 @@ impl Store {
     }
 
     /// One that has lapsed is renewed too, unless someone has taken it.
-    pub(crate) fn renew_leases(&self, notes: &[(i64, String)], term: Duration) -> Result<Vec<Renewal>> {
+    pub(crate) fn renew_leases(
+        &self,
+        notes: &[(i64, String)],
+        term: Duration,
+    ) -> Result<Vec<Renewal>> {
         let sql = "UPDATE leases SET expire_time = clock_timestamp() + ?3::bigint * interval '1 ms', note = held.note
                    FROM unnest(?1::bigint[], ?2::text[]) held (token, note) WHERE leases.token = held.token
                    RETURNING leases.token, stopped_by";
@@ -59,12 +68,20 @@ impl Store {
 
     /// The live ones whose names start so.
     pub(crate) fn leases(&self, prefix: &str) -> Result<Vec<Leased>> {
-        let sql = concat!("SELECT name, note, stopped_by IS NOT NULL FROM leases WHERE starts_with(name, ?1) AND ", is_live!());
-        self.all(sql, &cells![prefix], |row| Ok(Leased { name: row.get(0)?, note: row.get(1)?, is_stopping: row.get(2)? }))
+        let sql = concat!(
+            "SELECT name, note, stopped_by IS NOT NULL FROM leases WHERE starts_with(name, ?1) AND ",
+            is_live!()
+        );
+        self.all(sql, &cells![prefix], |row| {
+            Ok(Leased { name: row.get(0)?, note: row.get(1)?, is_stopping: row.get(2)? })
+        })
     }
 
     pub(crate) fn ask_holder_to_stop(&self, name: &str, user: &str) -> Result<()> {
-        self.execute("UPDATE leases SET stopped_by = coalesce(stopped_by, ?2) WHERE name = ?1", &cells![name, user])
+        self.execute(
+            "UPDATE leases SET stopped_by = coalesce(stopped_by, ?2) WHERE name = ?1",
+            &cells![name, user],
+        )
     }
 
     /// Ends the transactions of each process whose own lease has lapsed, as one may hold up every

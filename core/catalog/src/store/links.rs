@@ -8,7 +8,10 @@ use crate::error::{Error, Result};
 use crate::record::{GroupKey, Key, Link, LinkKey};
 
 fn link(row: &Row<'_>) -> Result<(LinkKey, Link)> {
-    let key = LinkKey { ends: [(row.get(0)?, row.get(1)?), (row.get(2)?, row.get(3)?)], link_type: row.get(4)? };
+    let key = LinkKey {
+        ends: [(row.get(0)?, row.get(1)?), (row.get(2)?, row.get(3)?)],
+        link_type: row.get(4)?,
+    };
     let link = Link {
         claims: row.json(5)?,
         visible: row.json(6)?,
@@ -41,7 +44,12 @@ pub(crate) struct JoinedPair {
 
 impl Store {
     /// Visits the `schema-join` links of each entry in a group, or at or beneath one entry.
-    pub(crate) fn each_join(&self, group: GroupKey, root: Option<Key>, mut visit: impl FnMut(JoinedPair)) -> Result<()> {
+    pub(crate) fn each_join(
+        &self,
+        group: GroupKey,
+        root: Option<Key>,
+        mut visit: impl FnMut(JoinedPair),
+    ) -> Result<()> {
         let (scope, owner) = match root {
             None => ("SELECT key FROM entries WHERE entry_group = ?1", group.0),
             Some(root) => (
@@ -57,16 +65,27 @@ impl Store {
                  FROM scope CROSS JOIN links WHERE entry_{near} = scope.key AND link_type = 'dataplex-types.global.schema-join'"
             )
         });
-        let sql = format!("WITH RECURSIVE scope (key) AS ({scope}) {from_first} UNION ALL {from_second}");
+        let sql =
+            format!("WITH RECURSIVE scope (key) AS ({scope}) {from_first} UNION ALL {from_second}");
         self.stream(&sql, &cells![owner], |row| {
             let ends = [row.get(0)?, row.get(1)?];
-            visit(JoinedPair { ends, far_group: row.get(2)?, is_visible: row.get(3)?, may_have_rejections: row.get(4)? });
+            visit(JoinedPair {
+                ends,
+                far_group: row.get(2)?,
+                is_visible: row.get(3)?,
+                may_have_rejections: row.get(4)?,
+            });
             Ok(true)
         })
     }
 
     /// The first links after a cursor, each with its own.
-    pub(crate) fn links_after(&self, of: LinksOf, after: i64, limit: u32) -> Result<Vec<(i64, LinkKey, Link)>> {
+    pub(crate) fn links_after(
+        &self,
+        of: LinksOf,
+        after: i64,
+        limit: u32,
+    ) -> Result<Vec<(i64, LinkKey, Link)>> {
         let (sql, owner) = match of {
             LinksOf::Group(group) => (
                 "SELECT * FROM links WHERE coalesce(name_group, (SELECT entry_group FROM entries WHERE key = entry_0)) = ?1
@@ -78,7 +97,9 @@ impl Store {
                 entry.0,
             ),
         };
-        self.all(sql, &cells![owner, after, limit], |row| link(row).and_then(|(key, link)| Ok((row.get(14)?, key, link))))
+        self.all(sql, &cells![owner, after, limit], |row| {
+            link(row).and_then(|(key, link)| Ok((row.get(14)?, key, link)))
+        })
     }
 
     pub(crate) fn each_visible_link<E: From<Error>>(
@@ -92,13 +113,26 @@ impl Store {
     }
 
     /// The link that a person gave this name, and those whose derived names have this digest.
-    pub(crate) fn links_maybe_named(&self, group: GroupKey, id: &str, digest: Option<u32>) -> Result<Vec<(LinkKey, Link)>> {
-        self.all("SELECT * FROM links WHERE name_group = ?1 AND name_id = ?2 OR digest = ?3", &cells![group, id, digest], link)
+    pub(crate) fn links_maybe_named(
+        &self,
+        group: GroupKey,
+        id: &str,
+        digest: Option<u32>,
+    ) -> Result<Vec<(LinkKey, Link)>> {
+        self.all(
+            "SELECT * FROM links WHERE name_group = ?1 AND name_id = ?2 OR digest = ?3",
+            &cells![group, id, digest],
+            link,
+        )
     }
 
     /// The links that have this entry at either end.
     pub(crate) fn links_of(&self, entry: Key) -> Result<Vec<(LinkKey, Link)>> {
-        self.all("SELECT * FROM links WHERE entry_0 = ?1 OR entry_1 = ?1 ORDER BY +number", &cells![entry], link)
+        self.all(
+            "SELECT * FROM links WHERE entry_0 = ?1 OR entry_1 = ?1 ORDER BY +number",
+            &cells![entry],
+            link,
+        )
     }
 
     /// The links that have any of these at either end.
@@ -109,12 +143,20 @@ impl Store {
 
     /// The links from one entry to another, of any type and on any column.
     pub(crate) fn links_between(&self, first: Key, second: Key) -> Result<Vec<(LinkKey, Link)>> {
-        self.all("SELECT * FROM links WHERE entry_0 = ?1 AND entry_1 = ?2", &cells![first, second], link)
+        self.all(
+            "SELECT * FROM links WHERE entry_0 = ?1 AND entry_1 = ?2",
+            &cells![first, second],
+            link,
+        )
     }
 
     /// The link that a person gave this name.
     pub(crate) fn link_named(&self, group: GroupKey, id: &str) -> Result<Option<LinkKey>> {
-        self.first("SELECT * FROM links WHERE name_group = ?1 AND name_id = ?2", &cells![group, id], |row| Ok(link(row)?.0))
+        self.first(
+            "SELECT * FROM links WHERE name_group = ?1 AND name_id = ?2",
+            &cells![group, id],
+            |row| Ok(link(row)?.0),
+        )
     }
 
     /// The links that are kept in a group.
@@ -131,7 +173,11 @@ impl Store {
     }
 
     /// Visits each link of a group that is hidden in whole or in part, though both ends are live.
-    pub(crate) fn each_link_problem(&self, group: GroupKey, mut visit: impl FnMut(TypeName, [EntryId; 2], String)) -> Result<()> {
+    pub(crate) fn each_link_problem(
+        &self,
+        group: GroupKey,
+        mut visit: impl FnMut(TypeName, [EntryId; 2], String),
+    ) -> Result<()> {
         let sql = "SELECT link_type, a.id, b.id, problem FROM links INDEXED BY links_with_problems CROSS JOIN entries a CROSS JOIN entries b
                    WHERE a.key = entry_0 AND b.key = entry_1 AND problem IS NOT NULL AND a.entry_group = ?1 ORDER BY entry_0, number";
         self.stream(sql, &cells![group], |row| {
@@ -148,31 +194,40 @@ impl Store {
         });
         let sql = "DELETE FROM links WHERE entry_0 = ?1 AND path_0 = ?2 AND entry_1 = ?3 AND path_1 = ?4 AND link_type = ?5";
         self.execute_each(sql, gone)?;
-        let kept: Vec<_> = writes.iter().filter_map(|(key, link, digest)| Some((key, link.as_ref()?, *digest))).collect();
-        let last = if kept.is_empty() { None } else { self.value("SELECT max(number) FROM links", &[])? };
+        let kept: Vec<_> = writes
+            .iter()
+            .filter_map(|(key, link, digest)| Some((key, link.as_ref()?, *digest)))
+            .collect();
+        let last =
+            if kept.is_empty() { None } else { self.value("SELECT max(number) FROM links", &[])? };
         // A name that moves from one link to another must be free first.
         for is_named in [false, true] {
             let numbered = kept.iter().zip(last.unwrap_or(0_i64) + 1..);
-            let rows = numbered.filter(|((_, link, _), _)| link.name.is_some() == is_named).map(|((key, link, digest), number)| {
-                let [(entry_0, path_0), (entry_1, path_1)] = &key.ends;
-                cells![
-                    *entry_0,
-                    path_0,
-                    *entry_1,
-                    path_1,
-                    &key.link_type,
-                    Cell::json(&link.claims),
-                    link.visible.as_ref().map(Cell::json),
-                    link.problem.as_ref(),
-                    link.create_time,
-                    link.update_time,
-                    link.name.as_ref().map(|(group, _)| *group),
-                    link.name.as_ref().map(|(_, id)| id),
-                    link.trails.iter().any(|trail| !trail.is_empty()).then(|| Cell::json(&link.trails)),
-                    *digest,
-                    number,
-                ]
-            });
+            let rows = numbered.filter(|((_, link, _), _)| link.name.is_some() == is_named).map(
+                |((key, link, digest), number)| {
+                    let [(entry_0, path_0), (entry_1, path_1)] = &key.ends;
+                    cells![
+                        *entry_0,
+                        path_0,
+                        *entry_1,
+                        path_1,
+                        &key.link_type,
+                        Cell::json(&link.claims),
+                        link.visible.as_ref().map(Cell::json),
+                        link.problem.as_ref(),
+                        link.create_time,
+                        link.update_time,
+                        link.name.as_ref().map(|(group, _)| *group),
+                        link.name.as_ref().map(|(_, id)| id),
+                        link.trails
+                            .iter()
+                            .any(|trail| !trail.is_empty())
+                            .then(|| Cell::json(&link.trails)),
+                        *digest,
+                        number,
+                    ]
+                },
+            );
             self.execute_each(
                 "INSERT INTO links VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
                  ON CONFLICT (entry_0, entry_1, link_type, hashed(path_0), hashed(path_1)) DO UPDATE SET

@@ -34,18 +34,31 @@ macro_rules! changes {
 }
 
 fn change(row: &Row<'_>) -> Result<Change> {
-    Ok(Change { sequence: row.get(0)?, time: row.get(1)?, actor: row.get(2)?, run: row.get(3)?, detail: row.json(4)? })
+    Ok(Change {
+        sequence: row.get(0)?,
+        time: row.get(1)?,
+        actor: row.get(2)?,
+        run: row.get(3)?,
+        detail: row.json(4)?,
+    })
 }
 
 /// The id and the source's name are the row's: the first is not known at the start of a run, and
 /// the second may change after its end.
 fn report(row: &Row<'_>) -> Result<RunReport> {
-    Ok(RunReport { id: row.get(0)?, source: row.get::<&str>(1)?.parse().map_err(damaged)?, ..row.json(2)? })
+    Ok(RunReport {
+        id: row.get(0)?,
+        source: row.get::<&str>(1)?.parse().map_err(damaged)?,
+        ..row.json(2)?
+    })
 }
 
 macro_rules! reports {
     ($rest:literal) => {
-        concat!("SELECT id, source, report FROM runs JOIN entry_groups ON key = entry_group ", $rest)
+        concat!(
+            "SELECT id, source, report FROM runs JOIN entry_groups ON key = entry_group ",
+            $rest
+        )
     };
 }
 
@@ -54,7 +67,16 @@ impl Store {
     pub(crate) fn append(&self, author: &Author, time: Timestamp, events: &[Event]) -> Result<()> {
         let last = if events.is_empty() { 0 } else { self.last_sequence()? };
         let rows = events.iter().zip(last + 1..).map(|(event, sequence)| {
-            cells![sequence, time, &author.actor, author.run, event.group, event.entry, event.other_entry, Cell::json(&event.detail)]
+            cells![
+                sequence,
+                time,
+                &author.actor,
+                author.run,
+                event.group,
+                event.entry,
+                event.other_entry,
+                Cell::json(&event.detail)
+            ]
         });
         self.execute_each("INSERT INTO changes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", rows)
     }
@@ -79,12 +101,18 @@ impl Store {
         run: i64,
         mut visit: impl FnMut(Change) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let sql = changes!("WHERE sequence > (SELECT after_sequence FROM runs WHERE id = ?1) AND run = ?1 ORDER BY sequence");
+        let sql = changes!(
+            "WHERE sequence > (SELECT after_sequence FROM runs WHERE id = ?1) AND run = ?1 ORDER BY sequence"
+        );
         self.stream(sql, &cells![run], |row| visit(change(row)?).map(|()| true))
     }
 
     /// Visits the changes after a sequence number in order, until `visit` gives `false`.
-    pub(crate) fn each_change_after(&self, sequence: i64, mut visit: impl FnMut(Logged) -> Result<bool>) -> Result<()> {
+    pub(crate) fn each_change_after(
+        &self,
+        sequence: i64,
+        mut visit: impl FnMut(Logged) -> Result<bool>,
+    ) -> Result<()> {
         self.stream(changes!("WHERE sequence > ?1 ORDER BY sequence"), &cells![sequence], |row| {
             let (entries, bytes) = ([row.get(6)?, row.get(5)?], row.get::<&str>(4)?.len());
             visit(Logged { change: change(row)?, group: row.get(7)?, entries, bytes })
@@ -92,7 +120,10 @@ impl Store {
     }
 
     pub(crate) fn time_after(&self, sequence: i64) -> Result<Option<Timestamp>> {
-        self.value("SELECT time FROM changes WHERE sequence > ?1 ORDER BY sequence LIMIT 1", &cells![sequence])
+        self.value(
+            "SELECT time FROM changes WHERE sequence > ?1 ORDER BY sequence LIMIT 1",
+            &cells![sequence],
+        )
     }
 
     /// The sequence number of the oldest change that is kept, or that the first will have.
@@ -113,7 +144,9 @@ impl Store {
 
     /// Stores a run as running, in place of any of its group's that still seems to be.
     pub(crate) fn begin_run(&self, group: GroupKey, report: &RunReport) -> Result<i64> {
-        if let Some(last) = self.runs(group, i64::MAX, 1)?.pop().filter(|run| run.status == RunStatus::Running) {
+        if let Some(last) =
+            self.runs(group, i64::MAX, 1)?.pop().filter(|run| run.status == RunStatus::Running)
+        {
             self.end_run(&RunReport { status: RunStatus::Interrupted, ..last })?;
         }
         let id = self.count("runs")?;
@@ -137,11 +170,19 @@ impl Store {
 
     /// The latest runs before one, newest first.
     pub(crate) fn runs(&self, group: GroupKey, before: i64, limit: u32) -> Result<Vec<RunReport>> {
-        self.all(reports!("WHERE entry_group = ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3"), &cells![group, before, limit], report)
+        self.all(
+            reports!("WHERE entry_group = ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3"),
+            &cells![group, before, limit],
+            report,
+        )
     }
 
     pub(crate) fn last_good_run(&self, group: GroupKey) -> Result<Option<RunReport>> {
-        self.first(reports!("WHERE entry_group = ?1 AND good = 1 ORDER BY id DESC LIMIT 1"), &cells![group], report)
+        self.first(
+            reports!("WHERE entry_group = ?1 AND good = 1 ORDER BY id DESC LIMIT 1"),
+            &cells![group],
+            report,
+        )
     }
 
     /// Deletes some runs that began before a time, but no source's latest, nor its latest good one.
@@ -153,7 +194,12 @@ impl Store {
 
     /// Deletes the first changes, as far as they were made before a time and are not `needed_after`
     /// a sequence number. The last always stays.
-    pub(crate) fn trim_changes(&self, before: Timestamp, needed_after: i64, limit: u32) -> Result<usize> {
+    pub(crate) fn trim_changes(
+        &self,
+        before: Timestamp,
+        needed_after: i64,
+        limit: u32,
+    ) -> Result<usize> {
         let sql = "WITH oldest AS (SELECT sequence, time FROM changes ORDER BY sequence LIMIT ?2)
             DELETE FROM changes WHERE sequence < coalesce((SELECT min(sequence) FROM oldest WHERE time >= ?1 OR sequence > ?3), (SELECT max(sequence) FROM oldest))";
         Ok(self.0.execute(sql, &cells![before, limit + 1, needed_after])? as usize)

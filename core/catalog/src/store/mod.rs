@@ -110,7 +110,8 @@ impl Store {
     }
 
     fn version(&self, location: &Location) -> Result<usize> {
-        known(self.0.version().map_err(|error| location.blame(error))?, MIGRATIONS).map_err(|why| location.blame(why))
+        known(self.0.version().map_err(|error| location.blame(error))?, MIGRATIONS)
+            .map_err(|why| location.blame(why))
     }
 
     /// From here on, this connection reads one snapshot.
@@ -139,7 +140,10 @@ impl Store {
     }
 
     /// Runs work within the open transaction, and undoes it alone if it gives `None`.
-    pub(crate) fn nested<T>(&self, work: impl FnOnce(Result<&Self>) -> Option<T>) -> Result<Option<T>> {
+    pub(crate) fn nested<T>(
+        &self,
+        work: impl FnOnce(Result<&Self>) -> Option<T>,
+    ) -> Result<Option<T>> {
         let done = work(self.0.run("SAVEPOINT job").map(|()| self));
         self.0.run(if done.is_some() { "RELEASE job" } else { "ROLLBACK TO job; RELEASE job" })?;
         Ok(done)
@@ -156,7 +160,11 @@ impl Store {
     pub(crate) fn apply(&self, writes: &WriteSet) -> Result<()> {
         self.write_entries(&writes.entries)?;
         // A part of a glossary that is made under the name later must not inherit its policy.
-        for entry in writes.entries.iter().filter(|it| it.head.state == State::Awaited && it.is_glossary_part) {
+        for entry in writes
+            .entries
+            .iter()
+            .filter(|it| it.head.state == State::Awaited && it.is_glossary_part)
+        {
             self.drop_policy(entry.head.id.as_str())?;
         }
         self.write_links(&writes.links)?;
@@ -179,7 +187,11 @@ impl Store {
         self.0.execute(sql, cells).map(drop)
     }
 
-    fn execute_each<'a, const N: usize>(&self, sql: &str, rows: impl IntoIterator<Item = [Cell<'a>; N]>) -> Result<()> {
+    fn execute_each<'a, const N: usize>(
+        &self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Cell<'a>; N]>,
+    ) -> Result<()> {
         match &rows.into_iter().collect::<Vec<_>>()[..] {
             [] => Ok(()),
             rows => self.0.execute_each(sql, &rows.iter().map(|row| &row[..]).collect::<Vec<_>>()),
@@ -194,23 +206,42 @@ impl Store {
         mut visit: impl FnMut(&Row<'_>) -> std::result::Result<bool, E>,
     ) -> std::result::Result<(), E> {
         let mut failure = None;
-        self.0.stream(sql, cells, &mut |row| Ok(visit(row).map_err(|error| failure = Some(error)).unwrap_or(false)))?;
+        self.0.stream(sql, cells, &mut |row| {
+            Ok(visit(row).map_err(|error| failure = Some(error)).unwrap_or(false))
+        })?;
         failure.map_or(Ok(()), Err)
     }
 
     /// Hands each of a bounded number of rows to `visit`.
-    fn each(&self, sql: &str, cells: &[Cell<'_>], mut visit: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
+    fn each(
+        &self,
+        sql: &str,
+        cells: &[Cell<'_>],
+        mut visit: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
         self.0.query(sql, cells, &mut |row| visit(row).map(|()| true))
     }
 
-    fn all<T>(&self, sql: &str, cells: &[Cell<'_>], mut read: impl FnMut(&Row<'_>) -> Result<T>) -> Result<Vec<T>> {
+    fn all<T>(
+        &self,
+        sql: &str,
+        cells: &[Cell<'_>],
+        mut read: impl FnMut(&Row<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut all = Vec::new();
         self.each(sql, cells, |row| read(row).map(|one| all.push(one))).map(|()| all)
     }
 
-    fn first<T>(&self, sql: &str, cells: &[Cell<'_>], mut read: impl FnMut(&Row<'_>) -> Result<T>) -> Result<Option<T>> {
+    fn first<T>(
+        &self,
+        sql: &str,
+        cells: &[Cell<'_>],
+        mut read: impl FnMut(&Row<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
         let mut first = None;
-        self.0.query(sql, cells, &mut |row| read(row).map(|one| first.replace(one).is_some())).map(|()| first)
+        self.0
+            .query(sql, cells, &mut |row| read(row).map(|one| first.replace(one).is_some()))
+            .map(|()| first)
     }
 
     /// The first column of every row.

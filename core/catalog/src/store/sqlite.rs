@@ -73,10 +73,16 @@ impl Sqlite {
             let folder = path.parent().unwrap_or(path);
             std::fs::create_dir_all(folder).map_err(|error| Error::at(folder, error))?;
         }
-        let connection = Connection::open_with_flags(path, flags).map_err(|error| Error::at(path, error))?;
+        let connection =
+            Connection::open_with_flags(path, flags).map_err(|error| Error::at(path, error))?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self { connection, path: path.into(), rendered: RefCell::default(), has_written: false.into() })
+        Ok(Self {
+            connection,
+            path: path.into(),
+            rendered: RefCell::default(),
+            has_written: false.into(),
+        })
     }
 
     fn statement(&self, sql: &str) -> Result<CachedStatement<'_>> {
@@ -145,7 +151,9 @@ impl Driver for Sqlite {
         match self.connection.query_row(sql, [], |row| <(i32, u32, i64)>::try_from(row)) {
             Ok((0, 0, 0)) => Ok(0),
             Ok((APPLICATION_ID, version, _)) => Ok(version as usize),
-            Ok(_) => Err(Error::Store("this database is not a Tributary store, and was left untouched".into())),
+            Ok(_) => Err(Error::Store(
+                "this database is not a Tributary store, and was left untouched".into(),
+            )),
             Err(error) => Err(Error::Store(format!("can't open the store: {error}"))),
         }
     }
@@ -158,7 +166,10 @@ impl Driver for Sqlite {
             for step in &steps[known(self.version()?, steps).map_err(Error::Store)?..] {
                 self.run(&SQLITE.render(step))?;
             }
-            self.run(&format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {}", steps.len()))?;
+            self.run(&format!(
+                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {}",
+                steps.len()
+            ))?;
             self.commit()
         };
         migrate().inspect_err(|_| self.roll_back())
@@ -167,7 +178,9 @@ impl Driver for Sqlite {
     fn damage(&self) -> Result<Vec<String>> {
         let mut statement = self.connection.prepare("PRAGMA integrity_check")?;
         let lines = statement.query_map([], |row| row.get::<_, String>(0))?;
-        Ok(lines.filter(|line| !matches!(line.as_deref(), Ok("ok"))).collect::<rusqlite::Result<_>>()?)
+        Ok(lines
+            .filter(|line| !matches!(line.as_deref(), Ok("ok")))
+            .collect::<rusqlite::Result<_>>()?)
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) fn warn_of(
     run: &mut Run,
 ) -> Result<(), Stopped> {
     let is_missing = |id: &EntryId| -> Result<bool, Stopped> {
-        Ok(!spool.holds(id)? && run.sync.fingerprint(id).map_err(stopped)?.is_none())
+        Ok(!spool.holds(id)? && run.sync.fingerprints(&[id]).map_err(stopped)?.is_empty())
     };
     let mut slips = Vec::new();
     if let Some(parent) = entry.id.parent()
@@ -30,7 +30,7 @@ pub(super) fn warn_of(
         }
     }
     if let Some(stable_id) = entry.stable_id.as_ref().filter(|_| !is_complete)
-        && let Some(old) = run.sync.holder(stable_id, &entry.id).map_err(stopped)?
+        && let Some(old) = run.sync.holders(&[stable_id]).map_err(stopped)?.of(stable_id, &entry.id)
         && old.is_live
         && !spool.holds(&old.id)?
         && !spool.may_remove(&old.id)?

@@ -1,18 +1,16 @@
 //! A feed as the API shows and takes it.
 
-use std::sync::atomic::Ordering;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use tributary_catalog::{ChangeFilter, Permission, Reader, Subject};
 use tributary_model::{ChangeKind, Invalid, limits};
 
+use crate::FeedTarget;
 use crate::api::lists::Listed;
 use crate::api::wire::{At, Labels};
 use crate::feeds::{Kept, Plan};
 use crate::http::{Call, Result, Status};
-use crate::{FeedTarget, lock};
 
 #[skip_serializing_none]
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

@@ -44,8 +44,13 @@ pub(super) fn add(routes: &mut Routes) {
         "POST L/metadataJobs/{metadataJob}:cancel",
         |call, _: NoBody, _: NoBody| {
             let kept = find(call, &call.catalog.read()?, "cancel")?;
-            let is_under_way = kept.expires.is_none() && call.daemon.cancel_task(&call.name, &call.user)?;
-            if is_under_way { Ok(NoBody {}) } else { Err(Status::precondition("the job has ended")) }
+            let is_under_way =
+                kept.expires.is_none() && call.daemon.cancel_task(&call.name, &call.user)?;
+            if is_under_way {
+                Ok(NoBody {})
+            } else {
+                Err(Status::precondition("the job has ended"))
+            }
         },
     );
 }
@@ -94,7 +99,12 @@ impl Kept {
         self.job
     }
 
-    fn save(&mut self, Task { daemon, catalog, .. }: &Task, state: JobState, message: String) -> Result<()> {
+    fn save(
+        &mut self,
+        Task { daemon, catalog, .. }: &Task,
+        state: JobState,
+        message: String,
+    ) -> Result<()> {
         let (now, has_ended) = (At::now(), state != JobState::Running);
         self.job.status = JobStatus {
             state: Some(state),
@@ -197,9 +207,12 @@ fn run(
 pub(super) fn fail_abandoned(daemon: &Arc<Daemon>) -> Result<()> {
     let is_open = |kept: &Kept| kept.expires.is_none();
     let all = daemon.catalog.read()?.documents("metadataJobs", "")?;
-    for task in all.into_iter().filter(is_open).filter_map(|kept| daemon.task(&kept.job.name).ok()) {
+    for task in all.into_iter().filter(is_open).filter_map(|kept| daemon.task(&kept.job.name).ok())
+    {
         // It may have ended just before its name was free.
-        let Some(mut kept) = daemon.catalog.read()?.document(&task.name)?.filter(is_open) else { continue };
+        let Some(mut kept) = daemon.catalog.read()?.document(&task.name)?.filter(is_open) else {
+            continue;
+        };
         kept.save(&task, JobState::Failed, Cause::Shutdown.to_string())?;
     }
     Ok(())

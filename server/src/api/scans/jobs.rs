@@ -176,7 +176,11 @@ fn allow_schedule(daemon: &Daemon, scan: &Kept) -> Result<()> {
 }
 
 /// Does nothing if the scan has been deleted meanwhile.
-fn save(Task { daemon, catalog, .. }: &Task, job: &DataScanJob, results: Option<Results>) -> Result<()> {
+fn save(
+    Task { daemon, catalog, .. }: &Task,
+    job: &DataScanJob,
+    results: Option<Results>,
+) -> Result<()> {
     let expires = job.end_time.map(|end| end.plus(daemon.setup().settings().retention.jobs));
     let has_results = results.is_some();
     if let Some(results) = results.filter(|_| {
@@ -231,7 +235,10 @@ pub(crate) fn fail_abandoned(daemon: &Arc<Daemon>) -> Result<()> {
     let all = daemon.catalog.read()?.documents("jobs", "")?;
     for task in all.into_iter().filter(is_open).filter_map(|job| daemon.task(&job.0.name).ok()) {
         // It may have ended just before its name was free.
-        let Some(Expiring(job, _)) = daemon.catalog.read()?.document(&task.name)?.filter(is_open) else { continue };
+        let Some(Expiring(job, _)) = daemon.catalog.read()?.document(&task.name)?.filter(is_open)
+        else {
+            continue;
+        };
         let (state, message) = (Some(ScanJobState::Failed), Cause::Shutdown.to_string());
         save(&task, &DataScanJob { state, message, end_time: Some(At::now()), ..job }, None)?;
     }

@@ -97,8 +97,13 @@ pub(super) fn add(routes: &mut Routes) {
             let reader = call.catalog.read()?;
             let job = find(call, &reader, "run")
                 .and_then(|_| jobs::find(&call.daemon, &reader, &call.name))?;
-            let is_under_way = job.end_time.is_none() && call.daemon.cancel_task(&job.name, &call.user)?;
-            if is_under_way { Ok(NoBody {}) } else { Err(Status::precondition("the job has ended")) }
+            let is_under_way =
+                job.end_time.is_none() && call.daemon.cancel_task(&job.name, &call.user)?;
+            if is_under_way {
+                Ok(NoBody {})
+            } else {
+                Err(Status::precondition("the job has ended"))
+            }
         },
     );
 }

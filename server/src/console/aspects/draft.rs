@@ -1,12 +1,13 @@
 //! An aspect as a form holds it: a tree of texts in the shape of its template.
 //!
-//! A field's name in the form is its place in the tree, as in `f.2.0`. A list has an item for each
+//! A field's name in the form is its place in the tree, as in `f.2.0`, by the indexes that a template never changes.
+//! A list has an item for each
 //! such name that is sent, whose value is its key if the list is a map.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 use tributary_model::{FieldType, Template};
 
 use crate::console::Fields;
@@ -51,7 +52,7 @@ impl Origin<'_> {
         }
     }
 
-    fn field(&self, at: usize, name: &str) -> Self {
+    fn field(&self, Template { name, index: at, .. }: &Template) -> Self {
         match self {
             Self::Data(data) => Self::Data(&data[name]),
             Self::Form(form, place) => Self::Form(form, format!("{place}.{at}")),
@@ -106,12 +107,12 @@ impl<'t> Draft<'t> {
             _ if depth > DEPTH => Content::Items(Vec::new()),
             FieldType::Record if is_there => {
                 let fields = template.resolved(root).unwrap_or(template).record_fields.iter();
-                let each = |(at, field): (usize, &'t Template)| {
+                let each = |field: &'t Template| {
                     // A record that takes another's shape may be its own ancestor, so it is opened only when asked.
                     let is_there = field.constraints.required && field.type_ref.is_none();
-                    Self::new(root, field, &from.field(at, &field.name), is_there, depth + 1)
+                    Self::new(root, field, &from.field(field), is_there, depth + 1)
                 };
-                Content::Fields(fields.enumerate().map(each).collect())
+                Content::Fields(fields.map(each).collect())
             }
             FieldType::Record => items(template, depth),
             FieldType::Array | FieldType::Map => {
@@ -126,6 +127,18 @@ impl<'t> Draft<'t> {
     pub(super) fn settle(&mut self) -> Option<Value> {
         let data = self.value();
         (!self.has_fault()).then_some(data)
+    }
+
+    /// The same, of a form that started from `start`. A form can't tell an empty value from none, so
+    /// each field that was left alone stays just as it was.
+    pub(super) fn settle_over(&mut self, start: &Value) -> Option<Value> {
+        let (mut data, as_shown) = (self.settle()?, Self::from_data(self.template, start).value());
+        for (name, old) in start.as_object().into_iter().flatten() {
+            if data[name] == as_shown[name] {
+                data[name] = old.clone();
+            }
+        }
+        Some(data)
     }
 
     fn has_fault(&self) -> bool {
@@ -149,9 +162,10 @@ impl<'t> Draft<'t> {
             Content::Text(text) if text.is_empty() => Value::Null,
             Content::Text(text) => {
                 let mut value = match kind {
-                    FieldType::Int | FieldType::Double | FieldType::Bool => {
-                        text.parse().unwrap_or(text.trim().into())
+                    FieldType::Bool => {
+                        text.parse::<bool>().map_or(text.as_str().into(), Value::from)
                     }
+                    FieldType::Int | FieldType::Double => number(text.trim()),
                     FieldType::Datetime => text.trim().into(),
                     _ => text.as_str().into(),
                 };
@@ -169,7 +183,9 @@ impl<'t> Draft<'t> {
                 let (mut keys, mut pairs) = (BTreeSet::new(), Vec::new());
                 for item in given {
                     pairs.push((item.key.clone(), item.item_value()));
-                    if kind == FieldType::Map && !keys.insert(item.key.clone()) {
+                    if kind == FieldType::Map && item.key.is_empty() {
+                        item.fault = Some("this needs a key".into());
+                    } else if kind == FieldType::Map && !keys.insert(item.key.clone()) {
                         item.fault = Some("another item has this key".into());
                     }
                 }
@@ -201,6 +217,13 @@ impl<'t> Draft<'t> {
     }
 }
 
+/// What is no number stays text, for the template to refuse.
+fn number(text: &str) -> Value {
+    let fraction =
+        || text.parse().ok().and_then(Number::from_f64).map_or(text.into(), Value::Number);
+    text.parse::<i64>().map_or_else(|_| fraction(), Value::from)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -209,10 +232,10 @@ mod tests {
 
     fn template() -> Template {
         let fields = json!([
-            {"name": "count", "type": "int", "constraints": {"required": true}},
-            {"name": "limits", "type": "map", "mapItems": {"type": "double"}},
-            {"name": "next", "type": "record", "typeRef": "node"},
-            {"name": "tags", "type": "array"},
+            {"index": 1, "name": "count", "type": "int", "constraints": {"required": true}},
+            {"index": 2, "name": "limits", "type": "map", "mapItems": {"type": "double"}},
+            {"index": 3, "name": "next", "type": "record", "typeRef": "node"},
+            {"index": 4, "name": "tags", "type": "array"},
         ]);
         serde_json::from_value(json!({"type": "record", "typeId": "node", "recordFields": fields}))
             .unwrap()
@@ -226,16 +249,24 @@ mod tests {
     }
 
     #[test]
+    fn empty_values_that_were_left_alone_stay() {
+        let (template, start) = (template(), json!({"count": 1, "limits": {}, "tags": ["", "a"]}));
+        let form = Fields::parse(b"f.1=007&f.4.0.key=&f.4.0=&f.4.1.key=&f.4.1=a");
+        let saved = Draft::from_form(&template, &form).settle_over(&start);
+        assert_eq!(saved, Some(json!({"count": 7, "limits": {}, "tags": ["", "a"]})));
+    }
+
+    #[test]
     fn a_form_gains_and_loses_items_and_passes_over_blank_ones() {
         let settle =
             |form: &str| Draft::from_form(&template(), &Fields::parse(form.as_bytes())).settle();
-        let tags = "f.0=+7+&f.3.0.key=&f.3.0=a&f.3.1.key=&f.3.1=b";
-        assert_eq!(settle(&format!("{tags}&drop=f.3.0")), Some(json!({"count": 7, "tags": ["b"]})));
+        let tags = "f.1=+7+&f.4.0.key=&f.4.0=a&f.4.1.key=&f.4.1=b";
+        assert_eq!(settle(&format!("{tags}&drop=f.4.0")), Some(json!({"count": 7, "tags": ["b"]})));
         assert_eq!(
-            settle(&format!("{tags}&add=f.3")),
+            settle(&format!("{tags}&add=f.4")),
             Some(json!({"count": 7, "tags": ["a", "b"]}))
         );
-        assert_eq!(settle("f.0=1&f.1.0.key=a&f.1.0=1&f.1.1.key=a&f.1.1=2"), None);
-        assert_eq!(settle("f.0=1.5"), None);
+        assert_eq!(settle("f.1=1&f.2.0.key=a&f.2.0=1&f.2.1.key=a&f.2.1=2"), None);
+        assert_eq!(settle("f.1=1.5"), None);
     }
 }

@@ -63,7 +63,8 @@ impl Form<'_> {
         match &draft.content {
             Content::Text(text) => self.input(draft, place, text, words),
             Content::Fields(all) => {
-                let mut all: Vec<_> = all.iter().enumerate().collect();
+                let mut all: Vec<_> =
+                    all.iter().map(|field| (field.template.index, field)).collect();
                 all.sort_by_key(|(_, field)| field.template.annotations.display_order);
                 html! { .record { @for (at, field) in all { (self.field(field, &format!("{place}.{at}"))) } } }
             }

@@ -10,11 +10,11 @@ use tributary_catalog::{Permission, Presence};
 use tributary_model::{
     AspectData, AspectInput, AspectKey, AspectType, EntryInput, TypeKind, TypeName, Writer,
 };
-use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) use view::data;
 
 use super::Address;
+use super::address::digest;
 use super::entry::Subject;
 use super::frame::Done;
 use super::icons::Icon;
@@ -141,6 +141,12 @@ impl<'a> Editing<'a> {
         let name = TypeName::from(subject.visit.query.get("edit"));
         subject.reader.among_types(|types| types.aspect(&name).map(drop))?;
         let (found, key) = (subject.reader.types().aspect(&name)?, key_here(subject, &name));
+        if subject.details.removed {
+            return Err(Status::new(
+                Code::NotFound,
+                format!("{} is gone from its source", subject.name.dotted()),
+            ));
+        }
         if !may_edit(subject, found) {
             return Err(Status::new(
                 Code::PermissionDenied,
@@ -157,8 +163,12 @@ impl<'a> Editing<'a> {
         Ok(Self { found, key, start, is_removable })
     }
 
+    fn data(&self) -> Value {
+        self.start.as_ref().and_then(AspectData::read).unwrap_or(json!({}))
+    }
+
     fn version(&self) -> String {
-        format!("{:x}", xxh3_64(self.start.as_ref().map_or("", AspectData::as_str).as_bytes()))
+        digest(self.start.as_ref().map_or("", AspectData::as_str))
     }
 
     fn back(&self, subject: &Subject<'_>) -> Address {
@@ -176,17 +186,14 @@ pub(super) fn editor(subject: &Subject<'_>) -> Result<Markup> {
     let template = &editing.found.metadata_template;
     let mut draft = match sent.given("about") {
         Some(_) => Draft::from_form(template, sent),
-        None => Draft::from_data(
-            template,
-            &editing.start.as_ref().and_then(AspectData::read).unwrap_or(json!({})),
-        ),
+        None => Draft::from_data(template, &editing.data()),
     };
     if subject.visit.action() == "save" {
         draft.settle();
     }
     let content = html! {
         form.card.padded.editor method="post" novalidate {
-            (hidden("about", "aspect")) (hidden("version", editing.version()))
+            (hidden("about", "aspect")) (hidden("version", subject.visit.version(editing.version())))
             // Enter presses the first button.
             button.unseen name="do" value="save" tabindex="-1" aria-hidden="true" {}
             @if !editing.found.description.is_empty() { p.muted { (sentence(&editing.found.description)) } }
@@ -208,16 +215,17 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Option<Address>> {
     let data = match visit.action() {
         "save" => {
             let mut draft = Draft::from_form(&editing.found.metadata_template, &visit.form);
-            Some(draft.settle().ok_or_else(|| Status::invalid("some fields need another look"))?)
+            Some(
+                draft
+                    .settle_over(&editing.data())
+                    .ok_or_else(|| Status::invalid("some fields need another look"))?,
+            )
         }
         "remove" => None,
         // An item was added or taken away.
         _ => return Ok(None),
     };
-    if visit.form.get("version") != editing.version() {
-        let why = "the aspect has changed since you opened this form; save again to replace it";
-        return Err(Status::new(Code::Aborted, why));
-    }
+    visit.check_version(&editing.version())?;
     write(subject, &editing.key, data.as_ref())?;
     Ok(Some(editing.back(subject).after(if data.is_some() { Done::Saved } else { Done::Removed })))
 }

@@ -106,6 +106,23 @@ document.addEventListener("input", (event) => {
   }
 });
 
+/** Whether an editor holds what would be lost by leaving. */
+let isUnsaved = false;
+/** @param {Event} event */
+const isOfEditor = (event) => /** @type {Element} */ (event.target).closest(".editor") !== null;
+document.addEventListener("input", (event) => {
+  isUnsaved ||= isOfEditor(event);
+});
+for (const name of ["submit", "click"]) {
+  document.addEventListener(name, (event) => {
+    const isLeaving = name === "submit" || event.target instanceof HTMLAnchorElement;
+    isUnsaved &&= !(isLeaving && isOfEditor(event));
+  });
+}
+addEventListener("beforeunload", (event) => {
+  if (isUnsaved) event.preventDefault();
+});
+
 document.addEventListener("keydown", (event) => {
   const isTyping = /** @type {Element} */ (event.target).closest("input, textarea, select");
   const search = document.querySelector("input#q");
@@ -120,8 +137,9 @@ const address = new URL(location.href);
 if (address.searchParams.has("done")) {
   toast(document.getElementById("toast")?.textContent ?? "");
   address.searchParams.delete("done");
-  history.replaceState(null, "", address);
 }
+// Also of a form that came back, so that going back to it does not ask to send it again.
+history.replaceState(null, "", address);
 
 const side = document.querySelector(".side");
 const current = side?.querySelector("[aria-current]");

@@ -2,26 +2,20 @@
 
 use maud::{Markup, Render, html};
 use serde_json::Value;
-use tributary_model::{AspectKey, Columns, Schema};
+use tributary_model::{AspectKey, Schema};
 
 use super::columns::{Marks, profiles, sensitivity_chip, shares};
 use super::{Subject, description, terms};
 use crate::console::aspects;
 use crate::console::widgets::{bar, facts, label, number, percent, said, section};
-use crate::http::{Code, Result, Status};
 
-pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
-    let data = subject.aspect("schema");
-    let schema = data.and_then(|data| data.read::<Schema<'_>>()).unwrap_or_default();
+pub(super) fn overview(subject: &Subject<'_>) -> Markup {
+    let schema =
+        subject.aspect("schema").and_then(|data| data.read::<Schema<'_>>()).unwrap_or_default();
     let Some((path, field)) =
         schema.flattened().into_iter().find(|(path, _)| *path == subject.column)
     else {
-        let columns = data.map(Columns::of).transpose()?.unwrap_or_default();
-        let why = columns
-            .require(&subject.column)
-            .err()
-            .map(|why| why.within(subject.name.dotted()).to_string());
-        return Err(Status::new(Code::NotFound, why.unwrap_or_default()));
+        return html! {};
     };
     let (marks, profiles) = (Marks::new(subject, &schema), profiles(subject));
     let code = |text: &str| said(text).map(|text| html! { span.name { (text) } });
@@ -34,7 +28,7 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
         ("Personal data", sensitivity(subject)),
     ];
     let notes = field.annotations.iter().map(|(key, value)| (key.as_str(), said(value)));
-    Ok(html! {
+    html! {
         (facts(own.into_iter().chain(notes)))
         (description(subject, &field.description))
         @if let Some(found) = profiles.get(&*field.name).filter(|_| !path.is_nested()) {
@@ -42,7 +36,7 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
         }
         (terms::list(subject))
         (aspects::list(subject))
-    })
+    }
 }
 
 fn sensitivity(subject: &Subject<'_>) -> Option<Markup> {

@@ -9,7 +9,8 @@ mod terms;
 use maud::{Markup, html};
 use tributary_catalog::{Details, Found, Permission, Reader, Summary};
 use tributary_model::{
-    AspectData, AspectKey, ColumnPath, Descriptions, EntryName, GlossaryName, GroupName, Role,
+    AspectData, AspectKey, ColumnPath, Columns, Descriptions, EntryName, GlossaryName, GroupName,
+    Role,
 };
 
 pub(super) use overview::description;
@@ -19,7 +20,7 @@ use super::icons::Icon;
 use super::widgets::{Tone, badge, copy_button, crumbs, entry_link, heading, link_button, notice};
 use super::{Address, Page, Visit, aspects, glossary, graph, history, insights, tree};
 use crate::api::sources;
-use crate::http::Result;
+use crate::http::{Code, Result, Status};
 
 /// An entry, as one snapshot has it.
 pub(super) struct Subject<'a> {
@@ -38,6 +39,14 @@ impl<'a> Subject<'a> {
         let details = reader.details(name)?;
         let descriptions = Descriptions::new(&details.layers);
         let column = ColumnPath::stored(visit.query.get("column").into());
+        let schema =
+            details.entry.aspects.get(&AspectKey::system("schema")).filter(|_| !column.is_entry());
+        let columns =
+            schema.map(|schema| Columns::of(&schema.data)).transpose()?.unwrap_or_default();
+        columns.require(&column).map_err(|why| {
+            let kept = "what people wrote of a column that was dropped is on its table's page";
+            Status::new(Code::NotFound, format!("{} ({kept})", why.within(name.dotted())))
+        })?;
         Ok(Self { visit, reader, name, details, descriptions, column })
     }
 
@@ -113,7 +122,7 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
     let content = match tab {
         _ if !visit.query.get("edit").is_empty() => aspects::editor(&subject)?,
         _ if visit.query.given("term").is_some() => terms::picker(&subject)?,
-        Tab::Overview if is_column => column::overview(&subject)?,
+        Tab::Overview if is_column => column::overview(&subject),
         Tab::Overview => overview::overview(&subject)?,
         Tab::Insights => insights::tab(&subject)?,
         Tab::Relationships => graph::tab(visit, reader, &tree::whole(name))?,

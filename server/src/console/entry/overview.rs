@@ -114,7 +114,9 @@ fn contents(visit: &Visit, reader: &Reader, parent: &Found, is_expected: bool) -
     };
     let list = html! {
         @if children.is_empty() {
-            (empty(Icon::Folder, "There is nothing in it", "It is empty, or the source's filters leave out all that it holds."))
+            (empty(Icon::Folder, "There is nothing in it", html! {
+                "It is empty, its source's filters leave out all that it holds, or " a href="/sources" { "its source's syncs" } " have failed."
+            }))
         } @else {
             (table(&["Name", "Type", "Columns", "Description"], rows))
         }

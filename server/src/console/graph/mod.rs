@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, html};
 use tributary_catalog::{Found, Joining, Reader};
 use tributary_model::{EntryName, Join};
-use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) use joins::{condition, judge, kind};
 
+use super::address::digest;
 use super::icons::Icon;
 use super::widgets::{counted, empty, number, section, table};
 use super::{Address, Visit, assets};
@@ -110,11 +110,6 @@ impl Graph {
     fn condition(&self, edge: &Edge) -> String {
         condition(&edge.join, edge.ends.map(|at| &*self.nodes[at].label))
     }
-}
-
-/// A short name for something, for addresses.
-fn digest(name: &impl ToString) -> String {
-    format!("{:012x}", xxh3_64(name.to_string().as_bytes()) >> 16)
 }
 
 pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> {

@@ -79,7 +79,7 @@ fn description(subject: &Subject<'_>) -> Markup {
     let columns: Vec<_> = texts.into_iter().map(|(path, text)| (path.to_string(), text)).collect();
     let actions = html! {
         (managed_switch(subject, "descriptions"))
-        @if subject.may("entries", "update") { (link_button(Icon::Edit, "Edit", subject.address().with("edit", "descriptions"))) }
+        @if subject.may("entries", "update") { (link_button(Icon::Edit, "Write your own", subject.address().with("edit", "overview"))) }
     };
     html! { #descriptions { (section("Description", actions, described(&own, &columns))) } }
 }

@@ -3,9 +3,9 @@
 use maud::{Markup, html};
 use serde_json::json;
 use tributary_model::{AspectKey, SampleQuery};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{address, managed_switch, published};
+use crate::console::address::digest;
 use crate::console::entry::Subject;
 use crate::console::frame::Done;
 use crate::console::icons::Icon;
@@ -19,7 +19,7 @@ const SOURCES: [(&str, &str, &str); 2] =
 
 /// A run may reorder the list while someone edits, so a query is known by what it says.
 fn id(query: &SampleQuery) -> String {
-    format!("q{:x}", xxh3_64(json!([query.description, query.sql]).to_string().as_bytes()))
+    format!("q{}", digest(&json!([query.description, query.sql])))
 }
 
 fn source(query: &SampleQuery) -> &'static str {
@@ -97,7 +97,7 @@ fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
             (hidden("about", "insights")) (hidden("query", if is_new { NEW.into() } else { id(query) }))
             .field {
                 label for="question" { "Question" }
-                input #question name="question" autofocus value=(visit.typed("question", query.description.as_deref().unwrap_or_default()));
+                textarea.short #question name="question" autofocus { "\n" (visit.typed("question", query.description.as_deref().unwrap_or_default())) }
             }
             (text_area("sql", "SQL", visit.typed("sql", &query.sql), true))
             fieldset.field {
@@ -112,7 +112,7 @@ fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
             footer {
                 button.primary name="do" value="save" { "Save" }
                 a.button href=(address(subject).at("queries")) { "Cancel" }
-                @if !is_new { button.danger name="do" value="remove" data-confirm="Remove this query?" { "Remove" } }
+                @if !is_new { button.danger name="do" value="remove" data-confirm=(if source(query) == "USER" { "Remove this query?" } else { "Remove this query? The next run may write it again, unless the questions are user managed." }) { "Remove" } }
             }
         }
     }

@@ -47,7 +47,8 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 }
 
 fn cause(error: &tokio_postgres::Error) -> String {
-    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let chain =
+        std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     let root = || chain.last().map(ToString::to_string).unwrap_or_default();
     error.as_db_error().map_or_else(root, |refusal| refusal.message().into())
 }
@@ -57,40 +58,60 @@ impl Link {
         let reactor = REACTOR.as_ref().map_err(|error| Error::Store(error.to_string()))?;
         let _within = reactor.enter();
         let dial = |PostgresLogin { mut config, tls }| {
-            config.application_name(&server.process).keepalives_idle(PROBE).keepalives_interval(PROBE);
+            config
+                .application_name(&server.process)
+                .keepalives_idle(PROBE)
+                .keepalives_interval(PROBE);
             config.keepalives_retries(3).tcp_user_timeout(4 * PROBE);
             block_on(tokio::time::timeout(CONNECT_TIMEOUT, config.connect(tls)))
         };
         let mut dialed = dial(server.login());
-        let is_refused = matches!(&dialed, Ok(Err(error)) if error.code() == Some(&SqlState::INVALID_PASSWORD));
+        let is_refused =
+            matches!(&dialed, Ok(Err(error)) if error.code() == Some(&SqlState::INVALID_PASSWORD));
         if let Some(login) = is_refused.then(|| server.renewed_login()).flatten() {
             dialed = dial(login);
         }
         let (client, connection) = dialed
             .map_err(|_| format!("no answer within {CONNECT_TIMEOUT:?}"))
             .and_then(|dialed| dialed.map_err(|error| cause(&error)))
-            .map_err(|why| Error::Unavailable(format!("can't connect to the store {}: {why}", server.label)))?;
-        let mut link = Self { client, connection: Connection(Some(Box::pin(connection))), statements: HashMap::default() };
+            .map_err(|why| {
+                Error::Unavailable(format!("can't connect to the store {}: {why}", server.label))
+            })?;
+        let mut link = Self {
+            client,
+            connection: Connection(Some(Box::pin(connection))),
+            statements: HashMap::default(),
+        };
         link.wait(async |client| client.batch_execute(SETTINGS).await)?;
         Ok(link)
     }
 
     /// After [`Error::Unavailable`], the link is of no more use.
-    pub(super) fn wait<T>(&mut self, request: impl AsyncFnOnce(&Client) -> Outcome<T>) -> Result<T> {
-        let (mut request, connection, mut end) = (pin!(request(&self.client)), &mut self.connection.0, None);
+    pub(super) fn wait<T>(
+        &mut self,
+        request: impl AsyncFnOnce(&Client) -> Outcome<T>,
+    ) -> Result<T> {
+        let (mut request, connection, mut end) =
+            (pin!(request(&self.client)), &mut self.connection.0, None);
         let outcome = block_on(poll_fn(|context| {
             if let Poll::Ready(outcome) = request.as_mut().poll(context) {
                 return Poll::Ready(outcome);
             }
-            if let Some(Poll::Ready(ended)) = connection.as_mut().map(|it| it.as_mut().poll(context)) {
+            if let Some(Poll::Ready(ended)) =
+                connection.as_mut().map(|it| it.as_mut().poll(context))
+            {
                 (*connection, end) = (None, ended.err());
             }
             request.as_mut().poll(context)
         }));
         outcome.map_err(|error| {
-            let is_fatal = error.as_db_error().is_some_and(|it| it.parsed_severity() != Some(Severity::Error));
+            let is_fatal =
+                error.as_db_error().is_some_and(|it| it.parsed_severity() != Some(Severity::Error));
             match error.is_closed() || is_fatal || connection.is_none() {
-                true => Error::Unavailable(format!("the connection to the store was lost: {}", cause(&end.unwrap_or(error)))),
+                true => Error::Unavailable(format!(
+                    "the connection to the store was lost: {}",
+                    cause(&end.unwrap_or(error))
+                )),
                 false => Error::Store(format!("the store failed: {}", cause(&error))),
             }
         })

@@ -75,15 +75,23 @@ impl Postgres {
                 Err(error)
             }
             (Some(Err(_)) | None, Transaction::Failed(first)) => Err(first.clone()),
-            (outcome, _) => outcome.unwrap_or(Err(Error::Unavailable("the connection to the store was lost".into()))),
+            (outcome, _) => outcome
+                .unwrap_or(Err(Error::Unavailable("the connection to the store was lost".into()))),
         }
     }
 
     /// The cells of the last row that some statements give, as text.
     fn ask(&self, sql: &str) -> Result<Vec<String>> {
-        let messages = self.on_link(|link| link.wait(async |client| client.simple_query(sql).await))?;
-        let row = messages.iter().rev().find_map(|it| if let SimpleQueryMessage::Row(row) = it { Some(row) } else { None });
-        Ok(row.iter().flat_map(|row| (0..row.len()).map(|at| row.get(at).unwrap_or_default().into())).collect())
+        let messages =
+            self.on_link(|link| link.wait(async |client| client.simple_query(sql).await))?;
+        let row = messages
+            .iter()
+            .rev()
+            .find_map(|it| if let SimpleQueryMessage::Row(row) = it { Some(row) } else { None });
+        Ok(row
+            .iter()
+            .flat_map(|row| (0..row.len()).map(|at| row.get(at).unwrap_or_default().into()))
+            .collect())
     }
 
     fn begin(&self, sql: &str) -> Result<Vec<String>> {
@@ -96,7 +104,8 @@ impl Postgres {
         let [mut size, most] = FETCHES;
         loop {
             let fetch = format!("FETCH {size} FROM {cursor}");
-            let rows = self.on_link(|link| link.wait(async |client| client.query_typed(&fetch, &[]).await))?;
+            let rows = self
+                .on_link(|link| link.wait(async |client| client.query_typed(&fetch, &[]).await))?;
             for row in &rows {
                 if !visit(row)? {
                     return Ok(());
@@ -120,10 +129,12 @@ fn prepared(link: &mut Link, sql: &str) -> Result<Statement> {
 
 /// An `INSERT` of one row, as one that takes an array for each column.
 fn in_bulk(link: &mut Link, sql: &str) -> Result<Option<Statement>> {
-    let parts = sql.split_once("VALUES (").and_then(|(start, rest)| Some((start, rest.split_once(')')?.1)));
+    let parts =
+        sql.split_once("VALUES (").and_then(|(start, rest)| Some((start, rest.split_once(')')?.1)));
     let Some((start, end)) = parts else { return Ok(None) };
     let single = prepared(link, sql)?;
-    let arrays: Vec<_> = single.params().iter().zip(1..).map(|(kind, at)| format!("?{at}::{kind}[]")).collect();
+    let arrays: Vec<_> =
+        single.params().iter().zip(1..).map(|(kind, at)| format!("?{at}::{kind}[]")).collect();
     prepared(link, &format!("{start}SELECT * FROM unnest({}){end}", arrays.join(", "))).map(Some)
 }
 
@@ -131,7 +142,9 @@ impl Driver for Postgres {
     fn run(&self, sql: &str) -> Result<()> {
         self.ask(sql)?;
         // In a failed transaction, only a rollback to a savepoint succeeds.
-        self.transaction.replace_with(|old| if let Transaction::None = old { Transaction::None } else { Transaction::Open });
+        self.transaction.replace_with(|old| {
+            if let Transaction::None = old { Transaction::None } else { Transaction::Open }
+        });
         Ok(())
     }
 
@@ -147,10 +160,15 @@ impl Driver for Postgres {
             if let Some(statement) = in_bulk(link, sql)? {
                 let column = |at| rows.iter().map(|row| &row[at]).collect::<Vec<&Cell<'_>>>();
                 let columns: Vec<_> = (0..statement.params().len()).map(column).collect();
-                return link.wait(async |client| client.execute_raw(&statement, &columns).await).map(drop);
+                return link
+                    .wait(async |client| client.execute_raw(&statement, &columns).await)
+                    .map(drop);
             }
             let statement = prepared(link, sql)?;
-            link.wait(async |client| try_join_all(rows.iter().map(|row| client.execute_raw(&statement, *row))).await).map(drop)
+            link.wait(async |client| {
+                try_join_all(rows.iter().map(|row| client.execute_raw(&statement, *row))).await
+            })
+            .map(drop)
         })
     }
 
@@ -159,7 +177,11 @@ impl Driver for Postgres {
             let statement = prepared(link, sql)?;
             link.wait(async |client| client.query(&statement, &parameters(cells)).await)
         })?;
-        rows.iter().map(|row| visit(row)).find(|more| !matches!(more, Ok(true))).unwrap_or(Ok(true)).map(drop)
+        rows.iter()
+            .map(|row| visit(row))
+            .find(|more| !matches!(more, Ok(true)))
+            .unwrap_or(Ok(true))
+            .map(drop)
     }
 
     fn stream(&self, sql: &str, cells: &[Cell<'_>], visit: Visit<'_>) -> Result<()> {
@@ -167,10 +189,12 @@ impl Driver for Postgres {
             return self.query(sql, cells, visit);
         }
         let cursor = format!("stream_{}", self.cursors.replace(self.cursors.get() + 1));
-        let streamed = self.execute(&format!("DECLARE {cursor} NO SCROLL CURSOR FOR {sql}"), cells).and_then(|_| {
-            let fetched = self.fetch_all(&cursor, visit);
-            fetched.and(self.ask(&format!("CLOSE {cursor}")).map(drop))
-        });
+        let streamed = self
+            .execute(&format!("DECLARE {cursor} NO SCROLL CURSOR FOR {sql}"), cells)
+            .and_then(|_| {
+                let fetched = self.fetch_all(&cursor, visit);
+                fetched.and(self.ask(&format!("CLOSE {cursor}")).map(drop))
+            });
         self.cursors.set(self.cursors.get() - 1);
         streamed
     }
@@ -193,7 +217,9 @@ impl Driver for Postgres {
             return Err(error.clone());
         }
         self.ask("COMMIT").map_err(|error| match error {
-            Error::Unavailable(why) => Error::Unavailable(format!("{why}; the write may still have taken effect")),
+            Error::Unavailable(why) => {
+                Error::Unavailable(format!("{why}; the write may still have taken effect"))
+            }
             other => other,
         })?;
         self.transaction.replace(Transaction::None);
@@ -202,7 +228,9 @@ impl Driver for Postgres {
 
     fn roll_back(&self) {
         if !matches!(self.transaction.replace(Transaction::None), Transaction::None) {
-            self.link.borrow_mut().take_if(|link| link.wait(async |client| client.batch_execute("ROLLBACK").await).is_err());
+            self.link.borrow_mut().take_if(|link| {
+                link.wait(async |client| client.batch_execute("ROLLBACK").await).is_err()
+            });
         }
     }
 
@@ -216,9 +244,17 @@ impl Driver for Postgres {
             [server, ..] if server.parse().is_ok_and(|server: u32| server < OLDEST_SERVER) => {
                 format!("the server is PostgreSQL {server}; a store needs {OLDEST_SERVER} or later")
             }
-            [_, "UTF8", "t", _] => return Ok(self.ask("SELECT version FROM format")?.concat().parse().unwrap_or(usize::MAX)),
+            [_, "UTF8", "t", _] => {
+                return Ok(self
+                    .ask("SELECT version FROM format")?
+                    .concat()
+                    .parse()
+                    .unwrap_or(usize::MAX));
+            }
             [_, "UTF8", _, "f"] => return Ok(0),
-            [_, "UTF8", ..] => "its schema `tributary` is not a Tributary store, and was left untouched".into(),
+            [_, "UTF8", ..] => {
+                "its schema `tributary` is not a Tributary store, and was left untouched".into()
+            }
             _ => "a store needs a database whose encoding is UTF8".into(),
         };
         Err(Error::Store(refusal))
