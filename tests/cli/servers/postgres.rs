@@ -153,7 +153,7 @@ fn partitions_are_part_of_their_table_and_neither_they_nor_tables_add_queries() 
     );
     project.source(&as_user(&server.url, "parts_reader:x"), "exclude = ['stats']");
     let statements = || {
-        let calls = "SELECT coalesce(sum(calls), 0)::bigint FROM stats.pg_stat_statements WHERE userid = 'parts_reader'::regrole";
+        let calls = "SELECT coalesce(sum(calls), 0)::bigint FROM stats.pg_stat_statements WHERE userid = 'parts_reader'::regrole AND query LIKE 'DECLARE%'";
         let before = server.number(calls);
         project.sync(0);
         server.number(calls) - before

@@ -1,6 +1,7 @@
 //! PostgreSQL: its databases and their schemas.
 
 mod columns;
+mod fingerprints;
 mod queries;
 mod relations;
 
@@ -9,11 +10,12 @@ use std::collections::HashMap;
 use tributary_sdk::aspects::Properties;
 use tributary_sdk::sql::{Parameter, Server, Session};
 use tributary_sdk::{
-    Emitter, Entry, Error, ErrorKind, Id, Result, Scope, Status, filter, fully_qualified_name,
-    progress,
+    Emitter, Entry, Error, ErrorKind, Id, Result, Scope, Status, filter, fully_qualified_name, log,
+    progress, state,
 };
 
 use crate::{Options, tables_and_views};
+use fingerprints::Fingerprints;
 
 const SYSTEM: &str = "postgresql";
 
@@ -42,7 +44,7 @@ struct Place<'a> {
     /// OIDs are unique only within this: the cluster, and the database in it.
     identity: String,
     database: &'a Container,
-    /// The schemas in scope.
+    /// The schemas to read: those in scope that may have changed.
     schemas: HashMap<i64, Container>,
     /// Every schema's id, as a link may lead to any.
     schema_ids: HashMap<i64, Id>,
@@ -135,25 +137,47 @@ pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Res
 fn read(mut place: Place<'_>, options: &Options, out: &mut Emitter) -> Result<()> {
     let database = place.database;
     let schemas = schemas(place.session, &database.id)?;
+    let fingerprints = match Fingerprints::take(place.session, &place.identity) {
+        Err(error) if error.kind() == ErrorKind::Unreachable => return Err(error),
+        Err(error) => {
+            log::info(&format!(
+                "all schemas are read, as the server gave no fingerprints: {error}"
+            ));
+            None
+        }
+        Ok(fingerprints) => Some(fingerprints),
+    };
+    let fingerprint = |schema: &Container| fingerprints.as_ref().map(|all| all.of(schema.oid));
     out.entry(place.container(Entry::database(&database.id), database, "database", &[]));
+    progress::expect(1);
     for (schema, system) in schemas {
         place.schema_ids.insert(schema.oid, schema.id.clone());
-        if is_wanted(&schema, system, options) {
-            out.entry(place.container(
-                Entry::namespace(&schema.id),
-                &schema,
-                "schema",
-                &[&schema.name],
-            ));
-            place.schemas.insert(schema.oid, schema);
-        } else {
+        if !is_wanted(&schema, system, options) {
             out.mark(&schema.id, Status::Filtered);
+            continue;
+        }
+        progress::expect(1);
+        out.entry(place.container(
+            Entry::namespace(&schema.id),
+            &schema,
+            "schema",
+            &[&schema.name],
+        ));
+        if fingerprint(&schema).is_some_and(|now| state::get(Some(&schema.id)) == Some(now)) {
+            out.mark_scope(Scope::within(&schema.id), Status::Unchanged);
+        } else {
+            place.schemas.insert(schema.oid, schema);
         }
     }
-    let oids = oid_array(place.schemas.keys().copied());
-    progress::expect(1 + place.schemas.len() as u64 + count(place.session, &oids)?.unsigned_abs());
-    relations::read(&place, &oids, out)?;
-    place.schemas.values().for_each(|schema| out.listed(Scope::within(&schema.id)));
+    if !place.schemas.is_empty() {
+        let oids = oid_array(place.schemas.keys().copied());
+        progress::expect(count(place.session, &oids)?.unsigned_abs());
+        relations::read(&place, &oids, out)?;
+    }
+    for schema in place.schemas.values() {
+        out.listed(Scope::within(&schema.id));
+        state::set(Some(&schema.id), &fingerprint(schema).unwrap_or_default());
+    }
     out.listed(Scope::within(&database.id));
     Ok(())
 }

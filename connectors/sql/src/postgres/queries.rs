@@ -80,19 +80,25 @@ pub(super) const RELATIONS: &str = concat!(
     "order by c.oid"
 );
 
+/// Table by table, so that rows flow at once and a few schemas cost little.
 /// A default names no column, so it can be printed without opening its table.
 macro_rules! columns_where {
     ($($condition:tt)*) => {
         concat!(
-            "select a.attrelid, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.atttypid, a.attnotnull,
-                    case when a.attgenerated = '' then pg_get_expr(f.adbin, 0) end, d.description,
-                    a.attidentity, a.attgenerated
-             from pg_attribute a join pg_class c on c.oid = a.attrelid
-             left join pg_attrdef f on (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
-             left join pg_description d on (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
-             where a.attnum > 0 and not a.attisdropped and ",
+            "select c.oid, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.atttypid, a.attnotnull,
+                    case when a.atthasdef and a.attgenerated = ''
+                         then (select pg_get_expr(adbin, 0) from pg_attrdef where (adrelid, adnum) = (c.oid, a.attnum)) end,
+                    a.description, a.attidentity, a.attgenerated
+             from (select oid from pg_class c where ",
             $($condition)*,
-            " order by a.attrelid, a.attnum"
+            " order by oid offset 0) c,
+             lateral (select attnum, attname, atttypid, atttypmod, attnotnull, atthasdef, attidentity, attgenerated, description
+                      from pg_attribute
+                      left join (select objsubid, description from pg_description
+                                 where (objoid, classoid) = (c.oid, 'pg_class'::regclass) order by objsubid offset 0) d
+                        on objsubid = attnum
+                      where attrelid = c.oid and attnum > 0 and not attisdropped offset 0) a
+             order by c.oid, a.attnum"
         )
     };
 }
