@@ -45,8 +45,18 @@ fn every_json_output_is_pinned() {
     pin("runs", &["runs"]);
     pin("runs_one", &["runs", "2"]);
     insta::assert_snapshot!("export", project.export());
+    pin("verify", &["verify"]);
     pin("purge", &["purge", "db", "--yes"]);
     pin("source_rename", &["source", "rename", "db", "other"]);
+}
+
+#[test]
+fn the_json_of_copying_a_store_is_pinned() {
+    let project = Project::embedded().with_shop();
+    let bytes = project.json(&["backup", "a.db"]);
+    assert_eq!(bytes, serde_json::json!({ "file": "a.db", "bytes": project.read("a.db").len() }));
+    let moved = project.json(&["migrate", "--to", "b.db"]);
+    assert_eq!(moved.as_object().unwrap().keys().collect::<Vec<_>>(), ["from", "to"]);
 }
 
 #[test]

@@ -117,6 +117,21 @@ impl Project {
         self
     }
 
+    /// Where its store is, as `store` would say it.
+    pub(crate) fn store(&self) -> String {
+        self.database
+            .as_ref()
+            .map_or_else(|| self.path(STORE).display().to_string(), |it| it.url.clone())
+    }
+
+    /// Another folder with the same configuration and store.
+    pub(crate) fn peer(&self) -> Self {
+        let mut peer = Self::embedded();
+        peer.write("catalog.toml", self.read("catalog.toml"));
+        peer.env.push(("TRIBUTARY_STORE", self.store()));
+        peer
+    }
+
     /// Runs SQL on the store itself.
     pub(crate) fn tamper(&self, sql: &str) {
         match &self.database {

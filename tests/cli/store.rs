@@ -154,3 +154,58 @@ fn several_processes_write_one_new_store() {
     assert!(syncs.iter_mut().all(|sync| sync.0.wait().unwrap().success()));
     assert_eq!(project.tables().len(), 1800);
 }
+
+#[test]
+fn verify_finds_damage_of_each_kind() {
+    for (damage, finding) in [
+        ("DELETE FROM search_terms WHERE term LIKE '%order%'", "search index"),
+        ("DELETE FROM entries WHERE leaf = 'orders'", "entry"),
+        ("DELETE FROM changes WHERE sequence = 3", "change log"),
+        ("UPDATE entries SET state = 1 WHERE leaf = 'orders'", "orders"),
+        ("DELETE FROM layers WHERE aspect_type LIKE '%schema'", "schema"),
+        ("UPDATE links SET visible = NULL", "does not show what its claims say"),
+    ] {
+        let mut project = Project::shop();
+        project.run(&["verify"]).exits(0).says("sound");
+        project.may_be_damaged = true;
+        project.tamper(damage);
+        project.run(&["verify"]).exits(1).says(finding).says("Restore a backup");
+    }
+}
+
+#[test]
+fn a_backup_taken_during_a_sync_is_a_sound_store_and_overwrites_nothing() {
+    let project = many_tables(2000);
+    project.run(&["backup", "copy.db"]).exits(1).says("no store");
+    let _sync = Background::sync(&project, &[]);
+    wait_until(|| !project.search("t0").is_empty());
+    project.describe("t0", "Kept");
+    project.run(&["backup", "copy.db"]).exits(0);
+    let copy = project.read("copy.db");
+    project.run(&["backup", "copy.db"]).exits(1).says("already exists");
+    assert!(project.read("copy.db") == copy);
+
+    let restored = Project::embedded();
+    restored.source("sqlite:db.sqlite", "[catalog]\nstore = 'copy.db'");
+    restored.write("copy.db", copy);
+    restored.write("db.sqlite", project.read("db.sqlite"));
+    restored.run(&["verify"]).exits(0);
+    restored.sync(0);
+    assert_eq!(
+        (restored.tables().len(), restored.description("t0").unwrap()),
+        (2000, "Kept".into())
+    );
+}
+
+#[test]
+fn names_longer_than_an_index_holds_stay_apart_and_in_order() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let start: String = (0..900).map(|_| random.alphanumeric()).collect();
+    let names = ["a", "b", "c"].map(|end| format!("{start}{end}"));
+    let project =
+        Project::scripted(listing(names.iter().rev().map(|name| table(&format!("s.{name}")))));
+    assert_eq!(project.sync(0), "created 4");
+    project.describe(&format!("s.{}", names[1]), "The second");
+    assert_eq!(project.tables(), names.clone().map(|name| format!("s.{name}")));
+    assert_eq!(names.map(|name| project.description(&name).is_some()), [false, true, false]);
+}

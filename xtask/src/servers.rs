@@ -67,7 +67,7 @@ pub(crate) fn bash(script: &str) -> Command {
     command
 }
 
-/// Runs the tests that need servers, or only those whose names hold `filter`.
+/// Runs the tests that need servers, and then the others on a PostgreSQL store; or only those whose names hold `filter`.
 pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let tests = || {
         let mut command = cargo();
@@ -94,10 +94,15 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let iceberg = Server::start("seaweedfs", &folder("seaweedfs"), &[])?;
     let llama = Server::start("llama", &folder("llama"), &[])?;
     let pubsub = Server::start("pubsub", &folder("pubsub"), &[])?;
-    let skipped = if pubsub.url.is_empty() { &["--skip", "pubsub"][..] } else { &[] };
+    let disks = Server::start("disk", &folder("disks"), &[])?;
+    let optional = [
+        (&pubsub, "pubsub", "the test of Pub/Sub feeds, as Google's emulator is not installed"),
+        (&disks, "full_disk", "the tests of a full disk, as this user may not mount one"),
+    ];
+    let skipped: Vec<_> = optional.iter().filter(|(server, ..)| server.url.is_empty()).collect();
     run(tests()
         .args(["--", "--ignored", filter.unwrap_or("servers::")])
-        .args(skipped)
+        .args(skipped.iter().flat_map(|(_, name, _)| ["--skip", name]))
         .env("TEST_CERTIFICATES", &certificates)
         .env("TEST_NATIVE", target_dir().join("debug"))
         .envs([
@@ -109,13 +114,14 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
             ("TEST_ICEBERG", &iceberg.url),
             ("TEST_LLAMA", &llama.url),
             ("TEST_PUBSUB", &pubsub.url),
+            ("TEST_DISKS", &disks.url),
             ("TEST_PYTHON", &clients()?),
             ("TEST_BROWSER", &output(&mut bash("browser"))?),
             ("TEST_DRIVERS", &output(&mut bash("drivers"))?),
             ("TEST_SPARE_PORT", &free_ports()?.to_string()),
         ]))?;
-    if !skipped.is_empty() {
-        println!("SKIPPED: the test of Pub/Sub feeds, as Google's emulator is not installed");
-    }
+    drop((pgbouncer, mariadb, mysql, hive, iceberg, llama));
+    run(tests().args(filter).env("TEST_STORE", &postgres.url))?;
+    skipped.iter().for_each(|(.., why)| println!("SKIPPED: {why}"));
     Ok(())
 }

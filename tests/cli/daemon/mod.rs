@@ -6,7 +6,7 @@ mod console;
 mod feeds;
 mod limits;
 mod paging;
-mod receiver;
+pub(crate) mod receiver;
 mod reloading;
 mod remote;
 mod routes;
@@ -60,7 +60,7 @@ pub(crate) fn table(name: &str) -> String {
 }
 
 /// Takes connections, and never says a word.
-fn silent_server() -> (TcpListener, u16) {
+pub(crate) fn silent_server() -> (TcpListener, u16) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     (listener, port)
@@ -116,7 +116,7 @@ impl Daemon {
     }
 
     /// Gives its exit status.
-    fn stop(&mut self, signal: &str) -> Option<i32> {
+    pub(crate) fn stop(&mut self, signal: &str) -> Option<i32> {
         self.signal(signal);
         self.child.wait().unwrap().code()
     }
@@ -176,6 +176,11 @@ impl User<'_> {
         }))
     }
 
+    /// Whether it was answered with a success, by a daemon that may die meanwhile.
+    pub(crate) fn is_granted(self, method: &str, path: &str, body: &Value) -> bool {
+        self.request(method, path).body(body.to_string()).send().is_ok_and(|it| it.status() == 200)
+    }
+
     pub(crate) fn ask(self, path: &str) -> Answer {
         self.call("GET", path, &Value::Null)
     }
@@ -229,7 +234,7 @@ impl User<'_> {
     }
 }
 
-fn generic() -> Value {
+pub(crate) fn generic() -> Value {
     json!({ "entryType": format!("{SYSTEM}/entryTypes/generic"), "aspects": { "dataplex-types.global.generic": { "data": {} } } })
 }
 

@@ -10,13 +10,13 @@ use crate::fake::http::{Reply, Request, Server, reply};
 
 pub(super) const SECRET: &str = "a-secret-of-some-length";
 
-pub(super) struct Receiver {
+pub(crate) struct Receiver {
     pub(super) server: Server,
     taken: Arc<Mutex<Vec<Value>>>,
 }
 
 impl Receiver {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         Self::refusing(|_| None)
     }
 
@@ -35,12 +35,12 @@ impl Receiver {
         Self { server, taken }
     }
 
-    pub(super) fn taken(&self) -> Vec<Value> {
+    pub(crate) fn taken(&self) -> Vec<Value> {
         self.taken.lock().unwrap().clone()
     }
 
     /// A `[feeds.ID]` table.
-    pub(super) fn feed(&self, id: &str, more: &str) -> String {
+    pub(crate) fn feed(&self, id: &str, more: &str) -> String {
         let url = &self.server.url;
         format!(
             "[feeds.{id}]\nwebhook = \"{url}/hidden?key=hidden\"\nsecret = \"{SECRET}\"\n{more}\n"
@@ -62,7 +62,7 @@ pub(super) fn is_signed(request: &Request, key: &[u8]) -> bool {
 }
 
 /// Each as `UPDATE orders`, or as `CREATE link`.
-pub(super) fn briefly(changes: &[Value]) -> Vec<String> {
+pub(crate) fn briefly(changes: &[Value]) -> Vec<String> {
     let brief = |change: &Value| {
         let name = change["entryName"].as_str().and_then(|name| name.rsplit('/').next());
         let other = if change["resource"] == "entryLink" { "link" } else { "group" };

@@ -149,7 +149,9 @@ fn sigterm_ends_a_stuck_sync_and_the_daemon_cleanly() {
     let (_listener, port) = silent_server();
     let mut daemon = Daemon::start(stuck(port, &["one"]));
     daemon.anyone().post(&format!("{L}/sources/one:run"), json!({}));
-    daemon.project.run(&["serve", "--listen", "127.0.0.1:0"]).exits(1).says("another daemon");
+    if daemon.project.database.is_none() {
+        daemon.project.run(&["serve", "--listen", "127.0.0.1:0"]).exits(1).says("another daemon");
+    }
     assert_eq!(daemon.stop("TERM"), Some(0));
     let run = daemon.project.json(&["runs", "1"]);
     assert_eq!([&run["status"], &run["error"]], ["interrupted", "the daemon was stopped"]);

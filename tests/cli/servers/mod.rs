@@ -3,8 +3,10 @@
 mod adbc;
 mod api;
 mod clients;
+mod cluster;
 mod console;
 mod contract;
+mod faults;
 mod insights;
 mod lake_insights;
 mod lakes;
@@ -12,6 +14,9 @@ mod mysql;
 mod native;
 mod postgres;
 mod postgres_access;
+mod postgres_changes;
+mod relay;
+mod stores;
 mod tls;
 
 use std::path::Path;
@@ -25,6 +30,24 @@ use crate::project::Project;
 fn setting(name: &str) -> String {
     std::env::var(name)
         .unwrap_or_else(|_| panic!("{name} is not set; run `cargo xtask test-servers`"))
+}
+
+/// The seeded randomness of each round of a test. `TEST_ROUNDS` makes it longer, and `TEST_SEED` another.
+fn rounds(usual: u64) -> impl Iterator<Item = fastrand::Rng> {
+    let [seed, count] = [("TEST_SEED", 1), ("TEST_ROUNDS", usual)]
+        .map(|(name, usual)| std::env::var(name).map_or(usual, |text| text.parse().unwrap()));
+    let mut seeds = fastrand::Rng::with_seed(seed);
+    (1..=count).map(move |round| {
+        println!("seed {seed}, round {round}");
+        seeds.fork()
+    })
+}
+
+/// Shows only the first line that differs.
+#[track_caller]
+fn assert_same(export: &str, expected: &str) {
+    export.lines().zip(expected.lines()).for_each(|(line, expected)| assert_eq!(line, expected));
+    assert_eq!(export.lines().count(), expected.lines().count());
 }
 
 fn scripts() -> &'static Path {

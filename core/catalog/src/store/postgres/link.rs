@@ -50,7 +50,10 @@ fn cause(error: &tokio_postgres::Error) -> String {
     let chain =
         std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     let root = || chain.last().map(ToString::to_string).unwrap_or_default();
-    error.as_db_error().map_or_else(root, |refusal| refusal.message().into())
+    error.as_db_error().map_or_else(root, |refusal| match refusal.hint() {
+        Some(hint) => format!("{} ({})", refusal.message(), hint.trim_end_matches('.')),
+        None => refusal.message().into(),
+    })
 }
 
 impl Link {

@@ -63,6 +63,6 @@ impl Columns for tokio_postgres::Row {
     }
 }
 
-pub(super) fn parameters<'a, T: ToSql + Sync>(cells: &'a [T]) -> Vec<&'a (dyn ToSql + Sync)> {
+pub(super) fn parameters<T: ToSql + Sync>(cells: &[T]) -> Vec<&(dyn ToSql + Sync)> {
     cells.iter().map(|cell| cell as _).collect()
 }
