@@ -6,20 +6,13 @@ use std::time::Duration;
 
 use tokio::runtime::Runtime;
 use wasmtime::component::{Component, HasSelf, Linker};
-use wasmtime::{Cache, CacheConfig, Config, Engine};
+use wasmtime::{Cache, CacheConfig, Engine};
 
 use crate::connector::{Code, ask};
 use crate::guest::GuestState;
 use crate::native::Library;
 use crate::sandbox::Sandbox;
-use crate::{Connector, Digest, Failure, bindings};
-
-/// The connectors that are built in, by name.
-pub const BUNDLED: &[(&str, &[u8])] = &[
-    ("sql", include_bytes!("../bundled/sql.wasm")),
-    ("iceberg-rest", include_bytes!("../bundled/iceberg-rest.wasm")),
-    ("hive", include_bytes!("../bundled/hive.wasm")),
-];
+use crate::{Connector, Digest, Failure, bindings, bundled, engine};
 
 /// How long a connector computes before its deadline is looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -40,9 +33,9 @@ impl Host {
     }
 
     fn start(cache_dir: Option<&Path>) -> wasmtime::Result<Self> {
-        let mut config = Config::new();
+        let mut config = engine::config();
         // Host calls run on the guest's stack, and SQLite's are deep.
-        config.epoch_interruption(true).max_wasm_stack(1 << 20).async_stack_size(8 << 20);
+        config.max_wasm_stack(1 << 20).async_stack_size(8 << 20);
         // A read-only home costs a compilation per run, and no more.
         config.cache(
             cache_dir.and_then(|folder| {
@@ -66,8 +59,16 @@ impl Host {
         Ok(Self { linker, runtime: Arc::new(runtime) })
     }
 
-    /// Compiles a component, or takes its code from the cache, and asks it to describe itself.
+    /// Loads a component, and asks it to describe itself.
     pub fn load(&self, wasm: &[u8]) -> Result<Connector, Failure> {
+        let component =
+            bundled::compiled(self.linker.engine(), wasm).map_or_else(|| self.compile(wasm), Ok)?;
+        let (sandbox, exports) = Sandbox::link(&self.linker, &component)?;
+        Connector::new(Code::Sandboxed(sandbox), exports, Digest::of(wasm), self.runtime.clone())
+    }
+
+    /// Or takes its code from the cache.
+    fn compile(&self, wasm: &[u8]) -> Result<Component, Failure> {
         if !wasm.starts_with(b"\0asm") {
             return Err(Failure("it is not a WebAssembly file".into()));
         }
@@ -86,11 +87,9 @@ impl Host {
             .num_threads(threads)
             .build_scoped(rayon::ThreadBuilder::run, compile)
             .map_err(|error| Failure(format!("it can't be compiled: {error}")))?;
-        let component = compiled.map_err(|error| {
+        compiled.map_err(|error| {
             Failure(format!("it is not a valid WebAssembly component: {}", error.root_cause()))
-        })?;
-        let (sandbox, exports) = Sandbox::link(&self.linker, &component)?;
-        Connector::new(Code::Sandboxed(sandbox), exports, Digest::of(wasm), self.runtime.clone())
+        })
     }
 
     /// Loads a shared library whose bytes have this digest. Its code then runs with all the rights

@@ -2,11 +2,13 @@
 //!
 //! It knows nothing of the store: what a connector reports goes to a [`tributary_model::Sink`].
 
+mod bundled;
 mod chat;
 mod connector;
 mod digest;
 mod emit;
 mod endpoint;
+mod engine;
 mod evidence;
 mod exports;
 mod failure;
@@ -30,13 +32,14 @@ mod tcp;
 mod tls;
 mod trial;
 
+pub use bundled::BUNDLED;
 pub use chat::Chat;
 pub use connector::{Connector, Grant};
 pub use digest::Digest;
 pub use endpoint::{Access, Endpoint};
 pub use exports::WIT_VERSION;
 pub use failure::Failure;
-pub use host::{BUNDLED, Host};
+pub use host::Host;
 pub use http::{Auth, AwsCredentials, HttpSettings, OAuth2, SigV4};
 pub use iceberg::{ObjectStore, Prefix, Storage};
 pub use limits::Limits;

@@ -147,14 +147,14 @@ impl Reader {
         let record = self.store.record(self.head_named(name)?)?;
         let head = &record.head;
         let mut joins = Vec::new();
-        for (key, link) in self.store.links_of(head.key)? {
+        for (key, link) in self.links_of(head.key)? {
             let [first, second] = key.ends.map(|(end, _)| end);
             let end =
                 |key| if key == head.key { Ok(Some(name.clone())) } else { self.name_of(key) };
+            // What is published for the readers of one group must not speak of another.
             if key.link_type.is("schema-join")
                 && let (Some(first_name), Some(second_name)) = (end(first)?, end(second)?)
-// What is published for the readers of one group must not speak of another.
-&& first_name.group == second_name.group
+                && first_name.group == second_name.group
             {
                 joins.push((
                     [first_name, second_name],

@@ -92,7 +92,7 @@ impl Reader {
     /// A table's visible joins on top-level columns, by the other table's name.
     pub fn joins(&self, name: &EntryName) -> Result<Vec<Joining>> {
         let (own, mut all) = (self.live_head(name)?, Vec::new());
-        for (key, link) in self.store.links_of(own.key)? {
+        for (key, link) in self.links_of(own.key)? {
             let aspect = link.visible.as_ref().and_then(|all| all.get(&"schema-join".into()));
             let here = usize::from(key.ends[0].0 != own.key);
             let (Some(data), Some(far)) = (aspect, self.store.head(key.ends[1 - here].0)?) else {

@@ -1,8 +1,10 @@
 //! Reading one snapshot of the catalog: its sources and entries.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::Serialize;
 use tributary_model::{
     Aspect, AspectData, AspectKey, ColumnPath, Definition, Descriptions, Entry, EntryId, EntryLink,
@@ -19,6 +21,8 @@ use crate::run::RunReport;
 use crate::store::Group;
 use crate::{Catalog, Defined, Found, Origin, RejectedJoin};
 
+const NAMES_KEPT: usize = 4096;
+
 /// One consistent view of the catalog. It never waits for a writer.
 pub struct Reader {
     pub(crate) store: Snapshot,
@@ -26,6 +30,7 @@ pub struct Reader {
     pub(crate) groups: Vec<Group>,
     pub(crate) catalog: Catalog,
     types: Arc<Types>,
+    names: RefCell<HashMap<Key, EntryName>>,
 }
 
 /// A source that the catalog holds.
@@ -94,7 +99,14 @@ impl Catalog {
     /// Takes a snapshot to read.
     pub fn read(&self) -> Result<Reader> {
         let (store, types, rights) = self.snapshot()?;
-        Ok(Reader { groups: store.groups()?, types, rights, store, catalog: self.clone() })
+        Ok(Reader {
+            groups: store.groups()?,
+            types,
+            rights,
+            store,
+            catalog: self.clone(),
+            names: RefCell::default(),
+        })
     }
 }
 
@@ -223,7 +235,7 @@ impl Reader {
         }
         let head = &record.head;
         let (mut links, mut dormant_links, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
-        for (key, link) in self.store.links_of(head.key)? {
+        for (key, link) in self.links_of(head.key)? {
             if !self.sees_link(&key, &link)? {
                 continue;
             }
@@ -323,7 +335,32 @@ impl Reader {
     }
 
     pub(crate) fn name_of(&self, key: Key) -> Result<Option<EntryName>> {
-        self.store.place(key)?.map(|(group, id)| self.name(group, id)).transpose()
+        self.learn_names([key])?;
+        Ok(self.names.borrow().get(&key).cloned())
+    }
+
+    /// Reads names that will soon be asked for, in one round trip.
+    pub(crate) fn learn_names(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
+        let mut names = self.names.borrow_mut();
+        let unknown: Vec<Key> = keys.into_iter().filter(|key| !names.contains_key(key)).collect();
+        if !unknown.is_empty() && names.len() > NAMES_KEPT {
+            names.clear();
+        }
+        for (key, group, id) in self.store.places(&unknown)? {
+            names.insert(key, self.name(group, id)?);
+        }
+        Ok(())
+    }
+
+    /// The same for the ends of links.
+    pub(crate) fn learn_ends(&self, links: &[(LinkKey, Link)]) -> Result<()> {
+        self.learn_names(links.iter().flat_map(|(key, _)| key.ends.iter().map(|(end, _)| *end)))
+    }
+
+    /// The links that have an entry at either end.
+    pub(crate) fn links_of(&self, entry: Key) -> Result<Vec<(LinkKey, Link)>> {
+        let links = self.store.links_of(entry)?;
+        self.learn_ends(&links).map(|()| links)
     }
 
     pub(crate) fn summary(&self, head: &Head) -> Result<Summary> {

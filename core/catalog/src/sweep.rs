@@ -5,7 +5,7 @@ use tributary_model::{Descriptions, Entry, EntryLink, TypeName};
 
 use crate::Reader;
 use crate::error::Error;
-use crate::record::Key;
+use crate::record::{Key, Link, LinkKey};
 
 const BATCH: usize = 128;
 
@@ -49,11 +49,19 @@ impl Reader {
         selection: &Selection,
         mut visit: impl FnMut(EntryLink) -> Result<(), E>,
     ) -> Result<(), E> {
+        let mut show = |links: Vec<(LinkKey, Link)>| {
+            self.learn_ends(&links)?;
+            links
+                .iter()
+                .try_for_each(|(key, link)| self.shown(key, link)?.map_or(Ok(()), &mut visit))
+        };
+        let mut batch = Vec::new();
         self.store.each_visible_link(|key, link| {
-            if !key.ends.iter().any(|(end, _)| selection.holds(*end)) {
-                return Ok(());
+            if key.ends.iter().any(|(end, _)| selection.holds(*end)) {
+                batch.push((key, link));
             }
-            self.shown(&key, &link)?.map_or(Ok(()), &mut visit)
-        })
+            if batch.len() < BATCH { Ok(()) } else { show(std::mem::take(&mut batch)) }
+        })?;
+        show(batch)
     }
 }

@@ -1,5 +1,8 @@
 //! The end of a run whose connector succeeded: fates, then renames, the guard, removals and state.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use tributary_catalog::{Error, Listed, Outcome, Successor};
 use tributary_model::limits::is_mass_deletion;
 use tributary_model::{EntryId, ReportedEntry};
@@ -9,6 +12,15 @@ use crate::fate::{Evidence, Fate};
 use crate::ledger::Flag;
 
 const BATCH_BYTES: usize = 2 << 20;
+
+/// What holds for all the entries of one type under one parent.
+struct Siblings {
+    parent: Option<EntryId>,
+    scope: Option<(Fate, String)>,
+    ancestor: Option<Fate>,
+    /// Whether their parent is already flagged as holding one that stays.
+    is_kept: bool,
+}
 
 impl Run {
     pub(crate) fn reconcile(&mut self) -> Result<(), Error> {
@@ -54,11 +66,20 @@ impl Run {
             let page = self.sync.live_after(after.as_ref())?;
             let Some(last) = page.last() else { break };
             after = Some(last.id.clone());
+            let mut known = HashMap::new();
             for entry in page {
                 let is_table = self.sync.types().is_table(&entry.entry_type);
                 tables += u64::from(is_table);
                 self.idle_globs.drop_includes_of(&entry.id);
-                self.decide(&entry, is_table)?;
+                let mark = self.ledger.mark_of(&entry.id)?;
+                if !matches!(mark, Some((Fate::Present, _))) {
+                    let siblings = match known.entry((entry.id.parent(), entry.entry_type.clone()))
+                    {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(place) => place.insert(self.siblings(&entry)?),
+                    };
+                    self.decide(&entry, is_table, mark, siblings)?;
+                }
             }
         }
         // A container stays for as long as something in it does.
@@ -68,31 +89,46 @@ impl Run {
         Ok(tables)
     }
 
-    fn decide(&mut self, entry: &Listed, is_table: bool) -> Result<(), Error> {
-        let mark = self.ledger.mark_of(&entry.id)?;
-        if matches!(mark, Some((Fate::Present, _))) {
-            return Ok(());
-        }
-        let parent = entry.id.parent();
-        let scope = self.ledger.scope_of(parent.as_ref(), &entry.entry_type)?;
-        let above = entry.id.ancestors().find_map(|id| self.ledger.fate_of(&id).transpose());
-        let evidence = Evidence {
-            verdict: self.plan.filter.verdict(&entry.id),
-            is_table,
-            mark: mark.as_ref().map(|(fate, _)| *fate),
-            scope: scope.as_ref().map(|(fate, _)| *fate),
+    fn siblings(&self, of: &Listed) -> Result<Siblings, Error> {
+        let parent = of.id.parent();
+        let above = of.id.ancestors().find_map(|id| self.ledger.fate_of(&id).transpose());
+        Ok(Siblings {
+            scope: self.ledger.scope_of(parent.as_ref(), &of.entry_type)?,
             ancestor: match above.transpose()? {
                 None | Some(Fate::Present) if self.is_complete => Some(Fate::Gone),
                 fate => fate,
             },
-            has_reported_descendant: self.ledger.has(Flag::Reported, Some(&entry.id))?,
+            parent,
+            is_kept: false,
+        })
+    }
+
+    fn decide(
+        &mut self,
+        entry: &Listed,
+        is_table: bool,
+        mark: Option<(Fate, String)>,
+        siblings: &mut Siblings,
+    ) -> Result<(), Error> {
+        let Siblings { parent, scope, ancestor, is_kept } = siblings;
+        let mut evidence = Evidence {
+            verdict: self.plan.filter.verdict(&entry.id),
+            is_table,
+            mark: mark.as_ref().map(|(fate, _)| *fate),
+            scope: scope.as_ref().map(|(fate, _)| *fate),
+            ancestor: *ancestor,
+            has_reported_descendant: false,
         };
+        // It could only make the entry stay.
+        if evidence.fate() != Fate::Unchanged {
+            evidence.has_reported_descendant = self.ledger.has(Flag::Reported, Some(&entry.id))?;
+        }
         let fate = evidence.fate();
         self.ledger.decide(entry, fate)?;
         if fate == Fate::NoAccess {
             let named = mark
                 .map(|(_, why)| (Some(&entry.id), why))
-                .or(scope.map(|(_, why)| (parent.as_ref(), why)));
+                .or(scope.clone().map(|(_, why)| (parent.as_ref(), why)));
             if let Some((id, why)) = named
                 && self.ledger.flag(Flag::Warned, id)?
             {
@@ -101,8 +137,11 @@ impl Run {
         }
         match fate {
             Fate::Gone => Ok(()),
-            Fate::OutOfScope => self.ledger.flag_upwards(Flag::KeptOutOfScope, parent).map(drop),
-            _ => self.ledger.flag_upwards(Flag::Kept, parent).map(drop),
+            Fate::OutOfScope => {
+                self.ledger.flag_upwards(Flag::KeptOutOfScope, parent.clone()).map(drop)
+            }
+            _ if std::mem::replace(is_kept, true) => Ok(()),
+            _ => self.ledger.flag_upwards(Flag::Kept, parent.clone()).map(drop),
         }
     }
 

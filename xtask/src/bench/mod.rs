@@ -125,8 +125,6 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
         let project = project("", &served.source)?;
         let folder = project.path();
         figures.add(FIRST, sync(folder, "created", all)?);
-        fs::remove_dir_all(folder.join(".tributary"))?;
-        figures.add("First sync, connector already compiled", sync(folder, "created", all)?);
         figures.add("Sync with nothing changed", sync(folder, "unchanged", all)?);
         if let Some(change) = &mut served.change {
             run(change)?;

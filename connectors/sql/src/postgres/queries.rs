@@ -60,7 +60,8 @@ pub(super) const COUNT: &str = concat!("select count(*) from pg_class c where", 
 
 /// A table that was never analyzed has -1 rows or, before PostgreSQL 14, no rows in no pages.
 pub(super) const RELATIONS: &str = concat!(
-    "select c.oid, c.relnamespace, c.relname, c.relkind, c.relpersistence, pg_get_userbyid(c.relowner), d.description,
+    "select c.oid, c.relnamespace, c.relname, c.relkind, c.relpersistence, pg_get_userbyid(c.relowner),
+            (select description from pg_description where (objoid, classoid, objsubid) = (c.oid, 'pg_class'::regclass, 0)),
             case when c.relkind = 'p' then parts.estimate
                  when c.relkind <> 'v' and c.reltuples >= 0
                       and (c.relpages > 0 or current_setting('server_version_num')::int >= 140000) then c.reltuples
@@ -68,7 +69,6 @@ pub(super) const RELATIONS: &str = concat!(
             coalesce(parts.pages, c.relpages) * current_setting('block_size')::bigint,
             parts.count, p.partstrat, p.partattrs, s.srvname
      from pg_class c
-     left join pg_description d on (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, c.oid, 0)
      left join pg_partitioned_table p on p.partrelid = c.oid
      left join pg_foreign_table f on f.ftrelid = c.oid
      left join pg_foreign_server s on s.oid = f.ftserver
@@ -119,8 +119,8 @@ pub(super) const ENUM_MEMBERS: &str =
 
 /// Unique indexes are keys too, unless they are partial or on an expression.
 pub(super) const KEYS: &str = concat!(
-    "select i.indrelid, x.relname, i.indisprimary, i.indkey, i.indnkeyatts
-     from pg_index i join pg_class c on c.oid = i.indrelid join pg_class x on x.oid = i.indexrelid
+    "select i.indrelid, (select relname from pg_class where oid = i.indexrelid), i.indisprimary, i.indkey, i.indnkeyatts
+     from pg_index i join pg_class c on c.oid = i.indrelid
      where i.indisunique and i.indisvalid and i.indpred is null and i.indexprs is null and",
     listed!(),
     "order by i.indrelid"
@@ -135,7 +135,7 @@ pub(super) const FOREIGN_KEYS: &str = concat!(
      from (select *, generate_subscripts(conkey, 1) as part from pg_constraint
            where contype = 'f' and conparentid = 0 and (",
     in_schemas!("connamespace"),
-    "or pg_partition_root(conrelid) is not null)) k,",
+    "or conrelid in (select oid from pg_class where relispartition))) k,",
     target!("k.confrelid"),
     "order by 1, k.oid, part"
 );

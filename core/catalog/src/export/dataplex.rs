@@ -14,7 +14,6 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::write_line;
 use crate::Reader;
 use crate::error::{Error, Result};
-use crate::record::Head;
 
 /// The system aspect types that only Tributary has.
 const OUR_ASPECTS: [&str; 5] =
@@ -43,28 +42,25 @@ impl Reader {
     ) -> std::result::Result<LeftOut, E> {
         let groups = self.chosen(groups)?;
         let mut fitter = Fitter { reader: self, into, left_out: LeftOut::default() };
-        self.each_head(&groups, |head: Head| {
-            if !head.is_live() {
+        self.walk_entries(&groups, |record| {
+            if !record.head.is_live() {
                 return Ok::<_, E>(());
             }
-            let entry = Entry { create_time: None, update_time: None, ..self.render(&self.store.record(head)?)? };
-            let entry = fitter.entry(entry)?;
-Ok(entry.iter().try_for_each(|entry| write_line(out, &json!({ "entry": entry, "aspectKeys": entry.aspects.keys().collect::<Vec<_>>() })))?)
+            let entry = Entry { create_time: None, update_time: None, ..self.render(&record)? };
+            let Some(entry) = fitter.entry(entry)? else { return Ok(()) };
+            let keys: Vec<_> = entry.aspects.keys().collect();
+            Ok(write_line(out, &json!({ "entry": entry, "aspectKeys": keys }))?)
         })?;
-        self.each_head(&groups, |head| {
-            for (link, _) in self
-                .own_links(&head, &groups)?
-                .into_iter()
-                .filter(|(_, link)| link.visible.is_some())
-            {
-                let inside = link
-                    .entry_references
-                    .iter()
-                    .all(|end| groups.iter().any(|group| group.name == end.name.group));
-                let link = fitter.link(link, inside);
-                link.iter().try_for_each(|link| write_line(out, &json!({ "entryLink": link })))?;
+        self.walk_links(&groups, |link, stored| {
+            if stored.visible.is_none() {
+                return Ok::<_, E>(());
             }
-            Ok::<_, E>(())
+            let inside = link
+                .entry_references
+                .iter()
+                .all(|end| groups.iter().any(|group| group.name == end.name.group));
+            let link = fitter.link(link, inside);
+            Ok(link.iter().try_for_each(|link| write_line(out, &json!({ "entryLink": link })))?)
         })?;
         Ok(fitter.left_out)
     }

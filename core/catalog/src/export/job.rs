@@ -44,11 +44,12 @@ impl Catalog {
             if cancel.is_asked() { Err(Error::Cancelled) } else { written }
         };
         let mut count = 0;
-        reader.each_head(&groups, |head| {
+        reader.walk_entries(&groups, |record| {
+            let head = &record.head;
             if !head.is_live() || !allows(&scope.entry_types, head.entry_type.clone()) {
                 return Ok(());
             }
-            let mut entry: Entry = reader.render(&reader.store.record(head)?)?;
+            let mut entry: Entry = reader.render(&record)?;
             let sees_data = rights.sees_data(&entry.name);
             entry.aspects.retain(|key, _| {
                 allows(&scope.aspect_types, key.aspect_type.clone())
@@ -60,16 +61,14 @@ impl Catalog {
             count += 1;
             write(json!({ "entry": entry }))
         })?;
-        reader.each_head(&groups, |head| {
-            for (link, stored) in reader.own_links(&head, &groups)? {
-                let mut is_inside = stored.visible.is_some();
-                for end in link.entry_references.iter().filter(|_| stored.visible.is_some()) {
-                    is_inside &= scope.groups.contains(&end.name.group)
-                        && allows(&scope.entry_types, reader.head_named(&end.name)?.entry_type);
-                }
-                if is_inside {
-                    write(json!({ "entryLink": link }))?;
-                }
+        reader.walk_links(&groups, |link, stored| {
+            let mut is_inside = stored.visible.is_some();
+            for end in link.entry_references.iter().filter(|_| stored.visible.is_some()) {
+                is_inside &= scope.groups.contains(&end.name.group)
+                    && allows(&scope.entry_types, reader.head_named(&end.name)?.entry_type);
+            }
+            if is_inside {
+                write(json!({ "entryLink": link }))?;
             }
             Ok::<_, Error>(())
         })?;

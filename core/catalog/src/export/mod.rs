@@ -2,13 +2,12 @@
 
 mod dataplex;
 mod job;
+mod walk;
 
 use std::io::Write;
 
 use serde::Serialize;
-use tributary_model::{
-    Claim, Definition, Entry, EntryLink, EntryName, GroupKind, GroupName, LinkAspects,
-};
+use tributary_model::{Claim, Definition, Entry, EntryLink, EntryName, GroupKind, GroupName};
 
 pub use dataplex::LeftOut;
 pub use job::ExportScope;
@@ -16,8 +15,8 @@ pub use job::ExportScope;
 use crate::access::{Permission, READ, READ_DATA};
 use crate::draft::SavedLayer;
 use crate::error::{Error, Result};
-use crate::read::link_order;
-use crate::record::{Head, Key, Link, State};
+
+use crate::record::{Key, Record, State};
 use crate::store::Group;
 use crate::{Defined, Origin, Reader};
 
@@ -90,21 +89,18 @@ impl Reader {
             _ => one.origin != Origin::System,
         };
         self.definitions()?.iter().filter(wanted).try_for_each(|one| write_line(out, one))?;
-        self.each_head(&groups, |head| {
-            Ok::<_, E>(self.entry_line(head)?.iter().try_for_each(|line| write_line(out, line))?)
+        self.walk_entries(&groups, |record| {
+            Ok::<_, E>(write_line(out, &self.entry_line(record)?)?)
         })?;
-        self.each_head(&groups, |head| {
-            for (rendered, link) in self.own_links(&head, &groups)? {
-                let subject = if link.visible.is_some() {
-                    Subject::EntryLink(rendered)
-                } else {
-                    Subject::HiddenLink(rendered)
-                };
-                let trails = [self.names(&link.trails[0])?, self.names(&link.trails[1])?];
-                let carried_from = trails.iter().any(|trail| !trail.is_empty()).then_some(trails);
-                write_line(out, &Line { claims: link.claims, carried_from, ..subject.into() })?;
-            }
-            Ok(())
+        self.walk_links(&groups, |rendered, link| {
+            let subject = if link.visible.is_some() {
+                Subject::EntryLink(rendered)
+            } else {
+                Subject::HiddenLink(rendered)
+            };
+            let trails = [self.names(&link.trails[0])?, self.names(&link.trails[1])?];
+            let carried_from = trails.iter().any(|trail| !trail.is_empty()).then_some(trails);
+            Ok(write_line(out, &Line { claims: link.claims, carried_from, ..subject.into() })?)
         })
     }
 
@@ -121,16 +117,6 @@ impl Reader {
             .collect())
     }
 
-    fn each_head<E: From<Error>>(
-        &self,
-        groups: &[&Group],
-        mut visit: impl FnMut(Head) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        groups.iter().try_for_each(|group| {
-            self.store.each_page(group.key, "", |page| page.into_iter().try_for_each(&mut visit))
-        })
-    }
-
     /// The names of those that were not purged.
     fn names(&self, keys: &[Key]) -> Result<Vec<EntryName>> {
         let mut names = Vec::new();
@@ -142,11 +128,7 @@ impl Reader {
         Ok(names)
     }
 
-    fn entry_line(&self, head: Head) -> Result<Option<Line>> {
-        if head.state == State::Awaited {
-            return Ok(None);
-        }
-        let record = self.store.record(head)?;
+    fn entry_line(&self, record: Record) -> Result<Line> {
         let entry = Entry { create_time: None, update_time: None, ..self.render(&record)? };
         let usual = SavedLayer::usual_writer(entry.name.group.kind());
         let mut layers = Vec::new();
@@ -168,37 +150,12 @@ impl Reader {
         let head = record.head;
         let subject =
             if head.is_live() { Subject::Entry(entry) } else { Subject::RemovedEntry(entry) };
-        Ok(Some(Line {
+        Ok(Line {
             origin: head.declared.then_some(Origin::Declared),
             renamed_to: self.names(head.successor.as_slice())?.pop(),
             stable_id: head.stable_id,
             layers,
             ..subject.into()
-        }))
-    }
-
-    /// The links that are written with an entry: those that it is the first of its ends in `groups`.
-    fn own_links(&self, head: &Head, groups: &[&Group]) -> Result<Vec<(EntryLink, Link)>> {
-        let mut links = Vec::new();
-        for (key, link) in self.store.links_of(head.key)? {
-            let first = key.ends[0].0;
-            if first == head.key
-                || self
-                    .store
-                    .place(first)?
-                    .is_some_and(|(key, _)| groups.iter().all(|group| group.key != key))
-            {
-                links.push((
-                    self.render_link(
-                        &key,
-                        &link,
-                        link.visible.as_ref().unwrap_or(&LinkAspects::new()),
-                    )?,
-                    link,
-                ));
-            }
-        }
-        links.sort_by_cached_key(|(rendered, _)| link_order(rendered));
-        Ok(links)
+        })
     }
 }

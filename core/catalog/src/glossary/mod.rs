@@ -84,7 +84,7 @@ impl Reader {
             related: Vec::new(),
             assets: 0,
         };
-        for (key, link) in self.store.links_of(head.key)? {
+        for (key, link) in self.links_of(head.key)? {
             if link.visible.is_none() || !self.sees_link(&key, &link)? {
                 continue;
             }

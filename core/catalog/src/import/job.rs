@@ -170,16 +170,27 @@ fn survey(import: &Import, problems: &mut Problems<'_>) -> Result<Survey> {
     for (at, file) in import.files.iter().enumerate() {
         let mut passes = Vec::new();
         file.each_line(|number, text| {
-            if import.cancel.is_asked() { return Err(Error::Cancelled); }
-let read = || { let text = text?;
+            if import.cancel.is_asked() {
+                return Err(Error::Cancelled);
+            }
+            let read = || {
+                let text = text?;
                 passes.push(Pass::of(text)?);
                 if passes.last() == Some(&Pass::Definitions) {
                     let mut line = Line::read(text)?;
-                    if let Some(version) = line.format_version.filter(|version| *version > FORMAT_VERSION) {
-                        return Err(Error::invalid(format!("the export has format version {version}, from a newer Tributary; this one reads up to {FORMAT_VERSION}")));
+                    if let Some(version) =
+                        line.format_version.filter(|version| *version > FORMAT_VERSION)
+                    {
+                        return Err(Error::invalid(format!(
+                            "the export has format version {version}, from a newer \
+                            Tributary; this one reads up to {FORMAT_VERSION}"
+                        )));
                     }
                     survey.exports.extend(line.format_version.map(|_| at));
-                    survey.definitions.extend(line.take_definition().map(|definition| ((at, number), definition, line.origin)));
+                    survey.definitions.extend(
+                        line.take_definition()
+                            .map(|definition| ((at, number), definition, line.origin)),
+                    );
                 }
                 Ok(())
             };

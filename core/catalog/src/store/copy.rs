@@ -38,7 +38,8 @@ impl Store {
     /// Both are within a transaction, and `to` is empty.
     pub(crate) fn copy_into(&self, to: &Self) -> Result<()> {
         to.execute("DELETE FROM counters", &[])?;
-        TABLES.into_iter().try_for_each(|table| self.copy_table(table, to))
+        TABLES.into_iter().try_for_each(|table| self.copy_table(table, to))?;
+        to.0.note_growth()
     }
 
     fn copy_table(&self, table: &str, to: &Self) -> Result<()> {

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `x IN ?1` | The parameter is a list |
 //! | `long(x) = ?1`, `ORDER BY long(x)` | Just `x`, which may be too long for PostgreSQL to index whole |
+//! | `long(x) IN ?1` | The same, in a `SELECT` with no order |
 //! | `short(x)` | As much of `x` as is indexed |
 //! | `hashed(x)` | The same, and what makes it unique |
 //!
@@ -24,12 +25,14 @@ pub(super) static SQLITE: LazyLock<Dialect> = LazyLock::new(|| {
 
 pub(super) static POSTGRES: LazyLock<Dialect> = LazyLock::new(|| {
     Dialect::new(&[
+        // One look-up for each item. Left to choose, the planner may read all that the other columns match.
+        (
+            r"(?s)^(SELECT .*)\blong\((\w+)\) IN (\?\d+)(.*)$",
+            "SELECT found.* FROM (SELECT DISTINCT unnest($3::text[]) AS item) items,
+             LATERAL (${1}short($2) = short(item) AND $2 = item$4 OFFSET 0) found",
+        ),
         (r"\blong\((\w+)\) = (\?\d+)", "short($1) = short($2) AND $1 = $2"),
         (r"\blong\((\w+)\) ([<>])(=?) (\?\d+)", "short($1) $2= short($4) AND $1 $2$3 $4"),
-        (
-            r"\blong\((\w+)\) IN (\?\d+)",
-            "$1 IN $2 AND short($1) = ANY(ARRAY(SELECT short(it) FROM unnest($2) it))",
-        ),
         (r"\blong\((\w+)\)", "short($1), $1"),
         (r"\bhashed\((\w+)\)", "short($1), hashtextextended($1, 0)"),
         (r"\bshort\((\??\w+)\)", "left($1, 200)"),

@@ -91,11 +91,22 @@ impl Store {
         )
     }
 
-    /// Where an entry is, without the cost of reading it.
-    pub(crate) fn place(&self, key: Key) -> Result<Option<(GroupKey, EntryId)>> {
-        self.first("SELECT entry_group, id FROM entries WHERE key = ?1", &cells![key], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })
+    /// Where entries are, without the cost of reading them.
+    pub(crate) fn places(&self, keys: &[Key]) -> Result<Vec<(Key, GroupKey, EntryId)>> {
+        let place = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+        match keys {
+            [] => Ok(Vec::new()),
+            [key] => self.all(
+                "SELECT key, entry_group, id FROM entries WHERE key = ?1",
+                &cells![*key],
+                place,
+            ),
+            _ => self.all(
+                "SELECT key, entry_group, id FROM entries WHERE key IN ?1",
+                &[Cell::list(keys.iter().copied())],
+                place,
+            ),
+        }
     }
 
     pub(crate) fn record(&self, head: Head) -> Result<Record> {

@@ -153,9 +153,9 @@ impl Store {
         group: GroupKey,
         scopes: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
-        self.execute(
-            "DELETE FROM scope_state WHERE entry_group = ?1 AND long(scope) IN ?2",
-            &cells![group, Cell::list(scopes)],
+        self.execute_each(
+            "DELETE FROM scope_state WHERE entry_group = ?1 AND long(scope) = ?2",
+            scopes.map(|scope| cells![group, scope]),
         )
     }
 
@@ -187,9 +187,10 @@ impl Store {
     }
 
     pub(crate) fn add_out_of_scope(&self, group: GroupKey, ids: &[EntryId]) -> Result<()> {
-        let sql = "INSERT INTO out_of_scope SELECT entry_group, key FROM entries
-                   WHERE entry_group = ?1 AND long(id) IN ?2 AND state = 0 ON CONFLICT DO NOTHING";
-        self.execute(sql, &cells![group, Cell::list(ids)])
+        let sql = "SELECT key FROM entries WHERE entry_group = ?1 AND long(id) IN ?2 AND state = 0";
+        let keys: Vec<Key> = self.values(sql, &cells![group, Cell::list(ids)])?;
+        let sql = "INSERT INTO out_of_scope VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        self.execute_each(sql, keys.into_iter().map(|key| cells![group, key]))
     }
 
     pub(crate) fn clear_out_of_scope(&self, group: GroupKey) -> Result<()> {

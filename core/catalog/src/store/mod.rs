@@ -22,7 +22,7 @@ pub(crate) use leases::Renewal;
 pub(crate) use links::LinksOf;
 pub(crate) use log::{ChangesOf, Logged};
 
-use crate::draft::WriteSet;
+use crate::draft::{EntryWrite, WriteSet};
 use crate::error::{Error, Result};
 use crate::location::{Location, Place};
 use crate::record::State;
@@ -57,6 +57,8 @@ trait Driver: Send {
     fn version(&self) -> Result<usize>;
     /// Runs the steps that it lacks, in one transaction.
     fn migrate(&self, steps: &[&str]) -> Result<()>;
+    /// Tells the planner that the tables are much larger than they were.
+    fn note_growth(&self) -> Result<()>;
     /// What the database itself finds wrong with its files.
     fn damage(&self) -> Result<Vec<String>>;
 }
@@ -169,7 +171,12 @@ impl Store {
         }
         self.write_links(&writes.links)?;
         self.outdate(&writes.outdated)?;
-        self.append(&writes.author, writes.time, &writes.events)
+        self.append(&writes.author, writes.time, &writes.events)?;
+        let doubles = |entry: &EntryWrite| {
+            let count = entry.head.key.index();
+            !entry.was_live && count >= 512 && count.is_power_of_two()
+        };
+        if writes.entries.iter().any(doubles) { self.0.note_growth() } else { Ok(()) }
     }
 
     /// The last number that a counter gave.

@@ -175,6 +175,11 @@ impl Driver for Sqlite {
         migrate().inspect_err(|_| self.roll_back())
     }
 
+    /// Its plans don't depend on sizes.
+    fn note_growth(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn damage(&self) -> Result<Vec<String>> {
         let mut statement = self.connection.prepare("PRAGMA integrity_check")?;
         let lines = statement.query_map([], |row| row.get::<_, String>(0))?;

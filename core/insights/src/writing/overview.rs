@@ -99,7 +99,18 @@ impl Graph<'_> {
                 listed(kinds.iter().map(kind), 4)
             ),
         }];
-        let subjects = self.subjects(&tables);
+        let mut seen = HashSet::default();
+        let shared: HashSet<&str> = tables
+            .iter()
+            .map(|at| self.table(*at).leaf())
+            .filter(|leaf| !seen.insert(*leaf))
+            .collect();
+        // With its schema, if a table in another has the same name.
+        let name = |at: usize| match (self.table(at), shared.contains(self.table(at).leaf())) {
+            (table, true) => table.path[table.path.len().saturating_sub(2)..].join("."),
+            (table, false) => table.leaf().into(),
+        };
+        let subjects = self.subjects(&tables, name);
         if !subjects.is_empty() {
             let are = if subjects.len() == 1 { "subject is" } else { "subjects are" };
             sentences.push(format!("Its main {are} {}.", listed(subjects, SUBJECTS)));
@@ -115,22 +126,23 @@ impl Graph<'_> {
             let players =
                 tables.iter().zip(&roles).filter(|(_, own)| **own == role).map(|(at, _)| *at);
             sentences.extend(
-                roles.contains(&role).then(|| format!("{title}: {}.", self.leaves(players, 8))),
+                roles
+                    .contains(&role)
+                    .then(|| format!("{title}: {}.", listed(players.map(name), 8))),
             );
         }
         let has_personal =
             |at: &usize| self.table(*at).columns.iter().any(|column| column.personal().is_some());
         let personal: Vec<usize> = tables.iter().copied().filter(has_personal).collect();
-        sentences.extend(
-            (!personal.is_empty())
-                .then(|| format!("Personal data may be in {}.", self.leaves(personal, 8))),
-        );
+        sentences.extend((!personal.is_empty()).then(|| {
+            format!("Personal data may be in {}.", listed(personal.into_iter().map(name), 8))
+        }));
         sentences.join(" ")
     }
 
     /// The best-connected tables that others refer to and that are no part of another, each with the
     /// neighbours that no earlier one took.
-    fn subjects(&self, ranked: &[usize]) -> Vec<String> {
+    fn subjects(&self, ranked: &[usize], name: impl Fn(usize) -> String) -> Vec<String> {
         let mut free: HashSet<usize> = ranked.iter().copied().collect();
         let is_part = |at: usize| {
             let key = &self.namespace.shapes[at].key;
@@ -150,11 +162,10 @@ impl Graph<'_> {
                 .chain(self.parents(*hub))
                 .filter(|at| free.remove(at))
                 .collect();
-            let name = self.table(*hub).leaf();
             if members.is_empty() {
-                name.into()
+                name(*hub)
             } else {
-                format!("{name} (with {})", self.leaves(members, 3))
+                format!("{} (with {})", name(*hub), listed(members.into_iter().map(&name), 3))
             }
         };
         hubs.iter().map(subject).collect()

@@ -245,14 +245,8 @@ fn paused_daemon(mut trial: Trial) {
             trial.project.sync(0);
         }
         daemon.signal("CONT");
-        let has_ended = || {
-            daemon
-                .anyone()
-                .ask(&run)
-                .json()
-                .get("status")
-                .is_some_and(|it| it != "running")
-        };
+        let has_ended =
+            || daemon.anyone().ask(&run).json().get("status").is_some_and(|it| it != "running");
         daemon.until(|| {
             has_ended()
                 && daemon.anyone().ask("/metrics").text.contains("tributary_syncs_running 0")

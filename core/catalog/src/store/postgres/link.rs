@@ -18,9 +18,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that stays silent is probed this often, and given up after three probes.
 const PROBE: Duration = Duration::from_secs(10);
 
-/// Every statement is written to use an index, and a new store has no statistics to say so.
+/// Every statement is written to use an index, and a new store has no statistics to say so. A plan
+/// for any value suits a source that the statistics don't know yet.
 /// Timeouts are the role's, and would cut off an import or an export.
 const SETTINGS: &str = "SET search_path = tributary; SET enable_seqscan = off; SET jit = off;
+    SET plan_cache_mode = force_generic_plan;
     SET max_parallel_workers_per_gather = 0; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;
     SET lock_timeout = '10min'; SET client_min_messages = error;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";

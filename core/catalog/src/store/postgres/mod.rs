@@ -280,6 +280,14 @@ impl Driver for Postgres {
         migrate().inspect_err(|_| self.roll_back())
     }
 
+    /// Autovacuum comes a minute later, and never sees the rows of a long import.
+    fn note_growth(&self) -> Result<()> {
+        self.run(
+            "ANALYZE (SKIP_LOCKED) entries (entry_group, parent, state), layers (entry), links (entry_0, entry_1),
+               changes (entry), search_terms (segment)",
+        )
+    }
+
     /// The server checks its pages as it reads them.
     fn damage(&self) -> Result<Vec<String>> {
         Ok(Vec::new())
