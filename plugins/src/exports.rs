@@ -7,7 +7,7 @@ use crate::guest::Purpose;
 use crate::wit::types::Error;
 
 /// The version of the WIT that this host speaks.
-pub const WIT_VERSION: Version = Version::new(1, 0, 0);
+pub(crate) const WIT_VERSION: Version = Version::new(1, 0, 0);
 
 /// What an export gives: lines for the user if it is `check`, and otherwise none.
 pub(crate) type Returned = Result<Vec<String>, Error>;

@@ -37,7 +37,6 @@ pub use chat::Chat;
 pub use connector::{Connector, Grant};
 pub use digest::Digest;
 pub use endpoint::{Access, Endpoint};
-pub use exports::WIT_VERSION;
 pub use failure::Failure;
 pub use host::Host;
 pub use http::{Auth, AwsCredentials, HttpSettings, OAuth2, SigV4};

@@ -8,6 +8,7 @@ mod curation;
 mod daemon;
 mod database;
 mod fake;
+mod formats;
 mod hive;
 mod iceberg;
 mod init;

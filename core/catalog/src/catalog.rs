@@ -115,7 +115,7 @@ impl Catalog {
 
     /// A handle that may do everything, for work that has been allowed as a whole.
     #[must_use]
-    pub fn unchecked(&self) -> Self {
+    pub(crate) fn unchecked(&self) -> Self {
         Self { caller: None, ..self.clone() }
     }
 

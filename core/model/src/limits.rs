@@ -7,9 +7,9 @@ use crate::Invalid;
 /// Characters in an entry id, a fully qualified name, a display name or a stable id.
 pub const NAME_CHARACTERS: usize = 4000;
 /// Characters in a system's or a platform's name, and in a label's key or value.
-pub const LABEL_CHARACTERS: usize = 256;
+pub(crate) const LABEL_CHARACTERS: usize = 256;
 /// Levels in an entry id that a connector gives.
-pub const ID_LEVELS: usize = 32;
+pub(crate) const ID_LEVELS: usize = 32;
 /// Bytes of JSON in one aspect. A schema is bounded only by [`ENTRY_BYTES`].
 pub const ASPECT_BYTES: usize = 2 << 20;
 /// Bytes in one entry, with its aspects and links.
@@ -17,13 +17,13 @@ pub const ENTRY_BYTES: usize = 8 << 20;
 /// Aspects on one entry, and links that one entry declares.
 pub const ITEMS_PER_ENTRY: usize = 10_000;
 /// Labels on one entry, group or type.
-pub const LABELS: usize = 1000;
+pub(crate) const LABELS: usize = 1000;
 /// Characters in the description of a group or a type.
 pub const DESCRIPTION_CHARACTERS: usize = 10_000;
 /// Levels in a template.
 pub const TEMPLATE_LEVELS: usize = 20;
 /// Fields and enum values in a template, all levels together.
-pub const TEMPLATE_ITEMS: usize = 10_000;
+pub(crate) const TEMPLATE_ITEMS: usize = 10_000;
 /// Other types that one type names.
 pub const TYPES_NAMED: usize = 200;
 /// Levels of categories in a glossary.

@@ -11,7 +11,7 @@ use crate::fake::http::{Reply, Request, Server, reply};
 pub(super) const SECRET: &str = "a-secret-of-some-length";
 
 pub(crate) struct Receiver {
-    pub(super) server: Server,
+    pub(crate) server: Server,
     taken: Arc<Mutex<Vec<Value>>>,
 }
 

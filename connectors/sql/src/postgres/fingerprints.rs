@@ -26,7 +26,7 @@ const RELATIONS: &str = concat!(
     "from (select oid as relation, case relkind when 'c' then 0::oid else relnamespace end as schema,
                   case when relispartition then pg_partition_root(oid)::oid end as root, ctid, xmin,
                   hashnameextended(pg_get_userbyid(relowner), hashfloat4extended(reltuples, relpages)) as more
-           from pg_class where relkind <> 't' and relpersistence <> 't'
+           from pg_class where relnamespace <> 'pg_toast'::regnamespace::oid and relpersistence <> 't'
            union all select attrelid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_attribute where attnum > 0
            union all select objoid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_description
                      where classoid = 'pg_class'::regclass

@@ -122,7 +122,7 @@ impl Rights {
     }
 
     /// Whether they may read an entry.
-    pub fn sees(&self, entry: &EntryName) -> bool {
+    pub(crate) fn sees(&self, entry: &EntryName) -> bool {
         match GlossaryName::of_entry(entry) {
             Some(part) => self.may(READ, &part) || self.may(on_part(&part, "get"), &part),
             None => self.sees_group(&entry.group),
@@ -135,7 +135,7 @@ impl Rights {
     }
 
     /// Refuses, unless they may read an entry.
-    pub fn require_sight(&self, entry: &EntryName) -> Result<()> {
+    pub(crate) fn require_sight(&self, entry: &EntryName) -> Result<()> {
         if self.sees(entry) { Ok(()) } else { self.require(READ, &holder(entry)) }
     }
 

@@ -55,11 +55,6 @@ impl Profiler {
         self.tallies.iter_mut().for_each(|tally| tally.add(cells.next().flatten()));
     }
 
-    /// How many rows it has taken.
-    pub fn scanned(&self) -> u64 {
-        self.scanned
-    }
-
     /// Takes what the source knows of the whole table.
     pub fn statistics(&mut self, statistics: TableStatistics) {
         self.statistics = statistics;
