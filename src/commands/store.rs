@@ -50,11 +50,19 @@ pub(super) fn verify(opened: &Opened, out: &mut Out) -> Result<Exit> {
 }
 
 pub(super) fn back_up(config: &Config, file: &Path, out: &mut Out) -> Result<Exit> {
+    if file.to_string_lossy().contains("://") {
+        return Err(Usage("a backup is a file; `migrate --to` takes a URL".into()).into());
+    }
     open(config)?.back_up(file)?;
     let bytes = file.metadata()?.len();
     out.either(
         &json!({ "file": file, "bytes": bytes }),
-        format!("Wrote {} ({}).", file.display(), bytesize::ByteSize(bytes)),
+        format!(
+            "Copied {} to {} ({}).",
+            config.store()?,
+            file.display(),
+            bytesize::ByteSize(bytes)
+        ),
     )?;
     Ok(Exit::Done)
 }

@@ -19,10 +19,15 @@ enum Store {
 }
 
 fn parse(text: &str, folder: &Path) -> Result<Store, String> {
-    let Some((scheme, _)) = text.split_once("://") else {
-        return Ok(Store::File(Location::file(folder.join(text))));
-    };
     let only = "a store is the path of a file, or postgres://USER@HOST/DATABASE";
+    let Some((scheme, _)) = text.split_once("://") else {
+        // A URL without its scheme, or libpq's `host=… dbname=…`.
+        if text.split('/').next().is_some_and(|start| start.contains(['@', ':', '='])) {
+            return Err(format!("{only}; if this is a file, start it with ./"));
+        }
+        let path = std::path::absolute(folder.join(text)).map_err(|_| only)?;
+        return Ok(Store::File(Location::file(path)));
+    };
     if !scheme.to_ascii_lowercase().contains("postgres") {
         return Err(only.into());
     }
@@ -37,6 +42,11 @@ fn parse(text: &str, folder: &Path) -> Result<Store, String> {
 
 /// The store that an argument names.
 pub(crate) fn store_at(text: &str) -> Result<Location, String> {
+    if text.contains("${") {
+        return Err(
+            "`${…}` is filled in only in the configuration; give the password in PGPASSWORD".into(),
+        );
+    }
     Ok(match parse(text, Path::new(""))? {
         Store::File(location) => location,
         Store::Postgres(label, login) => Location::postgres(label, *login, LEASE, || None),

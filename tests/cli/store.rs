@@ -209,3 +209,20 @@ fn names_longer_than_an_index_holds_stay_apart_and_in_order() {
     assert_eq!(project.tables(), names.clone().map(|name| format!("s.{name}")));
     assert_eq!(names.map(|name| project.description(&name).is_some()), [false, true, false]);
 }
+
+#[test]
+fn a_mistyped_target_is_no_file_and_its_password_is_not_shown() {
+    let project = Project::shop();
+    for target in
+        ["me:hidden@db/catalog", "host=db password=hidden", "postgres://me:${hidden}@db/x"]
+    {
+        project.run(&["migrate", "--to", target]).exits(2).says("--to").never_says("hidden");
+    }
+    project.run(&["backup", "postgres://me:hidden@db/x"]).exits(2).never_says("hidden");
+    project
+        .run(&["backup", "missing/a.db"])
+        .exits(1)
+        .says("missing")
+        .never_says("tributary-backup");
+    project.run(&["migrate", "--to", "b.db"]).exits(0).says("/b.db");
+}

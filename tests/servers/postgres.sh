@@ -20,6 +20,9 @@ if [ -n "${3:-}" ]; then
   settings+=" -c ssl=on -c ssl_ca_file=$1/ca.pem -c ssl_cert_file=$1/server.pem -c ssl_key_file=$1/server.key"
   settings+=" -c shared_preload_libraries=pg_stat_statements"
   sed -i '1i hostssl all by_certificate 127.0.0.1/32 cert' data/pg_hba.conf
+  # The owner of the tests' stores has no password, as hashing one takes a debug build long.
+  sed -i '1i host all stores 127.0.0.1/32 trust' data/pg_hba.conf
+  unprivileged "$PGBIN/postgres" --single -D data postgres <<<'CREATE ROLE stores LOGIN CREATEDB' >>init.log
 fi
 unprivileged "$PGBIN/pg_ctl" -D data -l log -w -s start -o "$settings ${4:-}" </dev/null
 head -1 data/postmaster.pid >pid

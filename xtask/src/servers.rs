@@ -121,7 +121,9 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
             ("TEST_SPARE_PORT", &free_ports()?.to_string()),
         ]))?;
     drop((pgbouncer, mariadb, mysql, hive, iceberg, llama));
-    run(tests().args(filter).env("TEST_STORE", &postgres.url))?;
+    run(tests()
+        .args(filter)
+        .env("TEST_STORE", format!("postgres://stores@127.0.0.1:{}", postgres.port)))?;
     skipped.iter().for_each(|(.., why)| println!("SKIPPED: {why}"));
     Ok(())
 }

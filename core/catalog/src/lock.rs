@@ -181,11 +181,11 @@ impl Catalog {
         }
     }
 
-    /// Whether any daemon serves the store.
+    /// Whether any daemon serves the store, or is only paused.
     pub(crate) fn is_served(&self) -> Result<bool> {
         match self.location().path() {
             Some(path) => Ok(Files::beside(path).is_held(DAEMON)),
-            None => Ok(!self.leased(DAEMON)?.is_empty()),
+            None => self.pooled()?.has_connected_holder(DAEMON),
         }
     }
 }

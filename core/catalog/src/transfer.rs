@@ -44,6 +44,7 @@ impl Catalog {
             )));
         }
         let folder = std::path::absolute(file).map_err(failed)?.with_file_name("");
+        std::fs::read_dir(&folder).map_err(|error| Error::at(&folder, error))?;
         let scratch = tempfile::Builder::new()
             .prefix(".tributary-backup-")
             .tempdir_in(&folder)

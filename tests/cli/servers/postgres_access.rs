@@ -12,11 +12,11 @@ fn a_sync_reads_no_rows_and_waits_for_no_lock_on_a_table() {
         "locked",
         "CREATE TABLE big (j jsonb DEFAULT '{}'); CREATE VIEW v AS TABLE big",
     );
-    project.sync(0);
+    project.sync_with(&["--full"], 0);
     let before = project.export();
     server.sql("BEGIN; LOCK TABLE big IN ACCESS EXCLUSIVE MODE");
     project
-        .run(&["sync"])
+        .run(&["sync", "--full"])
         .exits(3)
         .says("db.locked.public.v: its view-definition can't be read")
         .says("lock timeout")

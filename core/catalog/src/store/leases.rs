@@ -77,6 +77,12 @@ impl Store {
         })
     }
 
+    /// Whether a process that is still connected has one whose name starts so, lapsed or not.
+    pub(crate) fn has_connected_holder(&self, prefix: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM leases JOIN pg_stat_activity ON process = application_name WHERE starts_with(name, ?1)";
+        Ok(self.value::<i64>(sql, &cells![prefix])?.is_some())
+    }
+
     pub(crate) fn ask_holder_to_stop(&self, name: &str, user: &str) -> Result<()> {
         self.execute(
             "UPDATE leases SET stopped_by = coalesce(stopped_by, ?2) WHERE name = ?1",

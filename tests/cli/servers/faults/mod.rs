@@ -241,6 +241,7 @@ fn paused_daemon(mut trial: Trial) {
         trial.reword_source();
         std::thread::sleep(Duration::from_millis(1500));
         let is_shared = trial.project.database.is_some();
+        trial.project.run(&["migrate", "--to", "away.db"]).exits(1).says("stop it first");
         if is_shared {
             trial.project.sync(0);
         }
