@@ -22,7 +22,7 @@ if [ -n "${3:-}" ]; then
   sed -i '1i hostssl all by_certificate 127.0.0.1/32 cert' data/pg_hba.conf
   # The owner of the tests' stores has no password, as hashing one takes a debug build long.
   sed -i '1i host all stores 127.0.0.1/32 trust' data/pg_hba.conf
-  unprivileged "$PGBIN/postgres" --single -D data postgres <<<'CREATE ROLE stores LOGIN CREATEDB' >>init.log
+  unprivileged "$PGBIN/postgres" --single -D data postgres <<<'CREATE ROLE stores LOGIN CREATEDB' >>init.log 2>&1
 fi
 unprivileged "$PGBIN/pg_ctl" -D data -l log -w -s start -o "$settings ${4:-}" </dev/null
 head -1 data/postmaster.pid >pid
