@@ -47,7 +47,14 @@ impl Database {
 }
 
 impl Drop for Database {
+    /// `WITH (FORCE)` would fail whenever autovacuum is at work there, as only a superuser may end it.
     fn drop(&mut self) {
-        self.administer(&format!("DROP DATABASE {} WITH (FORCE)", self.name));
+        let name = &self.name;
+        self.administer(&format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false"));
+        self.administer(&format!(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+             WHERE datname = '{name}' AND backend_type = 'client backend'"
+        ));
+        self.administer(&format!("DROP DATABASE {name}"));
     }
 }
