@@ -69,12 +69,14 @@ impl Session {
         };
         // With a fixed search path and styles, types and defaults print the same for every role.
         // A database with no encoding may hold any bytes, and must not fail a query over one value.
+        // With the default `work_mem`, grouping a large catalog spills to disk.
         let begin = format!(
             "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;
              SET LOCAL statement_timeout = {milliseconds}; SET LOCAL lock_timeout = '5s';
              SET LOCAL search_path = pg_catalog, public; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC;
              SET LOCAL cursor_tuple_fraction = 1;
              SELECT set_config('jit', 'off', true) WHERE current_setting('jit', true) = 'on';
+             SELECT set_config('work_mem', '32MB', true) WHERE current_setting('work_mem') = '4MB';
              SELECT set_config('client_encoding', 'SQL_ASCII', true)
              WHERE current_setting('server_encoding') = 'SQL_ASCII'"
         );

@@ -153,3 +153,20 @@ fn a_connector_cannot_write_or_leave_its_database() {
     attempt(Some("postgres"), "SELECT 1").says("confines it to the database guarded");
     attempt(None, "SELECT x FROM t").exits(0).says("cells: 1");
 }
+
+#[test]
+#[ignore = "needs servers"]
+fn work_mem_is_raised_only_from_its_default() {
+    let (server, project) = Postgres::create(
+        "memory",
+        "CREATE TABLE t (x int); ALTER FUNCTION format_type(oid, int) RENAME TO real_format_type;
+         CREATE FUNCTION pg_catalog.format_type(oid, int) RETURNS text RETURN current_setting('work_mem')",
+    );
+    let in_force = || {
+        project.sync_with(&["--full"], 0);
+        project.aspect("t", "schema")["fields"][0]["dataType"].clone()
+    };
+    assert_eq!(in_force(), "32MB");
+    server.sql("ALTER DATABASE memory SET work_mem = '1MB'");
+    assert_eq!(in_force(), "1MB");
+}
