@@ -12,31 +12,36 @@ use tributary_sdk::sql::{Row, Session};
 /// In place of a schema or a relation: the whole database.
 const EVERYWHERE: u32 = 0;
 
-/// The sum of the rows' hashes. The difference of two ages is the cheapest way to a number from `xmin`.
-macro_rules! sum_of_rows {
-    () => {
-        " sum(hashtidextended(ctid, (age(xmin)::bigint - (select age('3'::xid))) # more)) "
+/// A row's hash. The difference of two ages is the cheapest way to a number from `xmin`.
+/// `more` is what changes in place, or in a catalog that only a superuser can read.
+macro_rules! hash {
+    ($($more:literal)?) => {
+        concat!(" hashtidextended(ctid, (age(xmin)::bigint - (select age('3'::xid)))", $(" # ", $more,)? ") ")
     };
 }
 
-/// `more` is what changes in place, or in a catalog that only a superuser can read.
+/// A catalog's rows, each as a part of a relation. They are hashed before they are grouped, which may be on disk.
+macro_rules! parts {
+    ($relation:literal, $rows:literal $(, $more:literal)?) => {
+        concat!(" union all select ", $relation, ", null::oid, null::oid,", hash!($($more)?), "from ", $rows)
+    };
+}
+
 const RELATIONS: &str = concat!(
-    "select relation, max(schema), max(root),",
-    sum_of_rows!(),
-    "from (select oid as relation, case relkind when 'c' then 0::oid else relnamespace end as schema,
-                  case when relispartition then pg_partition_root(oid)::oid end as root, ctid, xmin,
-                  hashnameextended(pg_get_userbyid(relowner), hashfloat4extended(reltuples, relpages)) as more
-           from pg_class where relnamespace <> 'pg_toast'::regnamespace::oid and relpersistence <> 't'
-           union all select attrelid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_attribute where attnum > 0
-           union all select objoid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_description
-                     where classoid = 'pg_class'::regclass
-           union all select adrelid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_attrdef
-           union all select indrelid, null::oid, null::oid, ctid, xmin, indisvalid::int::bigint from pg_index
-           union all select conrelid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_constraint
-           union all select ev_class, null::oid, null::oid, ctid, xmin, 0::bigint from pg_rewrite
-           union all select partrelid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_partitioned_table
-           union all select ftrelid, null::oid, null::oid, ctid, xmin, 0::bigint from pg_foreign_table) part
-     group by relation having max(schema) is not null"
+    "select relation, max(schema), max(root), sum(hash)
+     from (select oid as relation, case relkind when 'c' then 0::oid else relnamespace end as schema,
+                  case when relispartition then pg_partition_root(oid)::oid end as root,",
+    hash!("hashnameextended(pg_get_userbyid(relowner), hashfloat4extended(reltuples, relpages))"),
+    "as hash from pg_class where relnamespace <> 'pg_toast'::regnamespace::oid and relpersistence <> 't'",
+    parts!("attrelid", "pg_attribute where attnum > 0"),
+    parts!("objoid", "pg_description where classoid = 'pg_class'::regclass"),
+    parts!("adrelid", "pg_attrdef"),
+    parts!("indrelid", "pg_index", "indisvalid::int"),
+    parts!("conrelid", "pg_constraint"),
+    parts!("ev_class", "pg_rewrite"),
+    parts!("partrelid", "pg_partitioned_table"),
+    parts!("ftrelid", "pg_foreign_table"),
+    ") part group by relation having max(schema) is not null"
 );
 
 /// Which relation names which: in a foreign key, a view, a default, or as a column's type. What a type
@@ -60,15 +65,15 @@ const REFERENCES: &str = "
 const SHARED: &str = concat!(
     "select concat_ws(' ', pg_postmaster_start_time(), current_schemas(false), current_setting('IntervalStyle'),
             current_setting('extra_float_digits'), current_setting('bytea_output'), current_setting('lc_monetary'),
-            current_setting('standard_conforming_strings'), current_setting('quote_all_identifiers'),",
-    sum_of_rows!(),
-    ") from (select ctid, xmin from pg_namespace where nspname !~ '^pg_(toast_)?temp_'
+            current_setting('standard_conforming_strings'), current_setting('quote_all_identifiers'), sum(",
+    hash!(),
+    ")) from (select ctid, xmin from pg_namespace where nspname !~ '^pg_(toast_)?temp_'
              union all select ctid, xmin from pg_type where typrelid = 0 and (typelem = 0 or typlen <> -1)
              union all select ctid, xmin from pg_enum union all select ctid, xmin from pg_proc
              union all select ctid, xmin from pg_operator union all select ctid, xmin from pg_opclass
              union all select ctid, xmin from pg_cast union all select ctid, xmin from pg_collation
              union all select ctid, xmin from pg_ts_config union all select ctid, xmin from pg_ts_dict
-             union all select ctid, xmin from pg_foreign_server) part, (select 0::bigint as more) nothing
+             union all select ctid, xmin from pg_foreign_server) part
        where age(xmin) < 2147483647"
 );
 
