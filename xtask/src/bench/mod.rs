@@ -117,8 +117,9 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
     for _ in 0..if estate == Estate::Hive { 4 } else { 1 } {
         floor()?;
     }
-    let shared =
-        matches!(estate, Estate::Uniform | Estate::Varied).then(SharedStore::start).transpose()?;
+    let shared = matches!(estate, Estate::Uniform | Estate::Varied | Estate::Large)
+        .then(SharedStore::start)
+        .transpose()?;
     let all = estate.tables();
     for round in 1..=options.runs {
         figures.add(FLOOR, floor()?);
