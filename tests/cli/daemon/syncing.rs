@@ -113,9 +113,11 @@ fn a_source_that_fails_is_tried_again_and_does_not_make_the_daemon_unready() {
     daemon.project.sql("CREATE TABLE first (id)");
     std::fs::rename(daemon.project.path("db.sqlite"), daemon.project.path("later.sqlite")).unwrap();
     daemon.until(|| has_table(&daemon, "first"));
-    match &daemon.project.database {
-        Some(database) => database.sql("DROP SCHEMA tributary CASCADE"),
-        None => std::fs::remove_dir_all(daemon.project.path(".tributary")).unwrap(),
+    // In one step, as the daemon is still syncing into it.
+    let project = &daemon.project;
+    match &project.database {
+        Some(database) => database.sql("ALTER SCHEMA tributary RENAME TO gone"),
+        None => std::fs::rename(project.path(".tributary"), project.path("gone")).unwrap(),
     }
     daemon.anyone().ask("/readyz").is(503);
     daemon.anyone().ask("/healthz").is(200);
