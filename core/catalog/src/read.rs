@@ -342,11 +342,12 @@ impl Reader {
     /// Reads names that will soon be asked for, in one round trip.
     pub(crate) fn learn_names(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
         let mut names = self.names.borrow_mut();
-        let unknown: Vec<Key> = keys.into_iter().filter(|key| !names.contains_key(key)).collect();
-        if !unknown.is_empty() && names.len() > NAMES_KEPT {
+        let mut keys: Vec<Key> = keys.into_iter().collect();
+        if names.len() > NAMES_KEPT && keys.iter().any(|key| !names.contains_key(key)) {
             names.clear();
         }
-        for (key, group, id) in self.store.places(&unknown)? {
+        keys.retain(|key| !names.contains_key(key));
+        for (key, group, id) in self.store.places(&keys)? {
             names.insert(key, self.name(group, id)?);
         }
         Ok(())

@@ -15,7 +15,6 @@ pub use job::ExportScope;
 use crate::access::{Permission, READ, READ_DATA};
 use crate::draft::SavedLayer;
 use crate::error::{Error, Result};
-
 use crate::record::{Key, Record, State};
 use crate::store::Group;
 use crate::{Defined, Origin, Reader};
