@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -25,8 +26,19 @@ fn items(mut page: Value, key: &str) -> Vec<Value> {
     serde_json::from_value(page[key].take()).unwrap()
 }
 
-fn is_syncing(daemon: &Daemon) -> bool {
-    !daemon.anyone().ask("/metrics").text.contains("tributary_syncs_running 0")
+/// Its counts of syncs that have ended, if it has one under way.
+fn ended_while_syncing(daemon: &Daemon) -> Option<BTreeSet<String>> {
+    let metrics = daemon.anyone().ask("/metrics").text;
+    let ended = metrics.lines().filter(|line| line.starts_with("tributary_sync_runs"));
+    (!metrics.contains("tributary_syncs_running 0")).then(|| ended.map(String::from).collect())
+}
+
+/// Whether each is stuck in a sync, and not just about to begin or end one.
+fn are_stuck(daemons: &[Daemon]) -> bool {
+    let counts = || daemons.iter().map(ended_while_syncing).collect::<Option<Vec<_>>>();
+    let before = counts();
+    std::thread::sleep(Duration::from_secs(2));
+    before.is_some() && before == counts()
 }
 
 /// Reads the change log on from where `read` ends.
@@ -82,7 +94,7 @@ fn three_daemons_keep_thirty_sources_fresh_while_one_is_killed_and_another_pause
 
     // Both are struck in the middle of a sync.
     sources.hold();
-    last.until(|| daemons.iter().all(is_syncing));
+    last.until(|| are_stuck(&daemons));
     killed.signal("KILL");
     paused.signal("STOP");
     sources.mend();
