@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# usage: postgres.sh DIR PORT [CERTIFICATES] [SETTINGS]
-# Starts PostgreSQL on loopback, writes DIR/pid and prints its URL. PGBIN picks a build.
+# usage: postgres.sh DIR PORT [CERTIFICATES] [SETTINGS] [VERSION]
+# Starts PostgreSQL on loopback, writes DIR/pid and prints its URL. A VERSION comes from conda-forge. Without one,
+# the build is Debian's, or the one in PGBIN.
 set -euo pipefail
 # shellcheck source=tests/servers/install.sh
 . "$(dirname "$0")/install.sh"
@@ -9,6 +10,11 @@ if [ -z "${PGBIN:-}" ]; then
   PGBIN=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 fi
 own_folder "$1" "${3:-}"
+if [ -n "${5:-}" ]; then
+  # It is installed beside its data, since the server's user may not be able to enter the folder of tools.
+  PGBIN=$1/build/bin
+  [ -x "$PGBIN/initdb" ] || micromamba create -q -y -r "$TOOLS/mamba" -p "$1/build" -c conda-forge "postgresql=$5" >&2
+fi
 
 if [ ! -d data ]; then
   install -m 644 <(echo test) password
