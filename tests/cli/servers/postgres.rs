@@ -49,7 +49,7 @@ fn a_role_with_no_rights_gets_every_kind_of_relation_whole() {
     ];
     assert_eq!(project.columns("t"), columns);
     let schema = project.aspect("t", "schema");
-    assert_eq!(schema["fields"][3]["annotations"], json!({"generated": "(id * 2)"}));
+    assert_eq!(schema["fields"][3]["annotations"], json!({"fieldId": "5", "generated": "(id * 2)"}));
     assert_eq!(schema["primaryKey"], json!({"fields": ["id"], "name": "t_pkey"}));
     assert_eq!(
         schema["uniqueConstraints"],
@@ -246,4 +246,30 @@ fn one_comment_that_is_not_utf8_costs_only_itself() {
         (project.description("good").unwrap(), project.description("bad").unwrap()),
         ("café".into(), "\u{fffd}".into())
     );
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn a_column_keeps_its_id_when_it_is_renamed() {
+    let (server, project) = Postgres::create(
+        "column_ids",
+        "CREATE TYPE place AS (street text, zip text); CREATE TABLE t (gone int, note text, home place);
+         CREATE VIEW v AS SELECT home, note FROM t",
+    );
+    project.sync(0);
+    server.sql(
+        "ALTER TABLE t DROP gone; ALTER TABLE t RENAME note TO remark; ALTER TABLE t ADD note text;
+         ALTER TYPE place DROP ATTRIBUTE street; ALTER TYPE place RENAME ATTRIBUTE zip TO code;
+         ALTER VIEW v RENAME note TO said",
+    );
+    project.sync(0);
+    let ids = |parent: &serde_json::Value| -> Vec<String> {
+        let fields = parent["fields"].as_array().unwrap().iter();
+        let parts = fields.map(|field| [&field["name"], &field["annotations"]["fieldId"]]);
+        parts.map(|parts| parts.map(|part| part.as_str().unwrap()).join(" ")).collect()
+    };
+    let table = project.aspect("t", "schema");
+    assert_eq!(ids(&table), ["remark 2", "home 3", "note 4"]);
+    assert_eq!(ids(&table["fields"][1]), ["code 2"]);
+    assert_eq!(ids(&project.aspect("v", "schema")), ["home 1", "said 2"]);
 }

@@ -33,6 +33,8 @@ impl Column {
             _ => {}
         }
         let [number, type_oid] = [1, 4].map(|column| row.integer(column).unwrap_or_default());
+        // A column keeps its number when it is renamed, and no later column takes a dropped one's.
+        field.annotate("fieldId", number.to_string());
         Self { number, generated: !row.text(9).is_empty(), field, type_oid }
     }
 }
