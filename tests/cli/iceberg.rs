@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::fake::http::{Reply, reply};
+use crate::fake::http::{Reply, Request, reply};
 use crate::fake::iceberg::{Catalog, failure, field, table, view};
+use crate::project::Project;
 
 #[test]
 fn a_table_comes_out_whole_and_without_credentials() {
@@ -277,6 +278,143 @@ fn curation_follows_a_tables_uuid() {
         (project.sync(0).as_str(), project.description("new").unwrap().as_str()),
         ("removed 1, renamed 1, unchanged 2", "mine")
     );
+}
+
+#[test]
+fn every_field_of_a_table_has_its_id_and_a_views_have_none() {
+    let point = json!({"type": "struct", "fields": [field(6, "x", json!("double"))]});
+    let path = json!({"type": "list", "element-id": 5, "element": point});
+    let tags = json!({"type": "map", "key-id": 7, "key": "string", "value-id": 8,
+        "value": {"type": "struct", "fields": [field(9, "n", json!("int"))]}});
+    let fields =
+        json!([field(4, "id", json!("long")), field(2, "path", path), field(3, "tags", tags)]);
+    let catalog = Catalog::of(&[]);
+    catalog.edit(|contents| {
+        contents.has_etags = true;
+        contents
+            .tables
+            .extend([("n/t".into(), table("t", fields)), ("n/v".into(), view("SELECT 1"))]);
+    });
+    // An older build of the connector saves ETags first. They must not spare the table.
+    let project = catalog.project("");
+    project.write("old.wasm", std::fs::read("tests/fixtures/wit-1.0/iceberg-rest.wasm").unwrap());
+    project.connect("old.wasm", &catalog.server.url, "");
+    project.sync(0);
+    assert_eq!(field_ids(&project, "t"), "");
+
+    project.connect("iceberg-rest", &catalog.server.url, "");
+    project.sync(0);
+    assert_eq!(field_ids(&project, "t"), "id=4 path=2 x=6 tags=3 key=7 value=8 n=9");
+    assert_eq!(field_ids(&project, "v"), "");
+}
+
+/// Each field that has an id, as `name=id`, and before the fields in it.
+pub(crate) fn field_ids(project: &Project, table: &str) -> String {
+    fn within(owner: &Value) -> Vec<String> {
+        let with_members = |field: &Value| {
+            let id = field["annotations"]["fieldId"].as_str();
+            let own = id.map(|id| format!("{}={id}", field["name"].as_str().unwrap()));
+            own.into_iter().chain(within(field))
+        };
+        owner["fields"].as_array().into_iter().flatten().flat_map(with_members).collect()
+    }
+    within(&project.aspect(table, "schema")).join(" ")
+}
+
+#[test]
+fn a_table_with_deletes_has_no_row_count() {
+    for (deletes, rows) in [
+        (json!({"total-position-deletes": "900"}), Value::Null),
+        (json!({"total-equality-deletes": "1"}), Value::Null),
+        (json!({"total-delete-files": "1"}), Value::Null),
+        (json!({"total-delete-files": "0", "total-position-deletes": "0"}), json!(1000)),
+    ] {
+        let (catalog, mut summary) = (Catalog::of(&["n/t"]), deletes);
+        (summary["total-records"], summary["total-data-files"]) = (json!("1000"), json!("3"));
+        catalog.edit(|contents| {
+            let metadata = contents.tables.get_mut("n/t").unwrap();
+            metadata["current-snapshot-id"] = json!(1);
+            metadata["snapshots"] = json!([{"snapshot-id": 1, "summary": summary}]);
+        });
+        let project = catalog.project("");
+        project.sync(0);
+        let statistics = project.aspect("t", "statistics");
+        assert_eq!((&statistics["rowCount"], &statistics["fileCount"]), (&rows, &json!(3)));
+    }
+}
+
+#[test]
+fn a_page_token_is_read_as_s3_tables_spells_it() {
+    let catalog = Catalog::of(&["n/a", "n/b"]);
+    catalog.quirk(|request| {
+        let page = match request.parameter("pageToken")?.as_str() {
+            "" => json!({"identifiers": [{"name": "a"}], "nextPageToken": "1"}),
+            "1" => json!({"nextPageToken": "2"}),
+            _ => json!({"identifiers": [{"name": "b"}]}),
+        };
+        request.path().ends_with("/tables").then(|| reply(200, page))
+    });
+    let project = catalog.project("");
+    project.run(&["sync"]).exits(0).never_says("warning");
+    assert_eq!(project.tables(), ["n.a", "n.b"]);
+}
+
+#[test]
+fn what_a_listing_leaves_out_is_removed_only_after_a_404() {
+    let catalog = Catalog::of(&["n/kept", "n/gone", "n/denied", "m/deep/t", "old/deep/t"]);
+    catalog.edit(|contents| {
+        contents.has_etags = true;
+        contents
+            .tables
+            .extend([("n/v".into(), view("SELECT 1")), ("n/w".into(), view("SELECT 2"))]);
+    });
+    let project = catalog.project("");
+    project.sync(0);
+    catalog.edit(|contents| {
+        contents.tables.retain(|name, _| !["n/gone", "n/w", "old/deep/t"].contains(&name.as_str()));
+        contents.tables.get_mut("n/kept").unwrap()["properties"] = json!({"comment": "Changed"});
+    });
+    let cut_short = |request: &Request| match request.path() {
+        "/v1/namespaces" if request.parameter("parent").is_none() => {
+            Some(reply(200, json!({"namespaces": [["n"]]})))
+        }
+        "/v1/namespaces" => Some(reply(200, json!({"namespaces": []}))),
+        path if path.ends_with("/tables") || path.ends_with("/views") => {
+            Some(reply(200, json!({"identifiers": []})))
+        }
+        _ => None,
+    };
+    catalog.quirk(cut_short);
+    project
+        .run(&["sync"])
+        .exits(0)
+        .says("5 removed")
+        .says("the server's listings leave out 6 of the entries that it still has");
+    let live = ["m.deep.t", "n.denied", "n.kept", "n.v"];
+    assert_eq!(project.tables(), live);
+    assert_eq!(project.description("kept").unwrap(), "Changed");
+
+    // Neither a denial nor a missing route for namespaces proves that a table is gone.
+    catalog.quirk(move |request| match request.path() {
+        "/v1/namespaces/n/tables/denied" => failure(403, "ForbiddenException"),
+        "/v1/namespaces/m" | "/v1/namespaces/m%1Fdeep" => Some(reply(404, "<NoRoute/>")),
+        _ => cut_short(request),
+    });
+    project.run(&["sync"]).exits(3).says("db.n.denied: it can no longer be read");
+    assert_eq!(project.tables(), live);
+}
+
+#[test]
+fn a_change_of_case_is_a_rename_on_a_server_that_ignores_case() {
+    let catalog = Catalog::of(&["n/Orders"]);
+    let project = catalog.project("");
+    project.sync(0);
+    let metadata = table("n/Orders", json!([field(1, "id", json!("long"))]));
+    catalog.edit(|contents| contents.tables = [("n/orders".into(), metadata.clone())].into());
+    catalog.quirk(move |request| {
+        request.path().ends_with("/Orders").then(|| reply(200, json!({"metadata": metadata})))
+    });
+    assert_eq!(project.sync(0), "renamed 1, unchanged 1");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::Options;
 use crate::json::Object;
 
 /// What a namespace holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Collection {
     Namespaces,
     Tables,
@@ -161,26 +161,24 @@ fn base(configured: &str, overridden: Option<String>) -> String {
 pub(crate) fn body(response: &Response) -> Result<Object<'_>> {
     let object = Object::parse(&response.body);
     let error: Option<Object<'_>> = object.as_ref().and_then(|object| object.get("error"));
-    let kind = match (response.status, object) {
-        (200, Some(object)) if object.raw("error").is_none() => return Ok(object),
-        (200, _) if error.is_none() => {
-            return Err(Error::new(
-                ErrorKind::Other,
-                "the reply is not the JSON of an Iceberg catalog",
-            ));
+    let kind = match response.status {
+        200 if error.is_none() => {
+            return object.filter(|object| object.raw("error").is_none()).ok_or_else(|| {
+                Error::new(ErrorKind::Other, "the reply is not the JSON of an Iceberg catalog")
+            });
         }
-        (403, _) => ErrorKind::Denied,
-        (404, _) => ErrorKind::NotFound,
-        (400 | 405 | 406 | 501, _) => ErrorKind::Unsupported,
-        (429 | 500.., _) => ErrorKind::Retryable,
+        403 => ErrorKind::Denied,
+        404 => ErrorKind::NotFound,
+        400 | 405 | 406 | 501 => ErrorKind::Unsupported,
+        429 | 500.. => ErrorKind::Retryable,
         _ => ErrorKind::Other,
     };
-    let error = error.unwrap_or_default();
-    let said: String = ["type", "message"]
-        .into_iter()
-        .filter_map(|key| error.get::<String>(key))
-        .map(|text| format!(": {text}"))
-        .collect();
+    // AWS's gateways put the type in a header, and the message at the top of the body.
+    let error = error.or(object).unwrap_or_default();
+    let aws_type = response.header("x-amzn-errortype").and_then(|text| text.split(':').next());
+    let error_type = error.get::<String>("type").or(aws_type.map(Into::into));
+    let message = error.get::<String>("message").or_else(|| error.get("Message"));
+    let said: String = error_type.iter().chain(&message).map(|text| format!(": {text}")).collect();
     Err(Error::new(
         kind,
         format!("status {}{}", response.status, said.chars().take(500).collect::<String>()),

@@ -82,7 +82,7 @@ pub(crate) fn table(api: &Api, id: &Id, names: &[&str], loaded: &Object<'_>) -> 
     let schema = metadata
         .current("schemas", "schema-id", "current-schema-id")
         .or_else(|| metadata.get("schema"));
-    let mut columns = schema.as_ref().and_then(Columns::read);
+    let mut columns = schema.as_ref().and_then(Columns::of_table);
     let entry = describe(api, Entry::table(id), names, "table", values)
         .stable_id(metadata.or_default::<String>("table-uuid"))
         .aspect(&Storage::at(&metadata.or_default::<String>("location"), SYSTEM));
@@ -148,8 +148,13 @@ fn partitioning(metadata: &Object<'_>, columns: &mut Columns) -> Partitioning {
 fn statistics(metadata: &Object<'_>) -> Option<Statistics> {
     let snapshot = metadata.current("snapshots", "snapshot-id", "current-snapshot-id")?;
     let summary: Object<'_> = snapshot.or_default("summary");
+    // `total-records` includes deleted rows. They can't be subtracted: a delete may match any number
+    // of rows, or refer to a file that has been rewritten since.
+    let has_deletes = ["total-delete-files", "total-position-deletes", "total-equality-deletes"]
+        .into_iter()
+        .any(|key| summary.number(key).is_some_and(|count| count > 0));
     Some(Statistics {
-        row_count: summary.number("total-records"),
+        row_count: summary.number("total-records").filter(|_| !has_deletes),
         size_bytes: summary.number("total-files-size"),
         file_count: summary.number("total-data-files"),
         data_update_time: snapshot.number("timestamp-ms"),
@@ -178,6 +183,6 @@ pub(crate) fn view(api: &Api, id: &Id, names: &[&str], loaded: &Object<'_>) -> R
     Ok(with_columns(
         definition.iter().fold(entry, Entry::aspect),
         names,
-        schema.and_then(Columns::read).as_ref(),
+        schema.and_then(Columns::of_view).as_ref(),
     ))
 }

@@ -1,10 +1,12 @@
 //! The `iceberg-rest` connector, for any catalog that follows the Iceberg REST specification.
 
 mod api;
+mod check;
 mod entries;
 mod json;
 mod listing;
 mod schema;
+mod unlisted;
 mod walk;
 
 use schemars::JsonSchema;
@@ -36,7 +38,7 @@ impl Connector for IcebergRest {
     type Options = Options;
 
     fn check(options: Options) -> Result<Vec<String>> {
-        walk::check(&Api::connect(&options)?)
+        check::check(&Api::connect(&options)?)
     }
 
     fn sync(options: Options, out: &mut Emitter) -> Result<()> {

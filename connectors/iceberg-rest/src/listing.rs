@@ -11,7 +11,8 @@ use crate::json::Object;
 /// A server that gives this many pages in a row with nothing new is going round in circles.
 const IDLE_PAGES: u32 = 1000;
 const NAMES: usize = 1_000_000;
-const TOKEN: &str = "next-page-token";
+/// The specification's spelling, and that of S3 Tables.
+const TOKENS: [&str; 2] = ["next-page-token", "nextPageToken"];
 
 pub(crate) struct Listing {
     pub(crate) namespace: Vec<String>,
@@ -31,6 +32,11 @@ pub(crate) struct Page {
 
 fn broken(why: impl Into<String>) -> Error {
     Error::new(ErrorKind::Other, why)
+}
+
+/// The failure of the listing at the top, without which there is nothing to read.
+pub(crate) fn cannot_list(error: &Error) -> Error {
+    Error::new(error.kind(), format!("can't list the catalog's namespaces: {error}"))
 }
 
 impl Listing {
@@ -58,8 +64,9 @@ impl Listing {
         }
         names.retain(|name| !name.is_empty() && self.names.insert(name.clone()));
         self.idle_pages = if names.is_empty() { self.idle_pages + 1 } else { 0 };
-        self.token = page
-            .raw(TOKEN)
+        self.token = TOKENS
+            .iter()
+            .find_map(|key| page.raw(key))
             .map_or(Some(String::new()), |token| token.read())
             .ok_or_else(|| broken("the page token is no string"))?;
         if !self.tokens.insert(self.token.clone()) || self.idle_pages > IDLE_PAGES {
@@ -83,7 +90,9 @@ impl Listing {
                 .collect(),
             // Servers built on protobuf leave an empty list out. Any other object is not a page.
             None => {
-                page.keys().all(|other| [key, TOKEN, "unreachable"].contains(&other)).then(Vec::new)
+                let is_known =
+                    |other: &str| [key, "unreachable"].contains(&other) || TOKENS.contains(&other);
+                page.keys().all(is_known).then(Vec::new)
             }
         }
     }

@@ -13,21 +13,33 @@ pub(crate) struct Columns {
     paths: HashMap<i64, String>,
     /// The columns that nest past the limit, and so have no fields.
     pub(crate) too_deep: Vec<String>,
+    has_stable_ids: bool,
 }
 
 /// A type nests past [`Field::MAX_DEPTH`].
 struct TooDeep;
 
 impl Columns {
+    /// A table's field keeps its id through a rename, so each field is annotated with it.
+    pub(crate) fn of_table(schema: &Object<'_>) -> Option<Self> {
+        Self::read(schema, true)
+    }
+
+    /// Each version of a view numbers its fields anew, by position, so their ids are left out.
+    pub(crate) fn of_view(schema: &Object<'_>) -> Option<Self> {
+        Self::read(schema, false)
+    }
+
     /// `None` unless it has a list of named fields.
-    pub(crate) fn read(schema: &Object<'_>) -> Option<Self> {
-        let mut columns = Self::default();
+    fn read(schema: &Object<'_>, has_stable_ids: bool) -> Option<Self> {
+        let mut columns = Self { has_stable_ids, ..Self::default() };
         for field in schema.get::<Vec<Object<'_>>>("fields")? {
             let name: String = field.get("name")?;
             let column = columns.field(&field, "", 0).unwrap_or_else(|TooDeep| {
                 columns.too_deep.push(name.clone());
                 let outermost = field.or_default::<Object<'_>>("type").or_default::<String>("type");
-                Field::new(name, format!("{outermost}<…>"), Kind::Other)
+                let column = Field::new(name, format!("{outermost}<…>"), Kind::Other);
+                columns.with_id(column, field.number("id"))
             });
             columns.schema.fields.push(column);
         }
@@ -44,6 +56,13 @@ impl Columns {
         self.paths.get(&id).cloned().unwrap_or_else(|| format!("field {id}"))
     }
 
+    fn with_id(&self, mut field: Field, id: Option<i64>) -> Field {
+        if let Some(id) = id.filter(|_| self.has_stable_ids) {
+            field.annotate("fieldId", id.to_string());
+        }
+        field
+    }
+
     fn field(&mut self, field: &Object<'_>, parent: &str, depth: usize) -> Result<Field, TooDeep> {
         let name: String = field.or_default("name");
         let path = format!("{parent}{name}");
@@ -57,7 +76,7 @@ impl Columns {
                 None => value.text().into(),
             });
         self.paths.extend(field.number("id").map(|id| (id, path)));
-        Ok(column)
+        Ok(self.with_id(column, field.number("id")))
     }
 
     fn type_of(
@@ -89,7 +108,11 @@ impl Columns {
                 let key = self.type_of(nested.raw("key"), &format!("{path}key."), depth + 1)?;
                 let value =
                     self.type_of(nested.raw("value"), &format!("{path}value."), depth + 1)?;
-                Field::map(key, value.named("value", nested.or_default("value-required")))
+                let value = value.named("value", nested.or_default("value-required"));
+                Field::map(
+                    self.with_id(key, nested.number("key-id")),
+                    self.with_id(value, nested.number("value-id")),
+                )
             }
             unknown => Field::new("", unknown, kind(unknown)),
         })

@@ -11,7 +11,8 @@ use tributary_sdk::{
 use crate::api::{Api, Collection, body};
 use crate::entries::{self, namespace_id};
 use crate::json::Object;
-use crate::listing::{Listing, Page};
+use crate::listing::{Listing, cannot_list};
+use crate::unlisted::{Missing, Unlisted};
 
 /// Deeper than this, a server is making namespaces up.
 const NAMESPACE_LEVELS: usize = 16;
@@ -21,6 +22,8 @@ const SILENT_REQUESTS: u32 = 8;
 enum Task {
     List(Box<Listing>),
     Namespace(Vec<String>),
+    /// Asks whether a stored namespace that no listing named is still there.
+    FindNamespace(Vec<String>),
     Load(Load),
 }
 
@@ -30,6 +33,25 @@ struct Load {
     name: String,
     id: Id,
     refs_only: bool,
+    /// Whether a listing named it. If none did, a 404 is the proof that it is gone.
+    is_listed: bool,
+    /// The collection to try next, after a 404.
+    otherwise: Option<Collection>,
+}
+
+impl Load {
+    fn listed(namespace: &Rc<[String]>, collection: Collection, name: String) -> Option<Self> {
+        let id = namespace_id(namespace)?.child("tables", &name);
+        filter::wanted(&id, 0).then(|| Self {
+            namespace: namespace.clone(),
+            collection,
+            name,
+            id,
+            refs_only: collection == Collection::Tables,
+            is_listed: true,
+            otherwise: None,
+        })
+    }
 }
 
 struct Walk<'a> {
@@ -42,37 +64,11 @@ struct Walk<'a> {
     is_flat: bool,
     has_views: bool,
     takes_refs_only: bool,
+    unlisted: Unlisted,
+    /// How many of the entries that no listing named were found by name.
+    found_by_name: u64,
     skipped: u64,
     silent_requests: u32,
-}
-
-pub(crate) fn check(api: &Api) -> Result<Vec<String>> {
-    let first_page = |namespace: &[String], collection| {
-        Listing::new(namespace, collection).take(&api.list(namespace, collection, "").send()?)
-    };
-    let count = |page: &Page| {
-        format!("{}{}", if page.is_last { "" } else { "at least " }, page.names.len())
-    };
-    let namespaces =
-        first_page(&[], Collection::Namespaces).map_err(|error| cannot_list(&error))?;
-    let mut lines = vec![
-        format!("Iceberg REST catalog {}", api.catalog),
-        format!("namespaces at the top: {}", count(&namespaces)),
-    ];
-    if let Some(first) = namespaces
-        .names
-        .iter()
-        .find(|levels| namespace_id(levels).is_some_and(|id| filter::wanted(&id, 1)))
-    {
-        let tables = first_page(first, Collection::Tables)
-            .map_or_else(|error| error.to_string(), |page| count(&page));
-        lines.push(format!("tables in {}: {tables}", first.join(".")));
-    }
-    Ok(lines)
-}
-
-fn cannot_list(error: &Error) -> Error {
-    Error::new(error.kind(), format!("can't list the catalog's namespaces: {error}"))
 }
 
 pub(crate) fn sync(api: &Api, out: &mut Emitter) -> Result<()> {
@@ -84,9 +80,12 @@ pub(crate) fn sync(api: &Api, out: &mut Emitter) -> Result<()> {
         is_flat: false,
         has_views: api.advertises("/views") != Some(false),
         takes_refs_only: true,
+        unlisted: Unlisted::default(),
+        found_by_name: 0,
         skipped: 0,
         silent_requests: 0,
     };
+    walk.unlisted.read_stored(&[]);
     let mut requests = Requests::default();
     loop {
         while requests.unfinished() < 2 * api.service.concurrency
@@ -96,8 +95,17 @@ pub(crate) fn sync(api: &Api, out: &mut Emitter) -> Result<()> {
                 requests.start(request, task);
             }
         }
-        let Some((task, response)) = requests.wait_any() else { break };
-        walk.finish(task, response)?;
+        match requests.wait_any() {
+            Some((task, response)) => walk.finish(task, response)?,
+            None if walk.find_unlisted_namespaces() => {}
+            None => break,
+        }
+    }
+    if walk.found_by_name > 0 {
+        log::warn(&format!(
+            "the server's listings leave out {} of the entries that it still has. Those were read by name, but new ones may be missing too",
+            walk.found_by_name
+        ));
     }
     if walk.skipped > 0 {
         log::warn(&format!(
@@ -122,6 +130,15 @@ fn status(error: &Error) -> Status {
     }
 }
 
+fn is_wanted(namespace: &[String]) -> bool {
+    let below = (NAMESPACE_LEVELS + 1).saturating_sub(namespace.len()) as u8;
+    namespace_id(namespace).is_some_and(|id| filter::wanted(&id, below))
+}
+
+fn names_missing_namespace(error: &Error) -> bool {
+    error.to_string().contains("NoSuchNamespace")
+}
+
 impl Walk<'_> {
     /// `None` if what is known by now settles the task.
     fn request(&mut self, task: &mut Task) -> Option<Request> {
@@ -131,20 +148,20 @@ impl Walk<'_> {
                     && self.is_flat
                     && !listing.namespace.is_empty() =>
             {
-                self.out.listed(scope(listing));
+                self.end_listing(listing, Status::Gone);
                 None
             }
             Task::List(listing) if listing.collection == Collection::Views && !self.has_views => {
-                self.out.mark_scope(
-                    scope(listing),
-                    Status::NoAccess("the server does not list views".into()),
-                );
+                let why = "the server does not list views";
+                self.end_listing(listing, Status::NoAccess(why.into()));
                 None
             }
             Task::List(listing) => {
                 Some(self.api.list(&listing.namespace, listing.collection, &listing.token))
             }
-            Task::Namespace(levels) => Some(self.api.namespace(levels)),
+            Task::Namespace(levels) | Task::FindNamespace(levels) => {
+                Some(self.api.namespace(levels))
+            }
             Task::Load(load) => {
                 load.refs_only &= self.takes_refs_only;
                 let request =
@@ -170,6 +187,10 @@ impl Walk<'_> {
         let response = match response {
             // Snowflake advertises views, and then refuses a login that is good for all else.
             Err(error) if error.kind() == ErrorKind::Auth && is_views => {
+                if self.has_views {
+                    // This fails the run if the login has stopped working altogether.
+                    self.api.list(&[], Collection::Namespaces, "").send()?;
+                }
                 Err(Error::new(ErrorKind::Unsupported, error.to_string()))
             }
             Err(error)
@@ -189,6 +210,7 @@ impl Walk<'_> {
                 self.namespace(&levels, response);
                 Ok(())
             }
+            Task::FindNamespace(levels) => self.found_namespace(&levels, response),
             Task::Load(load) => {
                 self.loaded(load, response);
                 Ok(())
@@ -202,33 +224,77 @@ impl Walk<'_> {
             Ok(page) => page,
             Err(error) => return self.listing_failed(&listing, is_first, &error),
         };
-        let (namespace, collection): (Rc<[String]>, _) =
-            (listing.namespace.as_slice().into(), listing.collection);
-        if page.is_last {
-            self.out.listed(scope(&listing));
-        } else {
-            self.todo.push(Task::List(listing));
-        }
-        let Some(parent) =
-            namespace_id(&namespace).filter(|_| collection != Collection::Namespaces)
-        else {
+        let namespace: Rc<[String]> = listing.namespace.as_slice().into();
+        let collection = listing.collection;
+        if collection == Collection::Namespaces {
+            self.go_on_listing(listing, page.is_last);
             self.is_flat |= page.names.iter().any(|levels| **levels == *namespace);
             return page.names.iter().try_for_each(|levels| {
                 (1..=levels.len()).try_for_each(|depth| self.visit(&levels[..depth]))
             });
-        };
-        for name in page.names.into_iter().flatten().rev() {
-            let id = parent.child("tables", &name);
-            if filter::wanted(&id, 0) {
+        }
+        let names: Vec<String> = page.names.into_iter().flatten().collect();
+        self.unlisted.note_listed(&namespace, &names);
+        self.go_on_listing(listing, page.is_last);
+        for name in names.into_iter().rev() {
+            if let Some(load) = Load::listed(&namespace, collection, name) {
                 progress::expect(1);
-                self.todo.push(Task::Load(Load {
-                    namespace: namespace.clone(),
-                    collection,
-                    name,
-                    id,
-                    refs_only: collection == Collection::Tables,
-                }));
+                self.todo.push(Task::Load(load));
             }
+        }
+        Ok(())
+    }
+
+    fn go_on_listing(&mut self, listing: Box<Listing>, is_at_end: bool) {
+        if is_at_end {
+            self.end_listing(&listing, Status::Gone);
+        } else {
+            self.todo.push(Task::List(listing));
+        }
+    }
+
+    /// `rest` is the status of the entries that the run neither reports nor marks.
+    fn end_listing(&mut self, listing: &Listing, rest: Status) {
+        let is_complete = rest == Status::Gone;
+        self.out.mark_scope(scope(listing), rest);
+        if listing.collection != Collection::Namespaces
+            && let Some(missing) =
+                self.unlisted.end_listing(&listing.namespace, listing.collection, is_complete)
+        {
+            self.find_tables(&listing.namespace, missing);
+        }
+    }
+
+    fn find_tables(&mut self, namespace: &[String], Missing { names, collections }: Missing) {
+        let Some(first) = collections.first() else { return };
+        let namespace = namespace.into();
+        let otherwise = collections.get(1).copied();
+        let loads = names.into_iter().filter_map(|name| Load::listed(&namespace, *first, name));
+        self.todo
+            .extend(loads.map(|load| Task::Load(Load { is_listed: false, otherwise, ..load })));
+    }
+
+    /// Says whether there is any to ask for.
+    fn find_unlisted_namespaces(&mut self) -> bool {
+        let mut stored = self.unlisted.take_namespaces();
+        stored.retain(|levels| !self.visited.contains(levels) && is_wanted(levels));
+        self.todo.extend(stored.into_iter().map(Task::FindNamespace));
+        !self.todo.is_empty()
+    }
+
+    fn found_namespace(&mut self, levels: &[String], response: Result<Response>) -> Result<()> {
+        let Err(error) = response.and_then(|response| body(&response).map(drop)) else {
+            self.found_by_name += 1;
+            return self.visit(levels);
+        };
+        if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Unsupported) {
+            // The server may only lack the route, or have a namespace only as part of longer names.
+            let mut collections = vec![Collection::Tables];
+            collections.extend(self.has_views.then_some(Collection::Views));
+            let names = self.unlisted.read_stored(levels);
+            self.find_tables(levels, Missing { names, collections });
+        } else if let Some(id) = namespace_id(levels) {
+            self.out.mark(&id, status(&error));
         }
         Ok(())
     }
@@ -237,9 +303,8 @@ impl Walk<'_> {
         if listing.namespace.is_empty() {
             return Err(cannot_list(error));
         }
-        let vanished = error.to_string().contains("NoSuchNamespace");
-        let lacks_route =
-            matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Unsupported) && !vanished;
+        let lacks_route = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Unsupported)
+            && !names_missing_namespace(error);
         let status = match listing.collection {
             // Whatever stops a later page, the earlier ones show that there is more to read.
             _ if !is_first => Status::Unreadable(error.to_string()),
@@ -263,7 +328,7 @@ impl Walk<'_> {
             }
             _ => status(error),
         };
-        self.out.mark_scope(scope(listing), status);
+        self.end_listing(listing, status);
         Ok(())
     }
 
@@ -274,10 +339,7 @@ impl Walk<'_> {
                 format!("the server's namespaces nest past the limit of {NAMESPACE_LEVELS} levels"),
             ));
         }
-        let below = (NAMESPACE_LEVELS + 1 - levels.len()) as u8;
-        if self.visited.insert(levels.into())
-            && namespace_id(levels).is_some_and(|id| filter::wanted(&id, below))
-        {
+        if self.visited.insert(levels.into()) && is_wanted(levels) {
             progress::expect(1);
             let listings = [Collection::Views, Collection::Tables, Collection::Namespaces];
             self.todo.extend(
@@ -300,7 +362,7 @@ impl Walk<'_> {
         // Its tables may well be readable, and need a parent. One that is stored keeps its properties.
         let stored =
             state::children(namespace_id(&levels[..levels.len() - 1]).as_ref()).contains(&id);
-        let vanished = error.to_string().contains("NoSuchNamespace")
+        let vanished = names_missing_namespace(&error)
             && !self
                 .visited
                 .iter()
@@ -327,6 +389,7 @@ impl Walk<'_> {
         };
         let entry = match &response {
             Ok(response) if response.status == 304 => {
+                self.found_by_name += u64::from(!load.is_listed);
                 return self.out.mark(&load.id, Status::Unchanged);
             }
             Ok(response) if matches!(response.status, 400 | 501) && load.refs_only => {
@@ -339,12 +402,22 @@ impl Walk<'_> {
             Ok((entry, etag)) => {
                 // It loaded without `snapshots=refs` and not with it, so the others will too.
                 self.takes_refs_only &= load.refs_only || load.collection == Collection::Views;
+                self.found_by_name += u64::from(!load.is_listed);
                 self.out.entry(entry);
                 etag.inspect(|etag| state::set(Some(&load.id), etag.as_bytes()));
             }
+            // Left unmarked, it has the status of the listing that it is missing from.
+            Err(error) if error.kind() == ErrorKind::NotFound && !load.is_listed => {
+                if let Some(collection) =
+                    load.otherwise.filter(|_| !names_missing_namespace(&error))
+                {
+                    let next = Load { collection, refs_only: false, otherwise: None, ..load };
+                    self.todo.push(Task::Load(next));
+                }
+            }
             Err(error) => {
                 let status = status(&error);
-                self.skipped += u64::from(matches!(status, Status::NoAccess(_)));
+                self.skipped += u64::from(load.is_listed && matches!(status, Status::NoAccess(_)));
                 self.out.mark(&load.id, status);
             }
         }

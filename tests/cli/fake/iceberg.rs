@@ -116,6 +116,11 @@ impl Contents {
                 });
                 json!({"namespaces": children.collect::<BTreeSet<_>>().iter().map(|name| name.split('/').collect::<Vec<_>>()).collect::<Vec<_>>()})
             }
+            [namespace, ..]
+                if !self.tables.keys().any(|name| name.starts_with(&within(namespace))) =>
+            {
+                return failure(404, "NoSuchNamespaceException");
+            }
             [_] => json!({"properties": {"comment": "A namespace"}}),
             [namespace, collection] => {
                 let names = self

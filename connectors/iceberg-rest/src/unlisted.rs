@@ -1,0 +1,98 @@
+//! Finding the stored entries that no listing has named.
+//!
+//! Some servers cut a listing short and give no sign of it. So each of these entries is asked for by
+//! name, and only a 404 lets it be removed.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use tributary_sdk::state;
+
+use crate::api::Collection;
+use crate::entries::namespace_id;
+
+#[derive(Default)]
+pub(crate) struct Unlisted {
+    /// The namespaces whose tables and views are being listed.
+    open: HashMap<Vec<String>, OpenNamespace>,
+    /// Stored namespaces. A server may list one anywhere, so they wait for the end of the walk.
+    namespaces: Vec<Vec<String>>,
+}
+
+struct OpenNamespace {
+    /// Stored tables and views that no page has named so far.
+    unseen: BTreeSet<String>,
+    /// The listed names that are not stored, in lower case.
+    new: HashSet<String>,
+    complete: Vec<Collection>,
+    listings_left: u8,
+}
+
+/// Stored tables or views of one namespace.
+pub(crate) struct Missing {
+    pub(crate) names: Vec<String>,
+    /// Where to ask for them. An id does not say whether it is a table's or a view's.
+    pub(crate) collections: Vec<Collection>,
+}
+
+impl Unlisted {
+    /// Gives the names of a namespace's stored tables and views, and remembers the namespaces in it.
+    pub(crate) fn read_stored(&mut self, namespace: &[String]) -> Vec<String> {
+        let mut tables = Vec::new();
+        for child in state::children(namespace_id(namespace).as_ref()) {
+            let levels = child.names();
+            if namespace_id(&levels).as_ref() == Some(&child) {
+                self.namespaces.push(levels);
+            } else {
+                tables.push(child.name());
+            }
+        }
+        tables
+    }
+
+    fn open(&mut self, namespace: &[String]) -> OpenNamespace {
+        self.open.remove(namespace).unwrap_or_else(|| OpenNamespace {
+            unseen: self.read_stored(namespace).into_iter().collect(),
+            new: HashSet::new(),
+            complete: Vec::new(),
+            listings_left: 2,
+        })
+    }
+
+    /// Takes the names on a page of tables or views.
+    pub(crate) fn note_listed(&mut self, namespace: &[String], names: &[String]) {
+        let mut open = self.open(namespace);
+        for name in names {
+            if !open.unseen.remove(name) {
+                open.new.insert(name.to_lowercase());
+            }
+        }
+        self.open.insert(namespace.into(), open);
+    }
+
+    /// Ends the listing of a namespace's tables, or of its views. Once both have ended, it gives
+    /// what they left out.
+    pub(crate) fn end_listing(
+        &mut self,
+        namespace: &[String],
+        collection: Collection,
+        is_complete: bool,
+    ) -> Option<Missing> {
+        let mut open = self.open(namespace);
+        open.complete.extend(is_complete.then_some(collection));
+        open.listings_left -= 1;
+        if open.listings_left > 0 {
+            self.open.insert(namespace.into(), open);
+            return None;
+        }
+        open.complete.sort();
+        // After a rename from `Orders` to `orders`, a server that ignores case answers to both.
+        let is_missing = |name: &String| !open.new.contains(&name.to_lowercase());
+        let names = open.unseen.into_iter().filter(is_missing).collect();
+        Some(Missing { names, collections: open.complete })
+    }
+
+    /// Takes the stored namespaces that were remembered so far.
+    pub(crate) fn take_namespaces(&mut self) -> Vec<Vec<String>> {
+        std::mem::take(&mut self.namespaces)
+    }
+}
