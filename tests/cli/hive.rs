@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::fake::hive::{Answer, HIVE_1, HIVE_3, HIVE_4, Metastore, Transport, columns, table};
 use crate::fake::{closed, hang, listen};
+use crate::iceberg::field_ids;
 use crate::project::Project;
 
 const BATCH: &str = "get_table_objects_by_name_req";
@@ -249,6 +250,139 @@ fn formats_views_and_settings_are_told_apart() {
         (project.sync(0).as_str(), &project.aspect("ice", "statistics")["rowCount"]),
         ("unchanged 4", &json!(2))
     );
+}
+
+#[test]
+fn trinos_views_have_their_own_comments_columns_and_sql() {
+    let view = |name, marker: &str, encoded: &str| {
+        let mut view = table(name, &[("dummy", "string")], json!({"comment": marker}));
+        (view["12"], view["10"]) =
+            (json!("VIRTUAL_VIEW"), json!(format!("/* {marker}: {encoded} */")));
+        view
+    };
+    let encoded =
+        |definition: Value| base64::prelude::BASE64_STANDARD.encode(definition.to_string());
+    let full = encoded(json!({"originalSql": "SELECT 1", "comment": "Live customers", "columns": [
+        {"name": "id", "type": "integer", "comment": "The id"},
+        {"name": "tags", "type": "array(row(\"a b\" varchar(3)))"}]}));
+    let bare =
+        encoded(json!({"originalSql": "SELECT 2", "columns": [{"name": "n", "type": "bigint"}]}));
+    let server = Metastore::of([
+        view("plain", "Presto View", &full),
+        view("kept", "Presto Materialized View", &full),
+        view("bare", "Presto View", &bare),
+        view("torn", "Presto View", "?"),
+    ]);
+    let project = server.project("");
+    project.run(&["sync"]).exits(3).says("Trino's definition of the view is damaged");
+    for (name, kind) in [("plain", "view"), ("kept", "materialized view")] {
+        assert_eq!(project.aspect(name, "properties")["kind"], kind);
+        assert_eq!(
+            project.aspect(name, "view-definition"),
+            json!({"sql": "SELECT 1", "dialect": "trino"})
+        );
+        assert_eq!(project.description(name).unwrap(), "Live customers");
+        assert_eq!(project.description(&format!("{name}@id")).unwrap(), "The id");
+        assert_eq!(project.columns(name)[1], "tags array(row(\"a b\" varchar(3))) STRUCT REPEATED");
+        assert_eq!(project.aspect(name, "schema")["fields"][1]["fields"][0]["name"], "a b");
+    }
+    project.run(&["export"]).never_says("Presto").never_says("dummy");
+}
+
+#[test]
+fn a_count_that_is_stale_or_was_never_taken_is_unknown() {
+    let zeros = json!({"numRows": "0", "totalSize": "0", "numFiles": "0"});
+    let with = |key: &str, value: &str| {
+        let mut parameters = zeros.clone();
+        parameters[key] = value.into();
+        parameters
+    };
+    let by_spark = |size| json!({"spark.sql.statistics.numRows": "7", "spark.sql.statistics.totalSize": "10", "totalSize": size});
+    let summary = json!({"total-records": "1000", "total-position-deletes": "900"}).to_string();
+    let cases = [
+        ("empty", zeros.clone(), json!({"rowCount": 0, "sizeBytes": 0, "fileCount": 0})),
+        (
+            "loaded",
+            json!({"numRows": "0", "totalSize": "5000000"}),
+            json!({"sizeBytes": 5_000_000}),
+        ),
+        ("external", with("EXTERNAL", "TRUE"), Value::Null),
+        ("handled", with("storage_handler", "HBaseStorageHandler"), Value::Null),
+        ("partitioned", with("numPartitions", "0"), Value::Null),
+        (
+            "counted",
+            json!({"numRows": "5", "COLUMN_STATS_ACCURATE": r#"{"BASIC_STATS":"true"}"#}),
+            json!({"rowCount": 5}),
+        ),
+        ("outdated", json!({"numRows": "5", "COLUMN_STATS_ACCURATE": "false"}), Value::Null),
+        ("updated", json!({"numRows": "5", "transactional": "true"}), Value::Null),
+        ("analyzed", by_spark("10"), json!({"rowCount": 7, "sizeBytes": 10})),
+        ("grown", by_spark("99"), json!({"sizeBytes": 99})),
+        (
+            "deleted",
+            json!({"table_type": "ICEBERG", "numRows": "1000", "current-snapshot-summary": summary}),
+            Value::Null,
+        ),
+    ];
+    let (project, _) = synced(cases.iter().map(|(name, parameters, _)| {
+        let mut table = table(name, &[("id", "int")], parameters.clone());
+        if *name == "partitioned" {
+            table["8"] = columns(&[("dt", "string")]);
+        }
+        table
+    }));
+    for (name, _, expected) in cases {
+        assert_eq!(project.aspect(name, "statistics"), expected, "{name}");
+    }
+}
+
+#[test]
+fn an_iceberg_tables_fields_have_their_ids_while_the_copy_of_its_schema_is_current() {
+    let point = json!({"type": "struct", "fields": [{"id": 6, "name": "X", "type": "int"}]});
+    let tags = json!({"type": "map", "key-id": 3, "key": "string", "value-id": 4, "value": {"type": "list", "element": point}});
+    let schema = json!({"type": "struct", "fields": [{"id": 7, "name": "id", "type": "long"}, {"id": 2, "name": "tags", "type": tags}]});
+    let parameters = json!({"table_type": "ICEBERG", "current-schema": schema.to_string()});
+    let tags = ("tags", "map<string,array<struct<x:int>>>");
+    let (project, _) = synced([
+        table("current", &[("id", "bigint"), tags], parameters.clone()),
+        table("stale", &[("renamed", "bigint"), tags], parameters),
+    ]);
+    assert_eq!(field_ids(&project, "current"), "id=7 tags=2 key=3 value=4 x=6");
+    assert_eq!(field_ids(&project, "stale"), "");
+}
+
+#[test]
+fn what_a_listing_leaves_out_is_removed_only_if_the_metastore_says_that_it_is_gone() {
+    for lacks in [HIVE_1, HIVE_4] {
+        let server = Metastore::of(plain(4));
+        server.edit(|contents| contents.lacks = lacks);
+        let project = server.project("");
+        project.sync(0);
+        server.edit(|contents| contents.tables.remove("t003"));
+        let unlisted =
+            |method: &str| method.starts_with("get_all_").then(|| Answer::Result(json!([])));
+        server.quirk(move |method, _| unlisted(method));
+        project
+            .run(&["sync"])
+            .exits(0)
+            .says("1 removed")
+            .says("leaves out the database d")
+            .says("leaves out 3 of the tables of d");
+
+        server.quirk(move |method, _| match method {
+            "get_table" | "get_table_req" => Some(Answer::MetaException),
+            _ => unlisted(method),
+        });
+        assert_eq!(project.sync_with(&["--allow-mass-delete"], 3), "unchanged 1, unreadable 3");
+        for (exception, code, tables) in [(2, 3, 3), (1, 0, 0)] {
+            server.quirk(move |method, _| {
+                unlisted(method)
+                    .or(method.starts_with("get_database").then_some(Answer::Throws(exception)))
+            });
+            project.sync_with(&["--allow-mass-delete"], code);
+            assert_eq!(project.tables().len(), tables);
+        }
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 usage: hive_client.py PORT seed TABLES COLUMNS | change | read | hotel FOLDER
 """
 
+import base64
 import json
 import sys
 from pathlib import Path
@@ -146,8 +147,19 @@ def statistics(name, columns, partition=None):
     return hive.ColumnStatistics(about, each)
 
 
+def create_trino_views(client):
+    columns = [{"name": "tags", "type": "array(varchar)", "comment": "The tags"}]
+    definition = {"originalSql": "SELECT 1", "columns": columns, "comment": "Live guests"}
+    encoded = base64.b64encode(json.dumps(definition).encode()).decode()
+    for name, marker in (("by_trino", "Presto View"), ("kept_by_trino", "Presto Materialized View")):
+        texts = {"viewOriginalText": f"/* {marker}: {encoded} */", "viewExpandedText": f"/* {marker} */"}
+        parameters = {"comment": marker, "presto_view": "true"}
+        columns = [("dummy", "string")]
+        client.create_table(table("hotel", name, columns, kind="VIRTUAL_VIEW", parameters=parameters, **texts))
+
+
 def fill_hotel(client, folder):
-    """Two tables with the metastore's statistics, and two Iceberg tables. Prints the profile of those."""
+    """Tables with fresh and stale statistics, Trino's views, and two Iceberg tables. Prints the profile of those."""
     client.create_database(hive.Database("hotel", parameters={}))
     least, most = (hive.Decimal(unscaled=n.to_bytes(3, signed=True), scale=2) for n in (-250, 123456))
     guests = [
@@ -167,6 +179,14 @@ def fill_hotel(client, folder):
         client.add_partition(hive.Partition([day], "hotel", "visits", sd=storage, parameters=counted))
         ids = [("guest_id", "bigint", {"longStats": hive.LongColumnStatsData(1, last, 20, 50)})]
         client.update_partition_column_statistics(statistics("visits", ids, f"dt={day}"))
+
+    # As LOAD DATA leaves a table: its files are counted, and its other statistics are from before.
+    client.create_table(table("hotel", "loaded", [guests[0][:2]]))
+    client.update_table_column_statistics(statistics("loaded", guests[:1]))
+    loaded = client.get_table("hotel", "loaded")
+    loaded.parameters = {"numRows": "0", "numFiles": "1", "totalSize": "5000000", "DO_NOT_UPDATE_STATS": "true"}
+    client.alter_table("hotel", "loaded", loaded)
+    create_trino_views(client)
 
     files = InMemoryCatalog("files", folder=folder, **{"py-io-impl": "__main__.FolderIO"})
     files.create_namespace("hotel")

@@ -29,6 +29,8 @@ pub(crate) struct Call {
 #[derive(Debug, Clone)]
 pub(crate) enum Fault {
     UnknownMethod(&'static str),
+    /// One of the exceptions that the method declares, with its number in the `throws` clause.
+    Declared(i16, String),
     Raised(String),
 }
 
@@ -36,7 +38,7 @@ impl std::fmt::Display for Fault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::UnknownMethod(method) => write!(f, "the metastore has no method {method}"),
-            Self::Raised(message) => f.write_str(message),
+            Self::Declared(_, message) | Self::Raised(message) => f.write_str(message),
         }
     }
 }
@@ -143,21 +145,19 @@ fn decode(channel: &mut Channel, method: &'static str) -> thrift::Result<Answer>
     let mut input = TBinaryInputProtocol::with_config(channel, true, limits);
     let message = input.read_message_begin()?;
     let body = Value::read(&mut input, TType::Struct, 0, &mut { REPLY_VALUES })?;
-    let raised = |exception: &Value| {
-        Fault::Raised(format!(
-            "{method} failed: {}",
-            exception.field(1).text().chars().take(500).collect::<String>()
-        ))
+    let said = |exception: &Value| {
+        let message: String = exception.field(1).text().chars().take(500).collect();
+        format!("{method} failed: {message}")
     };
     Ok(match (message.message_type, &body) {
         (TMessageType::Exception, _) if body.field(2).integer() == Some(UNKNOWN_METHOD) => {
             Err(Fault::UnknownMethod(method))
         }
-        (TMessageType::Exception, _) => Err(raised(&body)),
+        (TMessageType::Exception, _) => Err(Fault::Raised(said(&body))),
         (TMessageType::Reply, Value::Struct(fields)) if message.name == method => {
             match fields.first() {
                 Some((0, _)) => Ok(body.into_field(0)),
-                Some((_, exception)) => Err(raised(exception)),
+                Some((number, exception)) => Err(Fault::Declared(*number, said(exception))),
                 None => Err(Fault::Raised(format!("{method} gave no result"))),
             }
         }

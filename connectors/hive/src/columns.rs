@@ -4,7 +4,8 @@ use tributary_sdk::aspects::{Field, Kind};
 use tributary_sdk::{Omitted, log};
 
 use crate::metastore::{Column, Table};
-use crate::{property_schemas, types};
+use crate::trino::TrinoView;
+use crate::{field_ids, property_schemas, types};
 
 impl Table {
     /// Avro's settings are among the table's or the serde's.
@@ -50,8 +51,8 @@ impl Table {
 
 /// The table's columns, then any partition key that is not among them.
 pub(crate) fn read(table: &Table, name: &str) -> Result<Vec<Field>, Omitted> {
-    let stored = |column: &Column| {
-        let parsed = types::parse(&column.data_type).unwrap_or_else(|why| {
+    let field = |column: &Column, parse: fn(&str) -> Result<Field, String>| {
+        let parsed = parse(&column.data_type).unwrap_or_else(|why| {
             log::warn(&format!("the type of {name}.{} is kept as text: {why}", column.name));
             Field::new("", &column.data_type, Kind::Other)
         });
@@ -62,6 +63,14 @@ pub(crate) fn read(table: &Table, name: &str) -> Result<Vec<Field>, Omitted> {
         }
         field
     };
+    match TrinoView::of(table) {
+        Some(Ok(TrinoView { columns: Some(columns), .. })) => {
+            return Ok(columns.iter().map(|column| field(column, types::parse_trino)).collect());
+        }
+        Some(Err(why)) => return Err(Omitted::Unreadable(why)),
+        _ => {}
+    }
+    let stored = |column: &Column| field(column, types::parse);
     let mut fields =
         from_properties(table, name)?.unwrap_or_else(|| table.columns.iter().map(stored).collect());
     if fields.is_empty() {
@@ -79,14 +88,12 @@ pub(crate) fn read(table: &Table, name: &str) -> Result<Vec<Field>, Omitted> {
             .filter(|field| field.name.eq_ignore_ascii_case(key))
             .for_each(|field| field.annotate("partitionKey", "true"));
     }
+    field_ids::annotate(table, &mut fields);
     Ok(fields)
 }
 
 /// `None` if the stored columns are the ones to believe.
 fn from_properties(table: &Table, name: &str) -> Result<Option<Vec<Field>>, Omitted> {
-    if let Some((_, columns)) = property_schemas::trino_view(&table.original_text) {
-        return Ok(Some(columns));
-    }
     let nothing_stored = table.columns.is_empty() || table.has_placeholder();
     let (writer, found) = match table.avro_setting("avro.schema.literal") {
         Some(literal) => ("Avro", Some(property_schemas::avro(literal))),

@@ -8,8 +8,9 @@ use tributary_sdk::aspects::{
 use tributary_sdk::{Entry, Id, Link, Omitted, fully_qualified_name};
 
 use crate::client::Answer;
+use crate::columns;
 use crate::metastore::{Database, KeyColumn, Table};
-use crate::{columns, property_schemas};
+use crate::trino::TrinoView;
 
 const SYSTEM: &str = "hive";
 
@@ -111,6 +112,7 @@ impl Table {
 
     fn kind(&self, format: &str) -> String {
         match self.table_type.as_str() {
+            _ if TrinoView::is_materialized(self) => "materialized view".into(),
             "VIRTUAL_VIEW" => "view".into(),
             _ if !self.is_view() && matches!(format, "iceberg" | "delta" | "hudi") => {
                 format!("{format} table")
@@ -141,21 +143,6 @@ impl Table {
             .collect()
     }
 
-    /// -1 stands for "unknown".
-    pub(crate) fn statistics(&self) -> Statistics {
-        let number = |keys: &[&str]| {
-            keys.iter()
-                .find_map(|key| self.parameter(key).parse().ok().filter(|number| *number >= 0))
-        };
-        Statistics {
-            row_count: number(&["spark.sql.statistics.numRows", "numRows"]),
-            size_bytes: number(&["totalSize", "spark.sql.statistics.totalSize"]),
-            file_count: number(&["numFiles"]),
-            partition_count: number(&["numPartitions"]),
-            data_update_time: number(&["current-snapshot-timestamp-ms"]),
-        }
-    }
-
     fn partitioning(&self, fields: &[Field]) -> Partitioning {
         let spelled = |names: Vec<&str>| {
             names
@@ -181,10 +168,21 @@ impl Table {
         }
     }
 
-    fn definition(&self) -> ViewDefinition {
-        if let Some((sql, _)) = property_schemas::trino_view(&self.original_text) {
-            return ViewDefinition { sql, dialect: "trino".into() };
+    /// Adds a view's SQL, and the comment of a view or a table.
+    fn with_own_texts(&self, entry: Entry) -> Entry {
+        match TrinoView::of(self) {
+            Some(Ok(TrinoView { sql, comment, .. })) => {
+                entry.aspect(&ViewDefinition { sql, dialect: "trino".into() }).description(comment)
+            }
+            Some(Err(why)) => entry.omit::<ViewDefinition>(Omitted::Unreadable(why)),
+            None if self.is_view() => {
+                entry.aspect(&self.definition()).description(self.parameter("comment"))
+            }
+            None => entry.description(self.parameter("comment")),
         }
+    }
+
+    fn definition(&self) -> ViewDefinition {
         // The expanded text has every name in full.
         let sql =
             if self.expanded_text.is_empty() { &self.original_text } else { &self.expanded_text };
@@ -213,19 +211,14 @@ pub(crate) struct Keys<'a> {
 
 pub(crate) fn table(host: &str, database: &str, table: &Table, keys: Keys<'_>) -> Entry {
     let (id, format) = (table_id(database, &table.name), table.format());
-    let entry = if table.is_view() {
-        Entry::view(&id).aspect(&table.definition())
-    } else {
-        Entry::table(&id)
-    };
+    let entry = if table.is_view() { Entry::view(&id) } else { Entry::table(&id) };
     let mut entry = describe(
-        entry,
+        table.with_own_texts(entry),
         &[host, database, &table.name],
         &table.kind(&format),
         &table.owner,
         table.settings(),
-    )
-    .description(table.parameter("comment"));
+    );
     if let Some(seconds) = table.create_time {
         entry = entry.created(seconds.saturating_mul(1_000_000));
     }

@@ -2,12 +2,15 @@
 
 mod client;
 mod columns;
+mod counts;
 mod entries;
+mod field_ids;
 mod metastore;
 mod property_schemas;
 mod read;
 mod statistics;
 mod transport;
+mod trino;
 mod types;
 mod value;
 

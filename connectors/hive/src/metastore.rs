@@ -12,6 +12,9 @@ use crate::value::Value;
 
 /// A `ClientCapability`. Hive 3 refuses a batch with such a table to a client that lacks it.
 const INSERT_ONLY_TABLES: i64 = 2;
+/// The number of `NoSuchObjectException` among the exceptions of `get_database`, and of `get_table`.
+const NO_SUCH_DATABASE: i16 = 1;
+const NO_SUCH_TABLE: i16 = 2;
 
 #[derive(Clone)]
 pub(crate) struct Column {
@@ -158,6 +161,18 @@ fn call<const N: usize>(method: &'static str, arguments: [Value; N]) -> Call {
     Call { method, arguments: numbered(arguments) }
 }
 
+fn capabilities() -> Value {
+    numbered([Value::List(vec![Value::Integer(INSERT_ONLY_TABLES)])])
+}
+
+/// `None` if the answer is the exception of this number.
+fn unless_missing(answer: Answer, no_such_object: i16) -> Answer<Option<Value>> {
+    match answer {
+        Err(Fault::Declared(number, _)) if number == no_such_object => Ok(None),
+        other => other.map(Some),
+    }
+}
+
 pub(crate) struct Metastore {
     client: Client,
     unknown: HashSet<&'static str>,
@@ -194,17 +209,38 @@ impl Metastore {
         Ok(names(self.client.call(call("get_all_tables", [database.into()]))?))
     }
 
-    pub(crate) fn database(&mut self, name: &str) -> Result<Answer<Database>> {
+    /// `None` if the metastore says that there is no such database.
+    pub(crate) fn database(&mut self, name: &str) -> Result<Answer<Option<Database>>> {
         let answer =
             match self.if_known(&[call("get_database_req", [numbered([name.into()])])], 1)? {
                 Some(mut answers) => answers.remove(0),
                 None => self.client.call(call("get_database", [name.into()]))?,
             };
-        Ok(answer.map(|database| {
+        let read = |database: Value| {
             let [description, location, owner] =
                 [2, 3, 6].map(|number| database.field(number).text().to_owned());
             Database { description, location, owner, parameters: database.field(4).map() }
-        }))
+        };
+        Ok(unless_missing(answer, NO_SUCH_DATABASE).map(|found| found.map(read)))
+    }
+
+    /// Whether each of these tables exists. Unlike a batch, this call tells a missing table from a denied one.
+    pub(crate) fn have_tables(
+        &mut self,
+        database: &str,
+        names: &[String],
+    ) -> Result<Vec<Answer<bool>>> {
+        let request = |name: &String| {
+            let request = numbered([database.into(), name.as_str().into(), capabilities()]);
+            call("get_table_req", [request])
+        };
+        let older = |name: &String| call("get_table", [database.into(), name.as_str().into()]);
+        let answers = match self.if_known(&names.iter().map(request).collect::<Vec<_>>(), 1)? {
+            Some(answers) => answers,
+            None => self.client.call_all(&names.iter().map(older).collect::<Vec<_>>(), 1)?,
+        };
+        let exists = |answer| Ok(unless_missing(answer, NO_SUCH_TABLE)?.is_some());
+        Ok(answers.into_iter().map(exists).collect())
     }
 
     /// Fetches each batch over a connection of its own.
@@ -213,7 +249,6 @@ impl Metastore {
         database: &str,
         batches: &[&[String]],
     ) -> Result<Vec<Answer<Vec<Table>>>> {
-        let capabilities = || numbered([Value::List(vec![Value::Integer(INSERT_ONLY_TABLES)])]);
         let request = |batch: &&[String]| {
             call(
                 "get_table_objects_by_name_req",

@@ -1,9 +1,7 @@
-//! Schemas that Spark, Avro and Trino keep as JSON, because Hive's own columns can't hold them.
+//! Schemas that Spark and Avro keep as JSON, because Hive's own columns can't hold them.
 
 use std::collections::{BTreeMap, HashMap};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use tributary_sdk::aspects::Field;
 
@@ -172,17 +170,4 @@ impl<'a> Avro<'a> {
             None => self.data_type(&value["type"], deeper(depth)?)?,
         })
     }
-}
-
-/// The SQL and the columns of a view made by Trino or Presto, whose text is a comment with base64 in it.
-pub(crate) fn trino_view(text: &str) -> Option<(String, Vec<Field>)> {
-    let encoded = text.trim().strip_prefix("/* Presto View:")?.strip_suffix("*/")?;
-    let view: Value = serde_json::from_slice(&BASE64_STANDARD.decode(encoded.trim()).ok()?).ok()?;
-    let column = |column: &Value| {
-        Some(primitive(column["type"].as_str()?).named(column["name"].as_str()?, false))
-    };
-    Some((
-        view["originalSql"].as_str()?.into(),
-        view["columns"].as_array()?.iter().map(column).collect::<Option<_>>()?,
-    ))
 }

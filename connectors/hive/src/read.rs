@@ -1,4 +1,8 @@
 //! Reading the metastore, a database at a time and its tables in batches.
+//!
+//! A listing can leave things out with no error: an authorization filter does, and the tables of a
+//! database that the metastore fails to find list as none. So a stored entry that is not listed is
+//! asked for by name, and only `NoSuchObjectException` lets it be removed.
 
 use tributary_sdk::{
     Emitter, Error, ErrorKind, Id, Result, Scope, Status, filter, log, progress, state,
@@ -16,6 +20,19 @@ fn wanted_databases(metastore: &mut Metastore) -> Result<Vec<String>> {
     Ok(names.into_iter().filter(|name| filter::wanted(&database_id(name), 1)).collect())
 }
 
+/// The names of the stored children of `parent` that are wanted, and not among `listed`, which is sorted.
+fn unlisted(parent: Option<&Id>, listed: &[String], levels_below: u8) -> Vec<String> {
+    let is_unlisted =
+        |id: &Id| listed.binary_search(&id.name()).is_err() && filter::wanted(id, levels_below);
+    state::children(parent).into_iter().filter(is_unlisted).map(|id| id.name()).collect()
+}
+
+fn warn_of_short_listing(what: &str) {
+    log::warn(&format!(
+        "the metastore's listing leaves out {what}, which it still has; new ones may be missing too"
+    ));
+}
+
 pub(crate) fn check(metastore: &mut Metastore) -> Result<Vec<String>> {
     let mut lines = vec!["Hive Metastore".to_owned()];
     for name in wanted_databases(metastore)? {
@@ -30,22 +47,32 @@ pub(crate) fn check(metastore: &mut Metastore) -> Result<Vec<String>> {
 
 pub(crate) fn sync(metastore: &mut Metastore, options: &Options, out: &mut Emitter) -> Result<()> {
     let host = metastore.host();
-    for name in wanted_databases(metastore)? {
-        let id = database_id(&name);
-        match metastore.database(&name)? {
-            Ok(database) => out.entry(entries::database(&host, &name, Some(database))),
-            Err(fault) => {
+    let listed = wanted_databases(metastore)?;
+    for name in listed.iter().chain(&unlisted(None, &listed, 1)) {
+        let id = database_id(name);
+        let is_listed = listed.binary_search(name).is_ok();
+        let found = match metastore.database(name)? {
+            Ok(Some(database)) => Ok(database),
+            Ok(None) if !is_listed => continue,
+            Ok(None) => Err("the metastore lists it, but does not give it".into()),
+            Err(fault) => Err(fault.to_string()),
+        };
+        match found {
+            Ok(database) => out.entry(entries::database(&host, name, Some(database))),
+            Err(why) => {
                 if !state::children(None).contains(&id) {
-                    out.entry(entries::database(&host, &name, None));
+                    out.entry(entries::database(&host, name, None));
                 }
-                // It may just have been dropped, and the tables of a missing database list as none.
-                out.mark(&id, Status::Unreadable(fault.to_string()));
+                out.mark(&id, Status::Unreadable(why));
                 continue;
             }
         }
-        match metastore.table_names(&name)? {
+        if !is_listed {
+            warn_of_short_listing(&format!("the database {name}"));
+        }
+        match metastore.table_names(name)? {
             Ok(tables) => {
-                Reader { metastore, out, host: &host, database: &name, id: &id, foreign_keys: None }
+                Reader { metastore, out, host: &host, database: name, id: &id, foreign_keys: None }
                     .read(tables, options)?
             }
             Err(fault) => out.mark_scope(Scope::within(&id), Status::Unreadable(fault.to_string())),
@@ -69,6 +96,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(mut self, mut names: Vec<String>, options: &Options) -> Result<()> {
         names.retain(|name| filter::wanted(&self.id.child("tables", name), 0));
+        names.extend(self.find_unlisted(&names, options)?);
+        names.sort();
         progress::expect(1 + names.len() as u64);
         if !names.is_empty() {
             self.foreign_keys =
@@ -83,7 +112,7 @@ impl Reader<'_> {
                 match answer {
                     Ok(tables) => fetched.extend(self.accounted_for(batch, tables)),
                     // One corrupt table fails its whole batch, so it is hunted down by halves.
-                    Err(Fault::Raised(_)) if batch.len() > 1 => {
+                    Err(Fault::Declared(..) | Fault::Raised(_)) if batch.len() > 1 => {
                         batches.extend(batch.chunks(batch.len().div_ceil(2)))
                     }
                     Err(fault) => batch
@@ -95,6 +124,25 @@ impl Reader<'_> {
         }
         self.out.listed(Scope::within(self.id));
         Ok(())
+    }
+
+    /// The stored tables that are not listed, and yet exist.
+    fn find_unlisted(&mut self, listed: &[String], options: &Options) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for names in unlisted(Some(self.id), listed, 0).chunks(options.batch_size) {
+            for (name, answer) in
+                names.iter().zip(self.metastore.have_tables(self.database, names)?)
+            {
+                match answer {
+                    Ok(exists) => found.extend(exists.then(|| name.clone())),
+                    Err(fault) => self.mark(name, Status::NoAccess(fault.to_string())),
+                }
+            }
+        }
+        if !found.is_empty() {
+            warn_of_short_listing(&format!("{} of the tables of {}", found.len(), self.database));
+        }
+        Ok(found)
     }
 
     /// A batch silently leaves out a table that is denied to the login, or was just dropped.

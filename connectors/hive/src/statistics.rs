@@ -5,6 +5,7 @@ use tributary_sdk::insights::{self, ColumnStatistics, Extent, Values, iceberg};
 use tributary_sdk::{Error, ErrorKind, Result};
 
 use crate::client::Answer;
+use crate::counts::Figures;
 use crate::metastore::{Metastore, Table};
 use crate::value::Value;
 
@@ -40,19 +41,33 @@ pub(crate) fn read(
     if !stored.is_empty() && partitions.len() <= PARTITIONS as usize {
         kept = answered(metastore.column_statistics(&database, &name, &stored, &partitions))?;
     }
+    let mut of_partitions = Vec::new();
     if !partitions.is_empty() && !kept.items().is_empty() {
-        let all = answered(metastore.partition_parameters(&database, &name, &partitions))?;
-        rows = all.iter().try_fold(0_u64, |sum, parameters| {
-            sum.checked_add(parameters.get("numRows")?.parse().ok()?)
-        });
+        of_partitions = answered(metastore.partition_parameters(&database, &name, &partitions))?;
+        let add = |sum: u64, parameters| {
+            sum.checked_add(Figures::of_partition(&table, parameters).rows()?.unsigned_abs())
+        };
+        rows = of_partitions.iter().try_fold(0, add);
     }
+    let is_current = |column: &str| {
+        if partitions.is_empty() {
+            return Figures::of_table(&table).has_current_column(column);
+        }
+        let mut all = of_partitions.iter().map(|own| Figures::of_partition(&table, own));
+        all.all(|figures| figures.has_current_column(column))
+    };
     let of = |column: &insights::Column| {
         let found =
             kept.items().iter().find(|one| one.field(1).text().eq_ignore_ascii_case(&column.name));
-        let statistics = found.map_or_else(
-            || of_spark(&table, &column.name),
-            |one| of_hive(one.field(3), &column.data_type),
-        );
+        let mut statistics = match found.filter(|one| is_current(one.field(1).text())) {
+            Some(one) => of_hive(one.field(3), &column.data_type),
+            None if table.has_current_spark_figures() => of_spark(&table, &column.name),
+            None => return None,
+        };
+        // Over several partitions the metastore gives the largest of their counts, which is too low.
+        if found.is_some() && partitions.len() > 1 {
+            statistics.distinct = None;
+        }
         (statistics != ColumnStatistics::default())
             .then(|| ColumnStatistics { name: column.name.clone(), ..statistics })
     };

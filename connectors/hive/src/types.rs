@@ -1,4 +1,4 @@
-//! A parser for Hive's type grammar.
+//! A parser for Hive's type grammar, and for Trino's.
 
 use tributary_sdk::aspects::{Field, Kind};
 
@@ -6,9 +6,12 @@ type Parsed<T> = Result<T, String>;
 
 /// The type as a field with no name. It and each type in it keep their own text.
 pub(crate) fn parse(text: &str) -> Parsed<Field> {
-    let mut parser = Parser { rest: text };
-    let field = parser.data_type(0)?;
-    if parser.rest.trim().is_empty() { Ok(field) } else { Err(parser.expected("the end")) }
+    Parser { rest: text, is_trino: false }.whole()
+}
+
+/// As [`parse`], for Trino's `array(T)`, `map(K, V)` and `row(name T, …)`.
+pub(crate) fn parse_trino(text: &str) -> Parsed<Field> {
+    Parser { rest: text, is_trino: true }.whole()
 }
 
 /// The kind of a primitive type, by the name that Hive, Spark, Avro or Trino gives it.
@@ -25,20 +28,43 @@ pub(crate) fn kind(text: &str) -> Kind {
     }
 }
 
+fn structure(fields: Vec<Field>) -> Parsed<Field> {
+    let mut names = std::collections::HashSet::new();
+    match fields.iter().find(|field| !names.insert(field.name.clone())) {
+        Some(twice) => Err(format!("a struct has two fields named `{}`", twice.name)),
+        None => Ok(Field::structure(fields)),
+    }
+}
+
 struct Parser<'a> {
     rest: &'a str,
+    is_trino: bool,
 }
 
 impl<'a> Parser<'a> {
+    fn whole(mut self) -> Parsed<Field> {
+        let field = self.data_type(0)?;
+        if self.rest.trim().is_empty() { Ok(field) } else { Err(self.expected("the end")) }
+    }
+
+    /// Reads the bracket that opens the members of a complex type. Gives the one that closes them.
+    fn open(&mut self, word: &str) -> Option<char> {
+        if !self.is_trino {
+            return self.eat('<').then_some('>');
+        }
+        let is_complex = ["array", "map", "row"].iter().any(|own| word.eq_ignore_ascii_case(own));
+        (is_complex && self.eat('(')).then_some(')')
+    }
+
     fn data_type(&mut self, depth: usize) -> Parsed<Field> {
         let start = self.rest.trim_start();
         let word = self.word();
-        let mut field = if self.eat('<') {
+        let mut field = if let Some(close) = self.open(word) {
             if depth >= Field::MAX_DEPTH {
                 return Err(format!("it is nested past the limit of {} levels", Field::MAX_DEPTH));
             }
             let field = self.complex(word, depth + 1)?;
-            self.require('>')?;
+            self.require(close)?;
             field
         } else {
             self.primitive(word)?
@@ -55,13 +81,9 @@ impl<'a> Parser<'a> {
                 self.require(',')?;
                 Ok(Field::map(key, self.data_type(depth)?))
             }
-            "struct" => {
-                let fields = self.separated(|parser, _| parser.struct_field(depth))?;
-                let mut names = std::collections::HashSet::new();
-                match fields.iter().find(|field| !names.insert(field.name.clone())) {
-                    Some(twice) => Err(format!("a struct has two fields named `{}`", twice.name)),
-                    None => Ok(Field::structure(fields)),
-                }
+            "struct" => structure(self.separated(|parser, _| parser.struct_field(depth))?),
+            "row" if self.is_trino => {
+                structure(self.separated(|parser, index| parser.row_field(index, depth))?)
             }
             // Named as Spark and Trino show a union's members.
             "uniontype" => Ok(Field::structure(self.separated(|parser, index| {
@@ -125,6 +147,27 @@ impl<'a> Parser<'a> {
             field.description = self.quoted('\'')?;
         }
         Ok(field)
+    }
+
+    /// Trino quotes a field's name, and Presto need not. A field may also have no name.
+    fn row_field(&mut self, index: usize, depth: usize) -> Parsed<Field> {
+        if self.eat('"') {
+            let name = self.quoted('"')?;
+            return Ok(self.data_type(depth)?.named(&name, false));
+        }
+        let start = self.rest;
+        let first = self.word();
+        let second = self.word();
+        // The second words of `double precision`, `time with time zone` and `interval day to second`.
+        let continues_type = ["", "precision", "with", "without", "day", "year"];
+        self.rest = start;
+        let name = if continues_type.contains(&second) {
+            format!("field{index}")
+        } else {
+            self.word();
+            first.into()
+        };
+        Ok(self.data_type(depth)?.named(&name, false))
     }
 
     /// The text up to the closing quote. A doubled quote, or in a string a backslash, escapes one.
@@ -282,6 +325,21 @@ mod tests {
             }
         }
         assert!(refused > 1000);
+    }
+
+    #[test]
+    fn trinos_types_give_back_their_trees() {
+        let text = r#"array(row("a ""b" map(varchar(3), decimal(9,2)), at timestamp(3) with time zone, time with time zone, bigint))"#;
+        let expected = [
+            r#"a "b map(varchar(3), decimal(9,2))"#,
+            r#"a "b.key varchar(3)"#,
+            r#"a "b.value decimal(9,2)"#,
+            "at timestamp(3) with time zone",
+            "field2 time with time zone",
+            "field3 bigint",
+        ];
+        assert_eq!(flat(&parse_trino(text).unwrap(), ""), expected);
+        assert!(parse_trino("row(a integer").is_err());
     }
 
     #[test]

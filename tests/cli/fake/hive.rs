@@ -29,6 +29,8 @@ pub(crate) const HIVE_4: &[&str] = &["get_table", "get_table_objects_by_name"];
 pub(crate) enum Answer {
     Result(Value),
     MetaException,
+    /// The exception of this number in the method's `throws` clause.
+    Throws(u8),
     /// These bytes, and then the connection closes.
     Raw(Vec<u8>),
     Hang,
@@ -125,6 +127,14 @@ impl Contents {
             "get_database" | "get_database_req" => {
                 json!({"1": "d", "2": "A database", "3": "s3a://lake/d"})
             }
+            "get_table" | "get_table_req" => {
+                let name = arguments["2"].as_str().or(arguments["1"]["2"].as_str())?;
+                match self.tables.get(name) {
+                    None => return Some(Answer::Throws(2)),
+                    Some(table) if method == "get_table" => table.clone(),
+                    Some(table) => json!({"1": table}),
+                }
+            }
             "get_all_tables" => json!(self.tables.keys().collect::<Vec<_>>()),
             "get_table_objects_by_name" => tables(&arguments["2"]),
             "get_table_objects_by_name_req" => json!({"1": tables(&arguments["1"]["2"])}),
@@ -194,6 +204,9 @@ fn serve(mut stream: Box<dyn Stream>, contents: &Mutex<Contents>) -> thrift::Res
             Some(Answer::Result(value)) => (TMessageType::Reply, json!({"0": value})),
             Some(Answer::MetaException) => {
                 (TMessageType::Reply, json!({"1": {"1": "it went wrong"}}))
+            }
+            Some(Answer::Throws(number)) => {
+                (TMessageType::Reply, json!({number.to_string(): {"1": "it was thrown"}}))
             }
             Some(Answer::Raw(bytes)) => return Ok(stream.write_all(&bytes)?),
             Some(Answer::Hang) => {

@@ -48,6 +48,9 @@ pub(super) fn on_iceberg(url: &str) {
     };
     connect(10_000, "s3://lake", "testsecret");
     project.sync(0);
+    // `charge` was made as `total`, and `note` was added after the list's element took its id.
+    let ids = "guest_id=1 room=2 charge=3 stars=4 at=5 paid=6 extras=7 note=9";
+    assert_eq!(crate::iceberg::field_ids(&project, "visits"), ids);
     let report = project.publish("hotel");
     assert_eq!(project.stored(), [JOIN]);
     assert!(
@@ -130,7 +133,16 @@ pub(super) fn on_hive(url: &str) {
         "phone": {"numeric": null, "nullness": 0},
     });
     assert_holds(&project.aspect("guests", "data-profile")["fields"], &guests, "guests");
-    let visits = json!({"guest_id": {"nullness": 0.1, "numeric": {"min": 1, "max": 150}}});
+    assert_eq!(
+        project.aspect("loaded", "statistics"),
+        json!({"fileCount": 1, "sizeBytes": 5_000_000})
+    );
+    assert_eq!(project.aspect("loaded", "data-profile"), Value::Null);
+    for view in ["by_trino", "kept_by_trino"] {
+        assert_eq!(project.description(view).unwrap(), "Live guests");
+        assert_eq!(project.columns(view), ["tags array(varchar) STRING REPEATED"]);
+    }
+    let visits = json!({"guest_id": {"nullness": 0.1, "uniqueness": null, "numeric": {"min": 1, "max": 150}}});
     assert_holds(&project.aspect("visits", "data-profile")["fields"], &visits, "visits");
 
     let gcs = Server::start(move |request| {
