@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::fake::http::{Reply, Request, Server, reply};
 use crate::fake::iceberg::Catalog;
-use crate::project::Project;
+use crate::project::{Project, Ran};
 
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const ROLE: &str = "arn:aws:iam::123456789012:role/reader";
@@ -115,6 +115,37 @@ fn the_scope_can_be_set_and_the_client_id_left_out() {
     });
     catalog.project(&oauth(", scope = 'session:role:READER'")).sync(0);
     catalog.project(&oauth("")).run(&["sync"]).exits(1).says("invalid_scope").never_says("hunter2");
+}
+
+#[test]
+fn a_server_that_takes_the_secret_only_by_http_basic_gives_a_token() {
+    let issued = AtomicUsize::new(0);
+    let tokens = Server::start(move |request| {
+        // `my+app:hunter2%26`
+        let is_right = request.header("authorization") == "Basic bXkrYXBwOmh1bnRlcjIlMjY="
+            && request.parameter("client_secret").is_none()
+            && request.parameter("scope").as_deref() == Some("catalog");
+        let quoted = format!("{} {}", request.header("authorization"), request.body);
+        match is_right {
+            true => token(issued.fetch_add(1, Ordering::Relaxed), 3600),
+            false => reply(401, json!({"error": "invalid_client", "error_description": quoted})),
+        }
+    });
+    let catalog = Catalog::of(&["n/t"]);
+    catalog.quirk(|request| {
+        (request.header("authorization") == "Bearer token0").then(|| reply(401, ""))
+    });
+    let project = |id| {
+        catalog.project(&oauth(&format!(", client_id = '{id}', token_url = '{}'", tokens.url)))
+    };
+    assert_eq!(project("my app").sync(0), "created 2");
+    assert_eq!(tokens.requests().len(), 3, "the form is tried once, and not for the renewal");
+    project("other")
+        .run(&["sync"])
+        .exits(1)
+        .says("by HTTP Basic")
+        .says("invalid_client: Basic ***")
+        .never_says("hunter2");
 }
 
 #[test]
@@ -284,4 +315,132 @@ fn sigv4_assumes_a_role_with_keys_or_a_web_identity() {
         .exits(1)
         .says("AccessDenied")
         .never_says("hunter2");
+}
+
+fn aws_error(status: u16, code: &str, message: &str) -> Reply {
+    reply(status, json!({"message": message})).with("x-amzn-ErrorType", code)
+}
+
+fn many_tables(count: usize) -> Catalog {
+    let names: Vec<String> = (0..count).map(|n| format!("n/t{n}")).collect();
+    Catalog::of(&names.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// A project on AWS's chain that finds no keys but those that `instance`, a metadata service, gives.
+fn instance_project(catalog: &Catalog, instance: &Server) -> Project {
+    let mut project = aws_project(catalog, "credentials = 'chain'");
+    project.env = vec![("AWS_EC2_METADATA_SERVICE_ENDPOINT", instance.url.clone())];
+    project.env.push(("HOME", project.path("").display().to_string()));
+    project
+}
+
+fn sync_on_instance(project: &Project) -> Ran {
+    let mut command = project.command(&["sync"]);
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("AWS_")) {
+        command.env_remove(name);
+    }
+    Ran::of(command.envs(project.env.iter().cloned()))
+}
+
+/// Each time that it is asked, it gives keys with the next session token: `session0`, `session1`.
+fn metadata_service() -> Server {
+    let issued = AtomicUsize::new(0);
+    Server::start(move |request| match request.path() {
+        "/latest/api/token" => reply(200, "ticket"),
+        "/latest/meta-data/iam/security-credentials/" => reply(200, "reader"),
+        _ => {
+            let expiry = jiff::Timestamp::now() + Duration::from_secs(3600);
+            let token = format!("session{}", issued.fetch_add(1, Ordering::Relaxed));
+            let keys = json!({"Code": "Success", "AccessKeyId": "id", "SecretAccessKey": "secret",
+                "Token": token, "Expiration": format!("{expiry:.0}")});
+            reply(200, keys)
+        }
+    })
+}
+
+#[test]
+fn expired_aws_credentials_are_renewed_or_fail_the_run() {
+    let catalog = many_tables(200);
+    let expire_at = |last: usize, answer: Reply| {
+        let asked = AtomicUsize::new(0);
+        catalog.quirk(move |request| {
+            let is_old = request.header("x-amz-security-token") == "session0";
+            (is_old && asked.fetch_add(1, Ordering::Relaxed) >= last).then(|| answer.clone())
+        });
+    };
+    let expired = aws_error(403, "ExpiredTokenException:http://example.com/", "It is expired");
+    let instance = metadata_service();
+    expire_at(50, expired.clone());
+    sync_on_instance(&instance_project(&catalog, &instance)).exits(0).says("201 created");
+    let renewals = instance.requests().into_iter().filter(|one| one.path().ends_with("/reader"));
+    assert_eq!(renewals.count(), 2);
+
+    let keys = "access_key_id = 'id', secret_access_key = 'secret', session_token = 'session0'";
+    for (answer, code) in [
+        (expired, "403 (ExpiredTokenException)"),
+        (reply(400, "<Error><Code>ExpiredToken</Code></Error>"), "400 (ExpiredToken)"),
+        (reply(400, json!({"__type": "a.b#UnrecognizedClientException"})), "400 (Unrecognized"),
+    ] {
+        expire_at(50, answer);
+        aws_project(&catalog, keys)
+            .run(&["sync"])
+            .exits(1)
+            .says(&format!("refused the login with status {code}"));
+    }
+}
+
+#[test]
+fn a_login_that_lapses_is_not_taken_for_a_server_without_views() {
+    let (catalog, asked) = (Catalog::of(&["n/t"]), AtomicUsize::new(0));
+    catalog.quirk(move |request| {
+        let is_top = request.target.starts_with("/v1/namespaces?pageToken");
+        let has_lapsed = is_top && asked.fetch_add(1, Ordering::Relaxed) > 0;
+        (has_lapsed || request.path().ends_with("/views")).then(|| reply(401, ""))
+    });
+    catalog.project("").run(&["sync"]).exits(1).says("refused the login");
+}
+
+#[test]
+fn glues_throttling_is_waited_out() {
+    let throttled = aws_error(400, "ThrottlingException", "Rate exceeded");
+    let (catalog, answer) = (many_tables(20), throttled.clone());
+    // Each request is throttled more often than a failure would be retried.
+    let tries = std::sync::Mutex::new(std::collections::HashMap::<String, u32>::new());
+    catalog.quirk(move |request| {
+        let mut tries = tries.lock().unwrap();
+        let count = tries.entry(request.target.clone()).or_default();
+        *count += 1;
+        (*count <= 2).then(|| answer.clone())
+    });
+    catalog
+        .project("http.retries = 1")
+        .run(&["sync"])
+        .exits(0)
+        .says("21 created")
+        .never_says("warning");
+
+    catalog.quirk(move |request| request.path().ends_with("/views").then(|| throttled.clone()));
+    catalog
+        .project("http.retries = 0")
+        .run(&["sync"])
+        .exits(3)
+        .says("ThrottlingException: Rate exceeded");
+}
+
+#[test]
+fn an_instances_credentials_never_pass_through_a_proxy() {
+    let (catalog, proxy) = (Catalog::of(&["n/t"]), Server::start(|_| reply(403, "")));
+    let mut project = instance_project(&catalog, &metadata_service());
+    project.env.extend(["HTTP_PROXY", "http_proxy"].map(|name| (name, proxy.url.clone())));
+    project.env.extend(["NO_PROXY", "no_proxy"].map(|name| (name, String::new())));
+    sync_on_instance(&project).exits(0).says("2 created");
+    assert!(proxy.requests().is_empty());
+
+    project.configure(&format!("http.proxy = '{}'", proxy.url));
+    sync_on_instance(&project).exits(1).says("status 403");
+    let [signed] = &proxy.requests()[..] else { panic!("not one request came to the proxy") };
+    assert!(
+        signed.target.starts_with(&catalog.server.url)
+            && !signed.header("authorization").is_empty()
+    );
 }

@@ -10,9 +10,10 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::time::Instant;
 use url::Url;
 
+use super::grantor::Grantor;
 use super::service::header;
 use super::sigv4::{SigV4, Signer};
-use super::token::{Grantor, Tokens};
+use super::token::Tokens;
 use super::wire::Wire;
 use crate::wit::types::Error;
 
@@ -82,7 +83,7 @@ pub(super) enum Login {
     /// A header's name and value, and each form in which a server might quote it.
     Fixed(String, SecretString, Vec<SecretString>),
     Tokens(Box<Tokens>),
-    Signed(Signer),
+    Signed(Box<Signer>),
 }
 
 impl Login {
@@ -114,7 +115,7 @@ impl Login {
                 Grantor::google(key_file, scope.as_deref())?,
                 wire,
             ))),
-            Some(Auth::SigV4(aws)) => Self::Signed(Signer::new(aws, wire)),
+            Some(Auth::SigV4(aws)) => Self::Signed(Box::new(Signer::new(aws, wire))),
         })
     }
 
@@ -135,8 +136,11 @@ impl Login {
 
     /// Takes word that a request begun at `sent` was refused. Says whether another try would differ.
     pub(super) async fn distrust(&self, sent: Instant) -> bool {
-        let Self::Tokens(tokens) = self else { return false };
-        tokens.distrust(sent).await;
+        match self {
+            Self::Tokens(tokens) => tokens.distrust(sent).await,
+            Self::Signed(signer) => signer.distrust(sent),
+            Self::Anonymous | Self::Fixed(..) => return false,
+        }
         true
     }
 

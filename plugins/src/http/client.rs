@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use reqwest::header::{HeaderMap, LOCATION};
-use reqwest::{Method, Request, StatusCode};
+use reqwest::{Method, Request};
 use secrecy::SecretString;
 use url::Url;
 
-use super::Service;
 use super::auth::Login;
 use super::service::header;
 use super::wire::{Reply, Wire};
+use super::{Service, aws_error};
 use crate::outbound::{self, Destination, bare};
 use crate::secrets::masked;
 use crate::wit::http;
@@ -131,7 +131,8 @@ impl Client {
             Ok(request)
         };
         let is_refusal = |reply: &Reply| {
-            own && (reply.status == StatusCode::UNAUTHORIZED || reply.status.as_u16() == 419)
+            own && (matches!(reply.status.as_u16(), 401 | 419)
+                || aws_error::refused_login(reply).is_some())
         };
         let sent = tokio::time::Instant::now();
         let mut reply = self.wire.exchange(request).await?;
@@ -146,10 +147,12 @@ impl Client {
         } else {
             "the source needs an `auth`"
         };
+        let code = aws_error::refused_login(&reply).map(|code| format!(" ({code})"));
         Err(Error::Auth(format!(
-            "{} refused the login with status {}; {advice}",
+            "{} refused the login with status {}{}; {advice}",
             url.origin().ascii_serialization(),
-            reply.status.as_u16()
+            reply.status.as_u16(),
+            code.unwrap_or_default()
         )))
     }
 

@@ -2,7 +2,9 @@
 //! that the connector never sees.
 
 mod auth;
+mod aws_error;
 mod client;
+mod grantor;
 mod pace;
 mod service;
 mod sigv4;

@@ -1,11 +1,14 @@
 //! When the next request may go: the rate limit, back-off, and the server's own `Retry-After`.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use tokio::time::{Instant, sleep, sleep_until};
+
+use super::wire::Reply;
 
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
@@ -13,6 +16,18 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 /// Once this many requests in a row have used up their retries, the server is down and not busy.
 const HOPELESS: u32 = 8;
+/// A throttled request has this many times the usual retries: its server is up, and asks it to wait.
+const THROTTLED_PATIENCE: u32 = 3;
+
+/// How one request has fared so far.
+#[derive(Default)]
+pub(super) struct Tries {
+    all: u32,
+    failed: u32,
+    /// The times that it was throttled since any request last got through.
+    throttled: u32,
+    successes_seen: u64,
+}
 
 pub(super) struct Pace {
     interval: Duration,
@@ -20,6 +35,7 @@ pub(super) struct Pace {
     next: Mutex<Instant>,
     paused_until: Mutex<Instant>,
     failures_in_a_row: AtomicU32,
+    successes: AtomicU64,
 }
 
 impl Pace {
@@ -34,6 +50,7 @@ impl Pace {
             next: Mutex::new(now),
             paused_until: Mutex::new(now),
             failures_in_a_row: AtomicU32::new(0),
+            successes: AtomicU64::new(0),
         }
     }
 
@@ -54,12 +71,26 @@ impl Pace {
 
     pub(super) fn succeeded(&self) {
         self.failures_in_a_row.store(0, Ordering::Relaxed);
+        self.successes.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Waits before another try, given how many there were, or says that there is to be none.
-    pub(super) async fn retry(&self, tries: u8, headers: Option<&HeaderMap>) -> bool {
-        let pause = headers.and_then(retry_after);
-        if tries > self.retries
+    /// Counts a try that failed, with this reply or with none. It waits before the next try, or says
+    /// that there is to be none.
+    pub(super) async fn retry(&self, tries: &mut Tries, reply: Option<&Reply>) -> bool {
+        tries.all += 1;
+        let successes = self.successes.load(Ordering::Relaxed);
+        if std::mem::replace(&mut tries.successes_seen, successes) != successes {
+            tries.throttled = 0;
+        }
+        if reply.is_some_and(|reply| reply.status == StatusCode::TOO_MANY_REQUESTS) {
+            tries.throttled += 1;
+        } else {
+            tries.failed += 1;
+        }
+        let pause = reply.and_then(|reply| retry_after(&reply.headers));
+        let retries = u32::from(self.retries);
+        if tries.failed > retries
+            || tries.throttled > retries * THROTTLED_PATIENCE
             || pause > Some(LONGEST_PAUSE)
             || self.failures_in_a_row.load(Ordering::Relaxed) >= HOPELESS
         {
@@ -71,9 +102,8 @@ impl Pace {
             let mut until = self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
             *until = (Instant::now() + pause).max(*until);
         }
-        let back_off = FIRST_WAIT
-            .saturating_mul(2_u32.saturating_pow(u32::from(tries) - 1))
-            .min(LONGEST_BACK_OFF);
+        let back_off =
+            FIRST_WAIT.saturating_mul(2_u32.saturating_pow(tries.all - 1)).min(LONGEST_BACK_OFF);
         sleep(back_off.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         true
     }

@@ -1,7 +1,7 @@
 //! AWS Signature Version 4, with keys, roles, web identity or, if asked for, the usual chain.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use reqsign_aws_v4::{
@@ -13,6 +13,7 @@ use reqsign_core::{Context, FileRead, HttpSend, OsEnv};
 use reqwest::Request;
 use ring::{digest, hmac};
 use secrecy::{ExposeSecret, SecretString};
+use tokio::time::Instant;
 
 use super::wire::Wire;
 use crate::Failure;
@@ -62,72 +63,98 @@ impl SigV4 {
     }
 }
 
-pub(super) struct Signer(reqsign_core::Signer<Credential>);
+/// A signer that fetches credentials when it is first used, and again as they near a known expiry.
+fn new_session(aws: &SigV4, wire: &Arc<Wire>) -> reqsign_core::Signer<Credential> {
+    let context = Context::new()
+        .with_crypto(Ring)
+        .with_file_read(Outside(wire.clone()))
+        .with_http_send(Outside(wire.clone()));
+    // Only the chain sees the environment.
+    let context = if matches!(aws.credentials, AwsCredentials::Chain) {
+        context.with_env(OsEnv)
+    } else {
+        context
+    };
+    // Every service but S3 encodes an encoded path once more before it signs.
+    let signing = |service: &str| {
+        let mode =
+            if service == "s3" { PercentEncodingMode::Single } else { PercentEncodingMode::Double };
+        RequestSigner::new(service, &aws.region).with_percent_encoding_mode(mode)
+    };
+    let role = aws.role_arn.clone();
+    let first_service = if role.is_some() { "sts" } else { &aws.service };
+    macro_rules! at_sts {
+        ($provider:expr) => {{
+            let provider = $provider
+                .with_region(aws.region.clone())
+                .with_regional_sts_endpoint()
+                .with_role_session_name(SESSION_NAME.into());
+            match &aws.sts_url {
+                Some(url) => provider.with_sts_endpoint(url),
+                None => provider,
+            }
+        }};
+    }
+    let first = match &aws.credentials {
+        AwsCredentials::WebIdentity(file) => {
+            let provider = at_sts!(AssumeRoleWithWebIdentityCredentialProvider::with_config(
+                role.unwrap_or_default(),
+                file.clone()
+            ));
+            return reqsign_core::Signer::new(context, provider, signing(&aws.service));
+        }
+        AwsCredentials::Chain => reqsign_core::Signer::new(
+            context.clone(),
+            DefaultCredentialProvider::new(),
+            signing(first_service),
+        ),
+        AwsCredentials::Keys { id, secret, session_token } => {
+            let keys = StaticCredentialProvider::new(id, secret.expose_secret());
+            let keys = session_token
+                .iter()
+                .fold(keys, |keys, token| keys.with_session_token(token.expose_secret()));
+            reqsign_core::Signer::new(context.clone(), keys, signing(first_service))
+        }
+    };
+    let Some(role) = role else { return first };
+    let provider = aws
+        .external_id
+        .iter()
+        .fold(at_sts!(AssumeRoleCredentialProvider::new(role, first)), |provider, id| {
+            provider.with_external_id(id.clone())
+        });
+    reqsign_core::Signer::new(context, provider, signing(&aws.service))
+}
+
+pub(super) struct Signer {
+    aws: SigV4,
+    wire: Arc<Wire>,
+    session: Mutex<Session>,
+}
+
+struct Session {
+    signer: reqsign_core::Signer<Credential>,
+    /// When it replaced one whose credentials were refused.
+    renewed: Option<Instant>,
+}
 
 impl Signer {
     pub(super) fn new(aws: &SigV4, wire: &Arc<Wire>) -> Self {
-        let context = Context::new()
-            .with_crypto(Ring)
-            .with_file_read(Outside(wire.clone()))
-            .with_http_send(Outside(wire.clone()));
-        // Only the chain sees the environment.
-        let context = if matches!(aws.credentials, AwsCredentials::Chain) {
-            context.with_env(OsEnv)
-        } else {
-            context
-        };
-        // Every service but S3 encodes an encoded path once more before it signs.
-        let signing = |service: &str| {
-            let mode = if service == "s3" {
-                PercentEncodingMode::Single
-            } else {
-                PercentEncodingMode::Double
-            };
-            RequestSigner::new(service, &aws.region).with_percent_encoding_mode(mode)
-        };
-        let role = aws.role_arn.clone();
-        let first_service = if role.is_some() { "sts" } else { &aws.service };
-        macro_rules! at_sts {
-            ($provider:expr) => {{
-                let provider = $provider
-                    .with_region(aws.region.clone())
-                    .with_regional_sts_endpoint()
-                    .with_role_session_name(SESSION_NAME.into());
-                match &aws.sts_url {
-                    Some(url) => provider.with_sts_endpoint(url),
-                    None => provider,
-                }
-            }};
+        let session = Mutex::new(Session { signer: new_session(aws, wire), renewed: None });
+        Self { aws: aws.clone(), wire: wire.clone(), session }
+    }
+
+    fn current(&self) -> reqsign_core::Signer<Credential> {
+        self.session.lock().unwrap_or_else(PoisonError::into_inner).signer.clone()
+    }
+
+    /// Drops the credentials, unless another request has done so since the refused one began.
+    pub(super) fn distrust(&self, sent: Instant) {
+        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+        if session.renewed.is_none_or(|renewed| renewed <= sent) {
+            let signer = new_session(&self.aws, &self.wire);
+            *session = Session { signer, renewed: Some(Instant::now()) };
         }
-        let first = match &aws.credentials {
-            AwsCredentials::WebIdentity(file) => {
-                let provider = at_sts!(AssumeRoleWithWebIdentityCredentialProvider::with_config(
-                    role.unwrap_or_default(),
-                    file.clone()
-                ));
-                return Self(reqsign_core::Signer::new(context, provider, signing(&aws.service)));
-            }
-            AwsCredentials::Chain => reqsign_core::Signer::new(
-                context.clone(),
-                DefaultCredentialProvider::new(),
-                signing(first_service),
-            ),
-            AwsCredentials::Keys { id, secret, session_token } => {
-                let keys = StaticCredentialProvider::new(id, secret.expose_secret());
-                let keys = session_token
-                    .iter()
-                    .fold(keys, |keys, token| keys.with_session_token(token.expose_secret()));
-                reqsign_core::Signer::new(context.clone(), keys, signing(first_service))
-            }
-        };
-        let Some(role) = role else { return Self(first) };
-        let provider = aws
-            .external_id
-            .iter()
-            .fold(at_sts!(AssumeRoleCredentialProvider::new(role, first)), |provider, id| {
-                provider.with_external_id(id.clone())
-            });
-        Self(reqsign_core::Signer::new(context, provider, signing(&aws.service)))
     }
 
     pub(super) async fn sign(&self, request: &mut Request) -> Result<(), Error> {
@@ -144,7 +171,7 @@ impl Signer {
         parts
             .headers
             .insert("x-amz-content-sha256", payload.parse().map_err(|error| failed(&error))?);
-        self.0.sign(&mut parts, None).await.map_err(|error| failed(&error))?;
+        self.current().sign(&mut parts, None).await.map_err(|error| failed(&error))?;
         *request.url_mut() = parts.uri.to_string().parse().map_err(|error| failed(&error))?;
         *request.headers_mut() = parts.headers;
         Ok(())
@@ -152,7 +179,7 @@ impl Signer {
 
     /// AWS quotes it when it explains a signature that does not match.
     pub(super) async fn session_token(&self) -> Option<SecretString> {
-        self.0.credential_for(None).await.ok()?.session_token.map(Into::into)
+        self.current().credential_for(None).await.ok()?.session_token.map(Into::into)
     }
 }
 

@@ -1,114 +1,26 @@
 //! Bearer tokens from an OAuth2 endpoint, renewed ahead of their expiry.
 
 use std::collections::VecDeque;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, Request};
-use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
-use rustls::pki_types::PrivatePkcs8KeyDer;
-use rustls::pki_types::pem::PemObject;
-use secrecy::{ExposeSecret, SecretString};
-use serde_json::{Value, json};
+use secrecy::SecretString;
+use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
-use url::Url;
 
-use super::OAuth2;
-use super::wire::Wire;
+use super::grantor::{Grantor, SecretPlace, TokenRequest};
+use super::wire::{Reply, Wire};
 use crate::secrets::masked;
 use crate::wit::types::Error;
 
-const GOOGLE_SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 /// What a token is good for if its server does not say, and the most that it is trusted for.
 const USUAL_LIFE: Duration = Duration::from_secs(3600);
 const LONGEST_LIFE: Duration = Duration::from_secs(24 * 3600);
 /// How many of the latest tokens an error is searched for.
 const REMEMBERED: usize = 4;
-
-/// A token endpoint, and what proves the client to it.
-pub(super) struct Grantor {
-    url: Url,
-    proof: Proof,
-}
-
-enum Proof {
-    Client(OAuth2),
-    Google { email: String, key_id: Value, key: Box<RsaKeyPair>, scope: String },
-}
-
-impl Grantor {
-    pub(super) fn client(oauth: &OAuth2) -> Result<Self, Error> {
-        let url = oauth
-            .token_url
-            .clone()
-            .ok_or_else(|| Error::Auth("this connector needs `auth.token_url`".into()))?;
-        Ok(Self { url, proof: Proof::Client(oauth.clone()) })
-    }
-
-    pub(super) fn google(key_file: &Path, scope: Option<&str>) -> Result<Self, Error> {
-        let bytes = std::fs::read(key_file)
-            .map_err(|error| Error::Auth(format!("can't read {}: {error}", key_file.display())))?;
-        let read = || {
-            let file: Value = serde_json::from_slice(&bytes).ok()?;
-            let key = PrivatePkcs8KeyDer::from_pem_slice(file["private_key"].as_str()?.as_bytes())
-                .ok()?;
-            let key = Box::new(RsaKeyPair::from_pkcs8(key.secret_pkcs8_der()).ok()?);
-            let (email, scope) =
-                (file["client_email"].as_str()?.into(), scope.unwrap_or(GOOGLE_SCOPE).into());
-            Some(Self {
-                url: file["token_uri"].as_str()?.parse().ok()?,
-                proof: Proof::Google { email, key_id: file["private_key_id"].clone(), key, scope },
-            })
-        };
-        read().ok_or_else(|| {
-            Error::Auth(format!(
-                "{} is not the JSON key of a Google service account",
-                key_file.display()
-            ))
-        })
-    }
-
-    /// The form to post, and the secret in it.
-    fn form(&self) -> Result<(String, SecretString), Error> {
-        let mut form = url::form_urlencoded::Serializer::new(String::new());
-        let secret = match &self.proof {
-            Proof::Client(OAuth2 { client_id, client_secret, scope, audience, .. }) => {
-                form.append_pair("grant_type", "client_credentials")
-                    .append_pair("client_secret", client_secret.expose_secret());
-                let optional = [("client_id", client_id), ("scope", scope), ("audience", audience)];
-                form.extend_pairs(optional.into_iter().filter_map(|(name, value)| {
-                    Some((name, value.as_ref().filter(|value| !value.is_empty())?))
-                }));
-                client_secret.clone()
-            }
-            Proof::Google { email, key_id, key, scope } => {
-                let now = jiff::Timestamp::now().as_second();
-                let claims = json!({"iss": email, "scope": scope, "aud": self.url.as_str(), "iat": now, "exp": now + 3600});
-                let signed = [json!({"alg": "RS256", "typ": "JWT", "kid": key_id}), claims]
-                    .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
-                    .join(".");
-                let mut signature = vec![0; key.public().modulus_len()];
-                key.sign(
-                    &RSA_PKCS1_SHA256,
-                    &ring::rand::SystemRandom::new(),
-                    signed.as_bytes(),
-                    &mut signature,
-                )
-                .map_err(|_| Error::Auth("the service account's key can't sign".into()))?;
-                let assertion = format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature));
-                form.append_pair("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer")
-                    .append_pair("assertion", &assertion);
-                assertion.into()
-            }
-        };
-        Ok((form.finish(), secret))
-    }
-}
 
 struct Token {
     value: SecretString,
@@ -123,6 +35,8 @@ struct Held {
     tokens: VecDeque<Token>,
     /// When the last renewal failed, and why.
     failure: Option<(Instant, Error)>,
+    /// The way that last gave a token.
+    secret_place: SecretPlace,
 }
 
 pub(super) struct Tokens {
@@ -147,7 +61,7 @@ impl Tokens {
         let failure = held.failure.take().filter(|(when, _)| *when > asked);
         let (when, error) = match failure {
             Some(failure) => failure,
-            None => match self.fetch().await {
+            None => match self.fetch(&mut held.secret_place).await {
                 Ok(token) => {
                     let value = token.value.clone();
                     held.tokens.push_front(token);
@@ -179,8 +93,33 @@ impl Tokens {
         self.held.lock().await.tokens.iter().map(|token| token.value.clone()).collect()
     }
 
-    async fn fetch(&self) -> Result<Token, Error> {
-        let (url, (form, secret)) = (&self.grantor.url, self.grantor.form()?);
+    /// If the endpoint refuses the secret in the form, this tries HTTP Basic, and remembers what worked.
+    async fn fetch(&self, place: &mut SecretPlace) -> Result<Token, Error> {
+        let request = self.grantor.request(*place)?;
+        let reply = self.post(&request).await?;
+        let is_refused = matches!(reply.status.as_u16(), 400 | 401 | 403);
+        let outcome = self.read(&reply, &request.secrets);
+        match outcome {
+            Err(Error::Auth(by_form))
+                if is_refused && *place == SecretPlace::Form && self.grantor.can_use_basic() =>
+            {
+                let request = self.grantor.request(SecretPlace::Basic)?;
+                match self.read(&self.post(&request).await?, &request.secrets) {
+                    Err(Error::Auth(by_basic)) if by_basic != by_form => Err(Error::Auth(format!(
+                        "{by_form}; with the secret sent by HTTP Basic, {by_basic}"
+                    ))),
+                    outcome => outcome.inspect(|_| *place = SecretPlace::Basic),
+                }
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn post(
+        &self,
+        TokenRequest { form, authorization, .. }: &TokenRequest,
+    ) -> Result<Reply, Error> {
+        let url = &self.grantor.url;
         let request = || async {
             let mut request = Request::new(Method::POST, url.clone());
             if self.wire.is_own(url) {
@@ -191,10 +130,15 @@ impl Tokens {
                 HeaderValue::from_static("application/x-www-form-urlencoded"),
             );
             request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json"));
+            request.headers_mut().extend(authorization.clone().map(|value| (AUTHORIZATION, value)));
             *request.body_mut() = Some(form.clone().into());
             Ok(request)
         };
-        let reply = self.wire.exchange(request).await?;
+        self.wire.exchange(request).await
+    }
+
+    fn read(&self, reply: &Reply, secrets: &[SecretString]) -> Result<Token, Error> {
+        let url = &self.grantor.url;
         let (answer, obtained): (Value, _) =
             (serde_json::from_slice(&reply.body).unwrap_or_default(), Instant::now());
         if let Some(value) = answer["access_token"].as_str().filter(|_| reply.status.is_success()) {
@@ -219,7 +163,7 @@ impl Tokens {
         let why = format!(
             "the token endpoint {place} gave no token, with status {}{}",
             reply.status.as_u16(),
-            masked(said, [&secret])
+            masked(said, secrets)
         );
         Err(if reply.status.is_server_error() || reply.status.as_u16() == 429 {
             Error::Unreachable(why)
@@ -231,8 +175,10 @@ impl Tokens {
 
 #[cfg(test)]
 mod tests {
+    use secrecy::ExposeSecret;
+
     use super::*;
-    use crate::http::Service;
+    use crate::http::{OAuth2, Service};
     use crate::{Access, HttpSettings, Limits};
 
     #[tokio::test]
