@@ -43,6 +43,9 @@ def _field(field: dict[str, Any], depth: int) -> Field:
     column.default_value = notes.get("CURRENT_DEFAULT")
     if expression := notes.get("delta.generationExpression"):
         column.annotations |= {"generated": "stored", "generationExpression": expression}
+    # With column mapping, a column keeps this id through a rename.
+    if (field_id := notes.get("delta.columnMapping.id")) is not None:
+        column.annotations["fieldId"] = str(field_id)
     return column
 
 

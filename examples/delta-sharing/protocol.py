@@ -63,6 +63,10 @@ def depth(id: Id | None) -> int:
     return len(id.names) if id else 0
 
 
+def is_table(id: Id) -> bool:
+    return depth(id) == len(COLLECTIONS)
+
+
 def list_children(parent: Id | None, page_size: int, token: str | None = None) -> http.Request:
     params = {"maxResults": page_size, "pageToken": token}
     return http.Request(f"{_path(parent)}/{COLLECTIONS[depth(parent)]}", params=params)

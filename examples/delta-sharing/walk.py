@@ -12,6 +12,7 @@ from tributary_sdk import (
     Error,
     Id,
     NoAccess,
+    NotFoundError,
     Scope,
     Unchanged,
     Unreadable,
@@ -34,6 +35,13 @@ class Listing:
 
 
 @dataclass
+class Search:
+    """Asks by name for a stored entry that its listing left out, as a server may cut one short unseen."""
+
+    id: Id
+
+
+@dataclass
 class TableRead:
     """A table's version, if `saved_version` may spare its metadata, and otherwise its metadata."""
 
@@ -42,12 +50,19 @@ class TableRead:
     saved_version: int | None = None
 
 
+Step = Listing | Search | TableRead
+
+
+def is_wanted(id: Id) -> bool:
+    return filters.wanted(id, levels_below=len(protocol.COLLECTIONS) - protocol.depth(id))
+
+
 class Walk:
     def __init__(self, options: Options, out: Emitter) -> None:
         self.options, self.out = options, out
-        self.flight: http.InFlight[Listing | TableRead] = http.InFlight()
+        self.flight: http.InFlight[Step] = http.InFlight()
         # A stack: a page's tables are read before the next page is, so that few wait at a time.
-        self.to_do: list[Listing | TableRead] = [Listing(None)]
+        self.to_do: list[Step] = [Listing(None)]
 
     def run(self) -> None:
         room = 2 * http.service().concurrency
@@ -59,6 +74,8 @@ class Walk:
             try:
                 if isinstance(step, Listing):
                     self.take_page(step, protocol.read_page(outcome.result()))
+                elif isinstance(step, Search):
+                    self.take_found(step.id, outcome.result())
                 elif step.saved_version is None:
                     self.take_metadata(step, protocol.read_metadata(outcome.result()))
                 else:
@@ -68,10 +85,12 @@ class Walk:
             except Error as error:
                 self.take_failure(step, error)
 
-    def request(self, step: Listing | TableRead) -> http.Request:
+    def request(self, step: Step) -> http.Request:
         if isinstance(step, Listing):
             return protocol.list_children(step.parent, self.options.page_size, step.token)
-        if step.saved_version is None:
+        if isinstance(step, Search) and not protocol.is_table(step.id):
+            return protocol.list_children(step.id, 1)
+        if isinstance(step, Search) or step.saved_version is None:
             return protocol.query_metadata(step.id, self.options.reader_features)
         return protocol.query_version(step.id)
 
@@ -89,12 +108,26 @@ class Walk:
                 self.take_item(listing.parent, item)
         if not page.next_token:
             self.out.listed(listing.parent)
+            self.search_for_unlisted(listing)
+
+    def search_for_unlisted(self, listing: Listing) -> None:
+        # The protocol's names ignore case, so after a change of case the old name still answers.
+        listed = {name.casefold() for name in listing.names_seen}
+        for id in state.children(listing.parent):
+            if id.name.casefold() not in listed and is_wanted(id):
+                self.to_do.append(Search(id))
+
+    def take_found(self, id: Id, response: http.Response) -> None:
+        response.raise_for_status()
+        log.warning(f"the server's listing leaves out {'.'.join(id.names)}, which it still has")
+        self.out.mark(id, Unchanged())
+        if not protocol.is_table(id):
+            self.to_do.append(Listing(id))
 
     def take_item(self, parent: Id | None, item: protocol.Item) -> None:
-        depth = protocol.depth(parent)
-        collection = protocol.COLLECTIONS[depth]
+        collection = protocol.COLLECTIONS[protocol.depth(parent)]
         id = parent.child(collection, item.name) if parent else Id(collection, item.name)
-        if not filters.wanted(id, levels_below=len(protocol.COLLECTIONS) - 1 - depth):
+        if not is_wanted(id):
             return
         progress.expect(1)
         if collection == "tables":
@@ -116,14 +149,16 @@ class Walk:
         if self.options.incremental and table.item.id:
             state.save({"item": table.item.digest, "version": metadata.version}, table.id)
 
-    def take_failure(self, step: Listing | TableRead, error: Error) -> None:
-        """Not even a 404 means that something is gone: only its absence from a complete listing does."""
+    def take_failure(self, step: Step, error: Error) -> None:
+        """Something is gone only if a complete listing lacks it, and asking for it gives a 404."""
+        if isinstance(step, Search) and isinstance(error, NotFoundError):
+            return
         status = NoAccess(error) if isinstance(error, DeniedError) else Unreadable(error)
         if isinstance(step, Listing):
             if step.parent is None:
                 raise error
             self.out.mark(Scope(step.parent), status)
-        elif step.saved_version is not None:
+        elif isinstance(step, TableRead) and step.saved_version is not None:
             # An old server has no call for the version.
             self.take_version(step, None)
             return

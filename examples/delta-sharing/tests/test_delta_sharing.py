@@ -87,6 +87,17 @@ def test_what_leaves_a_listing_is_removed(host, server, retail):
     assert host.sync().removed == ["shares/finance", "shares/finance/schemas/fx", RATES, REFUNDS]
 
 
+def test_what_a_listing_leaves_out_stays_unless_asking_for_it_gives_a_404(host, server, retail):
+    host.sync()
+    del retail["refunds"]
+    for listing in ("/shares", "/shares/sales/schemas", f"/{RETAIL}/tables"):
+        host.http.on(listing, json={})
+    server.failures[f"/{CUSTOMERS}/metadata"] = 403
+    run = host.sync()
+    assert (run.removed, list(run.unreadable)) == ([REFUNDS], [CUSTOMERS])
+    assert "the server's listing leaves out sales.retail.orders, which it still has" in run.warnings
+
+
 def test_only_a_table_with_a_new_version_or_no_id_is_read_again(host, retail):
     host.sync()
     retail["orders"].version += 1
