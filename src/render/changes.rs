@@ -4,10 +4,13 @@ use std::io;
 
 use serde_json::Value;
 use tributary_catalog::{Detail, Resource};
-use tributary_model::{AspectChange, ChangeKind, EntryName, ValueChange};
+use tributary_model::{AspectChange, ChangeKind, Contrast, EntryName, Join, ValueChange};
 
+use super::insights::origin;
 use super::text::{clipped, counted};
 use super::{Out, links};
+
+const VALUE_CHARACTERS: usize = 200;
 
 fn sign(change: ChangeKind) -> char {
     match change {
@@ -113,13 +116,20 @@ pub(crate) fn differences(detail: &Detail) -> Vec<String> {
         };
         lines.push(format!("{} column {}{how}", sign(column.change), column.column));
     }
-    for AspectChange { key, change: kind, fields } in &detail.diff.aspects {
+    for aspect @ AspectChange { key, change: kind, fields } in &detail.diff.aspects {
+        if let Some([went, came]) = aspect.joins() {
+            lines.extend(went.iter().map(|one| format!("- {}", join(one))));
+            lines.extend(came.iter().map(|one| format!("+ {}", join(one))));
+            continue;
+        }
         let line = |how: String| format!("{} {}{how}", sign(*kind), key.short());
         match kind {
+            // A schema's columns are listed above.
+            ChangeKind::Update if fields.is_empty() && key.is_schema() => {}
+            _ if fields.is_empty() => lines.push(line(String::new())),
             ChangeKind::Update => {
                 lines.extend(fields.iter().map(|field| line(format!(" {}", change(field)))))
             }
-            _ if fields.is_empty() => lines.push(line(String::new())),
             ChangeKind::Create => lines.extend(
                 fields.iter().map(|field| line(format!(" {}: {}", field.field, value(&field.to)))),
             ),
@@ -133,13 +143,28 @@ pub(crate) fn differences(detail: &Detail) -> Vec<String> {
     lines
 }
 
+fn join(join: &Join) -> String {
+    let [source, target] = [&join.source, &join.target]
+        .map(|side| format!("{} ({})", side.name, side.fields.join(", ")));
+    let confidence = join.confidence.as_ref().and_then(serde_json::Number::as_f64);
+    format!("join {source} -> {target}, {}", origin(join.strength(), confidence))
+}
+
 fn change(change: &ValueChange) -> String {
     match change.field.as_str() {
         "stableId" => "made anew in the source".into(),
-        field => format!("{field}: {} -> {}", value(&change.from), value(&change.to)),
+        field => {
+            let [from, to] =
+                Contrast::excerpts(&whole(&change.from), &whole(&change.to), VALUE_CHARACTERS);
+            format!("{field}: {from} -> {to}")
+        }
     }
 }
 
 fn value(value: &Value) -> String {
-    if value.is_null() { "(none)".into() } else { clipped(&value.to_string(), 200) }
+    clipped(&whole(value), VALUE_CHARACTERS)
+}
+
+fn whole(value: &Value) -> String {
+    if value.is_null() { "(none)".into() } else { value.to_string() }
 }

@@ -1,14 +1,13 @@
 //! What changed in an entry or a link, down to its columns.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::invalid::clip_to;
-use crate::{AspectData, AspectKey, ColumnPath, Field, Schema};
+use crate::{AspectData, AspectKey, ColumnPath, Contrast, Field, Join, Schema};
 
-/// A longer value is cut short, so that the log stays far smaller than the catalog.
+/// A longer value is cut down to the part that changed, so that the log stays far smaller than the catalog.
 const VALUE_CHARACTERS: usize = 2000;
 
 /// Whether something came, changed or went.
@@ -75,6 +74,23 @@ pub struct ColumnChange {
     /// What differs, if it was there before and after.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<ValueChange>,
+}
+
+impl AspectChange {
+    /// If this is a change to a link's joins: those that went, and those that came. One whose
+    /// evidence changed is in both. A list that was too long for the log is empty.
+    pub fn joins(&self) -> Option<[Vec<Join>; 2]> {
+        let change = self.fields.first().filter(|_| self.key.aspect_type.is("schema-join"))?;
+        let read = |list: &Value| -> Vec<Join> {
+            let items = list.as_array().into_iter().flatten();
+            items.filter_map(|item| Join::deserialize(item).ok()).collect()
+        };
+        let (old, new) = (read(&change.from), read(&change.to));
+        let only_in = |own: &[Join], other: &[Join]| {
+            own.iter().filter(|join| !other.contains(join)).cloned().collect()
+        };
+        Some([only_in(&old, &new), only_in(&new, &old)])
+    }
 }
 
 impl Diff {
@@ -180,19 +196,43 @@ fn differences(before: &Value, after: &Value) -> Vec<ValueChange> {
     names
         .into_iter()
         .filter(|name| before[name] != after[name])
-        .map(|name| ValueChange {
-            field: name.clone(),
-            from: shortened(&before[name]),
-            to: shortened(&after[name]),
+        .map(|name| {
+            let [from, to] = shortened(&before[name], &after[name]);
+            ValueChange { field: name.clone(), from, to }
         })
         .collect()
 }
 
-fn shortened(value: &Value) -> Value {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    if text.len() <= VALUE_CHARACTERS {
-        value.clone()
-    } else {
-        clip_to(&text, VALUE_CHARACTERS).into()
+/// Both values, if they are short. Of long lists, the items that came or went are kept, and `…`
+/// stands for the others. What is still too long becomes an excerpt of its text.
+fn shortened(from: &Value, to: &Value) -> [Value; 2] {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let fit = |values: &[Value; 2]| {
+        values.iter().all(|value| text(value).chars().nth(VALUE_CHARACTERS).is_none())
+    };
+    let mut values = [from.clone(), to.clone()];
+    if !fit(&values)
+        && let (Value::Array(old), Value::Array(new)) = (from, to)
+    {
+        let changed = [without_shared_items(old, new), without_shared_items(new, old)];
+        // They are alike if only the order of the items changed.
+        if changed[0] != changed[1] {
+            values = changed;
+        }
     }
+    if fit(&values) {
+        return values;
+    }
+    let [old, new] = Contrast::excerpts(&text(&values[0]), &text(&values[1]), VALUE_CHARACTERS);
+    [(from, old), (to, new)]
+        .map(|(value, excerpt)| if value.is_null() { Value::Null } else { excerpt.into() })
+}
+
+fn without_shared_items(own: &[Value], other: &[Value]) -> Value {
+    let other: HashSet<&Value> = other.iter().collect();
+    let mut kept: Vec<Value> = own.iter().filter(|item| !other.contains(item)).cloned().collect();
+    if kept.len() < own.len() {
+        kept.push("…".into());
+    }
+    kept.into()
 }

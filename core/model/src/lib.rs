@@ -5,6 +5,7 @@ mod aspect;
 mod cancel;
 mod checked;
 mod column;
+mod contrast;
 mod diff;
 mod dotted;
 mod entry;
@@ -33,6 +34,7 @@ pub use aspect::{AspectData, AspectKey};
 pub use cancel::{Cancel, Cause};
 pub use checked::{CheckedEntry, CheckedLink, settle_fields};
 pub use column::{ColumnPath, Columns};
+pub use contrast::Contrast;
 pub use diff::{AspectChange, ChangeKind, ColumnChange, Diff, ValueChange};
 pub use entry::{
     Ancestor, Aspect, AspectSource, Entry, EntryLink, EntryReference, EntrySource, ReferenceType,
