@@ -9,6 +9,8 @@ mod daemon;
 mod database;
 mod fake;
 mod formats;
+mod glossaries;
+mod history;
 mod hive;
 mod iceberg;
 mod init;

@@ -73,6 +73,9 @@ pub struct Detail {
     /// The name by which other systems know an entry.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fully_qualified_name: String,
+    /// What people called an entry that was deleted, unless its id says as much.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub display_name: Option<String>,
     /// The types of the aspects that it came with, or went with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aspect_types: Vec<TypeName>,
@@ -99,6 +102,7 @@ impl Detail {
             name,
             type_name: None,
             fully_qualified_name: String::new(),
+            display_name: None,
             aspect_types: Vec::new(),
             previous_name: None,
             new_name: None,

@@ -25,6 +25,7 @@ impl Catalog {
             let key = draft.write_entry(store, patch, presence, false)?;
             if name.group.kind() == GroupKind::Glossaries {
                 draft.check_ancestry(store, key)?;
+                draft.refuse_namesake(store, key)?;
             }
             Ok(key)
         })
@@ -67,7 +68,8 @@ impl Catalog {
         drop(reader);
         self.curate(user, GlossaryName::short(&part.name), move |draft, store| {
             let key = draft.write_part(store, part, presence)?;
-            draft.check_ancestry(store, key).map(|()| key)
+            draft.check_ancestry(store, key)?;
+            draft.refuse_namesake(store, key).map(|()| key)
         })
     }
 

@@ -1,5 +1,5 @@
-//! Documents that the catalog keeps under resource names, and has no rules for: scans, feeds, jobs
-//! and operations. Whoever keeps them decides who may see them.
+//! Documents that the catalog keeps under resource names, and has no rules for: scans, feeds, jobs,
+//! operations and the console's sessions. Whoever keeps them decides who may see them.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -11,6 +11,10 @@ use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::writer::Priority;
 use crate::{Catalog, Reader};
+
+/// The collection of the console's sessions. No copy of a store has it, so that restoring a backup
+/// can't bring back a session that was ended.
+pub const SESSIONS: &str = "sessions";
 
 /// Something to keep, as JSON.
 pub trait Document: Serialize + DeserializeOwned + Clone + Send + 'static {

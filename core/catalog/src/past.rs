@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tributary_model::{GroupName, SourceName};
+use tributary_model::{EntryName, GlossaryKind, GlossaryName, GroupName, SourceName};
 
-use crate::access::READ_RUNS;
+use crate::access::{READ, READ_RUNS};
 use crate::change::{Change, Resource};
 use crate::curate::source_group;
 use crate::error::{Error, Result};
@@ -14,12 +14,16 @@ use crate::{Found, Permission, Reader};
 
 impl Reader {
     /// The latest changes to a source, or to an entry and its links under all its names; newest first.
+    /// A glossary's include those to its categories and terms.
     pub fn history(&self, of: &Found, limit: u32) -> Result<Vec<Change>> {
         let mut queue = vec![match of {
             Found::Group(name) => ChangesOf::Group(self.group_named(name)?.key),
             Found::Entry(name, _) => ChangesOf::Entry(self.head_named(name)?.key, i64::MAX),
         }];
-        let mut found = BTreeMap::new();
+        let mut found = match of {
+            Found::Entry(name, _) => self.changes_to_parts(name, limit)?,
+            Found::Group(_) => BTreeMap::new(),
+        };
         while let Some(next) = queue.pop() {
             for (change, other) in self.store.changes(next, limit)? {
                 if let (ChangesOf::Entry(key, _), Some(earlier), Resource::Entry) =
@@ -41,14 +45,35 @@ impl Reader {
         Ok(found.into_values().rev().filter(is_seen).take(limit as usize).collect())
     }
 
-    /// Visits a run's changes in order.
+    /// If the entry is a glossary, the latest changes to what it holds or held, by sequence number.
+    /// They are found by name, since a part that was deleted has no row.
+    fn changes_to_parts(&self, entry: &EntryName, limit: u32) -> Result<BTreeMap<i64, Change>> {
+        let mut found = BTreeMap::new();
+        if GlossaryName::of_entry(entry).is_some_and(|name| name.kind() == GlossaryKind::Glossary) {
+            let prefix = format!("{entry}/");
+            self.store.each_change_in(self.head_named(entry)?.group, |change| {
+                if change.detail.name.starts_with(&prefix) {
+                    found.insert(change.sequence, change);
+                }
+                found.len() < limit as usize
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// Visits in order those of a run's changes that the caller may see.
     pub fn each_change_of_run<E: From<Error>>(
         &self,
         run: i64,
-        visit: impl FnMut(Change) -> std::result::Result<(), E>,
+        mut visit: impl FnMut(Change) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.rights.require_anywhere(crate::access::READ)?;
-        self.store.each_change_of_run(run, visit)
+        if !self.rights.may_anywhere(READ) {
+            let source = self.run(run)?.source;
+            self.rights.require(READ, &source_group(&self.store, &source)?.name)?;
+        }
+        self.store.each_change_of_run(run, |change| {
+            if self.rights.sees_change(&change.detail) { visit(change) } else { Ok(()) }
+        })
     }
 
     /// The sequence number of the latest change, which is how many there have been.

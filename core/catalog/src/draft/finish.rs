@@ -135,6 +135,10 @@ impl Draft<'_> {
         let detail = Detail {
             type_name: Some(typed.head.entry_type.clone()),
             fully_qualified_name: typed.head.fully_qualified_name.clone(),
+            display_name: typed
+                .head
+                .distinct_display_name()
+                .filter(|_| change == ChangeKind::Delete),
             aspect_types,
             previous_name: previous.and_then(full_name),
             new_name: after.head.successor.and_then(full_name),

@@ -9,6 +9,7 @@ mod glossary;
 mod joins;
 mod links;
 mod load;
+mod namesakes;
 mod purge;
 mod restore;
 mod source;

@@ -1,7 +1,8 @@
 //! Copying a whole store, row for row, into another of either kind.
 
 use super::Store;
-use super::cells::Cell;
+use super::cells::{Cell, cells};
+use crate::SESSIONS;
 use crate::error::{Error, Result};
 
 const TABLES: [&str; 17] = [
@@ -39,6 +40,7 @@ impl Store {
     pub(crate) fn copy_into(&self, to: &Self) -> Result<()> {
         to.execute("DELETE FROM counters", &[])?;
         TABLES.into_iter().try_for_each(|table| self.copy_table(table, to))?;
+        to.execute("DELETE FROM documents WHERE collection = ?1", &cells![SESSIONS])?;
         to.0.note_growth()
     }
 

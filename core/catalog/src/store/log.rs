@@ -96,6 +96,16 @@ impl Store {
         }
     }
 
+    /// Visits a group's changes, newest first, until `visit` gives `false`.
+    pub(crate) fn each_change_in(
+        &self,
+        group: GroupKey,
+        mut visit: impl FnMut(Change) -> bool,
+    ) -> Result<()> {
+        let sql = changes!("WHERE entry_group = ?1 ORDER BY sequence DESC");
+        self.stream(sql, &cells![group], |row| Ok(visit(change(row)?)))
+    }
+
     pub(crate) fn each_change_of_run<E: From<Error>>(
         &self,
         run: i64,

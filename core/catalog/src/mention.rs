@@ -1,0 +1,31 @@
+//! What it takes to speak of an entry from elsewhere: its name for people, and its columns.
+
+use tributary_model::{Columns, EntryName};
+
+use crate::Reader;
+use crate::error::Result;
+
+/// An entry, as another page or listing mentions it. It is cheaper to read than a summary.
+#[derive(Debug, Clone)]
+pub struct Mention {
+    /// What people call it, unless that is only the end of its id.
+    pub display_name: Option<String>,
+    /// Its columns or, if it is removed, its last ones.
+    pub columns: Columns,
+}
+
+impl Reader {
+    /// Fails if the entry was erased, or the caller may not read it.
+    pub fn mention(&self, name: &EntryName) -> Result<Mention> {
+        let head = self.head_named(name)?;
+        Ok(Mention { display_name: head.distinct_display_name(), columns: head.columns })
+    }
+}
+
+impl crate::record::Head {
+    /// Its display name, unless its id says as much.
+    pub(crate) fn distinct_display_name(&self) -> Option<String> {
+        let name = &self.source.display_name;
+        (!name.is_empty() && *name != self.id.leaf()).then(|| name.clone())
+    }
+}
