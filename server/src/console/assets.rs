@@ -15,9 +15,10 @@ const STYLE: &str = concat!(
     include_str!("assets/pages.css"),
     include_str!("assets/graph.css"),
 );
-const ASSETS: [(&str, &str, &str); 4] = [
+const ASSETS: [(&str, &str, &str); 5] = [
     ("console.css", "text/css; charset=utf-8", STYLE),
     ("console.js", SCRIPT, include_str!("assets/console.js")),
+    ("forms.js", SCRIPT, include_str!("assets/forms.js")),
     ("graph.js", SCRIPT, include_str!("assets/graph.js")),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];

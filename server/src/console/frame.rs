@@ -177,6 +177,7 @@ impl Chrome {
                     link rel="icon" href=(assets::address("icon.svg"));
                     link rel="stylesheet" href=(assets::address("console.css"));
                     script type="module" src=(assets::address("console.js")) {}
+                    script type="module" src=(assets::address("forms.js")) {}
                 }
                 body { (body) }
             }

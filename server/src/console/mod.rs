@@ -10,8 +10,10 @@ mod graph;
 mod history;
 mod icons;
 mod insights;
+mod names;
 mod prose;
 mod search;
+mod sessions;
 mod sign_in;
 mod sources;
 mod sql;
@@ -36,7 +38,10 @@ use crate::daemon::Daemon;
 use crate::http::{Code, Result, Status};
 use address::Address;
 use frame::{Chrome, Page};
+use sign_in::Admission;
 use visit::{Fields, Visit};
+
+pub(crate) use sessions::end_outdated as end_outdated_sessions;
 
 /// No inline script or style, nothing from elsewhere, no frames, and no text turned into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -68,9 +73,9 @@ fn route(daemon: &Arc<Daemon>, head: Parts, body: &[u8], chrome: &mut Chrome) ->
     if let Some(asset) = assets::find(head.uri.path()) {
         return Ok(asset);
     }
-    let caller = match sign_in::admit(&daemon.current().gate, &head, form.as_ref(), chrome) {
-        Ok(caller) => caller,
-        Err(instead) => return Ok(*instead),
+    let caller = match sign_in::admit(daemon, &head, form.as_ref(), chrome)? {
+        Admission::Admitted(caller) => caller,
+        Admission::Diverted(instead) => return Ok(instead),
     };
     chrome.user = caller.as_ref().map(|caller| caller.name.clone());
     let is_posted = form.is_some();
@@ -80,7 +85,14 @@ fn route(daemon: &Arc<Daemon>, head: Parts, body: &[u8], chrome: &mut Chrome) ->
     }
     let (place, mut code) = (Place::of(&visit.call.name)?, StatusCode::OK);
     match is_posted.then(|| place.act(&visit)) {
-        Some(Ok(Some(next))) => return Ok(redirect(&next.to_string())),
+        Some(Ok(Some(next))) => {
+            let mut response = redirect(&next.to_string());
+            // A script is told where to go. If it followed a redirect, it would lose the fragment.
+            if visit.call.headers.contains_key("x-requested-with") {
+                *response.status_mut() = StatusCode::NO_CONTENT;
+            }
+            return Ok(response);
+        }
         Some(Err(status)) => {
             // A form that comes back with its mistakes is a page like any other.
             if matches!(status.code, Code::PermissionDenied | Code::Internal) {
@@ -143,7 +155,7 @@ impl Place {
             Self::Type => types::page(visit),
             Self::Sources => sources::list(visit),
             Self::Source => sources::page(visit),
-            Self::Run => sources::run_page(visit),
+            Self::Run => sources::run::page(visit),
         }
     }
 

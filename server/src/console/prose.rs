@@ -16,6 +16,7 @@ const RICH_BYTES: usize = 64 << 10;
 const BRIEF_CHARACTERS: usize = 400;
 const TAGS: &str = "a b blockquote br code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i li ol p pre s span \
     strong sub sup table tbody td th thead tr u ul";
+const SPANS: [&str; 2] = ["colspan", "rowspan"];
 /// The starts of the tags that keep words apart.
 const BLOCKS: [&str; 6] = ["<p", "<br", "<li", "<div", "<t", "</h"];
 
@@ -24,7 +25,16 @@ static SANITIZER: LazyLock<Builder<'static>> = LazyLock::new(|| {
     builder
         .tags(TAGS.split_whitespace().collect())
         .generic_attributes([].into())
-        .tag_attributes([("a", ["href"].into()), ("td", ["colspan"].into())].into())
+        .tag_attributes(
+            [
+                ("a", ["href"].into()),
+                ("ol", ["start"].into()),
+                ("li", ["value"].into()),
+                ("td", SPANS.into()),
+                ("th", SPANS.into()),
+            ]
+            .into(),
+        )
         .url_schemes(["http", "https", "mailto"].into())
         .url_relative(UrlRelative::Deny);
     builder

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use tributary_catalog::{Counts, Error, Facets, Hit, Order, Query, Results};
+use tributary_catalog::{Counts, Error, Facets, Hit, Order, Query, Reader, Results};
 
 use super::frame::Section;
 use super::icons::Icon;
+use super::names::short_name;
 use super::widgets::{Tone, badge, counted, empty, label, notice, number, pager, plural, section};
 use super::{Address, Page, Visit, prose, tree};
 use crate::http::Result;
@@ -37,8 +38,8 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
         ..Query::default()
     };
     let main = match reader.browse(&query, Facets { source, entry_type, system }) {
-        Ok(found) if is_front => front(&found),
-        Ok(found) => results(visit, &found),
+        Ok(found) if is_front => front(&reader, &found),
+        Ok(found) => results(visit, &reader, &found),
         Err(Error::Invalid(why)) => html! {
             h1 { "This search can't be read" }
             (notice(Tone::Bad, html! { pre { (why) } }))
@@ -50,7 +51,7 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
     Ok(Page::new(Section::Catalog, title, main).beside(tree::tree(&reader, None, &[])?))
 }
 
-fn front(found: &Results) -> Markup {
+fn front(reader: &Reader, found: &Results) -> Markup {
     html! {
         h1 { "Catalog" }
         @if found.total_size == 0 {
@@ -68,7 +69,7 @@ fn front(found: &Results) -> Markup {
                 }
             }
             (examples())
-            (section("Last changed", "", hits(&found.results)))
+            (section("Last changed", "", hits(reader, &found.results)))
         }
     }
 }
@@ -84,7 +85,7 @@ fn examples() -> Markup {
     section("Searches to try", "", list)
 }
 
-fn results(visit: &Visit, found: &Results) -> Markup {
+fn results(visit: &Visit, reader: &Reader, found: &Results) -> Markup {
     let (text, Counts { sources, types, systems }) = (visit.query.get("q"), &found.counts);
     let filters = [("source", sources), ("system", systems), ("type", types)];
     let is_filtered = filters.iter().any(|(key, _)| !visit.query.get(key).is_empty());
@@ -95,7 +96,7 @@ fn results(visit: &Visit, found: &Results) -> Markup {
         }
         .filters { @for (key, counts) in filters { (filter(visit, key, counts)) } }
         @if !found.results.is_empty() {
-            (hits(&found.results))
+            (hits(reader, &found.results))
         } @else if is_filtered {
             (empty(Icon::Search, "Nothing matches with these filters", html! {
                 a href=(Address::search(text)) { "Search without them" }
@@ -143,7 +144,7 @@ fn filter(visit: &Visit, key: &str, counts: &BTreeMap<String, usize>) -> Markup 
     }
 }
 
-fn hits(all: &[Hit]) -> Markup {
+fn hits(reader: &Reader, all: &[Hit]) -> Markup {
     html! {
         ol.card.rows.hits {
             @for Hit { entry, matched_columns, matched_terms } in all {
@@ -163,7 +164,7 @@ fn hits(all: &[Hit]) -> Markup {
                                 }
                                 @if matched_columns.len() > CHIPS { small { "and " (matched_columns.len() - CHIPS) " more" } }
                                 @for term in matched_terms.iter().take(CHIPS) {
-                                    a.chip.term href=(Address::of(term)) { (Icon::Term) (term.id()) }
+                                    a.chip.term href=(Address::of(term)) { (Icon::Term) (short_name(reader, &term.entry())) }
                                 }
                             }
                         }

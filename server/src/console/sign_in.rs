@@ -1,27 +1,20 @@
 //! Signing in and out, and refusing the forms of other sites.
-//!
-//! The cookie is a principal's name and an expiry, signed with a key from their token. So no daemon
-//! keeps any state, and the cookie is of no use as a token.
 
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
-use hyper::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, SET_COOKIE};
+use hyper::header::{COOKIE, HOST, ORIGIN, SET_COOKIE};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
-use jiff::Timestamp;
 use maud::{Markup, html};
-use ring::hmac;
 use tributary_catalog::Caller;
 
-use super::{Address, Chrome, Fields, Response, document, icons, redirect};
-use crate::http::{Code, Gate, Result, Status};
+use super::{Address, Chrome, Fields, Response, document, icons, redirect, sessions};
+use crate::daemon::Daemon;
+use crate::http::{Code, Result, Status};
 
 const NAME: &str = "tributary-session";
-const LIFE: Duration = Duration::days(7);
 
 fn header(headers: &HeaderMap, name: impl hyper::header::AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
@@ -44,63 +37,57 @@ pub(super) fn check_origin(headers: &HeaderMap) -> Result<()> {
     if is_own { Ok(()) } else { Err(Status::new(Code::PermissionDenied, why)) }
 }
 
-/// Who is visiting, or else what they get in place of a page. `None` is the user of a daemon with no principals.
+/// What becomes of a visitor.
+pub(super) enum Admission {
+    /// They get their page. `None` is the user of a daemon with no principals.
+    Admitted(Option<Arc<Caller>>),
+    /// They get this in its place.
+    Diverted(Response),
+}
+
 pub(super) fn admit(
-    gate: &Gate,
+    daemon: &Daemon,
     head: &Parts,
     form: Option<&Fields>,
     chrome: &Chrome,
-) -> std::result::Result<Option<Arc<Caller>>, Box<Response>> {
-    let known = match gate.is_open() || head.headers.contains_key(AUTHORIZATION) {
-        true => gate.identify(&head.headers).ok(),
-        false => None,
+) -> Result<Admission> {
+    let (catalog, gate) = (&daemon.catalog, &daemon.current().gate);
+    let session = cookie(&head.headers, NAME).unwrap_or_default();
+    let known = match gate.identify(&head.headers) {
+        Ok(caller) => Some(caller),
+        Err(_) => sessions::holder(catalog, gate, &session)?.map(Some),
     };
-    let known = known.or_else(|| signed_in(gate, &head.headers).map(Some));
     let query = Fields::parse(head.uri.query().unwrap_or_default().as_bytes());
     // Browsers take `//host` and `/\host` for other sites, and pass over tabs.
     let is_local =
         |to: &&str| to.starts_with('/') && !to.starts_with("//") && !to.contains(['\\', '\t']);
     let next = query.given("next").filter(is_local).unwrap_or("/");
-    Err(Box::new(match (head.uri.path(), form, known) {
+    Ok(Admission::Diverted(match (head.uri.path(), form, known) {
         ("/sign-out", Some(_), _) => {
+            sessions::end(catalog, gate, &session)?;
             with_cookie(redirect("/"), head, String::new(), Duration::ZERO)
         }
         ("/sign-in", Some(form), _) => match gate.holder(form.get("token")) {
-            Ok(caller) => with_cookie(redirect(next), head, ticket(gate, &caller.name), LIFE),
+            Ok(caller) => {
+                // The browser is about to lose the old cookie, and could then never sign it out.
+                sessions::end(catalog, gate, &session)?;
+                let new = sessions::start(catalog, gate, &caller)?;
+                with_cookie(redirect(next), head, new, Duration::seconds(sessions::LIFE.as_secs()))
+            }
             Err(_) => document(StatusCode::UNAUTHORIZED, chrome.bare("Sign in", page(true))),
         },
         ("/sign-in", None, None) => document(StatusCode::OK, chrome.bare("Sign in", page(false))),
         ("/sign-in", None, Some(_)) => redirect(next),
-        (.., Some(caller)) => return Ok(caller),
+        (.., Some(caller)) => return Ok(Admission::Admitted(caller)),
         (_, Some(_), None) => {
-            let ended = Status::new(
-                Code::Unauthenticated,
-                "your session has ended, or your token was replaced",
-            );
-            document(StatusCode::UNAUTHORIZED, chrome.error(ended))
+            let why = "your session has ended, or your token was replaced";
+            return Err(Status::new(Code::Unauthenticated, why));
         }
         (.., None) => {
             let wanted = head.uri.path_and_query().map(|it| it.as_str()).filter(|it| *it != "/");
             redirect(&Address::of("sign-in").with("next", wanted.unwrap_or_default()).to_string())
         }
     }))
-}
-
-fn ticket(gate: &Gate, name: &str) -> String {
-    let claim =
-        format!("{}.{}", BASE64.encode(name), Timestamp::now().as_second() + LIFE.whole_seconds());
-    let tag = gate.key_of(name).map(|key| BASE64.encode(hmac::sign(&key, claim.as_bytes())));
-    format!("{claim}.{}", tag.unwrap_or_default())
-}
-
-fn signed_in(gate: &Gate, headers: &HeaderMap) -> Option<Arc<Caller>> {
-    let ticket = cookie(headers, NAME)?;
-    let (claim, tag) = ticket.rsplit_once('.')?;
-    let (name, expiry) = claim.split_once('.')?;
-    let name = String::from_utf8(BASE64.decode(name).ok()?).ok()?;
-    hmac::verify(&gate.key_of(&name)?, claim.as_bytes(), &BASE64.decode(tag).ok()?).ok()?;
-    gate.caller(&name)
-        .filter(|_| expiry.parse().is_ok_and(|end: i64| end > Timestamp::now().as_second()))
 }
 
 fn with_cookie(mut response: Response, head: &Parts, value: String, life: Duration) -> Response {

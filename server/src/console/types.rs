@@ -1,11 +1,12 @@
 //! The catalog's aspect, entry and link types.
 
 use maud::{Markup, html};
-use tributary_catalog::{Defined, Origin};
+use tributary_catalog::{Defined, Origin, Reader};
 use tributary_model::{Definition, Template, TypeKind, TypeName};
 
 use super::frame::Section;
 use super::icons::Icon;
+use super::names::type_address;
 use super::widgets::{
     Tone, badge, crumbs, facts, heading, label, link_button, said, section, sentence, table,
 };
@@ -27,18 +28,24 @@ fn origin(origin: &Origin) -> Markup {
     }
 }
 
-fn link(kind: TypeKind, name: &TypeName) -> Markup {
-    html! { a.name href=(Address::of(&name.resource(kind))) { (name.id()) } }
+fn link(reader: &Reader, kind: TypeKind, name: &TypeName) -> Markup {
+    html! {
+        @match type_address(reader, kind, name) {
+            Some(address) => a.name href=(address) { (name.id()) },
+            None => span.name { (name.id()) },
+        }
+    }
 }
 
 pub(super) fn list(visit: &Visit) -> Result<Page> {
-    let mut all = visit.call.catalog.read()?.definitions()?;
+    let reader = visit.call.catalog.read()?;
+    let mut all = reader.definitions()?;
     all.sort_by_key(|one| one.origin == Origin::System);
     let rows = |wanted| {
         html! {
             @for Defined { definition, origin: whose } in &all {
                 @if let Some((kind, name)) = definition.type_name().filter(|(kind, _)| *kind == wanted) {
-                    tr { th.roomy scope="row" { (link(kind, name)) } td.wide { (sentence(definition.about().1)) } td { (origin(whose)) } }
+                    tr { th.roomy scope="row" { (link(&reader, kind, name)) } td.wide { (sentence(definition.about().1)) } td { (origin(whose)) } }
                 }
             }
         }
@@ -52,7 +59,8 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
 }
 
 pub(super) fn page(visit: &Visit) -> Result<Page> {
-    let defined = visit.call.catalog.read()?.definition(&visit.call.name)?.defined;
+    let reader = visit.call.catalog.read()?;
+    let defined = reader.definition(&visit.call.name)?.defined;
     let (definition, (_, description, _)) = (&defined.definition, defined.definition.about());
     let (kind, name) = definition.type_name().ok_or_else(|| Status::missing(&visit.call.name))?;
     let outline = definition
@@ -75,7 +83,7 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
         (
             "Refers to",
             (!needs.is_empty())
-                .then(|| html! { .chips { @for (kind, name) in &needs { (link(*kind, name)) } } }),
+                .then(|| html! { .chips { @for (kind, name) in &needs { (link(&reader, *kind, name)) } } }),
         ),
     ];
     let main = html! {

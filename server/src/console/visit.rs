@@ -93,17 +93,21 @@ impl Visit {
     /// Refuses a form that was opened on another version of what it edits.
     pub(super) fn check_version(&self, current: &str) -> Result<()> {
         let why = "this has changed since you opened the form; save again to replace it";
-        if self.form.get("version") == current {
-            Ok(())
-        } else {
-            Err(Status::new(Code::Aborted, why))
-        }
+        if self.is_on_version(current) { Ok(()) } else { Err(Status::new(Code::Aborted, why)) }
+    }
+
+    pub(super) fn is_on_version(&self, current: &str) -> bool {
+        self.form.get("version") == current
+    }
+
+    /// Whether the form was refused because what it edits has changed.
+    pub(super) fn has_conflict(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|status| status.code == Code::Aborted)
     }
 
     /// The version that a form is to send: the one that it was opened on, until it has warned of a later.
     pub(super) fn version(&self, current: String) -> String {
-        let has_warned = self.refusal.as_ref().is_some_and(|status| status.code == Code::Aborted);
-        self.form.given("version").filter(|_| !has_warned).map_or(current, Into::into)
+        self.form.given("version").filter(|_| !self.has_conflict()).map_or(current, Into::into)
     }
 
     /// What was typed into a field of a form that came back, or else what it starts with.

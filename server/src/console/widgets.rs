@@ -3,7 +3,7 @@
 use heck::ToTitleCase;
 use jiff::Timestamp;
 use maud::{Markup, Render, html};
-use tributary_model::{ColumnPath, EntryName, Writer};
+use tributary_model::Writer;
 
 use super::icons::Icon;
 use super::{Address, Visit};
@@ -51,6 +51,15 @@ pub(super) fn notice(tone: Tone, content: impl Render) -> Markup {
     }
 }
 
+/// Beside a form that came back because someone else was first: what they saved.
+pub(super) fn conflict(visit: &Visit, saved: impl FnOnce() -> Markup) -> Markup {
+    html! {
+        @if visit.has_conflict() {
+            .conflict { (notice(Tone::Doubtful, html! { strong { "What is saved now" } (saved()) })) }
+        }
+    }
+}
+
 /// What stands where there is nothing to list.
 pub(super) fn empty(icon: Icon, title: &str, advice: impl Render) -> Markup {
     html! { .empty { (icon) h3 { (title) } p { (advice) } } }
@@ -86,10 +95,6 @@ pub(super) fn crumbs(steps: impl IntoIterator<Item = (String, Address)>) -> Mark
 
 pub(super) fn heading(icon: Icon, name: &str, beside: impl Render) -> Markup {
     html! { header.heading { span.emblem { (icon) } h1 { (name) } (beside) } }
-}
-
-pub(super) fn entry_link(name: &EntryName, column: &ColumnPath) -> Markup {
-    html! { a.name href=(Address::column(name, column)) { (name.with_column(column)) } }
 }
 
 pub(super) fn link_button(icon: Icon, label: &str, to: Address) -> Markup {

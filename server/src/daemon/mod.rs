@@ -24,7 +24,7 @@ pub(crate) use tasks::Task;
 
 use crate::feeds::Feeds;
 use crate::metrics::Metrics;
-use crate::{Setup, api, flight, http, lock};
+use crate::{Setup, api, console, flight, http, lock};
 
 /// What has not stopped by then is cut off, which the store takes as it takes a kill.
 const GRACE: Duration = Duration::from_secs(4);
@@ -39,6 +39,8 @@ pub(crate) struct Daemon {
     /// Its place among the store's daemons.
     claim: Mutex<Lock>,
     current: Mutex<Arc<Current>>,
+    /// Why the configuration's files can't be used, while an earlier reading stays in force.
+    configuration_error: Mutex<Option<String>>,
     hung_up: AtomicBool,
     /// Whether a scan was made, changed or deleted since the clock last looked.
     pub(crate) scans_changed: AtomicBool,
@@ -51,6 +53,10 @@ impl Daemon {
 
     pub(crate) fn setup(&self) -> Arc<dyn Setup> {
         self.current().setup.clone()
+    }
+
+    pub(crate) fn configuration_error(&self) -> Option<String> {
+        lock(&self.configuration_error).clone()
     }
 
     async fn stop(&self) {
@@ -122,10 +128,13 @@ pub fn serve(
         feeds: Feeds::default(),
         stopping: Cancel::default(),
         current: Mutex::new(Arc::new(current)),
+        configuration_error: Mutex::default(),
         hung_up: AtomicBool::new(false),
         scans_changed: AtomicBool::new(true),
     });
     api::fail_abandoned(&daemon).map_err(|status| status.message)?;
+    console::end_outdated_sessions(&daemon.catalog, &daemon.current().gate)
+        .map_err(|status| status.message)?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .build()

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use rustls::ServerConfig;
 
 use super::Daemon;
+use crate::console::end_outdated_sessions;
 use crate::http::{Gate, tls_config};
 use crate::{Setup, lock};
 
@@ -40,12 +41,14 @@ pub(super) struct Watcher {
     read: u64,
     seen: u64,
     failure: Option<(String, Instant)>,
+    /// The changes of tokens whose sessions are still to be ended, as the store may be away.
+    rotations: Vec<Arc<Current>>,
 }
 
 impl Watcher {
     pub(super) fn new(daemon: &Daemon) -> Self {
         let read = daemon.setup().fingerprint();
-        Self { read, seen: read, failure: None }
+        Self { read, seen: read, failure: None, rotations: Vec::new() }
     }
 
     /// Takes up rotated tokens, and a configuration that has changed and then stood still.
@@ -64,7 +67,12 @@ impl Watcher {
             tls: old.tls.clone(),
         };
         let new = Arc::new(new.unwrap_or_else(same));
-        *lock(&daemon.current) = new;
+        *lock(&daemon.current) = new.clone();
+        if !new.gate.has_tokens_of(&old.gate) {
+            self.rotations.push(new);
+        }
+        self.rotations
+            .retain(|rotated| end_outdated_sessions(&daemon.catalog, &rotated.gate).is_err());
     }
 
     fn reload(&mut self, daemon: &Daemon, old: &Current, is_news: bool) -> Option<Current> {
@@ -86,6 +94,7 @@ impl Watcher {
             Err(_) => {}
         }
         self.failure = new.as_ref().err().map(|why| (why.clone(), Instant::now()));
+        *lock(&daemon.configuration_error) = new.as_ref().err().cloned();
         new.ok()
     }
 }

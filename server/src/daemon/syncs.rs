@@ -41,6 +41,9 @@ pub(crate) struct Syncing {
 pub(crate) struct Progress {
     /// Whether it waits for other sources to finish.
     pub(crate) queued: bool,
+    /// Whether it has been asked to stop.
+    #[serde(default)]
+    pub(crate) cancelling: bool,
     pub(crate) entries: u64,
     /// So far as the connector knows.
     pub(crate) expected_entries: u64,
@@ -50,6 +53,7 @@ impl Syncing {
     fn progress(&self) -> Progress {
         Progress {
             queued: !self.has_turn.load(Ordering::Relaxed),
+            cancelling: self.cancel.is_asked(),
             entries: self.done.load(Ordering::Relaxed),
             expected_entries: self.expected.load(Ordering::Relaxed),
         }
@@ -84,8 +88,11 @@ impl Daemon {
 
     /// That of a run that is under way, here or in another process that shares the store.
     pub(crate) fn progress(&self, run: &RunReport) -> Option<Progress> {
-        let elsewhere =
-            || Some(serde_json::from_str(&self.lease_on(&run.source)?.note).unwrap_or_default());
+        let elsewhere = || {
+            let lease = self.lease_on(&run.source)?;
+            let noted = serde_json::from_str(&lease.note).unwrap_or_default();
+            Some(Progress { cancelling: lease.is_stopping, ..noted })
+        };
         (run.status == RunStatus::Running)
             .then(|| self.own_sync(run).map(|sync| sync.progress()).or_else(elsewhere))?
     }

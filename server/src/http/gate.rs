@@ -95,6 +95,13 @@ impl Gate {
         Some(hmac::Key::new(hmac::HMAC_SHA256, token.as_ref()))
     }
 
+    /// Whether the same principals have the same tokens in both.
+    pub(crate) fn has_tokens_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other]
+            .map(|gate| gate.tokens.iter().map(|(token, caller)| (token.as_ref(), &caller.name)));
+        own.eq(others)
+    }
+
     /// With no tokens, a page in a browser on this machine could call; these headers give it away.
     pub(super) fn check_site(&self, headers: &HeaderMap) -> Result<()> {
         if !self.is_open() {

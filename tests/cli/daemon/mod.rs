@@ -2,7 +2,7 @@
 
 mod access;
 mod changes;
-mod console;
+pub(crate) mod console;
 mod feeds;
 mod limits;
 mod paging;

@@ -49,7 +49,10 @@ fn a_role_with_no_rights_gets_every_kind_of_relation_whole() {
     ];
     assert_eq!(project.columns("t"), columns);
     let schema = project.aspect("t", "schema");
-    assert_eq!(schema["fields"][3]["annotations"], json!({"fieldId": "5", "generated": "(id * 2)"}));
+    assert_eq!(
+        schema["fields"][3]["annotations"],
+        json!({"fieldId": "5", "generated": "(id * 2)"})
+    );
     assert_eq!(schema["primaryKey"], json!({"fields": ["id"], "name": "t_pkey"}));
     assert_eq!(
         schema["uniqueConstraints"],

@@ -17,7 +17,7 @@ use tributary_catalog::{Document, Error, Found, Permission, Reader, Resource, Ri
 use tributary_model::{ColumnPath, EntryName, GroupName, Invalid, limits, read_json};
 
 pub(crate) use jobs::{fail_abandoned, run_due};
-pub(crate) use once::{Generation, generate, generation, under_way};
+pub(crate) use once::{Generation, generate, generation, latest_preview, under_way};
 pub(crate) use results::Findings;
 
 use super::lists::{FilterQuery, List, ListQuery, Listed, Order};

@@ -1,5 +1,7 @@
 //! Insights at the press of a button: a one-time scan, which tidies itself away.
 
+use jiff::Timestamp;
+use tributary_catalog::Reader;
 use tributary_model::EntryName;
 
 use super::results::Findings;
@@ -60,6 +62,27 @@ pub(crate) fn under_way(call: &Call, target: &EntryName) -> Result<Option<String
     };
     let found = reader.documents::<Kept>("dataScans", &prefix)?.into_iter().find(is_running);
     Ok(found.and_then(|kept| Some(kept.scan.name.rsplit_once('/')?.1.into())))
+}
+
+/// The id of the latest one that has findings which it did not publish, and when it ended, if the
+/// caller may read those.
+pub(crate) fn latest_preview(
+    reader: &Reader,
+    target: &EntryName,
+) -> Result<Option<(String, Timestamp)>> {
+    let prefix = format!("{}/{PREFIX}", collection(target));
+    let is_preview = |kept: &Kept| {
+        kept.entry.as_ref() == Some(target)
+            && kept.latest_results.is_some()
+            && !kept.scan.spec.publishes()
+            && kept.require(reader.rights(), "getData").is_ok()
+    };
+    let ended = |Kept { scan, .. }| {
+        let end = scan.execution_status?.latest_job_end_time?;
+        Some((scan.name.rsplit_once('/')?.1.to_owned(), end.0))
+    };
+    let all = reader.documents::<Kept>("dataScans", &prefix)?;
+    Ok(all.into_iter().filter(is_preview).filter_map(ended).max_by_key(|(_, end)| *end))
 }
 
 pub(crate) fn generation(call: &Call, target: &EntryName, id: &str) -> Result<Generation> {

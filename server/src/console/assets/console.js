@@ -1,6 +1,7 @@
 // What every page adds to its HTML: the tree's branches, live progress, copying, and small comforts.
 
-const POLL_MILLISECONDS = 600;
+const BUSY_MILLISECONDS = 600;
+const IDLE_MILLISECONDS = 3000;
 const TOAST_MILLISECONDS = 3500;
 
 /** @type {number | undefined} */
@@ -17,14 +18,14 @@ function toast(words) {
 /**
  * The policy lets no script turn text into markup, so the browser parses a page as it loads it.
  * @param {string} address
- * @returns {Promise<Document | null>}
+ * @returns {Promise<XMLHttpRequest>}
  */
 function load(address) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
     request.open("GET", address);
     request.responseType = "document";
-    request.onloadend = () => resolve(request.status === 200 ? request.response : null);
+    request.onloadend = () => resolve(request);
     request.send();
   });
 }
@@ -35,7 +36,7 @@ async function toggleBranch(twist) {
   twist.ariaExpanded = String(opens);
   const isLoaded = () => twist.parentElement?.querySelector("ul");
   if (!opens || isLoaded()) return;
-  const branch = (await load(twist.dataset.branch ?? ""))?.querySelector("body > ul");
+  const branch = (await load(twist.dataset.branch ?? "")).response?.querySelector("body > ul");
   if (!branch) {
     twist.ariaExpanded = "false";
     toast("That could not be loaded. Reload the page to see why.");
@@ -67,34 +68,49 @@ function switchTheme() {
   document.cookie = `tributary-theme=${theme}; path=/; samesite=lax; max-age=${theme === system ? 0 : 31536000}`;
 }
 
-/** Keeps a region that tells of work under way up to date, until the work is done. */
+/**
+ * Puts a newer version in a region's place, with what was open still open and the focus where it was.
+ * @param {Element} region
+ * @param {Element} fresh
+ */
+function refresh(region, fresh) {
+  for (const details of fresh.querySelectorAll("details")) {
+    const shown = document.getElementById(details.id);
+    if (shown instanceof HTMLDetailsElement) details.open = shown.open;
+  }
+  if (fresh.isEqualNode(region)) return;
+  const active = document.activeElement;
+  const focused = active?.matches("summary") ? active.parentElement?.id : active?.id;
+  region.replaceWith(fresh);
+  const same = document.getElementById(focused ?? "");
+  (same instanceof HTMLDetailsElement ? same.querySelector("summary") : same)?.focus({ preventScroll: true });
+}
+
+/** Keeps a live region up to date, for as long as the daemon marks it as one. */
 async function followWork() {
   const live = () => document.querySelector("[data-live]");
   for (let region = live(); region; region = live()) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    const wait = region.getAttribute("data-live") === "busy" ? BUSY_MILLISECONDS : IDLE_MILLISECONDS;
+    await new Promise((resolve) => setTimeout(resolve, wait));
     // What someone is typing must not be replaced.
     if (document.hidden || region.querySelector(".editor")) continue;
-    const page = await load(location.href);
-    if (!page) {
-      toast("The daemon does not answer. Trying again…");
+    const { status, response } = await load(location.href);
+    if (!(response instanceof Document) || status >= 500) {
+      toast("The daemon does not answer, so this page may be out of date. Trying again…");
       continue;
     }
-    const fresh = page.getElementById(region.id);
+    const fresh = response.getElementById(region.id);
     if (!fresh) return location.reload();
-    if (fresh.isEqualNode(region)) continue;
-    const focused = document.activeElement?.id;
-    region.replaceWith(fresh);
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    refresh(region, fresh);
   }
 }
 
 document.addEventListener("click", (event) => {
   const button = /** @type {Element} */ (event.target).closest("button");
   if (!button) return;
-  const { branch, copy: text, confirm: question } = button.dataset;
+  const { branch, copy: text } = button.dataset;
   if (branch) toggleBranch(button);
   if (text !== undefined) copy(text);
-  if (question && !confirm(question)) event.preventDefault();
   if (button.id === "theme") switchTheme();
 });
 
@@ -104,23 +120,6 @@ document.addEventListener("input", (event) => {
   for (const row of document.getElementById(box.dataset.filter ?? "")?.querySelectorAll("tr") ?? []) {
     row.hidden = row.dataset.name?.toLowerCase().includes(wanted) === false;
   }
-});
-
-/** Whether an editor holds what would be lost by leaving. */
-let isUnsaved = false;
-/** @param {Event} event */
-const isOfEditor = (event) => /** @type {Element} */ (event.target).closest(".editor") !== null;
-document.addEventListener("input", (event) => {
-  isUnsaved ||= isOfEditor(event);
-});
-for (const name of ["submit", "click"]) {
-  document.addEventListener(name, (event) => {
-    const isLeaving = name === "submit" || event.target instanceof HTMLAnchorElement;
-    isUnsaved &&= !(isLeaving && isOfEditor(event));
-  });
-}
-addEventListener("beforeunload", (event) => {
-  if (isUnsaved) event.preventDefault();
 });
 
 document.addEventListener("keydown", (event) => {

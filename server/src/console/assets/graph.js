@@ -1,11 +1,13 @@
 // Panning and zooming the graph, and picking its joins.
 
 /** Below this, labels can't be read, so a larger graph opens on its heart and not whole. */
-const READABLE = 0.58;
+const READABLE = 0.55;
 const [LEAST, MOST] = [0.08, 2.5];
 const DRAG_PIXELS = 4;
 const STEP = 1.25;
 const KEY_PIXELS = 60;
+/** With the drawing's own margin, this keeps cards from under the zoom buttons. */
+const BUTTON_PIXELS = 34;
 
 const frame = /** @type {HTMLElement} */ (document.getElementById("graph"));
 const svg = /** @type {SVGSVGElement} */ (frame.querySelector("svg"));
@@ -23,7 +25,8 @@ function show() {
 }
 
 function fit() {
-  view = { x: width / 2, y: height / 2, scale: Math.min(svg.clientWidth / width, svg.clientHeight / height, 1.15) };
+  const room = svg.clientWidth - 2 * BUTTON_PIXELS;
+  view = { x: width / 2, y: height / 2, scale: Math.min(room / width, svg.clientHeight / height, 1.15) };
   show();
 }
 

@@ -1,13 +1,13 @@
 //! The first tab of a column.
 
-use maud::{Markup, Render, html};
-use serde_json::Value;
+use maud::{Markup, html};
 use tributary_model::{AspectKey, Schema};
 
-use super::columns::{Marks, profiles, sensitivity_chip, shares};
+use super::columns::{Marks, sensitivity_chip};
+use super::profile::{self, Profile};
 use super::{Subject, description, terms};
 use crate::console::aspects;
-use crate::console::widgets::{bar, facts, label, number, percent, said, section};
+use crate::console::widgets::{facts, label, said, section};
 
 pub(super) fn overview(subject: &Subject<'_>) -> Markup {
     let schema =
@@ -17,7 +17,8 @@ pub(super) fn overview(subject: &Subject<'_>) -> Markup {
     else {
         return html! {};
     };
-    let (marks, profiles) = (Marks::new(subject, &schema), profiles(subject));
+    let marks = Marks::new(subject, &schema);
+    let profile = Profile::of(subject).filter(|_| !path.is_nested());
     let code = |text: &str| said(text).map(|text| html! { span.name { (text) } });
     let own = [
         ("Type", code(&field.data_type)),
@@ -31,8 +32,8 @@ pub(super) fn overview(subject: &Subject<'_>) -> Markup {
     html! {
         (facts(own.into_iter().chain(notes)))
         (description(subject, &field.description))
-        @if let Some(found) = profiles.get(&*field.name).filter(|_| !path.is_nested()) {
-            (section("Profile", "", profile(found)))
+        @if let Some((whole, own)) = profile.as_ref().and_then(|it| Some((it, it.column(&field.name)?))) {
+            (section("Profile", "", html! { (whole.extent()) (profile::card(own)) }))
         }
         (terms::list(subject))
         (aspects::list(subject))
@@ -43,39 +44,4 @@ fn sensitivity(subject: &Subject<'_>) -> Option<Markup> {
     let key = AspectKey { path: subject.column.clone(), ..AspectKey::system("sensitivity") };
     let found = subject.details.entry.aspects.get(&key)?;
     Some(sensitivity_chip(&found.data, subject.address().at("aspects")))
-}
-
-fn profile(profile: &Value) -> Markup {
-    let figure = |value: &Value| match value.as_f64() {
-        Some(number) => Some(((number * 1000.0).round() / 1000.0).render()),
-        None => value.as_str().map(Render::render),
-    };
-    let range = profile.get("numeric").unwrap_or(&profile["datetime"]);
-    let length = &profile.get("string").unwrap_or(&profile["array"])["length"];
-    let figures = [
-        ("Least", &range["min"]),
-        ("Median", &range["quartiles"][1]),
-        ("Mean", &range["avg"]),
-        ("Greatest", &range["max"]),
-        ("Standard deviation", &range["stdDev"]),
-        ("Shortest", &length["min"]),
-        ("Mean length", &length["avg"]),
-        ("Longest", &length["max"]),
-    ];
-    html! {
-        .card.padded.profile {
-            div { (shares(profile)) (facts(figures.map(|(words, value)| (words, figure(value))))) }
-            @if let Some(top) = profile["topN"].as_array().filter(|top| !top.is_empty()) {
-                div {
-                    h3 { "Commonest values" }
-                    .commonest { @for one in top {
-                        @let (value, share) = (one["value"].as_str().unwrap_or_default(), one["ratio"].as_f64().unwrap_or(0.0));
-                        span.name title=(value) { (value) }
-                        (bar(value, share / top[0]["ratio"].as_f64().unwrap_or(1.0)))
-                        span.muted { (percent(share)) " · " (number(one["count"].as_u64().unwrap_or(0))) }
-                    } }
-                }
-            }
-        }
-    }
 }

@@ -6,9 +6,11 @@ use maud::{Markup, html};
 use serde_json::Value;
 use tributary_model::{AspectData, ColumnPath, Field, KeyFields, Schema, Writer};
 
+use super::profile::{Profile, shares};
 use super::{Subject, terms};
 use crate::console::icons::Icon;
-use crate::console::widgets::{Tone, badge, bar, empty, label, percent, section, table};
+use crate::console::names::short_name;
+use crate::console::widgets::{Tone, badge, empty, label, section, table};
 use crate::console::{Address, graph, prose};
 
 /// With more columns than this, there is a box to filter them.
@@ -34,7 +36,7 @@ impl Marks {
                 let far = ColumnPath::of([far]);
                 let chip = html! {
                     a.chip.(graph::kind(&one.join).class) href=(Address::column(&one.other, &far))
-                        title=(graph::kind(&one.join).label) { "→ " (one.other.id.leaf()) "." (far) }
+                        title=(graph::kind(&one.join).label) { "→ " (short_name(&subject.reader, &one.other)) "." (far) }
                 };
                 if seen.insert((own, &one.other, far)) {
                     marks.chip(ColumnPath::of([own]), chip);
@@ -87,23 +89,6 @@ pub(super) fn sensitivity_chip(data: &AspectData, to: Address) -> Markup {
     }
 }
 
-/// The profiles of top-level columns, by their plain names.
-pub(super) fn profiles(subject: &Subject<'_>) -> Value {
-    let profile = subject.aspect("data-profile").and_then(|data| data.read::<Value>());
-    profile.unwrap_or_default()["fields"].take()
-}
-
-pub(super) fn shares(profile: &Value) -> Markup {
-    let filled = profile["nullness"].as_f64().map(|nulls| 1.0 - nulls);
-    html! {
-        .shares {
-            @for (words, share) in [("filled", filled), ("distinct", profile["uniqueness"].as_f64())] {
-                @if let Some(share) = share { (bar(words, share)) span { (percent(share)) " " (words) } }
-            }
-        }
-    }
-}
-
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
     let Some(schema) = subject.aspect("schema").and_then(|data| data.read::<Schema<'_>>()) else {
         return html! {};
@@ -113,10 +98,10 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
         let why = "The source gave none. The report of its last sync may say why.";
         return section("Columns", "", empty(Icon::Column, "No columns are known", why));
     }
-    let (mut marks, profiles) = (Marks::new(subject, &schema), profiles(subject));
+    let mut marks = Marks::new(subject, &schema);
     marks.add_curation(subject);
-    let has_profiles = profiles.as_object().is_some_and(|all| !all.is_empty());
-    let rows = Rows { subject, marks, profiles: has_profiles.then_some(profiles) };
+    let profile = Profile::of(subject);
+    let rows = Rows { subject, marks, profile: profile.as_ref() };
     let headings = ["Name", "Type", "Description", "Profile"];
     let filter = html! {
         @if schema.flattened().len() > FEW {
@@ -124,14 +109,17 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
         }
     };
     let rows = rows.of(&ColumnPath::default(), fields, 0);
-    let content = html! { #columns { (table(&headings[..3 + usize::from(has_profiles)], rows)) } };
+    let content = html! {
+        @if let Some(profile) = &profile { (profile.extent()) }
+        #columns { (table(&headings[..3 + usize::from(profile.is_some())], rows)) }
+    };
     section(html! { "Columns " small { (fields.len()) } }, filter, content)
 }
 
 struct Rows<'a> {
     subject: &'a Subject<'a>,
     marks: Marks,
-    profiles: Option<Value>,
+    profile: Option<&'a Profile>,
 }
 
 impl Rows<'_> {
@@ -171,8 +159,8 @@ impl Rows<'_> {
                     }
                     (self.marks.chips_of(path).unwrap_or_default())
                 }
-                @if let Some(profiles) = &self.profiles {
-                    td { @if depth == 0 { (shares(&profiles[&*field.name])) } }
+                @if let Some(profile) = self.profile {
+                    td { @if let Some(own) = profile.column(&field.name).filter(|_| depth == 0) { (shares(own)) } }
                 }
             }
         }

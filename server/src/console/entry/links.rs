@@ -5,8 +5,9 @@ use tributary_model::{ColumnPath, EntryLink, Join, ReferenceType, TypeKind};
 
 use super::Subject;
 use crate::console::icons::Icon;
-use crate::console::widgets::{Tone, badge, empty, entry_link, label, pager, table};
-use crate::console::{Address, aspects, graph};
+use crate::console::names::{entry_link, type_link};
+use crate::console::widgets::{Tone, badge, empty, label, pager, table};
+use crate::console::{aspects, graph};
 
 const PAGE: usize = 100;
 
@@ -53,9 +54,9 @@ fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -
         tr {
             th scope="row" {
                 @if subject.column.is_entry() && !near.path.is_empty() { span.name { (ColumnPath::from_dataplex(&near.path)) } " " }
-                a.unlinked href=(Address::of(&kind.resource(TypeKind::Link))) { (words) }
+                (type_link(&subject.reader, TypeKind::Link, kind, words))
             }
-            td { (entry_link(&far.name, &ColumnPath::from_dataplex(&far.path))) }
+            td { (entry_link(&subject.reader, &far.name, &ColumnPath::from_dataplex(&far.path))) }
             td.wide {
                 @if is_dormant { (badge(Tone::Doubtful, "Dormant: an end is gone")) }
                 @for (aspect_type, aspect) in &link.aspects {

@@ -4,6 +4,7 @@ mod column;
 mod columns;
 mod links;
 mod overview;
+mod profile;
 mod terms;
 
 use maud::{Markup, html};
@@ -17,7 +18,8 @@ pub(super) use overview::description;
 
 use super::frame::Section;
 use super::icons::Icon;
-use super::widgets::{Tone, badge, copy_button, crumbs, entry_link, heading, link_button, notice};
+use super::names::entry_link;
+use super::widgets::{Tone, badge, copy_button, crumbs, heading, link_button, notice};
 use super::{Address, Page, Visit, aspects, glossary, graph, history, insights, tree};
 use crate::api::sources;
 use crate::http::{Code, Result, Status};
@@ -148,7 +150,8 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
             }
         }
     };
-    let main = html! { (crumbs(steps)) (heading(icon, title, beside)) (state(&subject.details)) (tabs) (content) };
+    let main =
+        html! { (crumbs(steps)) (heading(icon, title, beside)) (state(&subject)) (tabs) (content) };
     let page =
         Page::new(if part.is_some() { Section::Glossary } else { Section::Catalog }, title, main);
     path.push(own);
@@ -156,10 +159,10 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
     Ok(page.beside(tree::tree(reader, Some(&name.group), &path)?))
 }
 
-fn state(details: &Details) -> Markup {
+fn state(Subject { reader, details, .. }: &Subject<'_>) -> Markup {
     html! {
         @if let Some(new) = &details.renamed_to {
-            (notice(Tone::Doubtful, html! { "This was renamed to " (entry_link(new, &ColumnPath::default())) "." }))
+            (notice(Tone::Doubtful, html! { "This was renamed to " (entry_link(reader, new, &ColumnPath::default())) "." }))
         } @else if details.removed {
             (notice(Tone::Doubtful, "This is gone, and is shown as it last was. What people wrote is kept, and is back when the name is."))
         } @else if details.out_of_scope {

@@ -1,12 +1,15 @@
 //! The glossary terms that define an entry or a column: listing, attaching and detaching them.
 
 use maud::{Markup, html};
-use tributary_catalog::{Facets, Order, Presence, Query};
-use tributary_model::{ColumnPath, EntryName, EntryReference, LinkInput, ReferenceType};
+use tributary_catalog::{Error, Facets, Order, Permission, Presence, Query};
+use tributary_model::{
+    ColumnPath, EntryName, EntryReference, GlossaryName, LinkInput, ReferenceType,
+};
 
 use super::Subject;
 use crate::console::frame::Done;
 use crate::console::icons::Icon;
+use crate::console::names::short_name;
 use crate::console::widgets::{Tone, badge, empty, hidden, section};
 use crate::console::{Address, prose};
 use crate::http::Result;
@@ -28,16 +31,18 @@ fn here(subject: &Subject<'_>) -> Vec<EntryName> {
 }
 
 pub(super) fn chip(subject: &Subject<'_>, term: &EntryName) -> Markup {
-    let called =
-        subject.reader.summarize(term).map_or_else(|_| term.id.leaf(), |it| it.display_name);
-    html! { a.chip.term href=(Address::entry(term)) { (Icon::Term) (called) } }
+    html! { a.chip.term href=(Address::entry(term)) { (Icon::Term) (short_name(&subject.reader, term)) } }
 }
 
-fn button(action: &str, label: &str, term: &EntryName) -> Markup {
+/// It is offered to those who may link both the entry and the term.
+fn button(subject: &Subject<'_>, action: &str, label: &str, term: &EntryName) -> Markup {
+    let may_use = |term| subject.reader.rights().may(Permission("glossaryTerms", "use"), &term);
     html! {
-        form method="post" {
-            (hidden("about", "term")) (hidden("term", term.to_string()))
-            button name="do" value=(action) aria-label={ (label) " " (term.id.leaf()) } { (label) }
+        @if subject.may("entries", "link") && GlossaryName::of_entry(term).is_some_and(may_use) {
+            form method="post" {
+                (hidden("about", "term")) (hidden("term", term.to_string()))
+                button name="do" value=(action) aria-label={ (label) " " (short_name(&subject.reader, term)) } { (label) }
+            }
         }
     }
 }
@@ -53,7 +58,7 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
                 li {
                     (chip(subject, term))
                     .grow.muted.clamped { @if let Ok(term) = subject.reader.summarize(term) { (prose::summary(&term)) } }
-                    @if may_link { (button("detach", "Detach", term)) }
+                    (button(subject, "detach", "Detach", term))
                 }
             } }
         }
@@ -89,7 +94,7 @@ pub(super) fn picker(subject: &Subject<'_>) -> Result<Markup> {
                         .line { a.title href=(Address::entry(&term.name)) { (term.display_name) } span.name.muted { (term.name.dotted()) } }
                         .muted.clamped { (prose::summary(term)) }
                     }
-                    @if attached.contains(&term.name) { (badge(Tone::Good, "Attached")) } @else { (button("attach", "Attach", &term.name)) }
+                    @if attached.contains(&term.name) { (badge(Tone::Good, "Attached")) } @else { (button(subject, "attach", "Attach", &term.name)) }
                 }
             } }
             @if found.more { p.hint { "There are more. Type a part of a name to narrow them." } }
@@ -115,7 +120,11 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
         "attach" => {
             call.catalog.write_link(&call.user, link, Presence::Either).map(|_| Done::Attached)?
         }
-        "detach" => call.catalog.delete_link(&call.user, link).map(|_| Done::Removed)?,
+        "detach" => match call.catalog.delete_link(&call.user, link) {
+            // It is gone already if the form was sent twice.
+            Ok(_) | Err(Error::NotFound(_)) => Done::Removed,
+            Err(other) => return Err(other.into()),
+        },
         _ => return Err(visit.unknown_action()),
     };
     Ok(subject.address().after(done).at("terms"))

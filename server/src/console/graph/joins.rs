@@ -7,6 +7,7 @@ use tributary_model::{ColumnPath, EntryName, InferenceSource, Join, JoinVerdict}
 use super::{Edge, Graph};
 use crate::console::frame::Done;
 use crate::console::icons::Icon;
+use crate::console::names::short_name;
 use crate::console::widgets::{Tone, badge, bar, hidden, percent, section, table};
 use crate::console::{Address, Visit};
 use crate::http::Result;
@@ -134,7 +135,7 @@ pub(super) fn rejected(reader: &Reader, all: &[RejectedJoin]) -> Markup {
             @let join = Join::new(from, to, InferenceSource::User);
             tr {
                 // A rejection holds in either direction.
-                td.wide.name { (sides(&join, [&entries[0].id.leaf(), &entries[1].id.leaf()]).join(" = ")) }
+                td.wide.name { (sides(&join, [&short_name(reader, &entries[0]), &short_name(reader, &entries[1])]).join(" ↔ ")) }
                 td { (verdicts(reader, entries.each_ref(), &join, html! { button name="do" value="unreject" { "Restore" } })) }
             }
         }

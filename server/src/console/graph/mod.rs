@@ -1,7 +1,9 @@
 //! The Relationships tab: which tables it shows, and the page round their drawing.
 
 mod drawing;
+mod grid;
 mod joins;
+mod layout;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +15,7 @@ pub(super) use joins::{condition, judge, kind};
 
 use super::address::digest;
 use super::icons::Icon;
+use super::names::short_name;
 use super::widgets::{counted, empty, number, section, table};
 use super::{Address, Visit, assets};
 use crate::http::Result;
@@ -72,6 +75,7 @@ impl Graph {
         }
         let places: BTreeMap<&EntryName, usize> =
             shown.iter().map(|(name, _)| name).zip(0..).collect();
+        let labels: Vec<_> = shown.iter().map(|(name, _)| short_name(reader, name)).collect();
         let (mut nodes, mut edges) = (Vec::new(), Vec::new());
         for (at, (name, joins)) in shown.iter().enumerate() {
             let mut hidden = BTreeSet::new();
@@ -88,14 +92,13 @@ impl Graph {
                     None => drop(hidden.insert(other)),
                 }
             }
-            let leaf = name.id.leaf();
-            let has_namesake = places.keys().any(|other| *other != name && other.id.leaf() == leaf);
+            let has_namesake = labels.iter().filter(|label| **label == labels[at]).count() > 1;
             let names = name.names();
             nodes.push(Node {
                 label: if has_namesake {
                     names[names.len().saturating_sub(2)..].join(".")
                 } else {
-                    leaf
+                    labels[at].clone()
                 },
                 is_own: matches!(of, Found::Entry(own, _) if own == name),
                 hidden: hidden.len(),
@@ -112,14 +115,25 @@ impl Graph {
     }
 }
 
+/// Says what is drawn: the `first` tables of a `total`, if some are left out, and those that `+N` added.
+fn caption(graph: &Graph, first: usize, total: Option<usize>) -> Markup {
+    let added = graph.nodes.len() - first;
+    html! {
+        (counted(graph.nodes.len() as u64, "table")) ", " (counted((graph.edges.len() + graph.undrawn) as u64, "join")) ". "
+        @if let Some(total) = total {
+            "The " (first) " best-connected of " (number(total as u64)) " joined tables"
+            @if added > 0 { ", and " (added) " more that you opened" } ". "
+        }
+        @if graph.undrawn > 0 { "Too many to draw: " (counted(graph.undrawn as u64, "join")) ". " }
+    }
+}
+
 pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> {
     let asked =
         visit.query.get("tables").parse::<usize>().ok().map(|count| count.clamp(2, MOST_TABLES));
-    let mut network = reader.network(of, asked.unwrap_or(SMALL))?;
-    if asked.is_none() && network.total > SMALL {
-        network.tables.truncate(STEP);
-    }
-    let (first, total) = (network.tables.len(), network.total);
+    let network = reader.network(of, MOST_TABLES)?;
+    let total = network.total;
+    let first = asked.unwrap_or(if total > SMALL { STEP } else { SMALL }).min(network.tables.len());
     let rejected = joins::rejected(reader, &network.rejected);
     if total == 0 {
         let advice = html! {
@@ -132,7 +146,10 @@ pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> 
         };
         return Ok(html! { (empty(Icon::Graph, "No joins are known", advice)) (rejected) });
     }
-    let graph = Graph::new(reader, of, network.tables, visit.query.all("open"))?;
+    let graph = Graph::new(reader, of, network.tables[..first].into(), visit.query.all("open"))?;
+    let is_hidden = |at: &usize| graph.nodes.iter().all(|node| node.name != network.tables[*at]);
+    let next: Vec<usize> = (first..network.tables.len()).filter(is_hidden).take(STEP).collect();
+    let is_whole = next.is_empty() && total == network.tables.len();
     let (here, picked) = (visit.here().without("join"), visit.query.get("join"));
     let rows = html! {
         @for edge in &graph.edges {
@@ -145,10 +162,10 @@ pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> 
     Ok(html! {
         .graph-bar {
             p.grow {
-                @if first < total { "The " (first) " best-connected of " (number(total as u64)) " joined tables. " }
-                @else { (counted(graph.nodes.len() as u64, "table")) ", " (counted((graph.edges.len() + graph.undrawn) as u64, "join")) ". " }
-                @if graph.undrawn > 0 { (number(graph.undrawn as u64)) " joins are not drawn. " }
-                @if first < total.min(MOST_TABLES) { a href=(here.clone().with("tables", first + STEP)) { "Show more" } " " }
+                (caption(&graph, first, (!is_whole).then_some(total)))
+                @if let Some(last) = next.last().filter(|_| graph.nodes.len() < MOST_TABLES) {
+                    a href=(here.clone().with("tables", last + 1)) { "Show more" } " "
+                }
                 @if asked.is_some() || visit.query.given("open").is_some() {
                     a href=(here.clone().without("tables").without("open")) { "Start again" }
                 }

@@ -3,16 +3,15 @@
 mod queries;
 mod run;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use serde_json::{Value, json};
-use tributary_model::{AspectKey, ColumnPath, Role, described_columns};
+use tributary_model::{AspectKey, ColumnPath, Role, Writer, described_columns};
 
 use super::entry::Subject;
 use super::frame::Done;
 use super::icons::Icon;
 use super::widgets::{empty, hidden, link_button, section, table};
-use super::{Address, aspects};
-use crate::api::scans;
+use super::{Address, aspects, prose};
 use crate::http::Result;
 
 fn address(subject: &Subject<'_>) -> Address {
@@ -28,7 +27,7 @@ pub(super) fn tab(subject: &Subject<'_>) -> Result<Markup> {
         _ => "this namespace and every table in it, finds their joins,",
     };
     Ok(html! {
-        #insights data-live[run.is_running()] {
+        #insights data-live=[run.is_running().then_some("busy")] {
             .card.padded.generate {
                 p.grow { "A run describes " (what) " and writes SQL to start from. What people wrote is kept." }
                 @if may_generate {
@@ -44,6 +43,7 @@ pub(super) fn tab(subject: &Subject<'_>) -> Result<Markup> {
                 }
             }
             (run.state(subject))
+            (run.link_to_preview(subject)?)
             @if let Some(preview) = run.preview() {
                 (preview)
             } @else if is_published || subject.visit.query.given("query").is_some() {
@@ -72,25 +72,35 @@ fn managed_switch(subject: &Subject<'_>, id: &str) -> Markup {
     }
 }
 
+/// What insights wrote, and above it what people wrote of the same table or column.
 fn description(subject: &Subject<'_>) -> Markup {
     let Some(data) = subject.aspect("descriptions") else { return html! {} };
-    let mut texts = described_columns(data);
-    let own = texts.remove(&ColumnPath::default()).unwrap_or_default();
-    let columns: Vec<_> = texts.into_iter().map(|(path, text)| (path.to_string(), text)).collect();
+    let texts = |path: &ColumnPath| {
+        let mut all = subject.descriptions.of(path, "");
+        all.retain(|one| one.writer != Writer::Source);
+        all
+    };
+    let own = texts(&ColumnPath::default());
+    let columns = described_columns(data).into_keys().filter(|path| !path.is_entry());
+    let columns: Vec<_> =
+        columns.map(|path| (path.to_string(), prose::descriptions(&texts(&path)))).collect();
+    let is_written = own.iter().any(|one| one.writer == Writer::Person);
     let actions = html! {
         (managed_switch(subject, "descriptions"))
-        @if subject.may("entries", "update") { (link_button(Icon::Edit, "Write your own", subject.address().with("edit", "overview"))) }
+        @if subject.may("entries", "update") {
+            (link_button(Icon::Edit, if is_written { "Edit your own" } else { "Write your own" }, address(subject).with("edit", "overview")))
+        }
     };
-    html! { #descriptions { (section("Description", actions, described(&own, &columns))) } }
+    html! { #descriptions { (section("Description", actions, described(prose::descriptions(&own), &columns))) } }
 }
 
-fn described(own: &str, columns: &[(String, String)]) -> Markup {
+fn described(own: Markup, columns: &[(String, impl Render)]) -> Markup {
     let rows = html! { @for (name, text) in columns { tr { th.name scope="row" { (name) } td.wide { (text) } } } };
     html! {
         .card.padded {
-            p.prose.verbatim { (own) }
+            (own)
             @if !columns.is_empty() {
-                details.more { summary { "Descriptions of columns " small { (columns.len()) } } (table(&["Column", "Description"], rows)) }
+                details.more #described-columns { summary { "Descriptions of columns " small { (columns.len()) } } (table(&["Column", "Description"], rows)) }
             }
         }
     }
@@ -100,7 +110,7 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
     let visit = subject.visit;
     match (visit.action(), visit.form.get("aspect")) {
         (action @ ("publish" | "preview"), _) => {
-            let id = scans::generate(&visit.call, subject.name, action == "publish")?;
+            let id = run::start(subject, action == "publish")?;
             Ok(address(subject).with("scan", id))
         }
         (action @ ("manage" | "release"), id @ ("queries" | "descriptions")) => {

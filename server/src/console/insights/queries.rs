@@ -9,8 +9,10 @@ use crate::console::address::digest;
 use crate::console::entry::Subject;
 use crate::console::frame::Done;
 use crate::console::icons::Icon;
-use crate::console::widgets::{Tone, badge, copy_button, hidden, link_button, section, text_area};
-use crate::console::{Address, aspects, sql};
+use crate::console::widgets::{
+    Tone, badge, conflict, copy_button, hidden, link_button, section, text_area,
+};
+use crate::console::{Address, Visit, aspects, sql};
 use crate::http::{Code, Result, Status};
 
 const NEW: &str = "new";
@@ -63,10 +65,10 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
     let content = html! {
         .card.rows {
             @for query in &queries {
-                @if edited == Some(&id(query)) { (editor(subject, query)) } @else { (one(query)) }
+                @if edited == Some(&id(query)) { (editor(subject, &queries, query)) } @else { (one(query)) }
             }
             @if edited.is_some_and(|edited| queries.iter().all(|query| id(query) != edited)) {
-                (editor(subject, &SampleQuery::default()))
+                (editor(subject, &queries, &SampleQuery::default()))
             } @else if queries.is_empty() {
                 p.muted { "There are no queries." }
             }
@@ -90,11 +92,23 @@ fn actions(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
     }
 }
 
-fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
+/// The queries that have come since a form was opened. One of them may be the other person's version.
+fn newer(visit: &Visit, all: &[SampleQuery]) -> Markup {
+    let known: Vec<_> = visit.form.get("known").split(' ').collect();
+    let new: Vec<_> = all.iter().filter(|query| !known.contains(&id(query).as_str())).collect();
+    html! {
+        @for query in &new { p { (query.description.as_deref().unwrap_or_default()) } (sql::listing(&query.sql)) }
+        @if new.is_empty() { p { "Nothing: it was removed." } }
+    }
+}
+
+fn editor(subject: &Subject<'_>, all: &[SampleQuery], query: &SampleQuery) -> Markup {
     let (visit, is_new) = (subject.visit, query.sql.is_empty());
     html! {
         form.editor method="post" {
             (hidden("about", "insights")) (hidden("query", if is_new { NEW.into() } else { id(query) }))
+            (hidden("known", all.iter().map(id).collect::<Vec<_>>().join(" ")))
+            (conflict(visit, || newer(visit, all)))
             .field {
                 label for="question" { "Question" }
                 textarea.short #question name="question" autofocus { "\n" (visit.typed("question", query.description.as_deref().unwrap_or_default())) }
@@ -118,35 +132,50 @@ fn editor(subject: &Subject<'_>, query: &SampleQuery) -> Markup {
     }
 }
 
+/// A query, after what a form says of it. The buttons for its source send no text.
+fn edited(visit: &Visit, mut query: SampleQuery) -> Result<SampleQuery> {
+    query.source = Some(visit.form.get("source").into());
+    query.sql = visit.typed("sql", &query.sql).into();
+    if let Some(question) = visit.form.given("question") {
+        query.description = Some(question.trim().to_owned()).filter(|it| !it.is_empty());
+    }
+    if query.sql.trim().is_empty() {
+        return Err(Status::invalid("a query needs its SQL"));
+    }
+    Ok(query)
+}
+
 pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
     let (visit, mut queries) = (subject.visit, all(subject));
     let wanted = visit.form.given("query").ok_or_else(|| visit.unknown_action())?;
-    if wanted == NEW {
-        let sql_dialect = queries.first().and_then(|query| query.sql_dialect.clone());
-        queries.push(SampleQuery { sql_dialect, ..SampleQuery::default() });
-    }
-    let at = if wanted == NEW {
-        Some(queries.len() - 1)
-    } else {
-        queries.iter().position(|it| id(it) == wanted)
-    };
-    let at = at.ok_or_else(|| {
-        Status::new(Code::Aborted, "that query has changed or gone since the page was loaded")
-    })?;
-    let next = if visit.action() == "remove" {
-        queries.remove(at);
-        address(subject).after(Done::Removed).at("queries")
-    } else {
-        let query = &mut queries[at];
-        query.source = Some(visit.form.get("source").into());
-        query.sql = visit.typed("sql", &query.sql).into();
-        if let Some(question) = visit.form.given("question") {
-            query.description = Some(question.trim().to_owned()).filter(|it| !it.is_empty());
-        }
-        if query.sql.trim().is_empty() {
-            return Err(Status::invalid("a query needs its SQL"));
-        }
+    let place_of = |wanted: &str| queries.iter().position(|query| id(query) == wanted);
+    // A form that is sent twice finds its own text saved, under a new id.
+    let resent = edited(visit, SampleQuery::default()).ok().filter(|_| visit.action() == "save");
+    let place = place_of(wanted).or_else(|| place_of(&id(&resent?)));
+    let saved = |query: &SampleQuery| {
         address(subject).with("open", id(query)).after(Done::Saved).at(id(query))
+    };
+    let next = match (visit.action(), place) {
+        ("remove", Some(at)) => {
+            queries.remove(at);
+            address(subject).after(Done::Removed).at("queries")
+        }
+        (_, Some(at)) => {
+            queries[at] = edited(visit, queries[at].clone())?;
+            saved(&queries[at])
+        }
+        ("save", None) if wanted == NEW => {
+            let sql_dialect = queries.first().and_then(|query| query.sql_dialect.clone());
+            let new = edited(visit, SampleQuery { sql_dialect, ..SampleQuery::default() })?;
+            let next = saved(&new);
+            queries.push(new);
+            next
+        }
+        (action, None) => {
+            let advice = if action == "save" { "; save again to add yours" } else { "" };
+            let why = format!("that query has changed or gone since the page was loaded{advice}");
+            return Err(Status::new(Code::Aborted, why));
+        }
     };
     let mut data = published(subject, "queries");
     data["queries"] = json!(queries);

@@ -6,7 +6,7 @@ use super::{address, described, queries};
 use crate::api::scans::{self, Findings, Generation};
 use crate::console::entry::Subject;
 use crate::console::graph;
-use crate::console::widgets::{Tone, notice, section, sentence, table};
+use crate::console::widgets::{Tone, notice, section, sentence, table, time};
 use crate::http::{Code, Result};
 
 const JOINS: usize = 500;
@@ -15,6 +15,18 @@ pub(super) enum Shown {
     None,
     Expired,
     Run(String, Generation),
+}
+
+/// Starts a run, and gives its id. If the same kind is under way, as after a form that was sent
+/// twice, it gives that one.
+pub(super) fn start(subject: &Subject<'_>, publish: bool) -> Result<String> {
+    let call = &subject.visit.call;
+    if let Some(id) = scans::under_way(call, subject.name)?
+        && scans::generation(call, subject.name, &id)?.publishes == publish
+    {
+        return Ok(id);
+    }
+    scans::generate(call, subject.name, publish)
 }
 
 impl Shown {
@@ -67,6 +79,22 @@ impl Shown {
         }
     }
 
+    /// Leads back to the latest result that was not published, unless the page is about a run.
+    pub(super) fn link_to_preview(&self, subject: &Subject<'_>) -> Result<Markup> {
+        let latest = match self {
+            Self::Run(..) => None,
+            Self::None | Self::Expired => scans::latest_preview(&subject.reader, subject.name)?,
+        };
+        Ok(html! {
+            @if let Some((id, ended)) = latest {
+                (notice(Tone::Accent, html! {
+                    "A run that ended " (time(ended)) " published nothing. "
+                    a href=(address(subject).with("scan", id)) { "See what it found" }
+                }))
+            }
+        })
+    }
+
     pub(super) fn preview(&self) -> Option<Markup> {
         let Self::Run(_, Generation { findings: Some(found), .. }) = self else { return None };
         let Findings { description, columns, queries, joins } = found;
@@ -84,7 +112,7 @@ impl Shown {
             @if joins.len() > JOINS { p.hint { "These are the first " (JOINS) "." } }
         };
         Some(html! {
-            (section("Description", "", described(description, columns)))
+            (section("Description", "", described(html! { p.prose.verbatim { (description) } }, columns)))
             @if !queries.is_empty() { (section("Questions", "", queries::read_only(queries))) }
             @if !joins.is_empty() { (section(html! { "Joins " small { (joins.len()) } }, "", list)) }
         })

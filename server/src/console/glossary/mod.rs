@@ -1,18 +1,21 @@
-//! Glossaries, categories and terms: listing, reading and editing them.
+//! Glossaries, categories and terms: listing and reading them.
+
+mod editing;
 
 use maud::{Markup, html};
-use tributary_catalog::{GlossaryPart, Permission, Presence, Summary, glossary_id};
+use tributary_catalog::{Permission, Summary};
 use tributary_model::{ColumnPath, GlossaryKind, GlossaryName};
 
-use super::address::digest;
+pub(super) use editing::act;
+
 use super::entry::{self, Subject};
-use super::frame::{Done, Section};
+use super::frame::Section;
 use super::icons::Icon;
-use super::widgets::{
-    Tone, badge, empty, entry_link, hidden, link_button, pager, section, table, text_area,
-};
+use super::names::entry_link;
+use super::widgets::{Tone, badge, empty, link_button, pager, section, table};
 use super::{Address, Page, Visit, prose, tree};
-use crate::http::{Result, Status};
+use crate::http::Result;
+use editing::editor;
 
 const PAGE: u32 = 100;
 /// Of a term's assets; the Links tab has them all.
@@ -73,12 +76,15 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
         "term" if !may(GlossaryKind::Term, "create") => {}
         "category" if !may(GlossaryKind::Category, "create") => {}
         "own" => {
+            // A glossary can't be deleted while it holds anything.
+            let is_held = name.kind() == GlossaryKind::Glossary
+                && !subject.reader.children(&tree::whole(subject.name), 0, 1)?.is_empty();
             return Ok(editor(
                 visit,
                 "Edit",
                 &source.display_name,
                 &source.description,
-                may(name.kind(), "delete"),
+                may(name.kind(), "delete") && !is_held,
             ));
         }
         kind @ ("term" | "category") => {
@@ -136,7 +142,7 @@ fn linked(subject: &Subject<'_>) -> Markup {
         @if assets.is_empty() { p.card.padded.muted { "Nothing yet. Attach it from the page of a table or a column." } } @else {
             ul.card.rows { @for (_, end) in assets.iter().take(ASSETS) {
                 @let column = ColumnPath::from_dataplex(&end.path);
-                li { (if column.is_entry() { Icon::Table } else { Icon::Column }) (entry_link(&end.name, &column)) }
+                li { (if column.is_entry() { Icon::Table } else { Icon::Column }) (entry_link(&subject.reader, &end.name, &column)) }
             } }
             @if assets.len() > ASSETS { p.hint { "The Links tab has them all." } }
         }
@@ -149,74 +155,4 @@ fn linked(subject: &Subject<'_>) -> Markup {
         }
         (section(html! { "Attached to " small { (assets.len()) } }, "", used))
     }
-}
-
-fn version(called: &str, meaning: &str) -> String {
-    digest(&format!("{called}\n{meaning}"))
-}
-
-fn editor(visit: &Visit, title: &str, called: &str, meaning: &str, is_removable: bool) -> Markup {
-    let form = html! {
-        form.card.padded.editor method="post" {
-            (hidden("about", "glossary")) (hidden("version", visit.version(version(called, meaning))))
-            .field { label for="called" { "Name" } input #called name="called" value=(visit.typed("called", called)) required autofocus; }
-            (text_area("meaning", "Meaning", visit.typed("meaning", meaning), false))
-            footer {
-                button.primary name="do" value="save" { "Save" }
-                a.button href=(visit.here().without("write")) { "Cancel" }
-                @if is_removable {
-                    button.danger name="do" value="delete" formnovalidate data-confirm="Delete this, and its links to tables and columns?" { "Delete" }
-                }
-            }
-        }
-    };
-    section(title, "", form)
-}
-
-/// `own` is the part whose page it is.
-pub(super) fn act(visit: &Visit, own: Option<GlossaryName>) -> Result<Address> {
-    let (call, called) = (&visit.call, visit.form.get("called").trim());
-    let reader = call.catalog.read()?;
-    if let Some(own) = own.as_ref().filter(|_| visit.action() == "delete") {
-        let parent = reader.entry(&own.entry())?.parent_entry;
-        call.catalog.delete_entry(&call.user, &own.entry())?;
-        return Ok(parent
-            .map_or(Address::of("glossary"), |it| Address::entry(&it))
-            .after(Done::Removed));
-    }
-    if called.is_empty() {
-        return Err(Status::invalid("it needs a name"));
-    }
-    let kind = match (&own, visit.query.get("write")) {
-        (None, _) => Some(GlossaryKind::Glossary),
-        (_, "term") => Some(GlossaryKind::Term),
-        (_, "category") => Some(GlossaryKind::Category),
-        _ => None,
-    };
-    let named = |kind, id: &str| match &own {
-        Some(own) => own.part(kind, id),
-        None => GlossaryName::new(call.setup.settings().home.clone(), id),
-    };
-    // One of the same name is refused, where one that only has the same id is told apart.
-    let is_taken = |kind, id: &str| {
-        named(kind, id).is_ok_and(|name| {
-            reader.summarize(&name.entry()).is_ok_and(|it| it.display_name != called)
-        })
-    };
-    let (name, parent, presence) = match kind {
-        Some(kind) => {
-            (named(kind, &glossary_id(kind, called, |id| is_taken(kind, id)))?, own, Presence::New)
-        }
-        None => {
-            let own = own.ok_or_else(|| visit.unknown_action())?;
-            let stored = reader.entry(&own.entry())?.entry_source;
-            visit.check_version(&version(&stored.display_name, &stored.description))?;
-            (own, None, Presence::Existing)
-        }
-    };
-    let (display_name, description) =
-        (Some(called.into()), Some(visit.form.get("meaning").trim().into()));
-    let part = GlossaryPart { name: name.clone(), display_name, description, labels: None, parent };
-    call.catalog.write_glossary_part(&call.user, part, presence)?;
-    Ok(Address::of(&name).after(Done::Saved))
 }

@@ -1,0 +1,181 @@
+//! Sources: their health, their runs, and starting and cancelling a sync.
+
+pub(super) mod run;
+
+use maud::{Markup, html};
+use tributary_catalog::{Permission, Reader, RunStatus};
+use tributary_model::GroupName;
+
+use super::frame::Section;
+use super::icons::Icon;
+use super::widgets::{
+    Tone, badge, crumbs, empty, facts, heading, hidden, label, link_button, notice, pager, said,
+    section, sentence, table, time,
+};
+use super::{Address, Page, Visit};
+use crate::api::sources::{self, READ, RUN, Run, RunSourceRequest, Source};
+use crate::http::{Code, Result};
+use run::{cancel_button, guard_button, is_running, outcome, status, took};
+
+const RUNS: u32 = 25;
+
+fn health(source: &Source) -> Markup {
+    html! {
+        @match &source.last_run { Some(run) => (status(run)), None => (badge(Tone::Plain, "Never synced")) }
+        @if source.state != "enabled" { " " (badge(Tone::Doubtful, label(source.state))) }
+    }
+}
+
+fn is_busy(source: &Source) -> bool {
+    source.last_run.as_ref().is_some_and(is_running)
+}
+
+/// How often a page asks again. A run can start at any time, so even an idle page does.
+fn pace(is_busy: bool) -> &'static str {
+    if is_busy { "busy" } else { "idle" }
+}
+
+fn next_run(source: &Source) -> Markup {
+    source.next_run_time.map_or_else(|| html! { span.muted { "On request" } }, |at| time(at.0))
+}
+
+fn may_sync(visit: &Visit, reader: &Reader, group: &GroupName) -> bool {
+    let settings = visit.call.setup.settings();
+    group
+        .source()
+        .is_some_and(|source| settings.require_turn(reader.rights(), &source, false).is_ok())
+}
+
+fn sync_button(visit: &Visit, reader: &Reader, source: &Source) -> Markup {
+    html! {
+        @if may_sync(visit, reader, &source.entry_group) {
+            form method="post" {
+                (hidden("name", &source.name))
+                button id={ "sync-" (source.entry_group.short()) } name="do" value="sync" disabled[is_busy(source)] { (Icon::Sync) "Sync now" }
+            }
+        }
+    }
+}
+
+/// How a source's last run went, and what can be done about it.
+fn last_outcome(visit: &Visit, reader: &Reader, run: &Run) -> Markup {
+    html! { (outcome(run)) (cancel_button(reader, run)) (guard_button(visit, reader, run)) }
+}
+
+/// The error may quote the configuration, so only an admin is shown it.
+fn configuration_notice(visit: &Visit, reader: &Reader) -> Markup {
+    html! {
+        @if let Some(why) = visit.call.daemon.configuration_error() {
+            (notice(Tone::Bad, html! {
+                strong { "The configuration has changed, and can't be used. " }
+                "The daemon goes on with the last one that could. "
+                @if reader.rights().may_anywhere(Permission("catalog", "administer")) { pre { (why) } } @else { "Its log says why." }
+            }))
+        }
+    }
+}
+
+pub(super) fn list(visit: &Visit) -> Result<Page> {
+    let (all, reader) = (sources::all(&visit.call, |_| true)?, visit.call.catalog.read()?);
+    let rows = html! {
+        @for source in &all {
+            tr {
+                th.wraps scope="row" { a.labelled href=(Address::of(&source.name)) { (Icon::Source) (source.entry_group.short()) } }
+                td { (health(source)) }
+                td { @if let Some(run) = &source.last_run { a href=(Address::of(&run.name)) { (time(run.report.start_time)) } } }
+                td.wide { @if let Some(run) = &source.last_run { (last_outcome(visit, &reader, run)) } }
+                td.unbroken { (next_run(source)) }
+                td { (sync_button(visit, &reader, source)) }
+            }
+        }
+    };
+    let main = html! {
+        #sources data-live=(pace(all.iter().any(is_busy))) {
+            h1 { "Sources" }
+            p.lead { "Where the catalog's entries come from, and how their last syncs went." }
+            (configuration_notice(visit, &reader))
+            @if !all.is_empty() {
+                (table(&["Source", "Health", "Last run", "Outcome", "Next run", ""], rows))
+            } @else if reader.rights().may_anywhere(READ) {
+                (empty(Icon::Source, "No source is configured", sentence("add a `[sources.NAME]` table to `catalog.toml`. The daemon sees it without a restart.")))
+            } @else {
+                (empty(Icon::Source, "There is no source that you may see", sentence("reading sources and their runs takes the role `syncViewer`.")))
+            }
+        }
+    };
+    Ok(Page::new(Section::Sources, "Sources", main))
+}
+
+pub(super) fn page(visit: &Visit) -> Result<Page> {
+    let (source, reader) = (sources::get(&visit.call)?, visit.call.catalog.read()?);
+    let (group, skipped) = (&source.entry_group, (visit.page() - 1) * RUNS);
+    let name = group.source().filter(|_| source.last_run.is_some());
+    let reports =
+        name.map(|name| reader.runs(Some(&name), None, skipped + RUNS + 1)).transpose()?;
+    let runs = reports.into_iter().flatten().skip(skipped as usize);
+    let runs: Vec<_> = runs.map(|report| Run::new(&visit.call, group, report)).collect();
+    let last = source.last_run.as_ref().map(|run| run.report.id);
+    let rows = html! {
+        @for run in runs.iter().take(RUNS as usize) {
+            tr {
+                th scope="row" { a href=(Address::of(&run.name)) { "Run " (run.report.id) } }
+                td { (status(run)) }
+                td { (time(run.report.start_time)) }
+                td.unbroken { (took(&run.report).unwrap_or_default()) }
+                td.wide { @if Some(run.report.id) == last { (last_outcome(visit, &reader, run)) } @else { (outcome(run)) } }
+            }
+        }
+    };
+    let beside = html! {
+        (health(&source))
+        .actions {
+            @if reader.groups().any(|known| known == group) { (link_button(Icon::Folder, "Browse", Address::of(group))) }
+            (sync_button(visit, &reader, &source))
+        }
+    };
+    let list = html! {
+        @if runs.is_empty() {
+            (empty(Icon::Sync, "It has not been synced", "Its runs, and what each one changed, will show here."))
+        } @else {
+            (table(&["Run", "Status", "Started", "Took", "Outcome"], rows))
+        }
+        (pager(visit, runs.len() > RUNS as usize))
+    };
+    let main = html! {
+        #source data-live=(pace(is_busy(&source))) {
+            (crumbs([("Sources".into(), Address::of("sources"))]))
+            (heading(Icon::Source, group.short(), beside))
+            (configuration_notice(visit, &reader))
+            (facts([
+                ("Schedule", said(source.schedule.as_deref().unwrap_or("None"))),
+                ("Next run", Some(next_run(&source))),
+                ("Last good run", source.last_good_run_time.map(|at| time(at.0))),
+            ]))
+            (section("Runs", "", list))
+        }
+    };
+    Ok(Page::new(Section::Sources, group.short(), main))
+}
+
+pub(super) fn act(visit: &Visit) -> Result<Address> {
+    let named = visit.call.at(visit.form.get("name").into());
+    let start = |allow_mass_delete| {
+        let request = RunSourceRequest { full: false, allow_mass_delete };
+        sources::start(&named, Default::default(), request)
+    };
+    match visit.action() {
+        "sync" => match start(false) {
+            Err(status) if status.code != Code::Aborted => Err(status),
+            // If one is already under way, the page shows that one.
+            _ => Ok(visit.here().without("page")),
+        },
+        "remove" => start(true).map(|run| Address::of(&run.name)),
+        "cancel" => {
+            if sources::find(&named, RUN)?.report.status != RunStatus::Cancelled {
+                sources::cancel(&named)?;
+            }
+            Ok(visit.here())
+        }
+        _ => Err(visit.unknown_action()),
+    }
+}
