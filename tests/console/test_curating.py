@@ -1,7 +1,7 @@
 """Aspects' forms, terms and glossaries."""
 
 from playwright.sync_api import expect
-from steps import classify, follow, press
+from steps import classify, follow, press, search
 
 CONTRACT = """
 [aspect_types.contract]
@@ -69,6 +69,7 @@ def test_an_edit_does_not_silently_replace_anothers(shop, page):
     press(page, "Add to Links")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("has changed since you opened")
+    expect(page.locator(".conflict")).to_contain_text("Theirs")
     assert shop.show("orders")["description"] == "Theirs"
     press(page, "Save")
     expect(page.locator(".description")).to_contain_text("By a person")
@@ -86,10 +87,52 @@ def test_a_new_term_is_attached_to_a_column(shop, page):
     follow(page, "Attach a term")
     page.get_by_label("Find a term").fill("reven")
     press(page, "Find")
-    press(page, "Attach net-revenue")
+    press(page, "Attach Net revenue")
     follow(page.locator("#terms"), "Net revenue")
     expect(page.locator(".crumbs a")).to_have_text(["Glossary", "Sales", "Money"])
     assert "orders" in shop.run("search", "term:revenue")
     follow(page, "shop.main.orders@total")
-    press(page, "Detach net-revenue")
+    press(page, "Detach Net revenue")
     expect(page.get_by_text("No glossary term is attached.")).to_be_visible()
+
+
+def test_a_term_takes_no_name_that_another_beside_it_has(shop, page):
+    shop.run("glossary", "add", "sales")
+    for term, name in [("revenue", "Revenue"), ("cost", "Cost")]:
+        shop.run("glossary", "add", f"sales/{term}", "--name", name)
+    page.goto(shop.page_of("term:sales/cost"))
+    follow(page, "Edit")
+    page.get_by_label("Name").fill("revenue")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("there is already a term called revenue")
+    page.get_by_label("Name").fill("COST")
+    press(page, "Save")
+    expect(page.locator("h1")).to_have_text("COST")
+
+    follow(page.locator(".crumbs"), "sales")
+    follow(page, "New category")
+    page.get_by_label("Name").fill("Forecasts")
+    press(page, "Save")
+    expect(page.locator("h1")).to_have_text("Forecasts")
+    follow(page, "New term")
+    page.get_by_label("Name").fill("Revenue")
+    press(page, "Save")
+    expect(page.locator(".crumbs a")).to_have_text(["Glossary", "sales", "Forecasts"])
+
+
+def test_entries_and_terms_go_by_their_display_names(catalog, page):
+    catalog.configure("[entry_groups.reports]\n[entry_types.report]")
+    catalog.run("sync")
+    catalog.run("entry", "add", "reports/1", "--type", "report", "--name", "Quarterly figures")
+    catalog.run("glossary", "add", "sales")
+    catalog.run("glossary", "add", "sales/t7", "--name", "Größe")
+    catalog.run("link", "add", "definition", "orders@total", "term:sales/t7")
+    catalog.run("link", "add", "definition", "reports.1", "term:sales/t7")
+    catalog.serve()
+    page.goto(catalog.url)
+    search(page, "term:Größe")
+    expect(page.locator(".hits .chip.term")).to_have_text(["Größe", "Größe"])
+    for entry, name in [("orders", "Größe"), ("term:sales/t7", "Quarterly figures")]:
+        for tab in ["", "?tab=links", "?tab=history"]:
+            page.goto(catalog.page_of(entry, tab))
+            expect(page.locator("main").get_by_role("link", name=name, exact=True)).to_be_visible()

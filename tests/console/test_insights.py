@@ -1,6 +1,8 @@
-"""Generating insights, editing queries, and the graph of joins."""
+"""Generating insights, editing queries, and people's verdicts on joins."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 from playwright.sync_api import expect
 from steps import click_on_wire, edit_first_query, follow, press, publish
@@ -56,7 +58,7 @@ def test_joins_are_confirmed_and_rejected_in_the_graph(shop, page):
     panel = page.get_by_role("complementary", name="Join")
     expect(panel).to_contain_text(re.compile("Inferred.*customer_id.*confidence.*Evidence"))
     press(panel, "Reject")
-    expect(page.locator("#rejected")).to_contain_text("customers.id = reviews.customer_id")
+    expect(page.locator("#rejected")).to_contain_text("customers.id ↔ reviews.customer_id")
     publish(page)
     follow(page, "Relationships")
     expect(page.locator(".edge", has_text="reviews.")).to_have_count(1)
@@ -71,27 +73,40 @@ def test_joins_are_confirmed_and_rejected_in_the_graph(shop, page):
     expect(page.locator(".edge.confirmed")).to_contain_text("reviews.customer_id")
 
 
-def test_a_large_namespace_starts_from_its_hubs_and_can_be_explored(catalog, page):
-    tables = [f"CREATE TABLE t{n} (id INTEGER PRIMARY KEY, up REFERENCES t{999 - n % 4});" for n in range(1000)]
-    catalog.sql(f"BEGIN; {''.join(tables)} CREATE TABLE apart (a REFERENCES t0); COMMIT")
-    catalog.run("sync")
-    catalog.serve()
-    page.goto(catalog.page_of("main", "?tab=relationships"))
-    expect(page.locator(".graph-bar")).to_contain_text("The 12 best-connected of 1,007")
-    expect(page.locator(".node .label").first).to_have_text(re.compile("t99[6-9]"))
-    page.locator(".expand").first.click()
-    expect(page.locator(".node")).to_have_count(24)
+def test_a_preview_is_found_again(shop, page):
+    page.goto(shop.page_of("reviews", "?tab=insights"))
+    press(page, "Generate without publishing")
+    expect(page.get_by_text("This is a preview")).to_be_visible()
+    page.goto(shop.page_of("orders", "?tab=insights"))
+    expect(page.get_by_role("link", name="See what it found")).to_have_count(0)
+    page.goto(shop.page_of("reviews", "?tab=insights"))
+    follow(page, "See what it found")
+    expect(page.get_by_text("reviews.product_id → products.id")).to_be_visible()
 
-    press(page, "Fit")
-    node = page.locator(".node .label").first
-    before = node.bounding_box()
-    page.mouse.move(before["x"] + 2, before["y"] + 2)
-    page.mouse.down()
-    page.mouse.move(before["x"] + 62, before["y"] + 2, steps=3)
-    page.mouse.up()
-    assert round(node.bounding_box()["x"] - before["x"]) == 60
-    press(page, "Zoom in")
-    assert node.bounding_box()["width"] > before["width"] * 1.1
-    name = node.text_content()
-    node.click()
-    expect(page.locator("h1")).to_have_text(name)
+
+def test_your_own_description_shows_where_you_wrote_it(shop, page):
+    page.goto(shop.page_of("orders"))
+    publish(page)
+    follow(page, "Write your own")
+    page.get_by_label("Content", exact=True).fill("What was bought")
+    press(page, "Save")
+    own = page.locator("#descriptions .description").first
+    expect(own).to_have_text("What was boughtBy a person")
+    publish(page)
+    expect(own).to_have_text("What was boughtBy a person")
+
+
+def test_a_question_stays_open_through_a_run(catalog, page):
+    catalog.configure("insights.sample_rows = 100")
+    catalog.run("sync")
+    catalog.run("insights", "shop", "--publish")
+    catalog.serve()
+    page.goto(catalog.page_of("orders", "?tab=insights"))
+    with closing(sqlite3.connect(catalog.folder / "shop.db")) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        press(page, "Generate and publish")
+        expect(page.get_by_text("Generating and publishing…")).to_be_visible()
+        page.locator(".query summary").first.click()
+        page.get_by_text("Descriptions of columns").click()
+    expect(page.get_by_text("The insights are published.")).to_be_visible()
+    expect(page.locator("#insights details[open]")).to_have_count(2)

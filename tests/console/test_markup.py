@@ -1,9 +1,6 @@
 """Names, comments, values and overviews that are HTML, from a real PostgreSQL."""
 
 import json
-import os
-import subprocess
-import uuid
 
 import pytest
 from playwright.sync_api import expect
@@ -19,8 +16,7 @@ INJECTED = (
 
 
 @pytest.fixture
-def hostile(catalog):
-    server, database = os.environ["TEST_POSTGRES"], f"console_{uuid.uuid4().hex}"
+def hostile(catalog, postgres):
     script = f"""
         CREATE TABLE "{PARENT}" (id int PRIMARY KEY, "{COLUMN}" text);
         CREATE TABLE "{CHILD}" ("{COLUMN}" int REFERENCES "{PARENT}");
@@ -29,9 +25,8 @@ def hostile(catalog):
         COMMENT ON TABLE "{PARENT}" IS '{COMMENT}';
         COMMENT ON COLUMN "{PARENT}"."{COLUMN}" IS '{COMMENT}';
     """
-    for name, sql in [("postgres", f"CREATE DATABASE {database}"), (database, script)]:
-        subprocess.run(["psql", "-qX", f"{server}/{name}", "-c", sql], check=True)
-    catalog.configure(f'[sources.db]\nconnector = "sql"\nurl = "{server}/{database}"\ninsights.sample_rows = 100')
+    postgres.sql(script)
+    catalog.configure(f'[sources.db]\nconnector = "sql"\nurl = "{postgres.url}"\ninsights.sample_rows = 100')
     catalog.run("sync")
     catalog.serve()
     return catalog
@@ -88,3 +83,11 @@ def test_an_overview_keeps_only_harmless_markup(shop, page, kind):
         page.goto(url)
         assert page.locator(f"{INJECTED}, a[href^='javascript']").count() == 0, url
     expect(page.locator(".description strong")).to_have_count(1 if kind else 0)
+
+
+def test_a_numbered_list_goes_on_after_a_code_block(shop, page):
+    content = "1. Load it:\n```\nCOPY orders\n```\n2. Check it\n3. Publish it"
+    shop.run("aspect", "set", "orders", "overview", json.dumps({"content": content, "contentType": "MARKDOWN"}))
+    page.goto(shop.page_of("orders"))
+    numbers = "all => all.flatMap(list => [...list.children].map((_, at) => list.start + at))"
+    assert page.locator(".prose ol").evaluate_all(numbers) == [1, 2, 3]

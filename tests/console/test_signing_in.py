@@ -62,3 +62,20 @@ def test_a_form_on_another_site_changes_nothing(guarded, page, errors):
         site.shutdown()
     assert "403" in errors.pop()
     assert "evil" not in guarded.run("ls")
+
+
+def test_a_text_outlasts_a_session_that_ends(guarded, page, errors):
+    page.goto(guarded.page_of("orders", "?edit=overview"))
+    sign_in(page, "editor")
+    page.get_by_label("Content", exact=True).fill("A long thought")
+    other = page.context.new_page()
+    other.goto(guarded.url)
+    press(other, "Sign out")
+    expect(other.get_by_label("Token")).to_be_visible()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("You are signed out")
+    assert "401" in errors.pop()
+    sign_in(other, "editor")
+    expect(other.locator(".user")).to_have_text("editor")
+    press(page, "Save")
+    expect(page.locator(".description")).to_contain_text("A long thought")
