@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 VISITS = pa.schema(
     [
         ("guest_id", pa.int64()),
-        ("room", pa.string()),
+        ("room_type", pa.string()),
         ("total", pa.decimal128(9, 2)),
         ("stars", pa.float64()),
         ("at", pa.timestamp("us", "UTC")),
@@ -22,7 +22,7 @@ VISITS = pa.schema(
 def visit(n):
     return {
         "guest_id": n * n % 50 + 1,
-        "room": ("single", "double", "suite é/1")[n % 7 % 3],
+        "room_type": ("single", "double", "suite é/1")[n % 7 % 3],
         "total": None if n % 5 == 0 else Decimal(n * 37 % 1000 - 20) / 4,
         "stars": n % 9 / 2,
         "at": datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(hours=n),
@@ -35,7 +35,7 @@ def create_visits(catalog, name, **more):
     """Several partitions and snapshots, rows that were deleted, and a schema that has changed since."""
     table = catalog.create_table(name, VISITS, **more)
     with table.update_spec() as spec:
-        spec.add_identity("room")
+        spec.add_identity("room_type")
     for start in (0, 300):
         table.append(pa.Table.from_pylist([visit(n) for n in range(start, start + 300)], VISITS))
     table.delete("guest_id == 2")

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tributary_model::{EntryId, InferenceSource, LoggedStatement, PersonalData};
+use tributary_model::{EntryId, InferenceSource, LoggedStatement};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::sql::{Resolved, Resolver, parse};
 use crate::writing::{counted, listed};
-use crate::{Dialect, Namespace, Relation, Side, Table, TableIndex};
+use crate::{Dialect, Namespace, Outputs, Relation, Side, Table, TableIndex};
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 
@@ -75,12 +75,11 @@ impl Statement {
     }
 
     /// The columns that it gives, each with the personal data that it is made from.
-    pub fn outputs<'a>(
-        &self,
-        index: &'a TableIndex,
-        summaries: Summaries<'a>,
-    ) -> Vec<(String, Option<PersonalData>)> {
-        self.resolve(index, summaries).map(|resolved| resolved.outputs).unwrap_or_default()
+    pub fn outputs<'a>(&self, index: &'a TableIndex, summaries: Summaries<'a>) -> Outputs {
+        let Some(resolved) = self.resolve(index, summaries) else { return Outputs::default() };
+        let may_show = |table: &usize| summaries(*table).is_some_and(|it| !it.hides_all_values());
+        let are_traced = !resolved.is_flawed && resolved.tables.iter().all(may_show);
+        Outputs { columns: resolved.outputs, are_traced }
     }
 
     /// The joins that it makes, between tables that are at hand. Running a generated query proves none.

@@ -26,6 +26,9 @@ const QUERIES: usize = 5;
 const DESCRIPTION_CHARACTERS: usize = 800;
 const SENTENCE_CHARACTERS: usize = 250;
 const SQL_CHARACTERS: usize = 1200;
+/// A reply's schema has bounds only up to this many columns. Bounds keep a small model from running
+/// on, but Gemini refuses a schema whose bounds allow a long reply.
+const BOUNDED_COLUMNS: usize = 10;
 
 /// A question for a language model.
 pub struct Prompt {
@@ -77,11 +80,11 @@ impl Graph<'_> {
         let mut tables = vec![at];
         neighbours.for_each(|other| tables.extend((!tables.contains(&other)).then_some(other)));
         let table = self.table(at);
-        // A column that becomes sensitive must leave no value behind in an old reply.
+        // A column whose values become hidden must leave no value behind in an old reply.
         let sent: Vec<bool> = table
             .columns
             .iter()
-            .map(|column| values && table.is_sampled() && column.personal().is_none())
+            .map(|column| values && column.sample.as_ref().is_some_and(|it| !it.top.is_empty()))
             .collect();
         let identity = json!([self.facts(table, usize::MAX, false), sent]);
         self.prompt(json!(self.dialect.table(table)), tables, true, values, &identity)
@@ -131,21 +134,7 @@ impl Graph<'_> {
             "tables": told.collect::<Vec<_>>(),
             "joins": joins.map(spelled).collect::<Vec<_>>(),
         });
-        let text = |most: usize| json!({ "type": "string", "maxLength": most });
-        let object = |properties: Value| {
-            let required: Vec<&String> =
-                properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
-            json!({ "type": "object", "required": required, "additionalProperties": false, "properties": properties })
-        };
-        let list =
-            |most: usize, item| json!({ "type": "array", "maxItems": most, "items": object(item) });
-        let columns =
-            if is_table { self.table(tables[0]).columns.len().min(OWN_COLUMNS) } else { 0 };
-        let schema = object(json!({
-            "description": text(DESCRIPTION_CHARACTERS),
-            "columns": list(columns, json!({ "name": text(SENTENCE_CHARACTERS), "description": text(SENTENCE_CHARACTERS) })),
-            "queries": list(QUERIES, json!({ "question": text(SENTENCE_CHARACTERS), "sql": text(SQL_CHARACTERS) })),
-        }));
+        let schema = reply_schema(if is_table { self.table(tables[0]).columns.len() } else { 0 });
         let digest = xxh3_64(identity.to_string().as_bytes());
         Prompt {
             instructions: INSTRUCTIONS,
@@ -231,6 +220,29 @@ impl Graph<'_> {
         writing.queries.splice(..0, queries);
         dropped
     }
+}
+
+/// The JSON Schema of a reply about a subject with so many columns.
+fn reply_schema(columns: usize) -> Value {
+    let bounded = |mut schema: Value, bound: &str, most: usize| {
+        if columns <= BOUNDED_COLUMNS {
+            schema[bound] = most.into();
+        }
+        schema
+    };
+    let text = |most| bounded(json!({ "type": "string" }), "maxLength", most);
+    let object = |properties: Value| {
+        let required: Vec<&String> =
+            properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
+        json!({ "type": "object", "required": required, "additionalProperties": false, "properties": properties })
+    };
+    let list =
+        |most, item| bounded(json!({ "type": "array", "items": object(item) }), "maxItems", most);
+    object(json!({
+        "description": text(DESCRIPTION_CHARACTERS),
+        "columns": list(columns, json!({ "name": text(SENTENCE_CHARACTERS), "description": text(SENTENCE_CHARACTERS) })),
+        "queries": list(QUERIES, json!({ "question": text(SENTENCE_CHARACTERS), "sql": text(SQL_CHARACTERS) })),
+    }))
 }
 
 /// On one line, and no longer than `most`.

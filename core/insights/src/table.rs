@@ -52,6 +52,8 @@ pub struct Table {
     pub(crate) personal_fields: Vec<(ColumnPath, Sensitivity)>,
     /// The columns that a person called personal, and that it no longer has.
     pub lost_marks: Vec<String>,
+    /// Whether all that a view's columns are made from is known, with the marks on it.
+    pub(crate) is_traced: bool,
     /// Its columns are with the table's own.
     pub(crate) sample: Option<Sample>,
 }
@@ -66,10 +68,10 @@ pub(crate) struct Column {
     pub(crate) required: bool,
     pub(crate) default: Option<String>,
     pub(crate) annotations: BTreeMap<String, String>,
-    /// What its name suggests.
-    pub(crate) named: Option<PersonalData>,
-    /// What the columns hold that a view makes it from.
-    pub(crate) inherited: Option<PersonalData>,
+    /// What its type or its name suggests.
+    pub(crate) suggested: Option<Sensitivity>,
+    /// What the columns hold that a view makes it from, or that it refers to.
+    pub(crate) inherited: Option<Sensitivity>,
     /// What a person or the source says, which settles it.
     pub(crate) ruled: Option<PersonalData>,
     pub(crate) sample: Option<Box<ColumnSample>>,
@@ -109,7 +111,7 @@ impl Table {
                 required: field.mode == "REQUIRED",
                 default: field.default_value.clone(),
                 annotations: field.annotations.clone(),
-                named: sensitivity::by_name(&own_words, &words, class),
+                suggested: suggested_by(&own_words, field),
                 inherited: None,
                 ruled: rulings.get(&at).copied(),
                 sample: None,
@@ -127,8 +129,8 @@ impl Table {
         let has_nested = fields.iter().any(|field| !field.fields.is_empty());
         let nested = if has_nested { schema.flattened() } else { Vec::new() };
         let personal_field = |(at, field): (ColumnPath, &Field<'_>)| {
-            let kind = sensitivity::by_name(&[], &words::split(&field.name), class(field))?;
-            at.is_nested().then(|| (at, sensitivity::named(kind)))
+            let found = suggested_by(&[], field)?;
+            at.is_nested().then_some((at, found))
         };
         let is_lost = |(at, kind): &(&&ColumnPath, &PersonalData)| {
             **kind != PersonalData::None
@@ -155,6 +157,7 @@ impl Table {
             personal_fields: nested.into_iter().filter_map(personal_field).collect(),
             built_from: Vec::new(),
             lost_marks,
+            is_traced: false,
             sample: None,
             path,
         }
@@ -173,30 +176,6 @@ impl Table {
     /// Whether reading it runs a query.
     pub fn is_computed(&self) -> bool {
         self.is_view && !self.is_materialized
-    }
-
-    /// Whether the column of this name holds personal data, by people's word or else by its looks.
-    pub fn is_personal(&self, name: &str) -> bool {
-        self.columns.iter().any(|column| column.name == name && column.personal().is_some())
-    }
-
-    /// Takes what the columns of a view's query are made from. Says whether that is news.
-    pub fn inherit(&mut self, outputs: &[(String, Option<PersonalData>)]) -> bool {
-        // A view may rename its query's columns.
-        let by_place = outputs.len() == self.columns.len();
-        let mut is_news = false;
-        for (at, column) in self.columns.iter_mut().enumerate() {
-            let by_name =
-                || outputs.iter().find(|(name, _)| name.eq_ignore_ascii_case(&column.name));
-            let kind = if by_place { outputs[at].1 } else { by_name().and_then(|(_, kind)| *kind) };
-            if kind.is_some() && column.inherited.is_none() && column.class != Class::Boolean {
-                (column.inherited, is_news) = (kind, true);
-            }
-        }
-        if let Some(sample) = self.sample().filter(|_| is_news) {
-            self.attach(sample);
-        }
-        is_news
     }
 
     /// Whether any of its columns is known.
@@ -234,13 +213,6 @@ impl Table {
     pub(crate) fn namespace(&self) -> &[String] {
         self.path.split_last().map_or(&[], |(_, above)| above)
     }
-
-    /// The columns and nested fields that look personal, and why.
-    pub fn sensitivities(&self) -> Vec<(ColumnPath, Sensitivity)> {
-        let found =
-            |column: &Column| Some((ColumnPath::of([&column.name]), column.looks_personal()?));
-        self.columns.iter().filter_map(found).chain(self.personal_fields.iter().cloned()).collect()
-    }
 }
 
 impl Column {
@@ -250,21 +222,6 @@ impl Column {
             Class::Text | Class::Uuid | Class::Other => Reading::Text,
             Class::Bytes | Class::Compound => Reading::Presence,
         }
-    }
-
-    fn looks_personal(&self) -> Option<Sensitivity> {
-        let by_values =
-            self.sample.as_ref().and_then(|sample| sample.personal).map(sensitivity::seen);
-        by_values
-            .or_else(|| self.named.map(sensitivity::named))
-            .or_else(|| self.inherited.map(sensitivity::inherited))
-    }
-
-    /// The personal data that it holds, by people's word or else by its looks.
-    pub(crate) fn personal(&self) -> Option<PersonalData> {
-        let kind =
-            self.ruled.or_else(|| self.sample.as_ref()?.personal).or(self.named).or(self.inherited);
-        kind.filter(|kind| *kind != PersonalData::None)
     }
 
     /// The members of its enumerated type.
@@ -281,6 +238,12 @@ impl Column {
     pub(crate) fn has_word(&self, list: &[&str]) -> bool {
         self.words.iter().any(|word| list.contains(&word.as_str()))
     }
+}
+
+fn suggested_by(table: &[String], field: &Field<'_>) -> Option<Sensitivity> {
+    let by_name = || sensitivity::by_name(table, &words::split(&field.name), class(field));
+    let by_type = sensitivity::by_type(&base_type(&field.data_type)).map(sensitivity::typed);
+    by_type.or_else(|| by_name().map(sensitivity::named))
 }
 
 fn base_type(data_type: &str) -> String {

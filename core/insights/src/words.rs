@@ -1,5 +1,25 @@
 //! Names as words: splitting them, and telling when two spellings mean one thing.
 
+use std::sync::LazyLock;
+
+/// A fixed list of words, which is read when it is first used.
+pub(crate) type Vocabulary = LazyLock<WordSet>;
+
+/// Words in lower case, each in the singular and the plural.
+pub(crate) struct WordSet(foldhash::HashSet<String>);
+
+impl From<&str> for WordSet {
+    fn from(words: &str) -> Self {
+        Self(words.split_whitespace().map(numberless).collect())
+    }
+}
+
+impl WordSet {
+    pub(crate) fn has(&self, word: &str) -> bool {
+        self.0.contains(&numberless(word))
+    }
+}
+
 /// The words of a name in any style, in lower case. A run of digits is a word.
 pub(crate) fn split(name: &str) -> Vec<String> {
     let characters: Vec<char> = name.chars().collect();

@@ -132,7 +132,7 @@ impl Unit {
         Some(Side { table, columns: self.tables[table].places(fields)? })
     }
 
-    fn relation(
+    pub(crate) fn relation(
         &self,
         ends: [usize; 2],
         DirectedJoin { end, join }: &DirectedJoin,

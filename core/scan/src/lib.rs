@@ -6,6 +6,7 @@ mod joining;
 mod layout;
 mod path;
 mod plan;
+mod privacy;
 mod publishing;
 mod report;
 mod run;

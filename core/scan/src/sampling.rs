@@ -115,11 +115,6 @@ impl Unit {
         if wanted.is_empty() {
             return true;
         }
-        for table in
-            wanted.iter().map(|at| &self.tables[*at]).filter(|table| !table.lost_marks.is_empty())
-        {
-            report.warn(format!("{} no longer has {}, which a person marked as personal; if it was renamed, mark it again", table.name.dotted(), table.lost_marks.join(", ")));
-        }
         wanted.iter().for_each(|at| self.members[*at].unread = true);
         let sampler = Arc::new(Mutex::new(Sampler {
             tables: std::mem::take(&mut self.tables),

@@ -74,12 +74,6 @@ impl Unit {
             links.extend(unit.add(reader, layout, &layout.name(*node), covers)?);
         }
         unit.inside = unit.tables.len();
-        for (table, member) in unit.tables.iter_mut().zip(&mut unit.members) {
-            evidence(reader, &table.name, EvidenceKind::Sample)?
-                .into_iter()
-                .for_each(|sample| table.attach(sample));
-            member.history = evidence(reader, &table.name, EvidenceKind::History)?;
-        }
         for (ends, claims) in links {
             match [
                 unit.include(reader, layout, &ends[0], covers)?,
@@ -91,6 +85,13 @@ impl Unit {
                     .flatten()
                     .for_each(|end| unit.members[end].lost_a_neighbour = true),
             }
+        }
+        unit.unmark_plain_references();
+        for (table, member) in unit.tables.iter_mut().zip(&mut unit.members).take(unit.inside) {
+            evidence(reader, &table.name, EvidenceKind::Sample)?
+                .into_iter()
+                .for_each(|sample| table.attach(sample));
+            member.history = evidence(reader, &table.name, EvidenceKind::History)?;
         }
         Ok(unit)
     }

@@ -4,6 +4,7 @@ mod history;
 mod inference;
 mod merging;
 mod model;
+mod privacy;
 mod profiles;
 mod refreshing;
 pub(crate) mod writing;

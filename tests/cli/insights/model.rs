@@ -103,9 +103,22 @@ fn values_go_to_the_model_only_by_opt_in_and_personal_ones_never() {
         let sent: String = server.requests().into_iter().map(|request| request.body).collect();
         assert_eq!(
             ["SPRING", "gold", "Ann Example"].map(|value| sent.contains(value)),
-            [is_sent, is_sent, false]
+            [false, is_sent, false]
         );
     }
+}
+
+#[test]
+fn a_wide_tables_schema_has_no_bounds_for_gemini_to_refuse() {
+    let server = Server::start(|request| match request.body.contains("\"max") {
+        true => reply(400, json!([{"error": {"message": "too many states for serving"}}])),
+        false => completion(json!({"description": "Words."})),
+    });
+    let columns: Vec<String> = (0..120).map(|n| format!("c{n} TEXT")).collect();
+    let project = synced(&format!("CREATE TABLE wide ({})", columns.join(", ")), "");
+    configure(&project, &server, "");
+    let report = project.json(&["insights", "wide"]);
+    assert!(report["description"].as_str().unwrap().starts_with("Words."), "{report}");
 }
 
 #[test]

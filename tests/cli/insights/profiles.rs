@@ -1,4 +1,4 @@
-//! Profiles, and keeping personal values out of them.
+//! Profiles: their figures, and when they are taken.
 
 use serde_json::{Value, json};
 
@@ -14,6 +14,7 @@ fn a_profile_has_the_figures_of_the_rows() {
            (3, 'é', 'never', NULL, 0, 1), (10, printf('%.999c', 'x'), NULL, NULL, 1, 2), (NULL, NULL, NULL, NULL, NULL, NULL)",
         SAMPLED,
     );
+    project.mark("t@s", "NONE");
     let profile = project.json(&["insights", "t"])["profile"].take();
     assert_eq!(profile["sourceDataInfo"], json!({"scannedRows": 5, "scope": "ALL"}));
     let fields = &profile["fields"];
@@ -71,44 +72,6 @@ fn a_table_that_takes_too_long_costs_only_its_own_profile() {
 }
 
 #[test]
-fn personal_columns_show_no_values_and_a_person_has_the_last_word() {
-    let filled = rows(
-        "t",
-        40,
-        "'name' || (n % 2), 'who' || (n % 4) || '@example.org', 4111111111111111, 'red', 'row ' || n",
-    );
-    let project = synced(
-        &format!("CREATE TABLE t (Phone TEXT, c1 TEXT, c2 INT, colour TEXT, note TEXT); {filled}"),
-        SAMPLED,
-    );
-    project.publish("db");
-    for value in ["name1", "@example.org", "4111111111111111", "row 7"] {
-        assert!(!project.stores(value), "{value}");
-    }
-    assert!(project.stores("\"red\""));
-    let fields = || project.aspect("t", "data-profile")["fields"].take();
-    assert_eq!(fields()["c2"], json!({"nullness": 0.0, "uniqueness": 0.025}));
-    for kind in ["PHONE", "EMAIL", "PAYMENT_CARD"] {
-        assert_eq!(project.search(&format!("aspect:sensitivity.kind={kind}")), ["t"]);
-    }
-
-    project
-        .run(&["aspect", "rm", "t@Phone", "sensitivity"])
-        .exits(1)
-        .says(r#"set it to {"kind": "NONE"}"#);
-    project.run(&["aspect", "set", "t@Phone", "sensitivity", r#"{"kind": "NONE"}"#]).exits(0);
-    project.run(&["aspect", "set", "t@colour", "sensitivity", r#"{"kind": "OTHER"}"#]).exits(0);
-    assert!(!project.export().contains("\"red\""));
-    project.publish("db");
-    assert_eq!(
-        (&fields()["Phone"]["topN"][0]["value"], &fields()["colour"]["topN"]),
-        (&json!("name0"), &Value::Null)
-    );
-    assert_eq!(project.search("aspect:sensitivity.kind=PHONE"), [] as [String; 0]);
-    project.run(&["history", "t", "--json"]).never_says("name0").never_says("\"red\"");
-}
-
-#[test]
 fn any_connectors_tables_have_insights_though_it_cannot_sample() {
     let project = Project::empty();
     project.script(listing([table("s.t")]), SAMPLED);
@@ -134,31 +97,6 @@ fn mistakes_in_the_settings_are_named_with_their_place() {
         project.source("sqlite:db.sqlite", settings);
         project.run(&["check"]).exits(2).says(why).says("catalog.toml:");
     }
-}
-
-#[test]
-fn a_views_columns_are_as_personal_as_those_it_makes_them_from() {
-    let project = synced(
-        &format!(
-            "CREATE TABLE t (surname TEXT, colour TEXT); {}
-             CREATE VIEW v (who, shout, hue, n) AS SELECT surname, 'Hi ' || x.surname, colour, count(surname) OVER () FROM t x;
-             CREATE VIEW above AS WITH c AS (SELECT * FROM v) SELECT 'nobody' AS w, 'none' AS h UNION ALL SELECT who, hue FROM c",
-            rows("t", 20, "'Smith', 'mauve'")
-        ),
-        "insights = { sample_rows = 100, sample_views = true }",
-    );
-    project.publish("db");
-    assert!(!project.stores("Smith"));
-    assert_eq!(project.aspect("v", "data-profile")["fields"]["n"]["numeric"]["max"], 20.0);
-    assert_eq!(project.aspect("above", "data-profile")["fields"]["h"]["topN"][0]["value"], "mauve");
-
-    project.run(&["aspect", "set", "t@colour", "sensitivity", r#"{"kind": "OTHER"}"#]).exits(0);
-    assert!(!project.export().contains("mauve"));
-    assert!(!project.aspect("t", "queries").to_string().contains("colour"));
-
-    project.sql("ALTER TABLE t RENAME colour TO tint");
-    project.sync(0);
-    project.run(&["insights", "t"]).says("no longer has colour, which a person marked as personal");
 }
 
 #[test]

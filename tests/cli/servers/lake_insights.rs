@@ -49,7 +49,7 @@ pub(super) fn on_iceberg(url: &str) {
     connect(10_000, "s3://lake", "testsecret");
     project.sync(0);
     // `charge` was made as `total`, and `note` was added after the list's element took its id.
-    let ids = "guest_id=1 room=2 charge=3 stars=4 at=5 paid=6 extras=7 note=9";
+    let ids = "guest_id=1 room_type=2 charge=3 stars=4 at=5 paid=6 extras=7 note=9";
     assert_eq!(crate::iceberg::field_ids(&project, "visits"), ids);
     let report = project.publish("hotel");
     assert_eq!(project.stored(), [JOIN]);

@@ -15,6 +15,7 @@ mod native;
 mod postgres;
 mod postgres_access;
 mod postgres_changes;
+mod privacy;
 mod relay;
 mod stores;
 mod tls;

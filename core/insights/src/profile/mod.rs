@@ -1,5 +1,6 @@
 //! What is kept of a table's values: counts, ranges and hashes, and never a row.
 
+mod disclosure;
 mod profiler;
 mod sketch;
 mod tally;
@@ -12,8 +13,8 @@ use tributary_model::{Extent, PersonalData};
 pub use profiler::Profiler;
 pub(crate) use sketch::Sketch;
 
-use crate::Table;
 use crate::table::{Class, Column};
+use crate::{Table, sensitivity};
 
 /// What one reading of a table showed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -86,6 +87,9 @@ impl Table {
         for column in &mut self.columns {
             column.sample =
                 given.remove(&column.name).filter(|one| one.data_type == column.data_type);
+            if let Some(own) = &mut column.sample {
+                own.personal.take_if(|kind| sensitivity::is_look_alike(*kind, &column.words));
+            }
             if column.personal().is_some() {
                 column.sample.iter_mut().for_each(|one| one.withhold_values());
                 sample.pairs.retain(|(a, b, _)| *a != column.name && *b != column.name);

@@ -14,6 +14,7 @@ use tributary_model::PersonalData;
 use super::index::folded;
 use super::scope::{Columns, Lookup, Origin, Scope, look_up, personal};
 use super::{Dialect, TableIndex};
+use crate::table::Column;
 use crate::writing::ALIASES;
 use crate::{Side, Table};
 
@@ -251,12 +252,27 @@ impl<'a> Resolver<'a> {
                 .is_some_and(|name| name.value.eq_ignore_ascii_case("count")),
             other => matches!(other, Expr::IsNull(_) | Expr::IsNotNull(_) | Expr::Exists { .. }),
         };
+        // A subquery's scope has closed by now, so a name in it may mean a column of any table.
+        let mut is_past_subquery = false;
         let found = visit_expressions(expr, |part| {
+            is_past_subquery |= matches!(part, Expr::Subquery(_));
+            let by_name = |name| {
+                let anywhere = || self.personal_anywhere(name).filter(|_| is_past_subquery);
+                personal(&self.scopes, name).or_else(anywhere)
+            };
             column_name(part)
-                .and_then(|name| personal(&self.scopes, name))
+                .and_then(by_name)
                 .map_or(ControlFlow::Continue(()), ControlFlow::Break)
         });
         found.break_value().filter(|_| !shows_none)
+    }
+
+    /// The personal data in a column of this name, in any table that the statement has used so far.
+    fn personal_anywhere(&self, name: &[Ident]) -> Option<PersonalData> {
+        let name = &name.last()?.value;
+        let tables = self.mentions.iter().filter_map(|number| (self.summary)(*number));
+        let columns = tables.flat_map(|table| &table.columns);
+        columns.filter(|column| column.name.eq_ignore_ascii_case(name)).find_map(Column::personal)
     }
 
     fn tables(&mut self, TableWithJoins { relation, joins }: &TableWithJoins, group: usize) {

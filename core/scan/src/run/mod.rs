@@ -170,7 +170,9 @@ impl<'a> Run<'a> {
             (None, _) => {}
         }
         plan.go_on()?;
+        unit.mark_personal_references();
         let built = statements.trace_views(self.layout, &mut unit);
+        unit.withhold_unsafe_values(&mut self.report);
         if plan.scope.profiling().is_some() {
             return self.profiles(&unit);
         }

@@ -1,0 +1,279 @@
+//! Which of a column's sampled values may be shown.
+//!
+//! None may, unless the column is plainly safe: a set of codes or categories, a quantity, or the time
+//! of an event. So personal data that no rule recognises stays hidden too.
+
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use tributary_model::PersonalData;
+
+use super::ColumnSample;
+use crate::Table;
+use crate::table::{Class, Column};
+use crate::words::{Vocabulary, is_digits};
+use crate::writing::is_amount_word;
+
+/// The most different values of a column that is named like a category, and of any other.
+const CATEGORY_VALUES: u64 = 300;
+const FEW_VALUES: u64 = 25;
+/// Values repeat if the different ones are at most this share of them.
+const MOST_VARIETY: f64 = 0.7;
+/// A longer text is a sentence, and no category's name.
+const LABEL_CHARACTERS: usize = 50;
+const LABEL_WORDS: usize = 5;
+/// A whole number from here on may be a phone number, an account or a national id.
+const IDENTIFIER_SIZE: f64 = 1e7;
+/// A whole number under this tells nothing of who a person is.
+const SMALL_NUMBER: f64 = 1000.0;
+const YEARS: std::ops::RangeInclusive<f64> = 1800.0..=2200.0;
+
+/// What a column of categories is called.
+static CATEGORIES: Vocabulary = LazyLock::new(|| {
+    "status state type kind category subcategory class classification genre segment sector industry \
+     tier level grade rating priority severity stage phase mode method channel medium platform \
+     browser os format encoding protocol version environment currency country nation \
+     continent region province market territory language lang locale timezone tz colour color size \
+     style material brand carrier department dept division role plan gender sex frequency interval \
+     period season quarter month weekday unit uom direction condition outcome visibility"
+        .into()
+});
+/// Those that are also known at the end of a name with no breaks, such as `orderstatus`.
+const CATEGORY_ENDINGS: [&str; 9] =
+    ["status", "type", "category", "segment", "priority", "method", "mode", "country", "currency"];
+/// What a column of codes is called, and sometimes a column of something else.
+static CODES: Vocabulary =
+    LazyLock::new(|| "code cd flag indicator action event operation result reason source".into());
+/// Values that name nobody, in whatever column they are.
+static COMMON_STATES: Vocabulary = LazyLock::new(|| {
+    "y n t f m yes no true false on off none null na n/a unknown other default all active inactive enabled \
+     disabled new open opened closed pending queued running started stopped paused done complete \
+     completed finished ok success succeeded failure failed error warning info debug approved rejected \
+     accepted declined denied cancelled canceled expired deleted archived draft published created \
+     updated paid unpaid refunded shipped delivered returned sent received valid invalid low medium \
+     high normal critical small large public private internal external male female daily weekly \
+     monthly yearly"
+        .into()
+});
+/// Words at the end of a name that leave its meaning, as in `country_name` and `status_code`.
+static SUFFIXES: Vocabulary = LazyLock::new(|| {
+    "name label text desc description code cd abbr abbreviation iso id key slug value".into()
+});
+/// What a quantity, its unit or a time is called, beside the words for amounts.
+static QUANTITIES: Vocabulary = LazyLock::new(|| {
+    "sum avg average budget area volume height width depth capacity percent pct ratio cents \
+     usd eur gbp ms millis minutes hours days kg km year at time timestamp ts epoch"
+        .into()
+});
+/// What is private to a person, even as a code or a range.
+static PRIVATE: Vocabulary = LazyLock::new(|| {
+    "salary wage pay payroll income bonus compensation earning birth born dob death died deceased zip \
+     zipcode postal postcode lat latitude lon lng longitude pin otp passcode diagnosis icd religion \
+     ethnicity"
+        .into()
+});
+/// The kinds of code that are private, or give access to something.
+static PRIVATE_CODES: Vocabulary = LazyLock::new(|| {
+    "access auth security verification confirmation recovery reset invite invitation coupon voucher \
+     post sort routing fiscal race"
+        .into()
+});
+/// What a column of people is called. Their initials would pass for codes.
+static ROLES: Vocabulary = LazyLock::new(|| {
+    "by who initial name user login author owner assignee reviewer approver agent rep operator"
+        .into()
+});
+/// What the date of an event is called, beside past tenses such as `created`.
+static EVENTS: Vocabulary = LazyLock::new(|| {
+    "at since until from to start end due create creation update last first hire signup registration \
+     order invoice payment"
+        .into()
+});
+
+/// How much of a column's values a profile shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Disclosure {
+    Nothing,
+    /// The least and the greatest and, of numbers, the mean and the quartiles.
+    Range,
+    /// The range, and the commonest values.
+    Values,
+}
+
+impl Table {
+    /// Drops the sampled values that are not plainly safe to show. It is called once a view has
+    /// [inherited](Self::inherit) from its tables, and before anything is written or stored.
+    pub fn withhold_unsafe_values(&mut self) {
+        let (hides_all, is_of_people) = (self.hides_all_values(), self.is_of_people());
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            let Some(sample) = &column.sample else { continue };
+            let is_key = self.primary_key.contains(&at);
+            let allowed = match column.ruled {
+                _ if hides_all || column.personal().is_some() => Disclosure::Nothing,
+                Some(PersonalData::None) => Disclosure::Values,
+                _ => Judged { column, sample, is_key, is_of_people }.disclosure(),
+            };
+            let Some(sample) = &mut column.sample else { continue };
+            if allowed != Disclosure::Values {
+                sample.top.clear();
+            }
+            if allowed == Disclosure::Nothing {
+                (sample.numbers, sample.times) = (None, None);
+            }
+        }
+    }
+}
+
+/// A column that nobody has marked, and that does not look personal.
+struct Judged<'a> {
+    column: &'a Column,
+    sample: &'a ColumnSample,
+    is_key: bool,
+    is_of_people: bool,
+}
+
+impl Judged<'_> {
+    fn disclosure(&self) -> Disclosure {
+        // The schema already lists an enumerated type's values.
+        if self.column.annotations.contains_key("enumValues") {
+            return Disclosure::Values;
+        }
+        let has_safe_range = match self.column.class {
+            Class::Moment => self.is_time_of_event(),
+            _ => self.is_quantity(),
+        };
+        let has_safe_values = match self.column.class {
+            // SQLite lets any text into a boolean column.
+            Class::Boolean => self.values().all(|value| ["true", "false"].contains(&value)),
+            Class::Moment | Class::Uuid | Class::Bytes | Class::Compound => false,
+            _ if self.sample.numbers.is_some() => {
+                let are_numbers = self.values().all(|value| value.trim().parse::<f64>().is_ok());
+                has_safe_range && are_numbers && self.has_few_repeated_values() && !self.is_id()
+            }
+            _ => self.is_category() || self.is_code(),
+        };
+        match (has_safe_values, has_safe_range) {
+            (true, _) => Disclosure::Values,
+            (false, true) => Disclosure::Range,
+            (false, false) => Disclosure::Nothing,
+        }
+    }
+
+    /// The values that would be shown.
+    fn values(&self) -> impl Iterator<Item = &str> {
+        self.sample.top.iter().map(|(value, _)| value.as_str())
+    }
+
+    fn has_at_most(&self, values: u64) -> bool {
+        self.sample.distinct.is_some_and(|distinct| distinct <= values)
+    }
+
+    fn repeats(&self) -> bool {
+        self.sample.variety().is_some_and(|variety| variety <= MOST_VARIETY)
+    }
+
+    fn has_few_repeated_values(&self) -> bool {
+        self.has_at_most(FEW_VALUES) && self.repeats()
+    }
+
+    fn has_word(&self, vocabulary: &Vocabulary) -> bool {
+        self.column.words.iter().any(|word| vocabulary.has(word))
+    }
+
+    fn is_private(&self) -> bool {
+        self.has_word(&PRIVATE) || self.has_word(&CODES) && self.has_word(&PRIVATE_CODES)
+    }
+
+    /// The words that may say what the column holds: `status` of `order_status`, `country` and `name`
+    /// of `country_name`, and `head` of `head_of_state`.
+    fn nouns(&self) -> impl Iterator<Item = &str> {
+        let before_of = self.column.words.split(|word| word == "of").next().unwrap_or_default();
+        let words = before_of.iter().rev().filter(|word| !is_digits(word));
+        let suffixes = words.clone().take_while(|word| SUFFIXES.has(word)).count();
+        words.take(suffixes + 1).map(String::as_str)
+    }
+
+    fn is_category(&self) -> bool {
+        let is_named = self.nouns().any(|noun| {
+            CATEGORIES.has(noun) || CATEGORY_ENDINGS.iter().any(|ending| noun.ends_with(ending))
+        });
+        let longest = self.sample.lengths.as_ref().and_then(|lengths| lengths.max);
+        is_named
+            && (self.has_at_most(FEW_VALUES) || self.has_at_most(CATEGORY_VALUES) && self.repeats())
+            && longest.is_none_or(|longest| longest <= LABEL_CHARACTERS as f64)
+            && self.values().all(is_label)
+    }
+
+    /// A few values that are safe by their form, in a column whose name says little or nothing.
+    fn is_code(&self) -> bool {
+        if !self.has_few_repeated_values() || self.is_private() {
+            return false;
+        }
+        let is_of_things = !self.has_word(&ROLES);
+        let is_named = is_of_things && self.nouns().any(|noun| CODES.has(noun));
+        let may_have_letter_codes = is_of_things && !self.is_of_people;
+        self.values().map(str::trim).all(|value| {
+            let is_letter_code =
+                may_have_letter_codes && value.len() <= 2 && !has_lower_after_upper(value);
+            let is_token =
+                is_label(value) && !value.contains([' ', '.']) && !has_lower_after_upper(value);
+            value.is_empty()
+                || COMMON_STATES.has(&value.to_lowercase())
+                || is_letter_code
+                || is_named && is_token
+        })
+    }
+
+    fn is_id(&self) -> bool {
+        let last = self.column.words.last().map_or("", String::as_str);
+        self.is_key || last.ends_with("id") && last != "paid" || last.ends_with("key")
+    }
+
+    fn is_quantity(&self) -> bool {
+        let range = self.sample.numbers.as_ref().and_then(|numbers| numbers.min.zip(numbers.max));
+        let Some((min, max)) = range.filter(|_| !self.is_private()) else { return false };
+        let largest = min.abs().max(max.abs());
+        let is_whole = min.fract() == 0.0 && max.fract() == 0.0;
+        // As postal codes and PINs have.
+        let has_fixed_width = is_whole
+            && min >= SMALL_NUMBER
+            && min.log10().floor() == max.log10().floor()
+            && !(YEARS.contains(&min) && YEARS.contains(&max));
+        if self.nouns().take(1).any(|noun| is_amount_word(noun) || QUANTITIES.has(noun)) {
+            true
+        } else if is_whole && largest >= IDENTIFIER_SIZE {
+            false
+        } else if self.is_id() {
+            true
+        } else if self.is_of_people {
+            is_whole && largest < SMALL_NUMBER
+        } else {
+            !has_fixed_width
+        }
+    }
+
+    /// In a table of people, a date that is not plainly an event's may be one of birth.
+    fn is_time_of_event(&self) -> bool {
+        // Midnight in any zone is on a quarter of an hour.
+        let has_time_of_day = |time: &Timestamp| time.as_second() % 900 != 0;
+        let is_named =
+            self.has_word(&EVENTS) || self.column.words.iter().any(|word| word.ends_with("ed"));
+        !self.is_private()
+            && (!self.is_of_people
+                || is_named
+                || self.sample.times.iter().flatten().any(has_time_of_day))
+    }
+}
+
+/// A few words, with no long number and no address in them.
+fn is_label(value: &str) -> bool {
+    value.chars().count() <= LABEL_CHARACTERS
+        && value.split_whitespace().count() <= LABEL_WORDS
+        && value.split(|c: char| !c.is_numeric()).all(|digits| digits.len() <= 4)
+        && !value.contains('@')
+}
+
+/// Whether it is capitalized as names are: `Al`, and not `AL` or `al`.
+fn has_lower_after_upper(value: &str) -> bool {
+    value.starts_with(char::is_uppercase) && value.contains(char::is_lowercase)
+}
