@@ -314,6 +314,11 @@ fn a_count_that_is_stale_or_was_never_taken_is_unknown() {
             json!({"numRows": "5", "COLUMN_STATS_ACCURATE": r#"{"BASIC_STATS":"true"}"#}),
             json!({"rowCount": 5}),
         ),
+        (
+            "by_trino",
+            json!({"numRows": "5", "COLUMN_STATS_ACCURATE": r#"{"COLUMN_STATS":{"id":"true"}}"#}),
+            json!({"rowCount": 5}),
+        ),
         ("outdated", json!({"numRows": "5", "COLUMN_STATS_ACCURATE": "false"}), Value::Null),
         ("updated", json!({"numRows": "5", "transactional": "true"}), Value::Null),
         ("analyzed", by_spark("10"), json!({"rowCount": 7, "sizeBytes": 10})),

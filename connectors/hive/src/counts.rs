@@ -55,11 +55,14 @@ impl<'a> Figures<'a> {
 
     pub(crate) fn rows(&self) -> Option<i64> {
         let is_current = match self.json(ACCURACY) {
-            // Trino and Impala count rows, and keep no such record. A transactional table has one
-            // until an update or a delete.
-            Value::Null => !self.table.parameter("transactional").eq_ignore_ascii_case("true"),
-            // Hive 1 writes just `true` or `false`.
-            record => record == true || record["basic_stats"] == "true",
+            // As Hive 1 writes it.
+            Value::Bool(is_current) => is_current,
+            record => match record["basic_stats"].as_str() {
+                Some(said) => said == "true",
+                // Trino and Impala count rows without saying so here. In a transactional table, an
+                // update or a delete takes the word away, and leaves the old count.
+                None => !self.table.parameter("transactional").eq_ignore_ascii_case("true"),
+            },
         };
         let has_data = ["totalSize", "numFiles"].iter().any(|key| self.number(key) > Some(0));
         self.count("numRows")
