@@ -50,6 +50,16 @@ def create_guests(catalog, name):
     catalog.create_table(name, guests.schema).append(guests)
 
 
+def create_readings(catalog, name):
+    """One large file, and ten small ones."""
+    statuses = ["bulk"] * 900 + [f"late {n % 10}" for n in range(100)]
+    readings = pa.Table.from_pydict({"status": statuses})
+    table = catalog.create_table(name, readings.schema)
+    with table.update_spec() as spec:
+        spec.add_identity("status")
+    table.append(readings)
+
+
 def column_profile(values):
     figures = {"nullness": values.null_count / len(values)}
     kind, present = values.type, values.drop_null()

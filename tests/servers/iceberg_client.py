@@ -90,6 +90,7 @@ def read(catalog):
 def fill_hotel(catalog):
     catalog.create_namespace("hotel")
     hotel.create_guests(catalog, "hotel.guests")
+    hotel.create_readings(catalog, "hotel.readings")
     visits = hotel.create_visits(catalog, "hotel.visits")
     print(json.dumps({"profile": hotel.profile(visits), "metadata": json.loads(visits.metadata.model_dump_json())}))
 

@@ -6,6 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use futures_util::{StreamExt, TryStreamExt, stream};
+use iceberg::scan::FileScanTask;
 use iceberg::spec::DataFileFormat;
 use iceberg::table::Table;
 use tributary_model::{Cell, Reading, SampleColumn};
@@ -17,7 +18,7 @@ use crate::wit::types::Error;
 
 /// The most files that a sample is drawn from, and the fewest where the table is larger than it.
 const MOST_FILES: usize = 5000;
-const FEWEST_FILES: u64 = 4;
+const FEWEST_FILES: usize = 16;
 const BATCH_ROWS: usize = 1024;
 
 pub(super) async fn read(table: &Table, out: &mut Current) -> Result<Extent, Error> {
@@ -45,11 +46,14 @@ pub(super) async fn read(table: &Table, out: &mut Current) -> Result<Extent, Err
         return Ok(Extent::None);
     }
     let wanted = u64::from(out.request.rows);
-    let (extent, quota) = match files.len() as u64 {
-        count if is_all && rows <= wanted || count == 1 => (Extent::All, u64::MAX),
-        count => (Extent::Spread, wanted.div_ceil(count.min(FEWEST_FILES))),
-    };
+    let is_whole = is_all && rows <= wanted || files.len() == 1;
+    let extent = if is_whole { Extent::All } else { Extent::Spread };
+    // Each of the first files gives the same share of its rows, so that a small one counts for little.
+    // Later files make up for any rows that are still lacking.
+    let size = |file: &FileScanTask| file.record_count().unwrap_or(wanted) as f64;
+    let share = wanted as f64 / files.values().take(FEWEST_FILES).map(size).sum::<f64>().max(1.0);
     for file in files.into_values() {
+        let quota = if is_whole { u64::MAX } else { (size(&file) * share).ceil() as u64 };
         let reader = table
             .reader_builder()
             .with_batch_size(BATCH_ROWS)

@@ -76,6 +76,7 @@ pub(super) fn on_iceberg(url: &str) {
             );
         }
     }
+    assert_sample_is_spread_over_files(&project, &connect);
     connect(9, "s3://lake/elsewhere", "testsecret");
     project
         .run(&["insights", "visits"])
@@ -88,6 +89,13 @@ pub(super) fn on_iceberg(url: &str) {
         .says("access is refused; check `storage.s3`")
         .never_says("wrong-secret");
     with_vended_credentials(&made, &endpoint);
+}
+
+/// `readings` has one file of 900 rows, and ten files of ten.
+fn assert_sample_is_spread_over_files(project: &Project, connect: &dyn Fn(u32, &str, &str)) {
+    connect(100, "s3://lake", "testsecret");
+    let commonest = profile(project, "readings")["fields"]["status"]["topN"][0].take();
+    assert_eq!((&commonest["value"], &commonest["count"]), (&json!("bulk"), &json!(90)));
 }
 
 /// SeaweedFS vends none, so a scripted catalog stands in front of its storage.
