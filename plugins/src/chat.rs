@@ -83,8 +83,12 @@ impl Chat {
             )
         };
         let response = self.runtime.block_on(async {
-tokio::select! { biased; stop = cancelled(cancel) => Err(stop), response = self.client.send(request) => response.map_err(reworded), }
-})?;
+            tokio::select! {
+                biased;
+                stop = cancelled(cancel) => Err(stop),
+                response = self.client.send(request) => response.map_err(reworded),
+            }
+        })?;
         let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         if response.status == 200 {
             let content = reply["choices"][0]["message"]["content"].as_str();

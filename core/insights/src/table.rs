@@ -70,7 +70,7 @@ pub(crate) struct Column {
     pub(crate) annotations: BTreeMap<String, String>,
     /// What its type or its name suggests.
     pub(crate) suggested: Option<Sensitivity>,
-    /// What the columns hold that a view makes it from, or that it refers to.
+    /// What another column holds: one that a view makes it from, that it refers to, or that it was.
     pub(crate) inherited: Option<Sensitivity>,
     /// What a person or the source says, which settles it.
     pub(crate) ruled: Option<PersonalData>,

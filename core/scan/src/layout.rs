@@ -65,6 +65,12 @@ impl Layout {
         self.with_role(Role::Table)
     }
 
+    pub(crate) fn removed_tables(&self) -> impl Iterator<Item = usize> {
+        let is_removed_table =
+            |node: &usize| !self.nodes[*node].is_live && self.roles[*node] == Some(Role::Table);
+        (0..self.nodes.len()).filter(is_removed_table)
+    }
+
     /// Nearest first.
     pub(crate) fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.nodes[node].parent, |above| self.nodes[*above].parent)

@@ -1,10 +1,28 @@
-//! Carrying marks of personal data along a unit's foreign keys, and withholding values.
+//! Carrying marks of personal data between a unit's tables, and withholding values.
 
-use crate::Report;
+use tributary_catalog::Reader;
+use tributary_insights::Table;
+
+use crate::layout::Layout;
 use crate::unit::Unit;
+use crate::{Report, Result};
 
 /// A table's place in the unit, and a column's in the table.
 type ColumnPlace = (usize, usize);
+
+/// The removed tables that have marks. Each may live on under another name.
+pub(crate) fn removed_with_marks(reader: &Reader, layout: &Layout) -> Result<Vec<Table>> {
+    let mut tables = Vec::new();
+    for name in layout.removed_tables().map(|node| layout.name(node)) {
+        let studied = match reader.study(&name) {
+            Err(tributary_catalog::Error::NotFound(_)) => continue,
+            found => found?,
+        };
+        let table = Table::read(name, &studied.source, &studied.aspects, &studied.layers);
+        tables.extend(table.has_marks().then_some(table));
+    }
+    Ok(tables)
+}
 
 impl Unit {
     /// Each column that a person or the source says refers to another, with that one.
@@ -32,8 +50,12 @@ impl Unit {
         }
     }
 
-    /// Marks the columns that hold the values of a personal key, through any number of references.
-    pub(crate) fn mark_personal_references(&mut self) {
+    /// Marks the columns that were marked in a removed table, and those that hold the values of a
+    /// personal key, through any number of references.
+    pub(crate) fn spread_marks(&mut self, removed: &[Table]) {
+        for table in &mut self.tables {
+            removed.iter().for_each(|removed| table.heed_marks_of(removed));
+        }
         let (references, mut is_news) = (self.references(), true);
         while std::mem::take(&mut is_news) {
             for [(table, column), (target, key)] in &references {

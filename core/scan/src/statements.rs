@@ -250,6 +250,6 @@ fn statements_in(
 /// The first words of a server's statement, up to any literal.
 fn opening(text: &str) -> String {
     let words: Vec<&str> =
-        text.split('\'').next().unwrap_or_default().split_whitespace().take(6).collect();
+        text.split(['\'', '$']).next().unwrap_or_default().split_whitespace().take(6).collect();
     format!("the server's {:.60} …", words.join(" "))
 }

@@ -44,6 +44,7 @@ fn only_what_holds_up_of_a_reply_is_kept() {
         "SELECT load_extension('x') FROM orders",
         "SELECT name FROM orders, pragma_table_info('orders')",
         "SELECT id FROM orders WHERE id = ?",
+        "SELECT upper(name) AS who FROM customers",
         "SELECT 1",
         "not SQL",
     ];
@@ -65,7 +66,7 @@ fn only_what_holds_up_of_a_reply_is_kept() {
     let report = project
         .run(&["insights", "orders", "--json"])
         .exits(0)
-        .says("dropped 16 of the model's queries")
+        .says("dropped 17 of the model's queries")
         .json();
 
     assert!(report["description"].as_str().unwrap().starts_with("Checkouts. A fact table"));

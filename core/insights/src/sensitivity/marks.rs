@@ -20,6 +20,11 @@ impl Column {
         by_values.or_else(|| self.suggested.clone()).or_else(|| self.inherited.clone())
     }
 
+    /// The personal data that a person or the source says that it holds.
+    fn marked(&self) -> Option<PersonalData> {
+        self.ruled.filter(|kind| *kind != PersonalData::None)
+    }
+
     /// The personal data that it holds, by people's word or else by its looks.
     pub(crate) fn personal(&self) -> Option<PersonalData> {
         let by_values = self.sample.as_ref().and_then(|sample| sample.personal);
@@ -92,6 +97,36 @@ impl Table {
     /// Takes word that a column refers to a key of personal data. Says whether that is news.
     pub fn refers_to_personal_key(&mut self, column: usize, kind: PersonalData) -> bool {
         self.take_on(column, Some(super::referring(kind)))
+    }
+
+    /// Whether a person or the source calls any of its columns personal.
+    pub fn has_marks(&self) -> bool {
+        self.columns.iter().any(|column| column.marked().is_some())
+    }
+
+    /// Takes on the marks of a removed table that had most of the same columns. Where a source has
+    /// no stable ids, that is all that shows of a rename.
+    pub fn heed_marks_of(&mut self, removed: &Self) {
+        let place = |name: &str| self.columns.iter().position(|column| column.name == name);
+        let marked: Vec<(usize, PersonalData)> = removed
+            .columns
+            .iter()
+            .filter_map(|column| {
+                column.marked().and_then(|kind| Some((place(&column.name)?, kind)))
+            })
+            .collect();
+        let shared =
+            || removed.columns.iter().filter(|column| place(&column.name).is_some()).count();
+        if marked.is_empty() || 4 * shared() < 3 * removed.columns.len() {
+            return;
+        }
+        for (at, kind) in marked {
+            let reason = format!(
+                "It is marked in {}, a removed table with the same columns.",
+                removed.leaf()
+            );
+            self.take_on(at, Some(Sensitivity { kind, reason }));
+        }
     }
 
     /// Gives a column what another column holds. Says whether that is news.

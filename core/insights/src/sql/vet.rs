@@ -22,7 +22,8 @@ const FUNCTIONS: &str = "abs age array_agg avg bool_and bool_or ceil ceiling cha
     round row_number rtrim sign sqrt stddev stddev_pop stddev_samp strftime string_agg substr substring sum \
     timestampdiff to_char to_date trim upper variance week year";
 
-/// The query with its tables' names in full, if it is one SELECT over these tables and their columns.
+/// The query with its tables' names in full, if it is one SELECT over these tables and their columns,
+/// and gives no personal data.
 pub(crate) fn vetted(sql: &str, tables: &[&Table], dialect: Dialect) -> Option<String> {
     let mut parser =
         Parser::new(dialect.parser()).with_tokens_with_locations(tokens(sql, dialect)?);
@@ -36,6 +37,7 @@ pub(crate) fn vetted(sql: &str, tables: &[&Table], dialect: Dialect) -> Option<S
     let [Statement::Query(query)] = &mut statements[..] else { return None };
     let is_sound = !resolved.is_flawed
         && !resolved.tables.is_empty()
+        && resolved.outputs.iter().all(|(_, personal)| personal.is_none())
         && query.visit(&mut vetter).is_continue();
     // Printed from its tree, it has lost its comments, which MySQL would run. The print must read back the same.
     let printed = query.to_string();

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use tributary_catalog::{Catalog, EntryFindings, Found, Revision, Standing};
-use tributary_insights::{Dialect, Graph, Namespace, Writing};
+use tributary_insights::{Dialect, Graph, Namespace, Table, Writing};
 use tributary_model::{GroupName, Invalid, Role};
 
 use crate::asking::Asker;
 use crate::layout::Layout;
+use crate::privacy::removed_with_marks;
 use crate::publishing::{BATCH, Publisher, add_writing};
 use crate::statements::Statements;
 use crate::unit::{Unit, edits, study};
@@ -89,6 +90,7 @@ struct Run<'a> {
     /// What was written of each namespace that lies within one unit.
     overviews: BTreeMap<usize, Writing>,
     source_answers: bool,
+    removed_with_marks: Vec<Table>,
 }
 
 impl<'a> Run<'a> {
@@ -120,6 +122,7 @@ impl<'a> Run<'a> {
             },
             overviews: BTreeMap::new(),
             source_answers: true,
+            removed_with_marks: removed_with_marks(&catalog.read()?, layout)?,
         };
         let reader = catalog.read()?;
         let first = layout
@@ -170,7 +173,7 @@ impl<'a> Run<'a> {
             (None, _) => {}
         }
         plan.go_on()?;
-        unit.mark_personal_references();
+        unit.spread_marks(&self.removed_with_marks);
         let built = statements.trace_views(self.layout, &mut unit);
         unit.withhold_unsafe_values(&mut self.report);
         if plan.scope.profiling().is_some() {
@@ -262,7 +265,7 @@ impl<'a> Run<'a> {
         }
         self.publisher.wait(&mut self.report)?;
         if let Some(dropped @ 1..) = self.asker.as_ref().map(|asker| asker.dropped) {
-            self.report.warn(format!("dropped {dropped} of the model's queries: each must be one SELECT over existing tables and columns"));
+            self.report.warn(format!("dropped {dropped} of the model's queries: each must be one SELECT over existing tables and columns, and give no personal data"));
         }
         self.report.tables.sort_by(|a, b| a.entry.cmp(&b.entry));
         let joins = &mut self.report.joins;
