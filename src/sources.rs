@@ -78,15 +78,29 @@ pub(crate) fn run(
     observer: Box<dyn Observer>,
 ) -> Result<RunReport, Error> {
     let group = config.group(name)?;
+    refuse_former_name(config, catalog, name)?;
     let Some(pushed) = &order.pushed else { return sync(catalog, group, ready, order, observer) };
     let mut run = Run::begin(catalog, plan(group, config.filter(name)?, &order), observer)?;
     let result = pushed.report(&mut run);
     run.finish(result)
 }
 
+/// Under the name that it had before `source rename`, a source would be synced a second time. A
+/// file that has both names has been edited since, and means two sources.
+fn refuse_former_name(config: &Config, catalog: &Catalog, name: &SourceName) -> Result<(), Error> {
+    match catalog.read()?.renamed_source(name)? {
+        Some(new) if config.is_enabled(&new).is_none() => Err(Error::Conflict(format!(
+            "the source `{name}` was renamed to `{new}`; change [sources.{name}] to [sources.{new}] \
+             in {}, or go back with `tributary source rename {new} {name}`",
+            config.path().display()
+        ))),
+        _ => Ok(()),
+    }
+}
+
 fn plan(group: GroupName, filter: Filter, order: &SyncOrder) -> Plan {
-    let SyncOrder { full, allow_mass_delete, started_by, cancel, .. } = order.clone();
-    Plan { group, filter, basis: None, full, allow_mass_delete, started_by, cancel }
+    let SyncOrder { full, removals, started_by, cancel, .. } = order.clone();
+    Plan { group, filter, basis: None, full, removals, started_by, cancel }
 }
 
 /// A source that could not be readied still gets a run, so that its failure is on record.

@@ -10,7 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use serde_json::json;
-use tributary_catalog::{Error, Reader, RunReport};
+use tributary_catalog::{Error, Reader, RunReport, unless_future};
 
 use crate::daemon::Daemon;
 use crate::feeds::Kept;
@@ -89,7 +89,7 @@ impl Daemon {
                 .transpose()?
                 .flatten();
             let age = good
-                .and_then(|run| run.end_time)
+                .and_then(|run| unless_future(run.end_time?))
                 .map(|end| Timestamp::now().duration_since(end).as_secs_f64());
             // One that never succeeded must set off the same alert.
             ages.get_or_create(&[("source", source.to_string())]).set(age.unwrap_or(f64::INFINITY));
@@ -134,9 +134,11 @@ impl Daemon {
             events.get_or_create(&label).inc_by(health.events);
             failures.get_or_create(&label).inc_by(health.failures);
             backlogs.get_or_create(&label).set((reader.last_sequence()? - feed.cursor).max(0));
-            let lag =
-                reader.time_after(feed.cursor)?.map(|time| Timestamp::now().duration_since(time));
-            lags.get_or_create(&label).set(lag.map_or(0.0, |lag| lag.as_secs_f64()));
+            let lag = reader.time_after(feed.cursor)?.map(|time| {
+                let age = unless_future(time).map(|time| Timestamp::now().duration_since(time));
+                age.map_or(f64::INFINITY, |age| age.as_secs_f64())
+            });
+            lags.get_or_create(&label).set(lag.unwrap_or(0.0));
         }
         registry.register("feed_events", "Changes that a feed delivered", events);
         registry.register("feed_failures", "Tries at delivery that failed", failures);

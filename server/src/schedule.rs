@@ -6,7 +6,7 @@ use std::time::Duration;
 use croner::Cron;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use tributary_catalog::{RunReport, RunStatus};
+use tributary_catalog::{RunReport, RunStatus, unless_future};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const MOST_JITTER: Duration = Duration::from_secs(30);
@@ -69,7 +69,13 @@ impl Schedule {
     /// When a source is due, given its latest runs, newest first. However many times have been
     /// missed, this is one time, so one run makes up for them.
     pub(crate) fn due(&self, runs: &[RunReport]) -> Option<Timestamp> {
-        let Some(last) = runs.first() else { return Some(Timestamp::UNIX_EPOCH) };
+        let is_dated = |run: &&RunReport| {
+            [run.start_time]
+                .into_iter()
+                .chain(run.end_time)
+                .all(|time| unless_future(time).is_some())
+        };
+        let Some(last) = runs.first().filter(is_dated) else { return Some(Timestamp::UNIX_EPOCH) };
         let regular = self.next_after(last.start_time)?;
         let period = self
             .next_after(regular)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 use tributary_catalog::{Caller, Catalog, Error, Found, Permission, Rights, RunReport};
-use tributary_ingest::{Observer, Push, Run};
+use tributary_ingest::{Observer, Push, Removals, Run};
 use tributary_model::{Cancel, GroupName, Home, SourceName, Stopped};
 use tributary_scan::{Progress, Report, Scope};
 
@@ -176,8 +176,8 @@ pub struct Principal {
 pub struct SyncOrder {
     /// Whether to drop saved state, and check every entry again.
     pub full: bool,
-    /// Whether to lift the guard against mass deletion.
-    pub allow_mass_delete: bool,
+    /// What it may remove past the guard against mass deletion.
+    pub removals: Removals,
     /// Who asked the daemon for it.
     pub started_by: Option<String>,
     /// What a source without a connector is to take.

@@ -243,7 +243,11 @@ impl Subject<'_> {
         let mut ready = self.ready.clone();
         ready.source.grant.trial = Some(trial);
         ready.source.grant.filter = filter.unwrap_or(ready.source.grant.filter);
-        let order = SyncOrder { full, allow_mass_delete: true, ..SyncOrder::default() };
+        let order = SyncOrder {
+            full,
+            removals: tributary_ingest::Removals::Allowed,
+            ..SyncOrder::default()
+        };
         Ok(sync(catalog, self.group.clone(), Ok(ready), order, Box::new(Unwatched))?)
     }
 

@@ -100,6 +100,20 @@ pub(crate) enum Aspect {
 }
 
 #[derive(Subcommand)]
+pub(crate) enum Curation {
+    /// Move what people attached to a table or a column that is gone to the one that took its place
+    #[command(after_help = "Examples:
+  tributary curation move orders@note orders@remark
+  tributary curation move customers clients")]
+    Move {
+        /// A removed entry, or ENTRY@column of a column that is gone
+        from: Selector,
+        /// A live entry or column of the same source
+        to: Selector,
+    },
+}
+
+#[derive(Subcommand)]
 pub(crate) enum Link {
     /// Link two entries or columns
     #[command(after_help = "Examples:

@@ -35,6 +35,8 @@ pub(crate) enum Join {
     Add(JoinSides),
     /// Say that a join which insights found is right, so that no run removes it
     Confirm(JoinSides),
+    /// Take back a join that you added or confirmed
+    Unconfirm(JoinSides),
     /// Say that a join is wrong, so that nothing brings it back
     Reject(JoinSides),
     /// Take a rejection back

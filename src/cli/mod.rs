@@ -15,7 +15,7 @@ use tributary_model::{Selector, SourceName};
 pub(crate) use changes::Changes;
 pub(crate) use connector::{Build, Connector, Language, Test};
 pub(crate) use curation::{
-    About, Aspect, Ends, Entry, EntryFields, Glossary, Link, LinkWithAspects, Part,
+    About, Aspect, Curation, Ends, Entry, EntryFields, Glossary, Link, LinkWithAspects, Part,
 };
 pub(crate) use insights::{GraphFormat, Insights, Join, JoinSides};
 pub(crate) use transfer::{Export, Import, Mode};
@@ -153,6 +153,9 @@ pub(crate) enum Command {
     /// Link entries, columns and terms
     #[command(subcommand)]
     Link(Link),
+    /// Look after what people attached to entries and columns
+    #[command(subcommand)]
+    Curation(Curation),
     /// Keep glossaries of business terms
     #[command(subcommand)]
     Glossary(Glossary),
@@ -175,8 +178,11 @@ pub(crate) enum Command {
     /// Copy the whole catalog, with its history, policies and feeds, into an empty store
     Migrate {
         /// postgres://USER@HOST/DATABASE, or a file; PGPASSWORD may hold the password
-        #[arg(long, value_name = "URL")]
-        to: String,
+        #[arg(long, value_name = "URL", required_unless_present = "undo")]
+        to: Option<String>,
+        /// Let the store that the catalog was copied from take writes again
+        #[arg(long, conflicts_with = "to")]
+        undo: bool,
     },
     /// Write, build, test and inspect connectors
     #[command(subcommand)]
@@ -215,9 +221,10 @@ pub(crate) struct Sync {
     /// Forget what connectors saved from earlier runs, and check every entry again
     #[arg(long)]
     pub(crate) full: bool,
-    /// Go ahead even if most of a source's tables would be removed
-    #[arg(long)]
-    pub(crate) allow_mass_delete: bool,
+    /// Go ahead even if most of a source's tables would be removed. If the last run, or RUN, held
+    /// removals back, only those are allowed
+    #[arg(long, value_name = "RUN", require_equals = true)]
+    pub(crate) allow_mass_delete: Option<Option<i64>>,
     /// Show the connectors' log; twice for more
     #[arg(long, short, action = ArgAction::Count)]
     pub(crate) verbose: u8,

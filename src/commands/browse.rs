@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
-use tributary_catalog::{Details, Found, Permission, Reader, RejectedJoin, RunReport, Summary};
+use tributary_catalog::{
+    Details, DormantCuration, Found, Permission, Reader, RejectedJoin, RunReport, Summary,
+};
 use tributary_model::{
     AspectKey, ColumnPath, Definition, Description, Descriptions, Entry, EntryGroup, EntryLink,
     EntryName, GroupName, Layer, Selector, SourceName, Writer, nearest,
@@ -13,6 +15,7 @@ use tributary_model::{
 
 use super::Opened;
 use crate::exit::Usage;
+use crate::render::names::{Names, called};
 use crate::render::text::{brief, time};
 use crate::render::{Out, entry, runs};
 
@@ -103,16 +106,24 @@ fn overview(opened: &Opened, out: &mut Out) -> Result<()> {
     }
     print_sources(out, &sources)?;
     let row = |one: &GroupRow| {
-        [one.group.name.id().into(), one.entries.to_string(), brief(&one.group.description)]
+        let EntryGroup { name, display_name, description, .. } = &one.group;
+        [name.id().into(), brief(display_name), one.entries.to_string(), brief(description)]
     };
     if !sources.is_empty() && !groups.is_empty() {
         out.line("")?;
     }
-    out.table(["GROUP", "ENTRIES", "DESCRIPTION"], &groups.iter().map(row).collect::<Vec<_>>())?;
+    out.table(
+        ["GROUP", "NAME", "ENTRIES", "DESCRIPTION"],
+        &groups.iter().map(row).collect::<Vec<_>>(),
+    )?;
     if sources.len() + groups.len() > 0 && !glossaries.is_empty() {
         out.line("")?;
     }
-    Ok(out.table(["GLOSSARY"], &glossaries.iter().map(|name| [name.short()]).collect::<Vec<_>>())?)
+    let mut rows = Vec::new();
+    for glossary in glossaries {
+        rows.push([glossary.short(), called(&reader.summarize(&glossary.entry())?)]);
+    }
+    Ok(out.table(["GLOSSARY", "NAME"], &rows)?)
 }
 
 pub(super) fn ls(
@@ -165,6 +176,7 @@ pub(super) fn ls(
         let columns = if one.columns > 0 { one.columns.to_string() } else { String::new() };
         [
             one.name.dotted(),
+            called(one),
             one.type_id.clone(),
             columns,
             state.into(),
@@ -172,7 +184,7 @@ pub(super) fn ls(
         ]
     };
     Ok(out.table(
-        ["ENTRY", "TYPE", "COLUMNS", "STATE", "DESCRIPTION"],
+        ["ENTRY", "NAME", "TYPE", "COLUMNS", "STATE", "DESCRIPTION"],
         &entries.iter().map(row).collect::<Vec<_>>(),
     )?)
 }
@@ -191,11 +203,15 @@ fn present(reader: &Reader, name: &EntryName, removed_too: bool) -> Result<Detai
     match &details.renamed_to {
         _ if removed_too || !details.removed => Ok(details),
         Some(new) => bail!("{} was renamed to {}", name.dotted(), new.dotted()),
-        None => bail!(
-            "{} was removed{}; add --removed to see it as it last was",
-            name.dotted(),
-            if name.group.source().is_some() { " from its source" } else { "" }
-        ),
+        None => {
+            let moves = entry::moves(&reader.dormant_curation(name)?);
+            bail!(
+                "{} was removed{}; add --removed to see it as it last was{}",
+                name.dotted(),
+                if name.group.source().is_some() { " from its source" } else { "" },
+                moves.iter().flat_map(|line| ["\n", line]).collect::<String>()
+            )
+        }
     }
 }
 
@@ -214,6 +230,8 @@ struct Shown<'a> {
     layers: Vec<&'a Layer>,
     dormant: &'a [Layer],
     dormant_links: &'a [EntryLink],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    movable_curation: &'a [DormantCuration],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     rejected_joins: &'a [RejectedJoin],
     declared: bool,
@@ -249,11 +267,18 @@ pub(super) fn show(
             near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
         );
     }
+    let mut movable = reader.dormant_curation(&name)?;
+    movable.retain(|one| {
+        column.is_entry() || one.likely_target.as_ref().is_some_and(|to| to.column == column)
+    });
     if !out.json {
-        return Ok(match field {
-            Some(field) => entry::column_page(out, &details, &column, field),
-            None => entry::page(out, &details),
-        }?);
+        let links = details.links.iter().chain(&details.dormant_links);
+        let names = Names::of_ends(&reader, links, details.entry.parent_entry.as_ref())?;
+        match field {
+            Some(field) => entry::column_page(out, &details, &column, field, &names),
+            None => entry::page(out, &details, &names),
+        }?;
+        return Ok(out.section("Curation to move", entry::moves(&movable))?);
     }
     let comment =
         field.map_or(details.entry.entry_source.description.as_str(), |field| &field.description);
@@ -271,6 +296,7 @@ pub(super) fn show(
             .collect(),
         dormant: &details.dormant,
         dormant_links: &details.dormant_links,
+        movable_curation: &movable,
         rejected_joins: &details.rejected_joins,
         declared: details.declared,
         removed: details.removed,

@@ -46,6 +46,9 @@ pub(super) fn run(
             }
             page => page?,
         };
+        for sequence in &page.unreadable {
+            out.note(&format!("warning: change {sequence} is damaged, and was passed over"));
+        }
         for change in &page.changes {
             writeln!(out.writer, "{}", serde_json::to_string(change)?)?;
         }

@@ -15,6 +15,7 @@ pub(super) fn run(opened: &Opened, command: &Join, out: &mut Out) -> Result<()> 
     let (verdict, done, JoinSides { source, target }) = match command {
         Join::Add(sides) => (JoinVerdict::Add, "Added", sides),
         Join::Confirm(sides) => (JoinVerdict::Confirm, "Confirmed", sides),
+        Join::Unconfirm(sides) => (JoinVerdict::Unconfirm, "No longer confirmed:", sides),
         Join::Reject(sides) => (JoinVerdict::Reject, "Rejected", sides),
         Join::Unreject(sides) => (JoinVerdict::Unreject, "No longer rejected:", sides),
     };

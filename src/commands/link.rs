@@ -8,6 +8,7 @@ use tributary_model::{EntryLink, EntryReference, LinkInput, ReferenceType, Selec
 use super::entry::written;
 use super::{Opened, arguments};
 use crate::cli::{Ends, Link, LinkWithAspects};
+use crate::render::names::Names;
 use crate::render::{Out, links};
 
 pub(super) fn run(opened: &Opened, command: &Link, out: &mut Out) -> Result<()> {
@@ -82,11 +83,12 @@ fn list(
             &json!({ "entryLinks": details.links, "dormantLinks": details.dormant_links }),
         )?);
     }
+    let names = Names::of_ends(&reader, details.links.iter().chain(&details.dormant_links), None)?;
     let row = |link: &EntryLink, state: &str| {
         let [first, second] = &link.entry_references;
         [
             link.entry_link_type.id().into(),
-            links::ends(first, second),
+            links::named_ends(first, second, &names),
             state.into(),
             link.aspects.keys().map(|key| key.id()).collect::<Vec<_>>().join(", "),
         ]

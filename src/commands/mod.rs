@@ -7,6 +7,7 @@ mod changes;
 mod check;
 mod connector;
 mod contract;
+mod curation;
 mod dry_run;
 mod entry;
 mod glossary;
@@ -65,7 +66,10 @@ pub(crate) fn run(Cli { config: path, json, server, command }: Cli) -> u8 {
         (Command::Backup { file }, _) => {
             config().and_then(|config| store::back_up(&config, &file, out))
         }
-        (Command::Migrate { to }, _) => {
+        (Command::Migrate { to: None, .. }, _) => {
+            config().and_then(|config| store::undo_migration(&config, out))
+        }
+        (Command::Migrate { to: Some(to), .. }, _) => {
             config().and_then(|config| store::migrate(&config, &to, out))
         }
         (Command::Connector(command), _) => connector::run(&path, command, out),
@@ -129,6 +133,7 @@ fn dispatch(opened: &Opened, command: Command, out: &mut Out) -> Result<Exit> {
         Command::Entry(command) => entry::run(opened, &command, out),
         Command::Aspect(command) => entry::aspect(opened, &command, out),
         Command::Link(command) => link::run(opened, &command, out),
+        Command::Curation(command) => curation::run(opened, &command, out),
         Command::Glossary(command) => glossary::run(opened, &command, out),
         Command::Import(arguments) => match &arguments.source {
             Some(source) => return push::run(opened, source, &arguments, out),

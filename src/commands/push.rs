@@ -48,6 +48,7 @@ pub(super) fn run(
     let (files, _copies) = opened.import_files(&arguments.files)?;
     let pushed = gather(config.group(source)?, &files, matches!(arguments.mode, Mode::Full));
     let Import { dry_run, allow_mass_delete, .. } = *arguments;
+    let allow_mass_delete = allow_mass_delete.then_some(None);
     let arguments = Sync { sources, dry_run, allow_mass_delete, full: false, verbose: 0 };
     sync::run_chosen(config, session, &arguments, Some(pushed.into()), out)
 }

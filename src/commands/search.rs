@@ -11,6 +11,7 @@ use super::Opened;
 use crate::cli;
 use crate::exit::Usage;
 use crate::render::Out;
+use crate::render::names::called;
 use crate::render::text::{brief, clipped, counted, plain};
 
 const COUNTS_SHOWN: usize = 6;
@@ -31,18 +32,25 @@ pub(super) fn run(opened: &Opened, arguments: &cli::Search, out: &mut Out) -> Re
         limit: arguments.limit as usize,
         ..Query::default()
     };
-    let found = opened.catalog.read()?.search(&query).map_err(|error| match error {
+    let reader = opened.catalog.read()?;
+    let found = reader.search(&query).map_err(|error| match error {
         Error::Invalid(why) => Usage(why.to_string()).into(),
         other => anyhow::Error::from(other),
     })?;
     if out.json {
         return Ok(out.value(&found)?);
     }
+    let terms = found.results.iter().flat_map(|hit| &hit.matched_terms);
+    let names = reader.display_names(&terms.map(GlossaryName::entry).collect::<Vec<_>>())?;
     let row = |Hit { entry, matched_columns, matched_terms }: &Hit| {
         let columns: Vec<&str> = matched_columns.iter().map(ColumnPath::as_str).collect();
-        let terms: Vec<&str> = matched_terms.iter().map(GlossaryName::id).collect();
+        let terms: Vec<&str> = matched_terms
+            .iter()
+            .map(|term| names.get(&term.entry()).map_or(term.id(), String::as_str))
+            .collect();
         [
             entry.name.dotted(),
+            called(entry),
             entry.type_id.clone(),
             clipped(&columns.join(", "), 50),
             clipped(&terms.join(", "), 40),
@@ -50,7 +58,7 @@ pub(super) fn run(opened: &Opened, arguments: &cli::Search, out: &mut Out) -> Re
         ]
     };
     out.table(
-        ["ENTRY", "TYPE", "MATCHING COLUMNS", "THROUGH TERMS", "DESCRIPTION"],
+        ["ENTRY", "NAME", "TYPE", "MATCHING COLUMNS", "THROUGH TERMS", "DESCRIPTION"],
         &found.results.iter().map(row).collect::<Vec<_>>(),
     )?;
     out.writer.flush()?;

@@ -73,7 +73,19 @@ pub(super) fn migrate(config: &Config, to: &str, out: &mut Out) -> Result<Exit> 
     let file = config.path().display();
     out.either(
         &json!({ "from": from.to_string(), "to": to.to_string() }),
-        format!("Copied the catalog to {to}. Now set `store` under [catalog] in {file} to it: what is written to {from} stays there."),
+        format!("Copied the catalog to {to}. Now set `store` under [catalog] in {file} to it. {from} takes no more writes."),
+    )?;
+    Ok(Exit::Done)
+}
+
+pub(super) fn undo_migration(config: &Config, out: &mut Out) -> Result<Exit> {
+    let store = config.store()?;
+    let copy = open(config)?.undo_migration()?;
+    out.either(
+        &json!({ "store": store.to_string(), "copy": copy }),
+        format!(
+            "{store} takes writes again. It lacks whatever was written to {copy} since the move."
+        ),
     )?;
     Ok(Exit::Done)
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use indicatif::{MultiProgress, ProgressDrawTarget};
 use serde::Serialize;
 use tributary_catalog::{Catalog, Detail, Permission, RunReport, RunStatus};
+use tributary_ingest::Removals;
 use tributary_model::{Cancel, EntryName, GroupName, SourceName};
 use tributary_server::{Channel, Pushed, Session, SyncOrder};
 
@@ -105,9 +106,10 @@ pub(super) fn run_chosen(
         |session| session.writer(Channel::Errors),
     )));
     let outcomes = concurrently(names.into_iter().zip(sources).collect(), |(source, ready)| {
+        let allowance = arguments.allow_mass_delete;
         let order = SyncOrder {
             full: arguments.full,
-            allow_mass_delete: arguments.allow_mass_delete,
+            removals: Removals::new(allowance.is_some(), allowance.flatten()),
             pushed: pushed.clone(),
             ..SyncOrder::default()
         };
@@ -234,6 +236,9 @@ fn complain(outcome: &Outcome, dry_run: bool, out: &mut Out) {
                 .for_each(|line| out.note(&plain(&format!("warning: {line}"))));
             if run.warnings.len() > shown {
                 out.note(&format!("see them with `tributary runs {}`", run.id));
+            }
+            for line in runs::held_back(run, shown) {
+                out.note(&plain(&format!("held back: {line}")));
             }
             (&run.source, run.error.as_ref())
         }

@@ -112,7 +112,10 @@ pub(crate) fn differences(detail: &Detail) -> Vec<String> {
             ChangeKind::Update => {
                 format!(": {}", column.fields.iter().map(change).collect::<Vec<_>>().join("; "))
             }
-            _ => format!(" {}", column.data_type),
+            _ => match &column.previous_name {
+                Some(old) => format!(" {}, renamed from {old}", column.data_type),
+                None => format!(" {}", column.data_type),
+            },
         };
         lines.push(format!("{} column {}{how}", sign(column.change), column.column));
     }

@@ -3,11 +3,12 @@
 use std::io;
 
 use serde_json::Value;
-use tributary_catalog::Details;
+use tributary_catalog::{Details, DormantCuration, EntryOrColumn};
 use tributary_model::{
     AspectKey, ColumnPath, Description, Descriptions, Entry, Field, SampleQuery, Schema, Writer,
 };
 
+use super::names::Names;
 use super::text::{brief, clipped, time};
 use super::{Out, insights, links};
 
@@ -70,7 +71,7 @@ fn joined(object: &Value, fields: &[&str]) -> String {
         .join(", ")
 }
 
-pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
+pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Result<()> {
     let (entry, whole) = (&details.entry, ColumnPath::default());
     let [properties, statistics, partitioning, storage, view] =
         ["properties", "statistics", "partitioning", "storage", "view-definition"]
@@ -89,6 +90,7 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
     let origin = &entry.entry_source;
     let is_synced = entry.name.group.source().is_some();
     let unless_synced = |text: &String| if is_synced { String::new() } else { text.clone() };
+    let says_more = !is_synced || origin.display_name != entry.name.id.leaf();
     let schema = schema(entry);
     let keys = |keys: &[tributary_model::KeyFields]| {
         keys.iter().map(|key| format!("({})", key.fields.join(", "))).collect::<Vec<_>>().join(", ")
@@ -102,7 +104,7 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
     out.facts(
         [
             ("State", state),
-            ("Called", unless_synced(&origin.display_name)),
+            ("Called", if says_more { origin.display_name.clone() } else { String::new() }),
             ("Name", entry.name.to_string()),
             (
                 "In",
@@ -110,7 +112,7 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
                     .parent_entry
                     .as_ref()
                     .filter(|_| !is_synced)
-                    .map(|parent| parent.dotted())
+                    .map(|parent| names.label(parent, &whole))
                     .unwrap_or_default(),
             ),
             ("Qualified", entry.fully_qualified_name.clone()),
@@ -157,7 +159,7 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
         out.line("")?;
         columns(out, details)?;
     }
-    links::sections(out, details, &whole)?;
+    links::sections(out, details, &whole, names)?;
     let [profile, usage] = ["data-profile", "usage"].map(|id| aspect(entry, id, &whole));
     if profile.is_object() {
         insights::profile(out, &profile)?;
@@ -187,11 +189,31 @@ pub(crate) fn page(out: &mut Out, details: &Details) -> io::Result<()> {
     out.section("Dormant, until their columns or types are back", dormant.collect())
 }
 
+/// For each table or column that is gone, a sentence and the command that moves its curation.
+pub(crate) fn moves(dormant: &[DormantCuration]) -> Vec<String> {
+    let argument = |place: &EntryOrColumn| {
+        shlex::try_quote(&place.to_string()).map(String::from).unwrap_or_default()
+    };
+    let lines = |DormantCuration { from, likely_target }: &DormantCuration| {
+        let (guess, to) = match likely_target {
+            Some(to) => (format!("It is probably {to} now. If so"), argument(to)),
+            None if from.column.is_entry() => ("If it was renamed".into(), "NEW_ENTRY".into()),
+            None => ("If it was renamed".into(), "ENTRY@NEW_COLUMN".into()),
+        };
+        [
+            format!("{from} is gone, and what people attached to it waits. {guess}, run:"),
+            format!("  tributary curation move {} {to}", argument(from)),
+        ]
+    };
+    dormant.iter().flat_map(lines).collect()
+}
+
 pub(crate) fn column_page(
     out: &mut Out,
     details: &Details,
     path: &ColumnPath,
     field: &Field<'_>,
+    names: &Names,
 ) -> io::Result<()> {
     out.line(format!("{}@{path} (column)", details.entry.name.dotted()))?;
     descriptions(out, details, path, &field.description)?;
@@ -205,7 +227,7 @@ pub(crate) fn column_page(
     let annotations = field.annotations.iter().map(|(key, value)| (key.as_str(), value.clone()));
     out.line("")?;
     out.facts(facts.into_iter().chain(annotations).chain(curated(&details.entry, path)))?;
-    links::sections(out, details, path)?;
+    links::sections(out, details, path, names)?;
     let other =
         details.entry.aspects.iter().filter(|(key, _)| key.path == *path && !is_laid_out(key));
     out.section(
@@ -246,8 +268,8 @@ fn descriptions(
         let label = match writer {
             _ if index == 0 => "",
             Writer::Insights => "Generated: ",
-            _ if details.entry.name.group.source().is_none() => "",
-            _ => "The source says: ",
+            Writer::Source if details.entry.name.group.source().is_some() => "The source says: ",
+            _ => "",
         };
         out.indented(&format!("{label}{text}"))?;
     }

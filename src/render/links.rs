@@ -11,19 +11,21 @@ use tributary_model::{
 
 use super::Out;
 use super::insights::origin;
+use super::names::Names;
 use super::text::clipped;
-
-fn end(end: &EntryReference) -> String {
-    end.name.with_column(&ColumnPath::from_dataplex(&end.path))
-}
 
 /// `shop.main.orders@total -> term:sales/revenue`.
 pub(crate) fn ends(first: &EntryReference, second: &EntryReference) -> String {
+    named_ends(first, second, &Names::default())
+}
+
+/// The same, with display names.
+pub(crate) fn named_ends(first: &EntryReference, second: &EntryReference, names: &Names) -> String {
     format!(
         "{} {} {}",
-        end(first),
+        names.end(first),
         if first.end == ReferenceType::Source { "->" } else { "<->" },
-        end(second)
+        names.end(second)
     )
 }
 
@@ -52,7 +54,13 @@ fn is_here(side: &JoinSide, entry: &EntryName, column: &ColumnPath) -> bool {
 }
 
 /// A section for each kind of link on an entry or on one of its columns.
-pub(super) fn sections(out: &mut Out, details: &Details, column: &ColumnPath) -> io::Result<()> {
+pub(super) fn sections(
+    out: &mut Out,
+    details: &Details,
+    column: &ColumnPath,
+    names: &Names,
+) -> io::Result<()> {
+    let spelled = |link| spelled(link, names);
     let here = &details.entry.name;
     let mut sections: BTreeMap<(u8, &str), Vec<String>> = BTreeMap::new();
     for link in details.links.iter().filter(|link| touches(link, here, column)) {
@@ -85,7 +93,8 @@ pub(super) fn sections(out: &mut Out, details: &Details, column: &ColumnPath) ->
             joined = true;
         }
         let own = ColumnPath::from_dataplex(&this.path);
-        let line = if own == *column { end(other) } else { format!("{own}: {}", end(other)) };
+        let line =
+            if own == *column { names.end(other) } else { format!("{own}: {}", names.end(other)) };
         let is_source = this.end == ReferenceType::Source;
         match if link.entry_link_type.is_system() { link.entry_link_type.id() } else { "" } {
             _ if joined => {}
@@ -116,7 +125,7 @@ pub(super) fn sections(out: &mut Out, details: &Details, column: &ColumnPath) ->
     sections.into_iter().try_for_each(|((_, title), lines)| out.section(title, lines))
 }
 
-fn spelled(link: &EntryLink) -> String {
+fn spelled(link: &EntryLink, names: &Names) -> String {
     let aspects = link
         .aspects
         .iter()
@@ -124,7 +133,7 @@ fn spelled(link: &EntryLink) -> String {
     format!(
         "{}: {}{}",
         link.entry_link_type.id(),
-        ends(&link.entry_references[0], &link.entry_references[1]),
+        named_ends(&link.entry_references[0], &link.entry_references[1], names),
         aspects.collect::<String>()
     )
 }

@@ -6,6 +6,7 @@ pub(crate) mod entry;
 pub(crate) mod graph;
 pub(crate) mod insights;
 pub(crate) mod links;
+pub(crate) mod names;
 pub(crate) mod runs;
 pub(crate) mod text;
 

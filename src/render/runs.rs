@@ -57,6 +57,18 @@ pub(crate) fn warnings(run: &RunReport, limit: usize) -> Vec<String> {
     lines
 }
 
+/// The entries that the guard held back, up to `limit` of them, and then how to see the rest.
+pub(crate) fn held_back(run: &RunReport, limit: usize) -> Vec<String> {
+    let source = &run.source;
+    let named = run.held_back.iter().take(limit);
+    let mut lines: Vec<String> = named.map(|entry| format!("{source}.{entry}")).collect();
+    let more = run.entries.held_back.saturating_sub(lines.len() as u64);
+    lines.extend((more > 0).then(|| {
+        format!("{more} more; `tributary sync {source} --dry-run --allow-mass-delete` lists all")
+    }));
+    lines
+}
+
 pub(crate) fn list(out: &mut Out, runs: &[RunReport]) -> io::Result<()> {
     let row = |run: &RunReport| {
         let warnings = run.warnings.len() as u64 + run.more_warnings;
@@ -88,5 +100,6 @@ pub(crate) fn report(out: &mut Out, run: &RunReport) -> io::Result<()> {
         ("Error", run.error.clone().unwrap_or_default()),
     ];
     out.facts(facts)?;
+    out.section("Held back", held_back(run, usize::MAX))?;
     warnings(run, usize::MAX).iter().try_for_each(|line| out.line(format!("warning: {line}")))
 }

@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use crate::daemon::receiver::{Receiver, briefly};
+use crate::daemon::{Daemon, L};
 use crate::project::Project;
 use crate::script::{fields, listing, table_with};
 
@@ -183,4 +185,78 @@ fn a_source_that_left_the_file_is_orphaned_until_it_is_renamed_or_purged() {
     assert_eq!(project.export(), before.replace("@db", "@new"));
     project.run(&["history", "new.a"]).says("the table");
     project.run(&["ls"]).never_says("orphaned");
+}
+
+#[test]
+fn a_renamed_source_is_not_synced_under_its_old_name_and_its_feed_loses_nothing() {
+    let (project, receiver) = (curated(), Receiver::start());
+    let feed = receiver.feed("hook", "sources = ['db']");
+    project.configure(&feed);
+    project.run(&["apply"]).exits(0);
+    project.run(&["source", "rename", "db", "between"]).exits(0);
+    project.run(&["source", "rename", "between", "new"]).exits(0);
+    project.run(&["sync"]).exits(1).says("change [sources.db] to [sources.new]");
+    assert_eq!(project.json(&["search", "type=table"])["totalSize"], 3);
+
+    let source = |name| format!("[sources.{name}]\nconnector = 'sql'\nurl = 'sqlite:db.sqlite'\n");
+    let daemon = Daemon::start(project);
+    daemon.project.describe("new.c", "After the rename");
+    daemon.until(|| briefly(&receiver.taken()).contains(&"UPDATE c".into()));
+    // A file with both names means two sources.
+    daemon.project.write("catalog.toml", source("db") + &source("new") + &feed);
+    daemon.project.run(&["sync"]).exits(0);
+    assert_eq!(daemon.project.json(&["search", "type=table"])["totalSize"], 6);
+}
+
+#[test]
+fn an_aspect_as_deep_as_is_accepted_can_be_read_through_every_door() {
+    let (project, receiver) = (curated(), Receiver::start());
+    project.write(
+        "type.jsonl",
+        json!({"aspectType": {"name": "projects/local/locations/global/aspectTypes/tree", "metadataTemplate":
+            {"name": "tree", "type": "record", "typeId": "node", "recordFields": [
+                {"index": 1, "name": "child", "type": "record", "typeRef": "node"}]}}})
+        .to_string(),
+    );
+    project.run(&["import", "type.jsonl"]).exits(0);
+    project.configure(&receiver.feed("hook", ""));
+    project.run(&["apply"]).exits(0);
+    let nested = |levels: usize| "{\"child\":".repeat(levels - 1) + "{}" + &"}".repeat(levels - 1);
+    project.run(&["aspect", "set", "a", "tree", &nested(129)]).exits(1).says("recursion limit");
+    for levels in [123, 127] {
+        project.run(&["aspect", "set", "a", "tree", &nested(levels)]).exits(0);
+        project.run(&["link", "rm", "related", "a", "b"]);
+        let aspect = format!("tree={}", nested(levels));
+        project.run(&["link", "add", "related", "a", "b", "--aspect", &aspect]).exits(0);
+    }
+    assert!(project.json(&["history", "a"])["changes"].to_string().contains("child"));
+    project.run(&["show", "a", "--json"]).exits(0).says(&nested(127));
+    let copy = Project::empty();
+    copy.write("catalog.toml", "");
+    copy.write("export.jsonl", project.export());
+    copy.run(&["import", "export.jsonl"]).exits(0);
+    assert_eq!(copy.export(), project.export());
+    project.describe("c", "The last change");
+    let daemon = Daemon::start(project);
+    let entry = format!("{L}/entryGroups/@db/entries/databases/main/tables/a");
+    daemon.anyone().ask(&format!("{entry}?view=ALL")).is(200).says(&nested(127));
+    daemon.anyone().ask(&format!("/{entry}")).is(200);
+    daemon.until(|| briefly(&receiver.taken()).contains(&"UPDATE c".into()));
+}
+
+#[test]
+fn a_damaged_change_stops_no_reader_of_the_log() {
+    let (mut project, receiver) = (curated(), Receiver::start());
+    project.may_be_damaged = true;
+    project.configure(&receiver.feed("hook", ""));
+    project.run(&["apply"]).exits(0);
+    project.describe("b", "Damaged");
+    project.tamper("UPDATE changes SET detail = '{' WHERE detail LIKE '%Damaged%'");
+    project.describe("c", "Sound");
+    project.run(&["changes"]).exits(0).says("is damaged, and was passed over").says("tables/c");
+    project.run(&["history", "db"]).exits(0).says("Sound");
+    project.run(&["verify"]).exits(1).says("the store is damaged");
+    let daemon = Daemon::start(project);
+    daemon.until(|| briefly(&receiver.taken()) == ["UPDATE c"]);
+    assert!(daemon.log().contains("a damaged change was passed over"));
 }

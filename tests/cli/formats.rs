@@ -6,10 +6,16 @@ use crate::daemon::receiver::{Receiver, briefly};
 use crate::daemon::{Daemon, L, table};
 use crate::project::{Project, STORE};
 
-#[test]
-fn a_store_of_format_1_opens_whole() {
-    let kept = |name: &str| std::fs::read(Path::new("tests/fixtures/store-1").join(name)).unwrap();
-    let text = |name: &str| String::from_utf8(kept(name)).unwrap();
+fn kept(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new("tests/fixtures/store-1").join(name)).unwrap()
+}
+
+fn text(name: &str) -> String {
+    String::from_utf8(kept(name)).unwrap()
+}
+
+/// A project with a store of format 1 that nothing has opened yet, and the receiver of its feed.
+fn format_1() -> (Project, Receiver) {
     let (mut project, receiver) = (Project::empty(), Receiver::start());
     project.env.push(("HOOK", receiver.server.url.clone()));
     project.write("catalog.toml", kept("catalog.toml"));
@@ -20,7 +26,43 @@ fn a_store_of_format_1_opens_whole() {
         std::fs::create_dir(project.path(".tributary")).unwrap();
         project.write(STORE, kept("catalog.db"));
     }
+    (project, receiver)
+}
 
+#[test]
+fn a_store_that_format_1_left_unreadable_or_unsound_recovers() {
+    let (project, _receiver) = format_1();
+    let deep = "{\"child\":".repeat(122) + "{}" + &"}".repeat(122);
+    let diff = format!(
+        r#","diff":{{"aspects":[{{"key":"local.global.tree","change":"CREATE","fields":[{{"field":"child","from":null,"to":{deep}}}]}}]}}}}"#
+    );
+    project.tamper(&format!(
+        "INSERT INTO published SELECT entry_group, 9999, revision FROM published LIMIT 1;
+         UPDATE changes SET detail = substr(detail, 1, length(detail) - 1) || '{diff}'
+         WHERE detail LIKE '{{\"change\":\"CREATE\",\"resource\":\"entry\"%tables/orders\"%' AND detail NOT LIKE '%\"diff\"%'"
+    ));
+    project.run(&["verify"]).exits(0);
+    project.run(&["changes"]).exits(0).never_says("damaged");
+    project.run(&["history", "orders", "-n", "1000"]).exits(0).says("tree child");
+}
+
+#[test]
+fn a_description_that_a_person_wrote_in_format_1_outlasts_the_next_run() {
+    let (project, _receiver) = format_1();
+    // Format 1 kept it in the layer of insights. Only a column's text, so the index is not affected.
+    project.tamper(
+        r#"UPDATE layers SET data = '{"fields":[{"description":"Mine","name":"id"}]}'
+           WHERE aspect_type LIKE '%.descriptions' AND entry IN (SELECT key FROM entries WHERE leaf = 'reviews')"#,
+    );
+    project.sync(0);
+    assert_eq!(project.description("reviews@id").unwrap(), "Mine");
+    let generated = project.json(&["show", "products@id"]);
+    assert_eq!(generated["descriptions"][0]["writer"], "insights");
+}
+
+#[test]
+fn a_store_of_format_1_opens_whole() {
+    let (project, receiver) = format_1();
     project.run(&["verify"]).exits(0);
     assert!(project.export() == text("export.jsonl"));
     assert!(project.run(&["changes"]).out == text("changes.jsonl"));

@@ -1,15 +1,18 @@
 //! End to end, through the built binary. The `servers` tests run under `cargo xtask test-servers`.
 
 mod browsing;
+mod columns;
 mod configuration;
 mod connectors;
 mod corpus;
+mod credentials;
 mod curation;
 mod daemon;
 mod database;
 mod fake;
 mod formats;
 mod glossaries;
+mod guard;
 mod history;
 mod hive;
 mod iceberg;
@@ -24,6 +27,7 @@ mod random_writes;
 mod reconciliation;
 mod sandbox;
 mod script;
+mod searching;
 mod servers;
 mod sheets;
 mod sqlite;

@@ -167,3 +167,77 @@ fn through_a_daemon_a_push_takes_the_right_to_push_to_that_source() {
         .is(400)
         .says("no connector");
 }
+
+#[test]
+fn a_line_with_a_mask_changes_only_what_the_mask_names() {
+    let project = project("");
+    let mut whole = table("a");
+    whole["entry"]["entrySource"] = json!({"description": "Old", "labels": {"tier": "gold"}});
+    whole["entry"]["aspects"]["storage"] = json!({"data": {"format": "parquet"}});
+    push(&project, &format!("{}{whole}", lines("")), &[]).exits(0);
+    let name = "databases/lake/tables/a";
+    let patches = [
+        json!({"entry": {"name": name, "entrySource": {"description": "New", "system": "Not named"}}, "updateMask": "entry_source.description"}),
+        json!({"entry": {"name": name, "aspects": {"statistics": {"data": {"rowCount": 7}}}}, "updateMask": "aspects"}),
+    ];
+    push(&project, &format!("{}\n{}", patches[0], patches[1]), &[]).exits(0).says("1 updated");
+    let source = project.json(&["show", "a"])["entrySource"].take();
+    assert_eq!(
+        (&source["description"], &source["labels"]["tier"]),
+        (&json!("New"), &json!("gold"))
+    );
+    assert!(source["system"].is_null());
+    assert_eq!(project.aspect("a", "statistics")["rowCount"], 7);
+    assert_eq!(
+        (project.columns("a").len(), project.aspect("a", "storage")["format"].take()),
+        (1, json!("parquet"))
+    );
+
+    let deletion =
+        json!({"entry": {"name": name}, "updateMask": ["aspects"], "aspectKeys": ["storage"]});
+    push(&project, &deletion.to_string(), &[]).exits(0);
+    assert!(project.aspect("a", "storage").is_null() && project.columns("a").len() == 1);
+    let unknown = json!({"entry": {"name": "databases/lake/tables/b"}, "updateMask": "aspects"});
+    push(&project, &unknown.to_string(), &[]).exits(3).says("no such entry to update");
+    push(&project, &json!({"entry": {"name": name}, "updateMask": "colour"}).to_string(), &[])
+        .exits(1)
+        .says("updateMask: unknown path `colour`");
+
+    // Dataplex's connectors write this mask in their full files.
+    let mut full = table("a");
+    full["entry"]["entrySource"] = json!({"description": "Newest"});
+    full["updateMask"] = "aspects".into();
+    push(&project, &format!("{}{full}", lines("")), &["--mode", "full"]).exits(0);
+    assert_eq!(project.description("a").unwrap(), "Newest");
+}
+
+#[test]
+fn an_array_or_indented_objects_are_read_as_lines_are() {
+    let expected = project("");
+    push(&expected, &lines("a b"), &[]).exits(0);
+    let exported = expected.export();
+    let forms = |lines: &str| {
+        let items: Vec<Value> = lines.lines().map(|line| line.parse().unwrap()).collect();
+        let indented: String = items.iter().map(|item| format!("{item:#}\n")).collect();
+        [
+            json!(items).to_string(),
+            format!("\u{feff}\n{:#}\n", json!(items)).replace('\n', "\r\n"),
+            indented,
+        ]
+    };
+    for (pushed, imported) in forms(&lines("a b")).into_iter().zip(forms(&exported)) {
+        let [first, second] = [project(""), project("")];
+        push(&first, &pushed, &[]).exits(0);
+        second.write("export.json", imported);
+        second.run(&["import", "export.json"]).exits(0);
+        assert!(first.export() == exported && second.export() == exported);
+    }
+    let project = project("");
+    let bad = format!("[\n{},\n{{\n\"entri\": 1\n}}\n]", table("a"));
+    push(&project, &bad, &[]).exits(1).says("push.jsonl:3: ").says("`entri`");
+    push(&project, &format!("[\n{},", table("a")), &[])
+        .exits(1)
+        .says("not valid JSON")
+        .says("line 2");
+    assert!(project.tables().is_empty());
+}

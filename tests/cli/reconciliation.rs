@@ -141,10 +141,10 @@ fn the_guard_holds_back_a_mass_deletion_until_it_is_allowed() {
     assert_eq!(project.tables().len(), 10);
     assert_eq!(project.sync_with(&["--allow-mass-delete"], 0), "removed 6, unchanged 5");
 
-    project.script(listing(tables(1)), "");
-    assert_eq!(project.sync(0), "removed 3, unchanged 2");
+    project.script(listing(tables(2)), "");
+    assert_eq!(project.sync(0), "removed 2, unchanged 3");
     project.script(listing([]), "");
-    assert_eq!(project.sync(3), "heldBack 1, unchanged 1");
+    assert_eq!(project.sync(3), "heldBack 2, unchanged 1");
 }
 
 #[test]

@@ -73,3 +73,22 @@ fn a_name_is_the_same_however_its_accents_are_encoded() {
     let project = imported("name,category\nTea,Caf\u{e9}\nCake,Cafe\u{301}\n".as_bytes(), &[]);
     assert_eq!(project.search("type=category"), ["Caf\u{e9}"]);
 }
+
+#[test]
+fn one_name_in_several_categories_is_several_terms_and_stays_so() {
+    let sheet = "name,category,description\nRate,Savings,Paid\nRate,Loans,Charged\nRate,,Any
+                 Fee,Savings > General,Of savings\nFee,Loans > General,Of loans\n";
+    let project = imported(sheet.as_bytes(), &[]);
+    assert_eq!(project.search("type=term displayname=rate").len(), 3);
+    assert_eq!(project.search("type=category displayname=general").len(), 2);
+    assert_eq!(project.search("type=term parent=loans charged"), ["Rate"]);
+    let import = |sheet: &str| {
+        project.write("terms.csv", sheet);
+        project.run(&["glossary", "import", "sales", "terms.csv"])
+    };
+    import(sheet).exits(0).says("Nothing to change");
+    import(&project.run(&["glossary", "export", "sales"]).out).exits(0).says("Nothing to change");
+    import("name,category,description\nRate,Loans,Owed\n").exits(0).says("Made 1 change");
+    assert_eq!(project.search("type=term parent=loans owed"), ["Rate"]);
+    import("name,category\nRate,Loans\nrate,loans\n").exits(1).says("is already at terms.csv:2");
+}

@@ -226,3 +226,59 @@ fn a_mistyped_target_is_no_file_and_its_password_is_not_shown() {
         .never_says("tributary-backup");
     project.run(&["migrate", "--to", "b.db"]).exits(0).says("/b.db");
 }
+
+#[test]
+fn the_store_that_a_catalog_left_takes_no_writes_until_that_is_undone() {
+    let project = Project::shop();
+    project.run(&["migrate", "--undo"]).exits(1).says("was not moved");
+    project.run(&["migrate", "--to", "new.db"]).exits(0);
+    let edit = ["aspect", "set", "orders", "overview", r#"{"content": "Late"}"#];
+    for write in [&edit[..], &["sync"], &["serve"], &["purge", "shop", "--all"]] {
+        project.run(write).exits(1).says("new.db").says("tributary migrate --undo");
+    }
+    project.run(&["show", "orders"]).exits(0);
+    let mut moved = project.peer();
+    moved.env = vec![("TRIBUTARY_STORE", project.path("new.db").display().to_string())];
+    moved.run(&edit).exits(0);
+    project.run(&["migrate", "--undo"]).exits(0).says("takes writes again");
+    project.run(&edit).exits(0);
+}
+
+#[test]
+fn only_its_owner_can_read_a_new_store_or_a_backup() {
+    use std::os::unix::fs::PermissionsExt;
+    let daemon = crate::daemon::Daemon::start(Project::embedded().with_shop());
+    let project = &daemon.project;
+    project.describe("orders", "So that there is a log");
+    project.run(&["backup", "copy.db"]).exits(0);
+    for file in [STORE, &format!("{STORE}-wal"), &format!("{STORE}-shm"), "copy.db"] {
+        assert_eq!(project.path(file).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn a_purge_while_insights_are_published_leaves_a_sound_store() {
+    let project = Project::sqlite(
+        "CREATE TABLE customers (id INTEGER PRIMARY KEY); CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INT REFERENCES customers)",
+    );
+    project.sync(0);
+    let (asked, is_asked) = std::sync::mpsc::channel();
+    let purged = std::sync::Arc::new(std::sync::OnceLock::new());
+    let is_purged = purged.clone();
+    let model = crate::fake::http::Server::start(move |_| {
+        asked.send(()).unwrap_or_default();
+        is_purged.wait();
+        crate::fake::http::reply(400, "{}")
+    });
+    project.configure(&format!("[insights.model]\nurl = '{}'\nmodel = 'any'", model.url));
+    std::thread::scope(|scope| {
+        let run = scope.spawn(|| project.run(&["insights", "db", "--publish"]));
+        is_asked.recv().unwrap();
+        // The foreign key keeps the bare name in the store, as a purge that is under way does.
+        project.run(&["purge", "customers", "--all"]).exits(0);
+        purged.set(()).unwrap();
+        run.join().unwrap();
+    });
+    project.run(&["purge", "db", "--all"]).exits(0);
+    project.run(&["verify"]).exits(0);
+}

@@ -14,6 +14,7 @@ use crate::location::{Location, Place, Server};
 use crate::lock::{Files, Lock, Locks, hold};
 use crate::pool::{Pool, Snapshot};
 use crate::store::Store;
+use crate::transfer::refuse_if_moved;
 use crate::writer::{Pending, Priority, Writer};
 
 /// A catalog. Clones share one writer.
@@ -41,9 +42,11 @@ struct Shared {
 }
 
 impl Catalog {
-    /// Opens a store, making or migrating it if need be.
+    /// Opens a store to write to, making or upgrading it if need be.
     pub fn open(location: &Location) -> Result<Self> {
-        Ok(Self::new(location.clone(), Store::prepare(location)?, None))
+        let store = Store::prepare(location)?;
+        refuse_if_moved(&store)?;
+        Ok(Self::new(location.clone(), store, None))
     }
 
     /// Opens a store. If there is none, the catalog is empty and no store is made.
@@ -186,6 +189,16 @@ impl Catalog {
     }
 
     pub(crate) fn write<T: Send + 'static>(
+        &self,
+        priority: Priority,
+        work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
+    ) -> Result<Pending<T>> {
+        self.write_even_if_moved(priority, |store, types| {
+            refuse_if_moved(store).and_then(|()| work(store, types))
+        })
+    }
+
+    pub(crate) fn write_even_if_moved<T: Send + 'static>(
         &self,
         priority: Priority,
         work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,

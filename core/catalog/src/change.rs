@@ -1,6 +1,6 @@
 //! The change log's events.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use tributary_model::{ChangeKind, Diff, EntryReference, TypeName};
 
@@ -153,6 +153,14 @@ impl Author {
     pub(crate) fn is_insights(&self) -> bool {
         self.actor.starts_with("insights:")
     }
+}
+
+/// A stored time of something that has happened. `None` if it lies in the future, by more than
+/// machines' clocks usually differ: it was then written under a wrong clock, and is unknown.
+pub fn unless_future(time: Timestamp) -> Option<Timestamp> {
+    const SKEW: SignedDuration = SignedDuration::from_secs(60);
+    let now = now();
+    (time.duration_since(now) <= SKEW).then(|| time.min(now))
 }
 
 /// The time, to the precision that stores keep.

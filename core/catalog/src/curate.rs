@@ -140,7 +140,8 @@ impl Catalog {
                 &author,
                 &group,
                 &GroupName::of_source(group.name.home().clone(), &new),
-            )
+            )?;
+            store.add_former_name(group.key, &old)
         };
         self.write(Priority::Person, rename)?.wait()
     }

@@ -8,7 +8,7 @@ use tributary_model::{
     InferenceSource, Invalid, JoinClaims, Layer, TypeName, Types,
 };
 
-use crate::change::Author;
+use crate::change::{Author, unless_future};
 use crate::draft::{Draft, Outcome};
 use crate::error::Result;
 use crate::store::Store;
@@ -139,7 +139,7 @@ impl Reader {
 
     /// When insights were last published for a whole group, from fresh evidence.
     pub fn last_scan(&self, group: &GroupName) -> Result<Option<Timestamp>> {
-        self.store.last_scan(self.group_named(group)?.key)
+        Ok(self.store.last_scan(self.group_named(group)?.key)?.and_then(unless_future))
     }
 
     /// All that insights read of an entry.
@@ -214,7 +214,9 @@ impl Catalog {
                 &others.iter().map(|entry| &entry.id).chain(ends).collect::<Vec<_>>(),
             )?;
             for entry in entries {
-                let Some(key) = draft.refer_by_id(store, group, &entry.id)? else { continue };
+                let Some(key) = draft.refer_unless_purged(store, group, &entry.id)? else {
+                    continue;
+                };
                 let is_live = draft.head(key).is_some_and(|head| head.is_live());
                 revisions.extend(entry.revision.map(|revision| (key, revision)));
                 let kept = entry.evidence.into_iter().filter(|_| is_live);

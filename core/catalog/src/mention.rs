@@ -1,5 +1,7 @@
 //! What it takes to speak of an entry from elsewhere: its name for people, and its columns.
 
+use std::collections::BTreeMap;
+
 use tributary_model::{Columns, EntryName};
 
 use crate::Reader;
@@ -19,6 +21,19 @@ impl Reader {
     pub fn mention(&self, name: &EntryName) -> Result<Mention> {
         let head = self.head_named(name)?;
         Ok(Mention { display_name: head.distinct_display_name(), columns: head.columns })
+    }
+
+    /// The display names of some entries, where they say more than the entries' ids.
+    pub fn display_names<'a>(
+        &self,
+        entries: impl IntoIterator<Item = &'a EntryName>,
+    ) -> Result<BTreeMap<EntryName, String>> {
+        let mut names = BTreeMap::new();
+        for name in entries.into_iter().filter(|name| self.rights.sees(name)) {
+            let called = self.stored_head(name)?.and_then(|head| head.distinct_display_name());
+            names.extend(called.map(|called| (name.clone(), called)));
+        }
+        Ok(names)
     }
 }
 

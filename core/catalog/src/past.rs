@@ -89,6 +89,12 @@ impl Reader {
             .find(|name| name.source().as_ref() == Some(source))
     }
 
+    /// The name that a source was renamed to, unless another source has taken its old name since.
+    pub fn renamed_source(&self, old: &SourceName) -> Result<Option<SourceName>> {
+        let mut renames = self.store.former_names()?.into_iter();
+        Ok(renames.find(|(former, _)| former == old).map(|(_, now)| now))
+    }
+
     /// The latest runs of one source or of all, newest first. With `before`, those before that one.
     pub fn runs(
         &self,

@@ -242,7 +242,7 @@ impl Reader {
             rejected.extend(self.rejections(&key, &link)?);
             let (list, aspects) = match &link.visible {
                 Some(aspects) => (&mut links, aspects),
-                None if link.is_affirmed() => (&mut dormant_links, &LinkAspects::new()),
+                None if link.is_affirmed(&key) => (&mut dormant_links, &LinkAspects::new()),
                 None => continue,
             };
             let (create_time, update_time) = (Some(link.create_time), Some(link.update_time));
@@ -366,9 +366,7 @@ impl Reader {
 
     pub(crate) fn summary(&self, head: &Head) -> Result<Summary> {
         let mut layers = self.store.layers_of_type(head.key, &"overview".into())?;
-        if head.source.description.is_empty() {
-            layers.extend(self.store.layers_of_type(head.key, &"descriptions".into())?);
-        }
+        layers.extend(self.store.layers_of_type(head.key, &"descriptions".into())?);
         let descriptions = Descriptions::new(layers.iter().map(|stored| &stored.layer))
             .of(&ColumnPath::default(), &head.source.description);
         Ok(Summary {

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use tributary_model::{
-    AspectData, AspectKey, AspectSource, Claim, ColumnPath, Columns, EntryId, EntryName,
-    EntrySource, Fingerprint, GroupName, Layer, LinkAspects, LinkName, Owner, TypeName, Types,
-    Writer,
+    AspectData, AspectKey, AspectSource, Claim, ColumnPath, ColumnRename, Columns, EntryId,
+    EntryName, EntrySource, Fingerprint, GroupName, Layer, LinkAspects, LinkName, Owner, Schema,
+    TypeName, Types, Writer,
 };
 use xxhash_rust::xxh3::xxh3_128;
+
+use crate::trail::Trail;
 
 /// The internal id of an entry. It belongs to one name for good, and is never used again.
 #[derive(
@@ -96,14 +98,13 @@ impl Head {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct StoredLayer {
     pub(crate) layer: Layer,
-    /// The entries that renames carried it from, oldest first. It goes back to one that returns.
-    pub(crate) trail: Vec<Key>,
+    pub(crate) trail: Trail,
     pub(crate) aspect_source: Option<Box<AspectSource>>,
 }
 
 impl StoredLayer {
     pub(crate) fn new(key: AspectKey, writer: Writer, data: AspectData) -> Self {
-        Self { layer: Layer { key, writer, data }, trail: Vec::new(), aspect_source: None }
+        Self { layer: Layer { key, writer, data }, trail: Trail::default(), aspect_source: None }
     }
 
     pub(crate) fn is_personal(&self) -> bool {
@@ -127,6 +128,24 @@ pub(crate) struct Record {
 impl Record {
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Layer> + Clone {
         self.layers.iter().map(|stored| &stored.layer)
+    }
+
+    /// The data of its `schema` aspect.
+    pub(crate) fn schema(&self) -> Option<&AspectData> {
+        self.layers().find(|layer| layer.key.is_schema()).map(|layer| &layer.data)
+    }
+
+    /// The columns that have other paths here than in an earlier state of this entry, or of the one
+    /// that it was renamed from. A table that was made anew has new columns, whatever their ids.
+    pub(crate) fn columns_renamed_since(&self, earlier: &Self) -> Vec<ColumnRename> {
+        let (Some(before), Some(now)) = (earlier.schema(), self.schema()) else {
+            return Vec::new();
+        };
+        if before == now || earlier.head.stable_id != self.head.stable_id {
+            return Vec::new();
+        }
+        let [before, now] = [before, now].map(|data| data.read::<Schema<'_>>().unwrap_or_default());
+        now.renames_since(&before)
     }
 
     /// The visible aspects that the log and the index cover.
@@ -190,8 +209,8 @@ pub(crate) struct Link {
     pub(crate) visible: Option<LinkAspects>,
     /// The group and the id that a person gave it.
     pub(crate) name: Option<(GroupKey, String)>,
-    /// For each end, the entries that renames carried people's claims from, oldest first.
-    pub(crate) trails: [Vec<Key>; 2],
+    /// For each end, the trail of people's claims.
+    pub(crate) trails: [Trail; 2],
     /// Why a source's link, or one of its joins, is hidden though both ends are live.
     pub(crate) problem: Option<String>,
     pub(crate) create_time: Timestamp,
@@ -216,8 +235,8 @@ impl Link {
     }
 
     /// Whether a person says that it exists, and has not only rejected joins of it.
-    pub(crate) fn is_affirmed(&self) -> bool {
-        self.claims.iter().any(|claim| claim.writer == Writer::Person && claim.affirms())
+    pub(crate) fn is_affirmed(&self, key: &LinkKey) -> bool {
+        Claim::is_affirmed_among(&self.claims, key.ends[0] == key.ends[1])
     }
 
     /// Takes people's part of it away.
@@ -238,7 +257,7 @@ impl Link {
 pub(crate) struct Personal {
     pub(crate) claims: Vec<Claim>,
     pub(crate) name: Option<(GroupKey, String)>,
-    pub(crate) trails: [Vec<Key>; 2],
+    pub(crate) trails: [Trail; 2],
 }
 
 impl Personal {

@@ -6,6 +6,8 @@ use tributary_model::{EntryId, SourceName, Time};
 
 /// A report lists this many warnings, and counts the rest.
 const WARNINGS_KEPT: usize = 100;
+/// It names this many of the entries that were held back.
+const HELD_BACK_NAMED: usize = 100;
 const MESSAGE_CHARACTERS: usize = 2000;
 
 /// What one sync of one source did.
@@ -33,6 +35,9 @@ pub struct RunReport {
     pub links: LinkCounts,
     /// Why it failed, or why it held back its removals.
     pub error: Option<String>,
+    /// The dotted names of the first entries that the guard kept, though they are gone from the source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held_back: Vec<String>,
     /// Its first warnings.
     pub warnings: Vec<Warning>,
     /// How many more there were.
@@ -125,6 +130,13 @@ impl RunReport {
         } else {
             self.more_warnings += 1;
         }
+    }
+
+    /// Counts and names an entry that is held back. Entries must come in falling order of their ids.
+    pub fn hold_back(&mut self, entry: &EntryId) {
+        self.entries.held_back += 1;
+        self.held_back.insert(0, shortened(&entry.dotted()));
+        self.held_back.truncate(HELD_BACK_NAMED);
     }
 
     /// Marks the run as failed.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tributary_model::{
-    ChangeKind, CheckedEntry, Definition, EntryId, Fingerprint, GroupName, Invalid, TypeKind,
-    TypeName, Types,
+    ChangeKind, CheckedEntry, Definition, EntryId, Finding, Fingerprint, GroupName, Invalid, Layer,
+    ReportedAspect, ReportedEntry, TypeKind, TypeName, Types, Writer,
 };
 
 use crate::Catalog;
@@ -14,7 +14,7 @@ use crate::define::{Defined, Definer, Origin};
 use crate::draft::{Applied, Draft, Earlier, Outcome};
 use crate::error::{Error, Result};
 use crate::lock::Lock;
-use crate::record::{GroupKey, Head, Key};
+use crate::record::{GroupKey, Head, Key, Record, State};
 use crate::run::{RunReport, RunStatus};
 use crate::store::{Group, Store};
 use crate::writer::{Pending, Priority};
@@ -97,6 +97,7 @@ impl Catalog {
             entries: Default::default(),
             links: Default::default(),
             error: None,
+            held_back: Vec::new(),
             warnings: Vec::new(),
             more_warnings: 0,
         };
@@ -198,6 +199,28 @@ impl SourceSync {
     /// The digest of what was last reported of each of these entries that is live.
     pub fn fingerprints(&self, ids: &[&EntryId]) -> Result<HashMap<EntryId, Fingerprint>> {
         self.store.fingerprints(self.group, ids).map(HashMap::from_iter)
+    }
+
+    /// What the source last said of an entry, live or removed, as a report that leaves its links as they are.
+    pub fn last_report(&self, id: &EntryId) -> Result<Option<ReportedEntry>> {
+        let head = self.store.head_by_id(self.group, id)?;
+        let Some(head) = head.filter(|head| head.state != State::Awaited) else { return Ok(None) };
+        let Record { head, layers } = self.store.record(head)?;
+        let own = layers.into_iter().filter(|stored| stored.layer.writer == Writer::Source);
+        let aspect = |Layer { key, data, .. }| ReportedAspect {
+            aspect_type: key.aspect_type.to_string(),
+            path: key.path,
+            data: Finding::Present(data.as_str().into()),
+        };
+        Ok(Some(ReportedEntry {
+            id: head.id,
+            entry_type: head.entry_type.to_string(),
+            stable_id: head.stable_id,
+            fully_qualified_name: head.fully_qualified_name,
+            source: head.source,
+            aspects: own.map(|stored| aspect(stored.layer)).collect(),
+            links: Finding::Unchanged,
+        }))
     }
 
     /// Whether an entry is live, and the last run did not leave it out.
@@ -306,6 +329,33 @@ impl SourceSync {
     /// Records that this run applied its removals, and left this many tables.
     pub fn settle(&self, tables: u64) -> Result<()> {
         self.fenced(move |store, _, group| store.settle_tables(group, tables))?.wait()
+    }
+
+    /// How many of these entries were created since a run last applied its removals.
+    pub fn count_unsettled(&self, ids: &[EntryId]) -> Result<u64> {
+        self.store.count_unsettled(self.group, ids)
+    }
+
+    /// The latest run that held removals back, if they are still held back.
+    pub fn last_holding_run(&self) -> Result<Option<i64>> {
+        self.store.last_holding_run(self.group)
+    }
+
+    /// Those of some entries whose removal has been held back ever since a run.
+    pub fn held_since(&self, run: i64, ids: &[EntryId]) -> Result<Vec<EntryId>> {
+        self.store.held_since(self.group, run, ids)
+    }
+
+    /// Records that this run holds back the removal of these entries.
+    pub fn hold_back(&self, ids: Vec<EntryId>) -> Result<()> {
+        let run = self.run;
+        self.fenced(move |store, _, group| store.hold_back(group, run, &ids))?.wait()
+    }
+
+    /// Forgets the removals that earlier runs held back, and this one did not.
+    pub fn release_earlier_holds(&self) -> Result<()> {
+        let run = self.run;
+        self.fenced(move |store, _, group| store.release_others(group, run))?.wait()
     }
 
     /// Empties the list of entries that the source's settings leave out.

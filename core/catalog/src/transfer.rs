@@ -6,6 +6,17 @@ use crate::Catalog;
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::store::Store;
+use crate::writer::Priority;
+
+/// A write to the store that a catalog has left would be missing from the one that it went to.
+pub(crate) fn refuse_if_moved(store: &Store) -> Result<()> {
+    let Some(location) = store.moved_to()? else { return Ok(()) };
+    Err(Error::Conflict(format!(
+        "this store takes no writes, because `migrate` moved its catalog to {location}. Set `store` \
+         under [catalog] to that. To go back to this store instead, without what was written there \
+         since, run `tributary migrate --undo`"
+    )))
+}
 
 /// Fills an empty store in one transaction, so a copy that is cut off leaves it empty.
 fn fill(from: &Store, to: &Location) -> Result<()> {
@@ -60,7 +71,8 @@ impl Catalog {
             .map_err(failed)
     }
 
-    /// Copies all of it into an empty store, while nothing else may write. The old store is left as it is.
+    /// Copies all of it into an empty store, while nothing else may write. The old store can then
+    /// only be read.
     pub fn migrate(&self, to: &Location) -> Result<()> {
         if self.location() == to {
             return Err(Error::Conflict(format!("the catalog is already in {to}")));
@@ -72,6 +84,22 @@ impl Catalog {
         let _held =
             sources.iter().map(|source| locks.source(source)).collect::<Result<Vec<_>>>()?;
         let to = to.clone();
-        self.transact(false, move |store, _| fill(store, &to))
+        let copy_and_close = move |store: &Store, _: &_| {
+            fill(store, &to)?;
+            let absolute = to.path().and_then(|path| std::path::absolute(path).ok());
+            store.set_moved_to(Some(absolute.map_or(to, Location::file).to_string()))
+        };
+        self.write_even_if_moved(Priority::Person, copy_and_close)?.wait()
+    }
+
+    /// Lets a store take writes again after [`Self::migrate`]. Gives where the catalog had gone.
+    pub fn undo_migration(&self) -> Result<String> {
+        let reopen = |store: &Store, _: &_| {
+            let location = store.moved_to()?;
+            store.set_moved_to(None)?;
+            location
+                .ok_or_else(|| Error::Conflict("the catalog was not moved from this store".into()))
+        };
+        self.write_even_if_moved(Priority::Person, reopen)?.wait()
     }
 }

@@ -84,6 +84,13 @@ impl Reader {
         };
         self.store.each_change_after(0, |logged| {
             found.changes += 1;
+            let logged = match logged {
+                Ok(logged) => logged,
+                Err(unreadable) => {
+                    found.note(format!("change {}: {}", unreadable.sequence, unreadable.why));
+                    return Ok(true);
+                }
+            };
             match (logged.change.detail.resource, logged.change.detail.change, logged.entries[0]) {
                 (Resource::Entry, change, Some(key)) if key.index() < keys => {
                     log.mentioned.insert(key.index());

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use tributary_catalog::{Error, Listed, Outcome, Successor};
-use tributary_model::limits::is_mass_deletion;
 use tributary_model::{EntryId, ReportedEntry};
 
 use crate::Run;
 use crate::fate::{Evidence, Fate};
+use crate::guard::Tables;
 use crate::ledger::Flag;
 
 const BATCH_BYTES: usize = 2 << 20;
@@ -43,14 +43,8 @@ impl Run {
         self.sync.clear_out_of_scope()?;
         self.each_page(Fate::OutOfScope, |run, page| run.sync.add_out_of_scope(ids(page)))?;
 
-        // What a held-back run created must not make the same removals look small the next time.
-        let in_scope = tables_before.saturating_sub(left_out.tables);
-        let basis = self.sync.settled_tables()?.map_or(in_scope, |settled| settled.min(in_scope));
-        if is_mass_deletion(gone.tables, basis) && !self.plan.allow_mass_delete {
-            self.hold_back(&gone, basis);
-        } else {
-            self.each_page(Fate::Gone, Self::remove)?;
-            self.sync.settle(tables.saturating_sub(gone.tables))?;
+        let earlier = tables_before.saturating_sub(left_out.tables);
+        if self.remove_gone(&Tables { live: tables, earlier, gone: gone.tables })? {
             self.commit_state()?;
         }
         for glob in self.idle_globs.includes() {
@@ -145,10 +139,11 @@ impl Run {
         }
     }
 
-    fn each_page(
+    /// Visits the entries that have a fate, children before their parents.
+    pub(crate) fn each_page(
         &mut self,
         fate: Fate,
-        visit: impl Fn(&mut Self, Vec<Listed>) -> Result<(), Error>,
+        mut visit: impl FnMut(&mut Self, Vec<Listed>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut before = None;
         loop {
@@ -205,10 +200,7 @@ impl Run {
 
     fn apply_renames(&mut self, renames: Vec<(EntryId, Successor)>) -> Result<(), Error> {
         let applied = self.sync.rename(renames)?.wait()?;
-        self.report.links += applied.links;
-        for old in &applied.stranded {
-            self.report.warn(Some(old), "it was renamed, but what people wrote on it stays under this name, as the new one has its own; see it with `show --removed`");
-        }
+        self.note_effects(&applied);
         for outcome in applied.outcomes {
             match outcome {
                 Outcome::Refused(id, why) => self.refuse(&id, &why)?,
@@ -216,29 +208,6 @@ impl Run {
             }
         }
         Ok(())
-    }
-
-    fn remove(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
-        let applied = self.sync.remove(ids(gone))?.wait()?;
-        self.report.links += applied.links;
-        self.report.entries.removed += applied.outcomes.len() as u64;
-        Ok(())
-    }
-
-    fn hold_back(&mut self, gone: &Tally, of_tables: u64) {
-        self.partial = true;
-        self.report.entries.held_back = gone.entries;
-        let remedy = if self.is_pushed {
-            "push again with --allow-mass-delete, or in Flight with `allowMassDelete`".into()
-        } else {
-            format!("run `tributary sync {} --allow-mass-delete`", self.report.source)
-        };
-        self.report.error = Some(format!(
-            "this run would remove {} of the source's {} tables, so it removed nothing. If they are really \
-             gone, {remedy}",
-            gone.tables,
-            of_tables.max(gone.tables),
-        ));
     }
 
     /// A scope with trouble in it loses its state, so that the next run reads all of it.
@@ -272,6 +241,6 @@ struct Tally {
     tables: u64,
 }
 
-fn ids(entries: Vec<Listed>) -> Vec<EntryId> {
+pub(crate) fn ids(entries: Vec<Listed>) -> Vec<EntryId> {
     entries.into_iter().map(|entry| entry.id).collect()
 }

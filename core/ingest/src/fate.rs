@@ -1,4 +1,4 @@
-//! The pure rules of reconciliation: what becomes of a stored entry, and when removals are too many.
+//! The pure rules of reconciliation: what becomes of a stored entry.
 
 use tributary_model::{Status, Verdict};
 
@@ -94,11 +94,13 @@ mod tests {
     }
 
     #[test]
-    fn the_guard_stops_over_half_of_ten_or_all() {
+    fn the_guard_stops_over_half() {
         for (removals, tables, stopped) in [
             (0, 0, false),
             (1, 1, true),
-            (8, 9, false),
+            (1, 2, false),
+            (2, 3, true),
+            (7, 8, true),
             (9, 9, true),
             (5, 10, false),
             (6, 10, true),

@@ -35,6 +35,8 @@ pub(crate) enum Flag {
     KeptOutOfScope,
     /// Something that the login may not read, of which the report already warns.
     Warned,
+    /// An entry that is gone, and that the guard keeps.
+    HeldBack,
 }
 
 /// Why a report waits.

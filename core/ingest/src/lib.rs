@@ -5,6 +5,7 @@
 
 mod ending;
 mod fate;
+mod guard;
 mod intake;
 mod ledger;
 mod push;
@@ -12,5 +13,6 @@ mod run;
 mod vocabulary;
 mod writes;
 
+pub use guard::Removals;
 pub use push::Push;
 pub use run::{Observer, Plan, Run};

@@ -6,6 +6,7 @@ use tributary_model::{
     Stopped, limits,
 };
 
+use crate::guard::Removals;
 use crate::ledger::Ledger;
 use crate::vocabulary::Vocabulary;
 use crate::writes::Writes;
@@ -21,8 +22,8 @@ pub struct Plan {
     pub basis: Option<String>,
     /// Whether to drop saved state, and check every entry again.
     pub full: bool,
-    /// Whether to lift the guard against mass deletion.
-    pub allow_mass_delete: bool,
+    /// What it may remove past the guard against mass deletion.
+    pub removals: Removals,
     /// Who asked the daemon for it.
     pub started_by: Option<String>,
     /// If this is asked for before the connector is done, the run removes nothing.
@@ -57,6 +58,8 @@ pub struct Run {
     /// Whether the source has said that it holds nothing but what it reported.
     pub(crate) is_complete: bool,
     pub(crate) is_pushed: bool,
+    /// Whether it is a dry run, whose report is not kept.
+    pub(crate) is_rehearsal: bool,
     pub(crate) observer: Box<dyn Observer>,
 }
 
@@ -67,6 +70,7 @@ impl Run {
         plan: Plan,
         observer: Box<dyn Observer>,
     ) -> Result<Self, Error> {
+        plan.removals.check(catalog, &plan.group)?;
         let ledger = Ledger::new()?;
         let (sync, report) = catalog.begin_sync(
             &plan.group,
@@ -88,6 +92,7 @@ impl Run {
             partial: false,
             is_complete: false,
             is_pushed: false,
+            is_rehearsal: !catalog.is_stored(),
             observer,
         })
     }

@@ -63,12 +63,27 @@ impl Run {
             && let Some((pending, traits)) = self.writes.in_flight.pop_front()
         {
             let applied = pending.wait()?;
-            self.report.links += applied.links;
+            self.note_effects(&applied);
             for (outcome, traits) in applied.outcomes.into_iter().zip(traits) {
                 self.count(outcome, &traits)?;
             }
         }
         Ok(())
+    }
+
+    /// Puts in the report what a batch did to links and to people's curation.
+    pub(crate) fn note_effects(&mut self, applied: &Applied) {
+        self.report.links += applied.links;
+        for (entry, column) in &applied.stranded {
+            let warning = if column.is_entry() {
+                "it was renamed, but what people wrote on it stays under this name, as the new one has its own; see it with `show --removed`".into()
+            } else {
+                format!(
+                    "its column `{column}` was renamed, but some of what people wrote on it stays under that name, as the new one has its own; see it with `show`"
+                )
+            };
+            self.report.warn(Some(entry), &warning);
+        }
     }
 
     fn count(&mut self, outcome: Outcome, traits: &Traits) -> Result<(), Error> {

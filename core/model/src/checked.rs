@@ -62,6 +62,7 @@ impl CheckedEntry {
     ) -> Result<Self, Invalid> {
         check_sizes(&report)?;
         let fingerprint = report.fingerprint(types);
+        report.mask_credentials();
         if report.source.display_name.is_empty() {
             report.source.display_name = report.id.leaf();
         }
@@ -92,6 +93,12 @@ impl CheckedEntry {
         for aspect in report.aspects {
             entry.add_aspect(types, home, aspect)?;
         }
+        let is_cleared = |key: &AspectKey, data: &mut Option<AspectData>| {
+            let aspect_type = types.aspect(&key.aspect_type).ok();
+            aspect_type.zip(data.as_ref()).is_some_and(|(found, data)| found.is_cleared_by(data))
+        };
+        let cleared: Vec<_> =
+            entry.aspects.extract_if(.., is_cleared).map(|(key, _)| key).collect();
         entry_type
             .check_required(|required| entry.aspects.contains_key(&AspectKey::of(required)))?;
         if let Some(key) = entry.aspects.keys().find(|key| {
@@ -103,10 +110,9 @@ impl CheckedEntry {
             )));
         }
         if let Some(columns) = &entry.columns {
-            for (key, _) in entry.aspects.iter().filter(|(_, data)| data.is_some()) {
-                columns
-                    .require(&key.path)
-                    .map_err(|error| error.within(format_args!("aspect `{}`", key.short())))?;
+            let given = entry.aspects.iter().filter(|(_, data)| data.is_some());
+            for key in given.map(|(key, _)| key).chain(&cleared) {
+                columns.require_for(key)?;
             }
         }
         entry.links = match report.links {
@@ -136,8 +142,10 @@ impl CheckedEntry {
                 .map(|value| Schema::deserialize(value).unwrap_or_default().columns());
             self.columns = columns.transpose().map_err(|error| error.within("aspect `schema`"))?;
         }
+        let data = value.as_ref().map(AspectData::from);
+        data.iter().try_for_each(|data| aspect_type.refuse_blanks(data))?;
         match self.aspects.entry(key) {
-            Slot::Vacant(slot) => slot.insert(value.as_ref().map(AspectData::from)),
+            Slot::Vacant(slot) => slot.insert(data),
             Slot::Occupied(slot) => {
                 return Err(Invalid::new(format!(
                     "the aspect `{}` is given twice",

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Invalid, dotted, nearest};
+use crate::{AspectKey, Invalid, dotted, nearest};
 
 /// A column, nested or not. The empty path is the entry itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -51,6 +51,29 @@ impl ColumnPath {
     /// Whether this is a field within a column.
     pub fn is_nested(&self) -> bool {
         dotted::split_once(&self.0, '.').1.is_some()
+    }
+
+    /// The field names that it goes through.
+    pub(crate) fn names(&self) -> Vec<String> {
+        dotted::split(&self.0).unwrap_or_default()
+    }
+
+    /// The path that this one has once `from`, which is this path or holds it, has become `to`.
+    pub fn rebased(&self, from: &Self, to: &Self) -> Option<Self> {
+        let names = self.names();
+        let rest = names.strip_prefix(&from.names()[..])?;
+        Some(rest.iter().fold(to.clone(), |path, name| path.child(name)))
+    }
+
+    /// The paths that a field of a key or a join may mean. Those name a top-level column plainly,
+    /// and a nested one by its dotted path.
+    pub fn of_field(name: &str) -> impl Iterator<Item = Self> + use<> {
+        [Self::of([name])].into_iter().chain(name.parse().ok().filter(Self::is_nested))
+    }
+
+    /// How a key or a join names this column.
+    pub(crate) fn as_field(&self) -> String {
+        if self.is_nested() { self.0.clone() } else { self.names().concat() }
     }
 
     /// The dotted form.
@@ -105,6 +128,12 @@ impl Columns {
         let hint = nearest(path.as_str(), self.iter().map(ColumnPath::as_str))
             .map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
         Err(Invalid::new(format!("the schema has no column `{path}`{hint}")))
+    }
+
+    /// Refuses an aspect on a column that is not there.
+    pub fn require_for(&self, key: &AspectKey) -> Result<(), Invalid> {
+        self.require(&key.path)
+            .map_err(|error| error.within(format_args!("aspect `{}`", key.short())))
     }
 
     /// Whether there are none.

@@ -3,12 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::{AspectData, AspectKey, ColumnPath, Contrast, Field, Join, Schema};
+use crate::column_identity::FIELD_ID;
+use crate::credentials::mask_value;
+use crate::{AspectData, AspectKey, ColumnPath, ColumnRename, Contrast, Field, Join, Schema};
 
 /// A longer value is cut down to the part that changed, so that the log stays far smaller than the catalog.
 const VALUE_CHARACTERS: usize = 2000;
+/// A value that nests deeper is kept as text, so that any JSON parser can read the event around it.
+const VALUE_LEVELS: usize = 32;
 
 /// Whether something came, changed or went.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -40,6 +45,7 @@ pub struct Diff {
 
 /// One field's old and new value.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "LoggedChange")]
 pub struct ValueChange {
     /// The field.
     pub field: String,
@@ -71,6 +77,9 @@ pub struct ColumnChange {
     pub change: ChangeKind,
     /// Its latest type.
     pub data_type: String,
+    /// The column that this new one was renamed from, where the source gives columns ids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous_name: Option<ColumnPath>,
     /// What differs, if it was there before and after.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<ValueChange>,
@@ -107,6 +116,15 @@ impl Diff {
         !self.is_empty()
     }
 
+    /// Says of each new column that is a renamed one what it was called.
+    pub fn note_renames(&mut self, renames: Vec<ColumnRename>) {
+        let mut old_names: BTreeMap<_, _> =
+            renames.into_iter().map(|rename| (rename.to, rename.from)).collect();
+        for created in self.columns.iter_mut().filter(|one| one.change == ChangeKind::Create) {
+            created.previous_name = old_names.remove(&created.column);
+        }
+    }
+
     /// Adds the top-level differences between two objects.
     pub fn compare_fields(&mut self, before: &Value, after: &Value) {
         self.fields.extend(differences(before, after));
@@ -137,7 +155,13 @@ impl Diff {
                 to.remove("fields");
                 let [old, new] = [old, new]
                     .map(|data| data.and_then(AspectData::read::<Schema<'_>>).unwrap_or_default());
+                let before = (self.columns.len(), self.fields.len());
                 self.compare_columns(&old, &new);
+                let is_same = from == to && before == (self.columns.len(), self.fields.len());
+                // Only the columns' ids differ, which is no news to a reader.
+                if is_same && change == ChangeKind::Update {
+                    continue;
+                }
             }
             self.aspects.push(AspectChange {
                 key: key.clone(),
@@ -157,6 +181,7 @@ impl Diff {
                 column: column.clone(),
                 change,
                 data_type: field.data_type.to_string(),
+                previous_name: None,
                 fields,
             });
         };
@@ -180,13 +205,15 @@ impl Diff {
 }
 
 fn attributes(field: &Field<'_>) -> Value {
+    let annotations: BTreeMap<_, _> =
+        field.annotations.iter().filter(|(key, _)| *key != FIELD_ID).collect();
     json!({
         "dataType": field.data_type,
         "metadataType": field.metadata_type,
         "mode": field.mode,
         "defaultValue": field.default_value,
         "description": Some(&field.description).filter(|text| !text.is_empty()),
-        "annotations": Some(&field.annotations).filter(|map| !map.is_empty()),
+        "annotations": Some(annotations).filter(|map| !map.is_empty()),
     })
 }
 
@@ -197,7 +224,8 @@ fn differences(before: &Value, after: &Value) -> Vec<ValueChange> {
         .into_iter()
         .filter(|name| before[name] != after[name])
         .map(|name| {
-            let [from, to] = shortened(&before[name], &after[name]);
+            let [from, to] = [before, after].map(|all| loggable(name, all[name].clone()));
+            let [from, to] = shortened(&from, &to);
             ValueChange { field: name.clone(), from, to }
         })
         .collect()
@@ -235,4 +263,36 @@ fn without_shared_items(own: &[Value], other: &[Value]) -> Value {
         kept.push("…".into());
     }
     kept.into()
+}
+
+fn levels(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(levels).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(levels).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// A value with no credential in it, and as text if it nests too deep.
+fn loggable(field: &str, mut value: Value) -> Value {
+    mask_value(field, &mut value, false);
+    if levels(&value) > VALUE_LEVELS { value.to_string().into() } else { value }
+}
+
+/// A change as the log has it. One of store format 1 may have values as deep as an aspect may be.
+/// Each is parsed by itself, so that the event around it does not count towards the parser's limit.
+#[derive(Deserialize)]
+struct LoggedChange {
+    field: String,
+    from: Box<RawValue>,
+    to: Box<RawValue>,
+}
+
+impl TryFrom<LoggedChange> for ValueChange {
+    type Error = serde_json::Error;
+
+    fn try_from(LoggedChange { field, from, to }: LoggedChange) -> serde_json::Result<Self> {
+        let read = |raw: &RawValue| serde_json::from_str(raw.get()).map(|it| loggable(&field, it));
+        Ok(Self { from: read(&from)?, to: read(&to)?, field })
+    }
 }

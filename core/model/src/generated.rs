@@ -1,10 +1,9 @@
 //! The aspects that insights write and people edit: `queries`, `descriptions` and `sensitivity`.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::descriptions::own_descriptions;
 use crate::{AspectData, AspectKey, ColumnPath, Layer, Writer};
 
 /// An item of a `queries` aspect.
@@ -44,7 +43,7 @@ impl SampleQuery {
     }
 }
 
-fn is_user_managed(data: &AspectData) -> bool {
+pub(crate) fn is_user_managed(data: &AspectData) -> bool {
     data.read::<Value>().is_some_and(|data| data["userManaged"] == true)
 }
 
@@ -66,21 +65,53 @@ impl AspectKey {
         self.aspect_type.is("sensitivity") || self.is_shared_with_insights()
     }
 
-    /// The layers that a person's write goes to: what the next run may replace is not theirs.
-    pub fn split_write(&self, data: AspectData) -> Vec<(Writer, Option<AspectData>)> {
+    /// The layers that a person's write goes to, given the aspect's stored layers. What they wrote
+    /// or changed is theirs. What they sent back unchanged stays with insights, for the next run
+    /// to replace.
+    pub fn split_write(
+        &self,
+        data: AspectData,
+        stack: &[&Layer],
+    ) -> Vec<(Writer, Option<AspectData>)> {
         if !self.is_shared_with_insights() || is_user_managed(&data) {
             return vec![(Writer::Person, Some(data))];
         }
-        let mut own = SampleQuery::all_in(&data);
-        let sent = own.len();
-        own.retain(|query| !query.is_agents());
-        // The layer of insights takes the whole list, and so keeps its order.
-        let (person, insights) = match own.len() {
-            0 => (None, Some(data)),
-            kept if kept == sent => (Some(data), None),
-            _ => (Some(with_queries(&data, &own)), Some(data)),
+        // The layer of insights takes all that was sent, so the aspect reads back in that order.
+        let (person, insights) = if self.aspect_type.is("queries") {
+            split_queries(&data, stack)
+        } else {
+            match own_descriptions(&data, stack) {
+                Some(own) if own == data && stack.is_empty() => (Some(own), None),
+                own => (own, Some(data)),
+            }
         };
         vec![(Writer::Person, person), (Writer::Insights, insights)]
+    }
+}
+
+/// The layers of a person and of insights. A query that was changed becomes the user's, even if it
+/// is still marked as the agent's.
+fn split_queries(sent: &AspectData, stack: &[&Layer]) -> (Option<AspectData>, Option<AspectData>) {
+    let known: Vec<_> = stack.iter().flat_map(|layer| SampleQuery::all_in(&layer.data)).collect();
+    let mut queries = SampleQuery::all_in(sent);
+    let mut data = sent.clone();
+    let is_changed = |query: &SampleQuery| {
+        let is_same =
+            |old: &SampleQuery| old.sql == query.sql && old.description == query.description;
+        query.is_agents() && !known.is_empty() && !known.iter().any(is_same)
+    };
+    if queries.iter().any(is_changed) {
+        for query in queries.iter_mut().filter(|query| is_changed(query)) {
+            query.source = Some("USER".into());
+        }
+        data = with_queries(sent, &queries);
+    }
+    let total = queries.len();
+    queries.retain(|query| !query.is_agents());
+    match queries.len() {
+        0 => (None, Some(data)),
+        own if own == total => (Some(data), None),
+        _ => (Some(with_queries(&data, &queries)), Some(data)),
     }
 }
 
@@ -101,24 +132,6 @@ pub(crate) fn merge_queries(stack: &[&Layer]) -> AspectData {
         queries.append(&mut more);
     }
     with_queries(last, &queries)
-}
-
-/// The texts of a `descriptions` aspect, by column. The entry's own is under the empty path.
-pub fn described_columns(data: &AspectData) -> BTreeMap<ColumnPath, String> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Described {
-        name: String,
-        description: String,
-        fields: Vec<Described>,
-    }
-    let mut pending = vec![(ColumnPath::default(), data.read::<Described>().unwrap_or_default())];
-    let mut texts = BTreeMap::new();
-    while let Some((path, Described { description, fields, .. })) = pending.pop() {
-        pending.extend(fields.into_iter().map(|field| (path.child(&field.name), field)));
-        texts.extend((!description.is_empty()).then_some((path, description)));
-    }
-    texts
 }
 
 /// The data of a `sensitivity` aspect.

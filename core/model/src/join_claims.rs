@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{AspectData, Claim, InferenceSource, Invalid, Join, LinkEnd, Writer};
+use crate::{AspectData, Claim, ColumnPath, InferenceSource, Invalid, Join, LinkEnd, Writer};
 
 /// The columns that a join pairs, whatever their order and its direction. In a [`Claim`], the first
 /// of each pair is at the claim's end.
@@ -35,6 +35,8 @@ pub enum JoinVerdict {
     Add,
     /// One that shows is right.
     Confirm,
+    /// They take back a join that they added or confirmed.
+    Unconfirm,
     /// It is wrong, whoever finds it.
     Reject,
     /// It may show again.
@@ -136,14 +138,62 @@ impl JoinClaims {
         self.rejected.iter()
     }
 
+    /// Whether a person's join is among the claims, and is not rejected.
+    pub(crate) fn has_personal_join(&self) -> bool {
+        self.personal_pairs().any(|pairs| !self.rejected.contains(&pairs))
+    }
+
+    /// Renames the columns of one end in every join and verdict but the source's. If the link's
+    /// two ends are one table, `end` makes no difference.
+    pub fn rename_columns(
+        &mut self,
+        end: usize,
+        mut rename: impl FnMut(&ColumnPath) -> Option<ColumnPath>,
+    ) {
+        let to_itself = self.to_itself;
+        let mut rename_at = |at: usize, field: &mut String| {
+            if (at == end || to_itself)
+                && let Some(new) = ColumnPath::of_field(field).find_map(|path| rename(&path))
+            {
+                *field = new.as_field();
+            }
+        };
+        for (_, one) in self.joins.iter_mut().filter(|(writer, _)| *writer != Writer::Source) {
+            one.join.source.fields.iter_mut().for_each(|field| rename_at(one.end, field));
+            one.join.target.fields.iter_mut().for_each(|field| rename_at(1 - one.end, field));
+        }
+        let mut renamed = |pairs: &ColumnPairs| {
+            let each = pairs.0.iter().cloned().map(|(mut first, mut second)| {
+                rename_at(0, &mut first);
+                rename_at(1, &mut second);
+                (first, second)
+            });
+            self.settled(ColumnPairs(each.collect()), 0)
+        };
+        let rejected = self.rejected.iter().map(&mut renamed).collect();
+        let order = self.order.iter().map(renamed).collect();
+        (self.rejected, self.order) = (rejected, order);
+    }
+
+    /// The fields at one end that people's joins and rejections name.
+    pub fn judged_fields(&self, end: usize) -> BTreeSet<String> {
+        let pairs = self.judged_pairs().into_iter().flat_map(|pairs| pairs.0);
+        let sides = pairs.flat_map(|(first, second)| [(0, first), (1, second)]);
+        sides.filter(|(at, _)| *at == end || self.to_itself).map(|(_, field)| field).collect()
+    }
+
     /// Takes what a run of insights found. Of the kinds in `complete` it found all, so the others of
-    /// those kinds go.
+    /// those kinds go. A run does not look for a join that a person has judged, so that one stays
+    /// beneath the verdict, and shows again when the verdict is taken back.
     pub fn record_run(&mut self, found: &[DirectedJoin], complete: &[InferenceSource]) {
+        let judged = self.judged_pairs();
+        let is_missed = |one: &DirectedJoin| {
+            complete.contains(&one.join.strength()) && !judged.contains(&self.pairs(one))
+        };
         let identity = |one: &DirectedJoin| (self.pairs(one), one.join.strength());
         let replaced: BTreeSet<_> = found.iter().map(identity).collect();
         let stays = |(writer, one): &&(Writer, DirectedJoin)| {
-            *writer != Writer::Insights
-                || !complete.contains(&one.join.strength()) && !replaced.contains(&identity(one))
+            *writer != Writer::Insights || !is_missed(one) && !replaced.contains(&identity(one))
         };
         let mut joins: Vec<_> = self.joins.iter().filter(stays).cloned().collect();
         joins.extend(found.iter().map(|one| (Writer::Insights, one.clone())));
@@ -169,11 +219,11 @@ impl JoinClaims {
                 .bind([&ends[end], &ends[1 - end]])
                 .map_err(|error| error.within(format_args!("joins[{at}]")))?;
             join.inference_source.get_or_insert(InferenceSource::User);
-            sent.push(DirectedJoin { end, join });
+            sent.push(self.claim_if_reworded(DirectedJoin { end, join }));
         }
         let order: Vec<ColumnPairs> = sent.iter().map(|one| self.pairs(one)).collect();
         self.rejected.retain(|pairs| !order.contains(pairs));
-        self.joins.retain(|(writer, _)| *writer != Writer::Person);
+        self.drop_personal(|pairs, rejected| !rejected.contains(pairs));
         self.personal = Some(beside_joins(data));
         if self.is_user_managed() {
             self.joins.extend(sent.into_iter().map(|one| (Writer::Person, one)));
@@ -186,6 +236,23 @@ impl JoinClaims {
         }
         self.personal.take_if(|fields| fields.is_empty() && self.order.is_empty() && !named);
         Ok(())
+    }
+
+    /// A join of insights becomes a person's when they change its description, as the next run
+    /// would replace their text.
+    fn claim_if_reworded(&self, mut sent: DirectedJoin) -> DirectedJoin {
+        let is_original = |(writer, old): &&(Writer, DirectedJoin)| {
+            *writer == Writer::Insights
+                && old.join.strength() == sent.join.strength()
+                && self.pairs(old) == self.pairs(&sent)
+        };
+        let original = self.joins.iter().find(is_original).map(|(_, old)| &old.join.description);
+        if sent.join.description.is_some()
+            && original.is_some_and(|old| *old != sent.join.description)
+        {
+            sent.join.inference_source = Some(InferenceSource::User);
+        }
+        sent
     }
 
     /// Each join goes to the layer whose kind it is of. What would show beside them, or over them,
@@ -231,26 +298,51 @@ impl JoinClaims {
     /// Takes a person's verdict on one join.
     pub fn judge(&mut self, verdict: JoinVerdict, given: DirectedJoin) -> Result<(), Invalid> {
         let pairs = self.pairs(&given);
-        let shown = self.shown().into_iter().find(|one| self.pairs(one) == pairs).cloned();
-        let mut own = match (verdict, shown) {
-            (JoinVerdict::Unreject, _) if self.rejected.remove(&pairs) => return Ok(()),
-            (JoinVerdict::Unreject, _) => return Err(Invalid::new("it is not rejected")),
-            (JoinVerdict::Reject, _) => None,
-            (JoinVerdict::Add, _) => Some(given),
-            (JoinVerdict::Confirm, shown) => Some(shown.unwrap_or(given)),
-        };
-        let is_replaced = |(writer, old): &&(Writer, DirectedJoin)| {
-            *writer == Writer::Person && self.pairs(old) == pairs
-        };
-        self.joins = self.joins.iter().filter(|one| !is_replaced(one)).cloned().collect();
-        if let Some(DirectedJoin { join, .. }) = &mut own {
-            (join.inference_source, join.confidence) = (Some(InferenceSource::User), None);
-            self.rejected.remove(&pairs);
-        } else {
-            self.rejected.insert(pairs);
+        match verdict {
+            // A rejection only hides joins, so that taking it back leaves each as it was.
+            JoinVerdict::Reject => _ = self.rejected.insert(pairs),
+            JoinVerdict::Unreject if self.rejected.remove(&pairs) => {}
+            JoinVerdict::Unreject => return Err(Invalid::new("it is not rejected")),
+            JoinVerdict::Unconfirm if self.personal_pairs().any(|own| own == pairs) => {
+                self.drop_personal(|own, _| *own == pairs);
+            }
+            JoinVerdict::Unconfirm => return Err(Invalid::new("nobody has added or confirmed it")),
+            JoinVerdict::Add | JoinVerdict::Confirm => {
+                self.rejected.remove(&pairs);
+                // A confirmation keeps the evidence, and adding a join again keeps its description.
+                let is_base = |one: &&DirectedJoin| {
+                    let is_own =
+                        one.join.strength() == InferenceSource::User && one.end == given.end;
+                    self.pairs(one) == pairs
+                        && (verdict == JoinVerdict::Confirm || is_own && !self.to_itself)
+                };
+                let base = self.shown().into_iter().find(is_base).cloned();
+                let mut own = base.unwrap_or(given);
+                own.join.inference_source = Some(InferenceSource::User);
+                own.join.confidence = None;
+                self.drop_personal(|old, _| *old == pairs);
+                self.joins.push((Writer::Person, own));
+            }
         }
-        self.joins.extend(own.map(|one| (Writer::Person, one)));
         Ok(())
+    }
+
+    /// Takes away those of people's joins that `which` picks, given their pairs and the rejected ones.
+    fn drop_personal(&mut self, which: impl Fn(&ColumnPairs, &BTreeSet<ColumnPairs>) -> bool) {
+        let stays = |(writer, one): &&(Writer, DirectedJoin)| {
+            *writer != Writer::Person || !which(&self.pairs(one), &self.rejected)
+        };
+        self.joins = self.joins.iter().filter(stays).cloned().collect();
+    }
+
+    fn personal_pairs(&self) -> impl Iterator<Item = ColumnPairs> {
+        let own = self.joins.iter().filter(|(writer, _)| *writer == Writer::Person);
+        own.map(|(_, one)| self.pairs(one))
+    }
+
+    /// Those of the joins that people added, confirmed or rejected.
+    fn judged_pairs(&self) -> BTreeSet<ColumnPairs> {
+        self.personal_pairs().chain(self.rejected.iter().cloned()).collect()
     }
 
     /// The aspect that readers see, if any join shows, and why a join does not fit its tables.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::generated::{described_columns, merge_queries};
+use crate::descriptions::{described_columns, merge_descriptions};
+use crate::generated::{is_user_managed, merge_queries};
 use crate::{AspectData, AspectKey, ColumnPath, Columns, GroupName, TypeName, Types};
 
 /// Who wrote a value. An earlier writer masks a later one.
@@ -70,12 +71,13 @@ impl Owner<'_> {
     }
 }
 
-/// What readers see of one aspect's layers, which must be in the order of their writers. Contacts
-/// and queries add up. Of any other aspect the foremost writer's value is the whole.
+/// What readers see of one aspect's layers, which must be in the order of their writers. Contacts,
+/// queries and descriptions add up. Of any other aspect the foremost writer's value is the whole.
 pub fn merge_layers(stack: &[&Layer]) -> AspectData {
     match stack {
         [first, _, ..] if first.key.aspect_type.is("contacts") => merge_contacts(stack),
         [first, _, ..] if first.key.aspect_type.is("queries") => merge_queries(stack),
+        [first, _, ..] if first.key.aspect_type.is("descriptions") => merge_descriptions(stack),
         _ => stack[0].data.clone(),
     }
 }
@@ -138,10 +140,10 @@ impl Descriptions {
             #[serde(default, rename = "contentType")]
             format: TextFormat,
         }
-        let (mut all, mut generated) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for Layer { key, writer, data } in layers {
+        let (mut all, mut stack) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for layer @ Layer { key, writer, data } in layers {
             if key.aspect_type.is("descriptions") {
-                generated.push((writer, data));
+                stack.push(layer);
             } else if key.aspect_type.is("overview")
                 && let Some(Overview { content: text, format }) = data.read()
             {
@@ -152,9 +154,16 @@ impl Descriptions {
                 });
             }
         }
-        let foremost = generated.into_iter().min_by_key(|(writer, _)| *writer);
-        for (path, text) in foremost.into_iter().flat_map(|(_, data)| described_columns(data)) {
-            all.entry(path).or_default().push(Description::plain(Writer::Insights, text));
+        stack.sort_by_key(|layer| layer.writer);
+        if let Some(first) = stack.first() {
+            // Under `userManaged` a person also holds the texts that were generated.
+            let is_written = first.writer == Writer::Person && !is_user_managed(&first.data);
+            let written = if is_written { described_columns(&first.data) } else { BTreeMap::new() };
+            for (path, text) in described_columns(&merge_layers(&stack)) {
+                let writer =
+                    if written.contains_key(&path) { Writer::Person } else { Writer::Insights };
+                all.entry(path).or_default().push(Description::plain(writer, text));
+            }
         }
         Self(all)
     }
@@ -163,7 +172,8 @@ impl Descriptions {
     pub fn of(&self, path: &ColumnPath, comment: &str) -> Vec<Description> {
         let comment = Description::plain(Writer::Source, comment.into());
         let all = self.0.get(path).into_iter().flatten().cloned().chain([comment]);
-        let mut all: Vec<_> = all.filter(|description| !description.text.is_empty()).collect();
+        let mut all: Vec<_> =
+            all.filter(|description| !description.text.trim().is_empty()).collect();
         all.sort_by_key(|description| description.writer);
         all
     }
@@ -172,7 +182,8 @@ impl Descriptions {
     pub fn first<'a>(&'a self, path: &ColumnPath, comment: &'a str) -> &'a str {
         let Some(others) = self.0.get(path) else { return comment };
         let all = others.iter().map(|it| (it.writer, it.text.as_str()));
-        let all = all.chain([(Writer::Source, comment)]).filter(|(_, text)| !text.is_empty());
+        let all =
+            all.chain([(Writer::Source, comment)]).filter(|(_, text)| !text.trim().is_empty());
         all.min_by_key(|(writer, _)| *writer).map_or("", |(_, text)| text)
     }
 }

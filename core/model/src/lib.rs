@@ -5,7 +5,10 @@ mod aspect;
 mod cancel;
 mod checked;
 mod column;
+mod column_identity;
 mod contrast;
+mod credentials;
+mod descriptions;
 mod diff;
 mod dotted;
 mod entry;
@@ -27,6 +30,7 @@ mod schema;
 mod selector;
 mod stream;
 mod template;
+mod time;
 mod type_name;
 mod types;
 
@@ -34,7 +38,10 @@ pub use aspect::{AspectData, AspectKey};
 pub use cancel::{Cancel, Cause};
 pub use checked::{CheckedEntry, CheckedLink, settle_fields};
 pub use column::{ColumnPath, Columns};
+pub use column_identity::ColumnRename;
 pub use contrast::Contrast;
+pub use credentials::mask_credentials;
+pub use descriptions::{described_columns, rename_described_columns};
 pub use diff::{AspectChange, ChangeKind, ColumnChange, Diff, ValueChange};
 pub use entry::{
     Ancestor, Aspect, AspectSource, Entry, EntryLink, EntryReference, EntrySource, ReferenceType,
@@ -45,7 +52,7 @@ pub use evidence::{
     SampleSink, TableStatistics,
 };
 pub use filter::{Filter, Verdict};
-pub use generated::{PersonalData, SampleQuery, Sensitivity, described_columns, withhold_values};
+pub use generated::{PersonalData, SampleQuery, Sensitivity, withhold_values};
 pub use glossary::{GlossaryKind, GlossaryName};
 pub use invalid::{Invalid, nearest, read_json};
 pub use join::{InferenceSource, Join, JoinSide};
@@ -54,7 +61,7 @@ pub use json_schema::Time;
 pub use layers::{Description, Descriptions, Layer, Owner, TextFormat, Writer, merge_layers};
 pub use links::{Claim, Derived, LinkAspects, LinkEnd};
 pub use name::{EntryName, GroupKind, GroupName, Home, LinkName, SourceName};
-pub use patch::{AspectInput, EntryInput, KeyPattern, LinkInput, Mask, SourceInput};
+pub use patch::{AspectInput, EntryInput, KeyPattern, LinkInput, Mask, MaskInput, SourceInput};
 pub use schema::{Field, KeyFields, Schema};
 pub use selector::{Selector, Target};
 pub use stream::{
@@ -62,6 +69,7 @@ pub use stream::{
     Stopped, Subject,
 };
 pub use template::{Annotations, Constraints, EnumValue, FieldType, Template};
+pub use time::utc_time;
 pub use type_name::{TypeKind, TypeName};
 pub use types::{
     AspectType, ColumnRule, DataClassification, Definition, EndRule, EntryGroup, EntryType,

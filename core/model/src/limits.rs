@@ -33,7 +33,7 @@ pub const STATE_BYTES: usize = 1 << 20;
 
 /// Whether removing this many of those held looks more like a mistake than a clean-up.
 pub fn is_mass_deletion(removals: u64, held: u64) -> bool {
-    removals > 0 && (removals >= held || held >= 10 && removals * 2 > held)
+    removals * 2 > held
 }
 
 /// Refuses a count that is over its limit.

@@ -69,6 +69,7 @@ impl LinkType {
         given: impl Iterator<Item = (TypeName, &'a str)>,
     ) -> Result<LinkAspects, Invalid> {
         let aspects = self.check_each_aspect(types, home, given)?;
+        aspects.iter().try_for_each(|(name, data)| types.aspect(name)?.refuse_blanks(data))?;
         if aspects.iter().any(has_no_join) {
             return Err(Invalid::new("it holds no join"));
         }
@@ -224,9 +225,15 @@ impl Claim {
         Self { writer, end, aspects, rejected: Vec::new(), order: Vec::new() }
     }
 
-    /// Whether it says that the link exists. A person's may only reject joins, or order them.
-    pub fn affirms(&self) -> bool {
-        !self.aspects.iter().any(has_no_join)
+    /// Whether a person says that a link with these claims exists. They may only have rejected its
+    /// joins, or ordered them. `to_itself` says that the link's two ends are one entry.
+    pub fn is_affirmed_among(claims: &[Self], to_itself: bool) -> bool {
+        match claims.iter().find(|claim| claim.writer == Writer::Person) {
+            Some(own) if own.aspects.keys().any(|name| name.is("schema-join")) => {
+                JoinClaims::new(claims, to_itself).has_personal_join()
+            }
+            own => own.is_some(),
+        }
     }
 }
 

@@ -157,6 +157,33 @@ pub enum Mask {
     Paths(Vec<String>),
 }
 
+/// An import line's `updateMask`, in any of its spellings.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected paths with commas between, or a list of them")]
+pub enum MaskInput {
+    /// Paths with commas between.
+    Text(String),
+    /// A list of paths.
+    List(Vec<String>),
+    /// Protobuf's message.
+    Message {
+        /// A list of paths.
+        paths: Vec<String>,
+    },
+}
+
+impl MaskInput {
+    /// The mask of a line that has this `updateMask`, or none.
+    pub fn read(given: Option<&Self>) -> Result<Mask, Invalid> {
+        let paths = match given {
+            None => &[],
+            Some(Self::Text(text)) => std::slice::from_ref(text),
+            Some(Self::List(paths) | Self::Message { paths }) => &paths[..],
+        };
+        Mask::new(paths.iter().map(String::as_str)).map_err(|error| error.within("updateMask"))
+    }
+}
+
 const MASK_PATHS: [&str; 15] = [
     "aspects",
     "fully_qualified_name",

@@ -53,7 +53,7 @@ pub struct ReportedAspect {
 }
 
 /// A link that a [`ReportedEntry`] declares, and is the source end of.
-#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ReportedLink {
     /// Its type's id or name.
     pub link_type: String,

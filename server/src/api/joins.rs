@@ -12,6 +12,7 @@ pub(super) fn add(routes: &mut Routes) {
     for (id, verb, verdict) in [
         ("AddJoin", "add", JoinVerdict::Add),
         ("ConfirmJoin", "confirm", JoinVerdict::Confirm),
+        ("UnconfirmJoin", "unconfirm", JoinVerdict::Unconfirm),
         ("RejectJoin", "reject", JoinVerdict::Reject),
         ("UnrejectJoin", "unreject", JoinVerdict::Unreject),
     ] {

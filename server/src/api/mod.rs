@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod context;
+pub(crate) mod curation;
 mod definitions;
 mod entries;
 mod feeds;
@@ -39,6 +40,7 @@ pub(crate) fn routes() -> Table {
         context::add,
         links::add,
         joins::add,
+        curation::add,
         definitions::add,
         glossaries::add,
         jobs::add,

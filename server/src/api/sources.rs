@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use tributary_catalog::{Permission, Reader, RunReport};
+use tributary_ingest::Removals;
 use tributary_model::{GroupName, SourceName};
 
 use super::lists::{FilterQuery, List, ListQuery, Listed};
@@ -183,14 +184,16 @@ pub(crate) fn cancel(call: &Call) -> Result<()> {
 pub(crate) struct RunSourceRequest {
     /// Forget what the connector saved, and check every entry again.
     pub(crate) full: bool,
-    /// Go ahead even if most of the source's tables would be removed.
+    /// Remove what the guard is holding back or, if it holds nothing, all that is gone.
     pub(crate) allow_mass_delete: bool,
+    /// Remove what the run with this number held back.
+    pub(crate) allow_removals_of_run: Option<i64>,
 }
 
 pub(crate) fn start(
     call: &Call,
     _: NoBody,
-    RunSourceRequest { full, allow_mass_delete }: RunSourceRequest,
+    RunSourceRequest { full, allow_mass_delete, allow_removals_of_run }: RunSourceRequest,
 ) -> Result<Run> {
     let (source, group) = named(call, &call.catalog.read()?, RUN)?;
     if !call.setup.settings().sources.contains_key(&source) {
@@ -201,7 +204,7 @@ pub(crate) fn start(
     call.setup.settings().require_turn(&call.catalog.rights()?, &source, false)?;
     let order = SyncOrder {
         full,
-        allow_mass_delete,
+        removals: Removals::new(allow_mass_delete, allow_removals_of_run),
         started_by: Some(call.user.clone()),
         ..SyncOrder::default()
     };

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tributary_catalog::{Error, Expired, Found, Horizons, Reader, source_lease};
@@ -63,8 +63,9 @@ enum Duty {
 struct Clock {
     daemon: Arc<Daemon>,
     setup: Arc<dyn Setup>,
-    /// The times before which a duty need not be looked at.
-    asleep: HashMap<Duty, Timestamp>,
+    /// The times before which a duty need not be looked at. Setting the system's clock back does
+    /// not put them off.
+    asleep: HashMap<Duty, Instant>,
     /// The leases on sources, as they were last seen.
     leased: HashSet<String>,
 }
@@ -90,6 +91,13 @@ fn after(wait: Duration) -> Timestamp {
     Timestamp::now().checked_add(wait).unwrap_or(Timestamp::MAX)
 }
 
+/// The wait until a time, or `longest` if that is shorter or there is no time.
+fn wait_until(time: Option<Timestamp>, longest: Duration) -> Duration {
+    let wait =
+        time.map(|time| time.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+    wait.map_or(longest, |wait| longest.min(wait))
+}
+
 impl Clock {
     fn tick(&mut self) -> Result<()> {
         let setup = self.daemon.setup();
@@ -113,11 +121,11 @@ impl Clock {
     }
 
     fn is_awake(&self, duty: &Duty) -> bool {
-        self.asleep.get(duty).is_none_or(|until| *until <= Timestamp::now())
+        self.asleep.get(duty).is_none_or(|until| *until <= Instant::now())
     }
 
     fn sleep(&mut self, duty: Duty, until: Option<Timestamp>) {
-        self.asleep.insert(duty, until.unwrap_or(Timestamp::MAX).min(after(RECHECK)));
+        self.asleep.insert(duty, Instant::now() + wait_until(until, RECHECK));
     }
 
     fn watch_others(&mut self) -> Result<()> {
@@ -206,7 +214,7 @@ impl Clock {
         // If it fails, it is still due when this time comes.
         self.asleep.insert(
             duty,
-            schedule.next_after(now).unwrap_or(Timestamp::MAX).min(after(AFTER_FAILED_INSIGHTS)),
+            Instant::now() + wait_until(schedule.next_after(now), AFTER_FAILED_INSIGHTS),
         );
         if let Ok(task) = self.daemon.task(&format!("insights of {group}")) {
             task.spawn(group.to_string(), move |task| {
@@ -249,8 +257,10 @@ impl Clock {
         let retention = self.setup.settings().retention;
         let kept = [retention.runs, retention.removed_entries, retention.changes];
         let shortest = kept.into_iter().flatten().fold(retention.jobs, Duration::min);
-        self.asleep
-            .insert(Duty::Retention, after((shortest / 10).clamp(WATCH, Duration::from_hours(1))));
+        self.asleep.insert(
+            Duty::Retention,
+            Instant::now() + (shortest / 10).clamp(WATCH, Duration::from_hours(1)),
+        );
         let Ok(task) = self.daemon.task("retention") else { return };
         task.spawn("retention".into(), move |task| {
             let [runs, removed_entries, changes] =

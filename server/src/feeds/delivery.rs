@@ -123,6 +123,9 @@ impl Delivery<'_> {
         };
         let catalog = self.as_owner(feed, &current)?;
         let page = catalog.read()?.changes(Since::After(feed.cursor), &filter, None, self.batch)?;
+        for change in &page.unreadable {
+            tracing::warn!(feed = feed.name, change, "a damaged change was passed over");
+        }
         if !page.changes.is_empty() {
             if !self.send(feed, target, &page.changes)? {
                 return Ok(feed.cursor);

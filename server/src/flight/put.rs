@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::runtime::Handle;
 use tonic::Streaming;
-use tributary_ingest::Push;
+use tributary_ingest::{Push, Removals};
 use tributary_model::{SourceName, Stopped, read_json};
 
 use super::Call;
@@ -72,7 +72,7 @@ fn run(call: &Call, mut next: impl FnMut() -> Next) -> Result<String> {
     let pushed = Push::new(group.clone()).and_then(|push| gather(push, messages));
     let code = if pushed.is_ok() { Code::Aborted } else { Code::InvalidArgument };
     let order = SyncOrder {
-        allow_mass_delete,
+        removals: Removals::new(allow_mass_delete, None),
         started_by: Some(call.user.clone()),
         pushed: Some(pushed.into()),
         ..SyncOrder::default()

@@ -1,5 +1,7 @@
 //! HTTP: limits, and the way from a request to its route.
 
+mod body;
+mod fields;
 mod gate;
 mod listen;
 mod openapi;
@@ -14,11 +16,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use http_body_util::channel::{Channel, Sender};
-use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
-use hyper::body::{Body as _, Bytes, Incoming};
+use http_body_util::{Either, Full};
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{
-    CACHE_CONTROL, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
+    CACHE_CONTROL, CONTENT_TYPE, EXPECT, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE,
+    X_CONTENT_TYPE_OPTIONS,
 };
+use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::Watcher;
@@ -119,7 +123,12 @@ impl Server {
         request: Request<Incoming>,
     ) -> std::result::Result<Response, Infallible> {
         let (began, uri, mut seen) = (Instant::now(), request.uri().clone(), Seen::default());
-        let mut response = self.handle(request, &mut seen).await.unwrap_or_else(refusal);
+        let (head, mut body) = request.into_parts();
+        let waits_to_send = head.headers.contains_key(EXPECT);
+        let mut response = self.handle(head, &mut body, &mut seen).await.unwrap_or_else(refusal);
+        if !waits_to_send {
+            body::discard(body);
+        }
         let (method, code, took) =
             (seen.method.unwrap_or("none"), response.status().as_u16(), began.elapsed());
         self.daemon.metrics.count_request(method, code, took);
@@ -138,10 +147,11 @@ impl Server {
 
     async fn handle(
         self: &Arc<Self>,
-        request: Request<Incoming>,
+        head: Parts,
+        body: &mut Incoming,
         seen: &mut Seen,
     ) -> Result<Response> {
-        let ((head, body), current) = (request.into_parts(), self.daemon.current());
+        let current = self.daemon.current();
         let (limits, daemon) = (current.setup.settings().limits, self.daemon.clone());
         current.gate.check_site(&head.headers)?;
         let page = matches!(head.method, Method::GET | Method::HEAD).then(|| head.uri.path());
@@ -165,7 +175,8 @@ impl Server {
         }
         if seen.method.is_none() && !is_api(head.uri.path()) {
             seen.method = Some("console");
-            let (place, body) = (self.place(limits)?, read(body, limits).await?);
+            let (place, body) =
+                (self.place(limits)?, body::read(body, &head.headers, limits).await?);
             let work = move || Ok((crate::console::answer(&daemon, head, &body), place));
             let ((answer, user), _) = blocking(limits.timeout, work).await?;
             seen.user = user;
@@ -187,14 +198,22 @@ impl Server {
         }
         if head.uri.path().trim_end_matches('/') == "/mcp" {
             seen.method = Some("/mcp");
-            let (_place, body) = (self.place(limits)?, read(body, limits).await?);
+            let (_place, body) =
+                (self.place(limits)?, body::read(body, &head.headers, limits).await?);
             let answer = crate::mcp::answer(catalog, Request::from_parts(head, body));
             let answer = timeout(limits.timeout, answer).await.map_err(|_| late(limits.timeout))?;
             return Ok(answer.map(|body| Either::Left(Full::new(body))));
         }
-        let (route, name) = self.routes.find(&head.method, head.uri.path())?;
+        let method = intended_method(&head)?;
+        let (route, name) = self.routes.find(&method, head.uri.path())?;
         seen.method = Some(self.routes.all[route].id);
-        let (place, body) = (self.place(limits)?, read(body, limits).await?);
+        let (place, mut body) =
+            (self.place(limits)?, body::read(body, &head.headers, limits).await?);
+        let mut query = head.uri.query().unwrap_or_default().to_owned();
+        // Google's clients also send a GET as a POST when its URL is too long, with the query as the body.
+        if method == Method::GET && head.method == Method::POST && !body.starts_with(b"{") {
+            query = format!("{query}&{}", String::from_utf8_lossy(&std::mem::take(&mut body)));
+        }
         let call = Call {
             daemon,
             setup: current.setup.clone(),
@@ -205,12 +224,7 @@ impl Server {
             headers: head.headers,
         };
         // The place is held for as long as the work goes on, even if nobody waits for it any more.
-        let work = move || {
-            Ok((
-                place.0.routes.run(route, call, head.uri.query().unwrap_or_default(), &body)?,
-                place,
-            ))
-        };
+        let work = move || Ok((place.0.routes.run(route, call, &query, &body)?, place));
         Ok(match blocking(limits.timeout, work).await? {
             (Reply::Json(json), _) => whole(JSON, json),
             (Reply::Stream(kind, write), place) => {
@@ -243,27 +257,14 @@ struct Seen {
     user: Option<String>,
 }
 
-async fn read(
-    body: Incoming,
-    Limits { body: limit, timeout: patience, .. }: Limits,
-) -> Result<Bytes> {
-    let too_large = || {
-        Status::new(
-            Code::TooLarge,
-            format!("the body is over the limit of {limit} bytes (`serve.limits.body`)"),
-        )
-    };
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
-    }
-    match timeout(patience, Limited::new(body, limit).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(error)) => Err(Status::invalid(format!("the body can't be read: {error}"))),
-        Err(_) => Err(Status::new(
-            Code::TooSlow,
-            format!("the body did not come within {patience:?} (`serve.limits.timeout`)"),
-        )),
+/// Google's Java client sends a PATCH as a POST, and names the method that it means in a header.
+fn intended_method(head: &Parts) -> Result<Method> {
+    match head.headers.get("x-http-method-override") {
+        Some(name) if head.method == Method::POST => {
+            Method::from_bytes(&name.as_bytes().to_ascii_uppercase())
+                .map_err(|_| Status::invalid("X-HTTP-Method-Override names no method"))
+        }
+        _ => Ok(head.method.clone()),
     }
 }
 

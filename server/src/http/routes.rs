@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 use tributary_catalog::Catalog;
 use tributary_model::read_json;
 
+use super::fields::Fields;
 use super::shape::Shapes;
 use super::{Code, Outlet, Result, Status};
 use crate::Setup;
@@ -256,7 +257,14 @@ impl Table {
             Some(schema) => self.shapes.conform(schema, body.into())?,
             None => body.into(),
         };
-        (route.handler)(&call, body)
+        let fields = Fields::in_query(query)?;
+        match ((route.handler)(&call, body)?, fields) {
+            (Reply::Json(whole), Some(fields)) => fields
+                .select(&whole)
+                .map(Reply::Json)
+                .map_err(|error| Status::new(Code::Internal, error.to_string())),
+            (reply, _) => Ok(reply),
+        }
     }
 }
 

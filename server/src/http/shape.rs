@@ -7,9 +7,9 @@ use tributary_model::Invalid;
 
 /// Google's replies have these, and a client may send back what it read there.
 const OUTPUT_ONLY: [&str; 4] = ["uid", "createTime", "updateTime", "transferStatus"];
-/// Every method of Google's takes these. They change nothing here.
-const SYSTEM_PARAMETERS: [&str; 4] =
-    ["alt", "prettyPrint", "quotaUser", "options.requestedPolicyVersion"];
+/// Every method of Google's takes these. No handler sees them, and only `fields` has any effect.
+const SYSTEM_PARAMETERS: [&str; 5] =
+    ["alt", "fields", "prettyPrint", "quotaUser", "options.requestedPolicyVersion"];
 
 /// The schemas that others refer to, by name.
 pub(super) struct Shapes(pub(super) Map<String, Value>);

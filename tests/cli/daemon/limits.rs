@@ -87,3 +87,54 @@ fn each_spelling_of_protobufs_json_is_taken_and_a_slip_is_named() {
     user.call("PUT", &own, &Value::Null).is(405).says("GET, PATCH, DELETE");
     user.ask(&format!("{L}/lakes")).is(404);
 }
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn requests_are_taken_as_googles_java_client_sends_them() {
+    let daemon = Daemon::shop("[serve]\nlimits.body = \"64KiB\"");
+    let (user, orders) = (daemon.anyone(), table("orders"));
+    let post = |path: &str, method: &str, body: Vec<u8>| {
+        let request = user.request("POST", path).header("X-HTTP-Method-Override", method);
+        Answer::of(request.header("Content-Encoding", "gzip").body(body))
+    };
+    let entry =
+        json!({"aspects": {"dataplex-types.global.overview": {"data": {"content": "Zipped"}}}});
+    post(&format!("{orders}?updateMask=aspects"), "PATCH", gzipped(&entry.to_string())).is(200);
+    assert_eq!(daemon.project.description("orders").unwrap(), "Zipped");
+    post(&orders, "GET", gzipped("view=ALL")).is(200).says("Zipped");
+    post(&orders, "PATCH", b"{}".into()).is(400).says("not valid gzip");
+    post(&orders, "PATCH", gzipped(&" ".repeat(1 << 20))).is(413).says("65536 bytes");
+    // Only a POST may stand for another method.
+    Answer::of(user.request("GET", &orders).header("X-HTTP-Method-Override", "DELETE")).is(200);
+}
+
+#[test]
+fn fields_gives_a_part_of_a_reply() {
+    let daemon = Daemon::shop("");
+    let (user, orders) = (daemon.anyone(), table("orders"));
+    let primary_key = "aspects/dataplex-types.global.schema/data/primaryKey/fields";
+    assert_eq!(
+        user.get(&format!("{orders}?view=ALL&fields=name,entry_source(displayName),{primary_key}")),
+        json!({"name": orders, "entrySource": {"displayName": "orders"},
+            "aspects": {"dataplex-types.global.schema": {"data": {"primaryKey": {"fields": ["id"]}}}}})
+    );
+    assert_eq!(user.get(&format!("{orders}?fields=*")), user.get(&orders));
+    let page = user.get(&format!("{SHOP}/entries?pageSize=1&$fields=entries.name"));
+    assert_eq!(page, json!({"entries": [{"name": format!("{SHOP}/entries/databases/main")}]}));
+    for bad in ["a(b", "a)", "a,,b", "a(b)c"] {
+        user.ask(&format!("{orders}?fields={bad}")).is(400).says("fields: ");
+    }
+}
+
+#[test]
+fn a_client_that_sends_too_much_is_told_the_limit() {
+    let daemon = Daemon::shop("[serve]\nlimits.body = \"64KiB\"");
+    daemon.project.write("large.jsonl", " ".repeat(8 << 20));
+    let file = daemon.project.path("large.jsonl");
+    daemon.anyone().run(&["import", file.to_str().unwrap()]).exits(1).says("serve.limits.body");
+}

@@ -58,6 +58,10 @@ fn request(id: &str, path: &str, names: &[(&str, String)]) -> (String, Value) {
         "CreateGlossaryCategory" => ("categoryId=new".into(), json!({})),
         "CreateGlossaryTerm" => ("termId=new".into(), json!({})),
         "RunCommand" => (String::new(), json!({ "arguments": ["show", "orders"] })),
+        "MoveCuration" => (
+            String::new(),
+            json!({ "from": { "entry": orders, "column": "gone" }, "to": { "entry": orders, "column": "id" } }),
+        ),
         _ if id.ends_with("Join") => (String::new(), sides),
         _ if id.starts_with("Set") => (
             String::new(),

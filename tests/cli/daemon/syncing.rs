@@ -200,3 +200,27 @@ fn insights_follow_their_schedule_and_each_sync() {
     daemon.until(|| has_queries("second"));
     assert_eq!(daemon.project.joins().len(), 1);
 }
+
+#[test]
+fn a_run_under_a_clock_that_was_ahead_puts_nothing_off() {
+    let project = scheduled(
+        "1d",
+        "insights = { schedule = '1d' }\n[sources.manual]\nconnector = 'sql'\nurl = 'sqlite:db.sqlite'\nenabled = true",
+    );
+    project.sync(0);
+    project.publish("db");
+    let year = &project.json(&["runs", "1"])["startTime"].as_str().unwrap()[..4].to_owned();
+    project.tamper(&format!(
+        "UPDATE runs SET report = replace(report, 'Time\":\"{year}', 'Time\":\"9000');
+         UPDATE entry_groups SET scan_time = scan_time * 2"
+    ));
+    project.run(&["insights", "--due"]).exits(0).never_says("not due");
+    project.sql("CREATE TABLE second (x)");
+    let daemon = Daemon::start(project);
+    daemon.until(|| has_table(&daemon, "second"));
+    let metrics = daemon.anyone().ask("/metrics").is(200).text;
+    let ages = metrics.lines().filter(|line| line.contains("last_good_sync_age_seconds{"));
+    let ages: Vec<f64> =
+        ages.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect();
+    assert!(ages.len() == 2 && ages.iter().all(|age| *age >= 0.0), "{metrics}");
+}

@@ -228,10 +228,9 @@ fn a_join_that_makes_no_sense_is_refused() {
 fn a_users_query_survives_a_run_and_an_agents_is_replaced() {
     let project = shop();
     let generated = project.aspect("orders", "queries")["queries"].as_array().unwrap().clone();
-    let (mut mine, mut tweaked) = (generated[0].clone(), generated[1].clone());
-    (mine["source"], mine["sql"], tweaked["sql"]) =
-        ("USER".into(), "SELECT 'mine'".into(), "SELECT 'tweaked'".into());
-    let sent = json!({"queries": [tweaked, mine]});
+    let mut mine = generated[0].clone();
+    (mine["source"], mine["sql"]) = ("USER".into(), "SELECT 'mine'".into());
+    let sent = json!({"queries": [generated[1], mine]});
     project.set("queries", &sent);
     assert_eq!(project.aspect("orders", "queries"), sent);
 
@@ -250,14 +249,8 @@ fn user_managed_keeps_a_whole_set_of_queries() {
 }
 
 #[test]
-fn edited_descriptions_outlive_a_run_only_if_user_managed_and_an_overview_comes_first() {
+fn user_managed_keeps_the_descriptions_and_an_overview_comes_first() {
     let project = shop();
-    let generated = project.description("orders");
-    project.set("descriptions", &json!({"description": "Edited."}));
-    assert_eq!(project.description("orders").unwrap(), "Edited.");
-    project.publish("db");
-    assert_eq!(project.description("orders"), generated);
-
     project.set("descriptions", &json!({"description": "Kept.", "userManaged": true}));
     assert_eq!(project.publish("orders")["description"], "Kept.");
     assert_eq!(project.description("orders").unwrap(), "Kept.");

@@ -4,6 +4,7 @@ mod history;
 mod inference;
 mod merging;
 mod model;
+mod ownership;
 mod privacy;
 mod profiles;
 mod refreshing;

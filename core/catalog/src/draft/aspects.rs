@@ -17,7 +17,7 @@ impl Draft<'_> {
         &mut self,
         entry: Key,
         given: BTreeMap<AspectKey, AspectInput>,
-        removed: BTreeSet<AspectKey>,
+        mut removed: BTreeSet<AspectKey>,
     ) -> Result<()> {
         let (types, name) = (self.types, self.name(entry));
         let record = self.record(entry);
@@ -37,15 +37,24 @@ impl Draft<'_> {
             }
             // Sent back as it was read, a measurement would stop following the data.
             let is_measured = key.aspect_type.is("data-profile") || key.aspect_type.is("usage");
-            let mut stack = record.layers().filter(|layer| layer.key == key);
+            let stack: Vec<_> = record.layers().filter(|layer| layer.key == key).collect();
             if is_measured
                 && stack
-                    .next()
+                    .first()
                     .is_some_and(|layer| layer.writer == Writer::Insights && layer.data == data)
             {
                 continue;
             }
-            for (writer, data) in key.split_write(data) {
+            let aspect_type = types.aspect(&key.aspect_type)?;
+            if aspect_type.is_cleared_by(&data) {
+                record.head.columns.require_for(&key)?;
+                removed.insert(key);
+                continue;
+            }
+            if stack.iter().all(|layer| layer.data != data) {
+                aspect_type.refuse_blanks(&data)?;
+            }
+            for (writer, data) in key.split_write(data, &stack) {
                 replaced.insert((key.clone(), writer));
                 // With no trail, it stays under this name even if an earlier one returns.
                 written.extend(data.map(|data| StoredLayer {
@@ -59,7 +68,7 @@ impl Draft<'_> {
         }) {
             let (aspect, kind) = (key.short(), entry_type.name.id());
             return Err(Error::invalid(format!(
-                "the aspect `{aspect}` is required by the entry type `{kind}`, so it can't be deleted"
+                "the aspect `{aspect}` is required by the entry type `{kind}`, so it can't be deleted or left empty"
             )));
         }
         if let Some(schema) = written.iter().find(|stored| stored.layer.key.is_schema()) {
@@ -68,11 +77,7 @@ impl Draft<'_> {
             record.head.columns = Columns::default();
         }
         for key in written.iter().map(|stored| &stored.layer.key) {
-            record
-                .head
-                .columns
-                .require(&key.path)
-                .map_err(|error| error.within(format_args!("aspect `{}`", key.short())))?;
+            record.head.columns.require_for(key)?;
         }
         let people_say = |layers: &[StoredLayer]| -> (Vec<Layer>, usize) {
             let own = || {

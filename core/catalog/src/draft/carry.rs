@@ -1,16 +1,32 @@
-//! How what people attached follows a rename, and goes back if the old name does.
+//! Carrying what people attached to another entry or column, and following an entry's rename.
 
 use std::collections::HashSet;
 
-use tributary_model::{AspectKey, Writer};
+use tributary_model::{AspectKey, ColumnPath, Writer, withhold_values};
 
 use super::Draft;
-use crate::record::{Key, LinkKey, StoredLayer};
+use crate::record::{Key, LinkKey};
+use crate::trail::Trail;
+
+/// Gives the column that something on a column belongs on, or `None` if it stays where it is. The
+/// empty path is the entry itself. It gets a copy of the thing's trail, to bring up to date.
+pub(super) type Route<'a> = &'a dyn Fn(&ColumnPath, &mut Trail) -> Option<ColumnPath>;
+
+/// What became of people's values and links.
+#[derive(Default)]
+pub(super) struct Carried {
+    /// The values that moved, under their new keys.
+    pub(super) values: Vec<AspectKey>,
+    /// The links that moved or changed, under their new keys.
+    pub(super) links: Vec<LinkKey>,
+    /// The column of each that stayed, because it would have overwritten another.
+    pub(super) blocked: Vec<ColumnPath>,
+}
 
 impl Draft<'_> {
     /// Whether people have attached anything to an entry that is open.
     pub(super) fn is_curated(&self, entry: Key) -> bool {
-        self.entries[&entry].after.layers.iter().any(StoredLayer::is_personal)
+        self.entries[&entry].after.layers.iter().any(|stored| stored.is_personal())
             || self.links_of(entry).any(|(_, link)| link.is_claimed_by(Writer::Person))
     }
 
@@ -21,52 +37,88 @@ impl Draft<'_> {
             && self.entries.contains_key(&next)
             && !visited.contains(&next)
         {
-            self.carry(next, key, |trail| trail.contains(&key));
+            self.follow_entry(next, key, |trail| trail.has_been_on(key));
             visited.push(next);
         }
     }
 
-    /// Moves those of people's values and links whose trails `which` picks. One that would
-    /// overwrite another stays where it is.
-    pub(super) fn carry(&mut self, from: Key, to: Key, which: impl Fn(&[Key]) -> bool) {
-        let personal = self.record(to).layers.iter().filter(|stored| stored.is_personal());
-        let taken: HashSet<AspectKey> = personal.map(|stored| stored.layer.key.clone()).collect();
-        let moves = |stored: &mut StoredLayer| {
-            stored.is_personal() && which(&stored.trail) && !taken.contains(&stored.layer.key)
-        };
-        let mut moved: Vec<StoredLayer> = self.record(from).layers.extract_if(.., moves).collect();
-        moved.iter_mut().for_each(|stored| extend_trail(&mut stored.trail, from, to));
-        self.record(to).layers.extend(moved);
-
-        let claimed = self.links_of(from).filter(|(_, link)| link.is_claimed_by(Writer::Person));
-        let moving = claimed.map(|(key, link)| {
-            (key.clone(), [0, 1].map(|at| key.ends[at].0 == from && which(&link.trails[at])))
+    /// Moves those of people's values and links whose trails `which` picks, each to the column of
+    /// the same name.
+    pub(super) fn follow_entry(&mut self, from: Key, to: Key, which: impl Fn(&Trail) -> bool) {
+        self.carry(from, to, &|column, trail| {
+            which(trail).then(|| {
+                trail.move_between(from, to);
+                column.clone()
+            })
         });
-        for (key, ends) in moving.filter(|(_, ends)| ends.contains(&true)).collect::<Vec<_>>() {
-            self.carry_link(&key, ends, from, to);
+    }
+
+    /// Moves people's values and links as `route` says. `from` and `to` may be one entry.
+    pub(super) fn carry(&mut self, from: Key, to: Key, route: Route<'_>) -> Carried {
+        let mut carried = Carried::default();
+        self.carry_values(from, to, route, &mut carried);
+        let claimed = self.links_of(from).filter(|(_, link)| link.is_claimed_by(Writer::Person));
+        for key in claimed.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.carry_link(&key, from, to, route, &mut carried);
+        }
+        carried
+    }
+
+    fn carry_values(&mut self, from: Key, to: Key, route: Route<'_>, carried: &mut Carried) {
+        let personal = self.record(to).layers.iter().filter(|stored| stored.is_personal());
+        let mut taken: HashSet<AspectKey> =
+            personal.map(|stored| stored.layer.key.clone()).collect();
+        let leaving = self.record(from).layers.extract_if(.., |stored| {
+            let mut trail = stored.trail.clone();
+            let old = &stored.layer.key;
+            let Some(path) = stored.is_personal().then(|| route(&old.path, &mut trail)).flatten()
+            else {
+                return false;
+            };
+            let new = AspectKey { aspect_type: old.aspect_type.clone(), path };
+            if !taken.insert(new.clone()) {
+                carried.blocked.push(old.path.clone());
+                return false;
+            }
+            carried.values.push(new.clone());
+            stored.layer.key = new;
+            stored.trail = trail;
+            true
+        });
+        let moved: Vec<_> = leaving.collect();
+        if !moved.is_empty() {
+            let layers = &mut self.record(to).layers;
+            layers.extend(moved);
+            withhold_values(layers.iter_mut().map(|stored| &mut stored.layer));
         }
     }
 
-    fn carry_link(&mut self, old: &LinkKey, moving: [bool; 2], from: Key, to: Key) {
-        let ends = || (0..2).filter(|at| moving[*at]);
+    fn carry_link(
+        &mut self,
+        old: &LinkKey,
+        from: Key,
+        to: Key,
+        route: Route<'_>,
+        carried: &mut Carried,
+    ) {
         let mut new = old.clone();
-        ends().for_each(|at| new.ends[at].0 = to);
+        let mut trails = self.link(old).trails.clone();
+        for (end, trail) in new.ends.iter_mut().zip(&mut trails).filter(|(end, _)| end.0 == from) {
+            if let Some(column) = route(&end.1, trail) {
+                *end = (to, column);
+            }
+        }
+        let Some(moving) = (0..2).find(|at| new.ends[*at] != old.ends[*at]) else { return };
         let (new, flipped) = self.oriented(new);
         if self.link(&new).is_claimed_by(Writer::Person) {
-            return;
+            return carried.blocked.push(old.ends[moving].1.clone());
         }
         let mut personal = self.link(old).take_personal();
-        ends().for_each(|at| extend_trail(&mut personal.trails[at], from, to));
+        personal.trails = trails;
         if flipped {
             personal.flip();
         }
         self.link(&new).set_personal(personal);
-    }
-}
-
-fn extend_trail(trail: &mut Vec<Key>, from: Key, to: Key) {
-    match trail.iter().position(|earlier| *earlier == to) {
-        Some(home) => trail.truncate(home),
-        None => trail.push(from),
+        carried.links.push(new);
     }
 }

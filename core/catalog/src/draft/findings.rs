@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
-use tributary_model::{AspectData, AspectKey, DirectedJoin, Invalid, Writer, withhold_values};
+use tributary_model::{
+    AspectData, AspectKey, DirectedJoin, Invalid, Writer, mask_credentials, withhold_values,
+};
 
 use super::Draft;
 use super::aspects::check_size;
@@ -28,7 +30,10 @@ impl Draft<'_> {
                 || !replaced.iter().any(|id| layer.key.aspect_type.is(id))
         });
         for (key, json) in aspects {
-            match types.check_aspect(&home, key, json) {
+            // Queries from a source's history may hold credentials.
+            let mut json = json.clone();
+            mask_credentials(&key.aspect_type, &mut json);
+            match types.check_aspect(&home, key, &json) {
                 Ok(data) => {
                     let old = earlier
                         .iter()
@@ -62,9 +67,10 @@ impl Draft<'_> {
         group: GroupKey,
         JoinFindings { ends, found, complete }: &JoinFindings,
     ) -> Result<std::result::Result<(), Invalid>> {
-        let (Some(first), Some(second)) =
-            (self.refer_by_id(store, group, &ends[0])?, self.refer_by_id(store, group, &ends[1])?)
-        else {
+        let (Some(first), Some(second)) = (
+            self.refer_unless_purged(store, group, &ends[0])?,
+            self.refer_unless_purged(store, group, &ends[1])?,
+        ) else {
             return Ok(Ok(()));
         };
         self.load_between(store, first, second)?;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tributary_model::{
-    AspectData, AspectKey, ChangeKind, Derived, Diff, EntryId, EntryName, GroupKind, LinkAspects,
-    LinkEnd, Writer,
+    AspectData, AspectKey, ChangeKind, ColumnPath, Derived, Diff, EntryId, EntryName, GroupKind,
+    LinkAspects, LinkEnd, Writer,
 };
 
 use super::{Draft, Edit, Outcome};
@@ -45,7 +45,7 @@ pub(crate) struct EntryWrite {
 pub(crate) struct Finished {
     outcomes: HashMap<Key, Outcome>,
     pub(crate) links: LinkCounts,
-    pub(crate) stranded: Vec<EntryId>,
+    pub(crate) stranded: Vec<(EntryId, ColumnPath)>,
 }
 
 impl Finished {
@@ -70,7 +70,9 @@ impl Draft<'_> {
         };
         let mut finished = Finished::default();
         let stranded = self.renamed_from.values().filter(|old| self.is_curated(**old));
-        finished.stranded = stranded.map(|old| self.name(*old).id).collect();
+        let stranded = stranded.map(|old| (*old, ColumnPath::default()));
+        let stranded = stranded.chain(self.stranded_columns.iter().cloned());
+        finished.stranded = stranded.map(|(key, column)| (self.name(key).id, column)).collect();
         finished.outcomes.extend(self.redeclared.iter().map(|key| (*key, Outcome::Updated)));
         for (key, edit) in std::mem::take(&mut self.links) {
             self.finish_link(key, edit, &mut writes, &mut finished.links);
@@ -324,6 +326,7 @@ impl Draft<'_> {
             &after.lasting(&self.owner(&after.head)),
             in_detail,
         );
+        diff.note_renames(after.columns_renamed_since(before));
         diff
     }
 }

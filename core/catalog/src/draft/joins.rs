@@ -20,8 +20,8 @@ impl Draft<'_> {
             [self.refer_or_await(store, &ends[0])?, self.refer_or_await(store, &ends[1])?];
         self.load_between(store, source, target)?;
         let given = LinkKey::join(source, target);
-        // A rejection can be taken back even while a table or a column is gone.
-        if verdict != JoinVerdict::Unreject {
+        // A verdict can be taken back even while a table or a column is gone.
+        if !matches!(verdict, JoinVerdict::Unreject | JoinVerdict::Unconfirm) {
             let link_type = self.types.link(&given.link_type)?;
             let fits = self.with_ends(&given, |ends| link_type.check_join(ends, &join));
             fits.ok_or_else(|| Error::NotFound("both tables must exist, and be live".into()))??;

@@ -32,7 +32,7 @@ impl Draft<'_> {
             )));
         }
         let stored = self.link(&key).clone();
-        let exists = stored.visible.is_some() || stored.is_affirmed();
+        let exists = stored.visible.is_some() || stored.is_affirmed(&key);
         let derived = key.derived_name(&self.end_names(&key));
         let current = self.link_name(&key, &stored);
         if exists

@@ -8,7 +8,7 @@ use super::finish::Finished;
 use super::{Draft, Earlier, Edit};
 use crate::change::{Author, now};
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Head, Key, Link, LinkKey};
+use crate::record::{GroupKey, Head, Key, Link, LinkKey, State};
 use crate::search;
 use crate::store::Store;
 
@@ -30,6 +30,7 @@ impl<'a> Draft<'a> {
             links_by_entry: HashMap::new(),
             redeclared: Default::default(),
             renamed_from: HashMap::new(),
+            stranded_columns: Default::default(),
             outdated: Default::default(),
         })
     }
@@ -217,6 +218,17 @@ impl<'a> Draft<'a> {
             Some(key) => Ok(Some(key)),
             None => Ok(store.head_by_id(group, id)?.map(|head| self.remember(head))),
         }
+    }
+
+    /// The same for an entry that is live or removed. A purged one may linger as an awaited name.
+    pub(crate) fn refer_unless_purged(
+        &mut self,
+        store: &Store,
+        group: GroupKey,
+        id: &EntryId,
+    ) -> Result<Option<Key>> {
+        let key = self.refer_by_id(store, group, id)?;
+        Ok(key.filter(|key| self.head(*key).is_some_and(|head| head.state != State::Awaited)))
     }
 
     fn remember(&mut self, head: Head) -> Key {

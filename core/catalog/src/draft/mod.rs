@@ -2,6 +2,8 @@
 
 mod aspects;
 mod carry;
+mod columns;
+mod dormant;
 mod entries;
 mod findings;
 mod finish;
@@ -14,11 +16,12 @@ mod purge;
 mod restore;
 mod source;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
-use tributary_model::{EntryId, EntryName, GroupName, Invalid, Owner, Types};
+use tributary_model::{ColumnPath, EntryId, EntryName, GroupName, Invalid, Owner, Types};
 
+pub use dormant::{EntryOrColumn, MovedCuration};
 pub(crate) use entries::Freshness;
 pub use entries::{EntryPatch, Presence};
 pub(crate) use finish::{EntryWrite, WriteSet};
@@ -37,8 +40,8 @@ pub struct Applied {
     pub outcomes: Vec<Outcome>,
     /// What became of links.
     pub links: LinkCounts,
-    /// Renamed entries that keep people's values, because their new names have their own.
-    pub stranded: Vec<EntryId>,
+    /// Renamed entries and columns that keep people's values, because their new names have their own.
+    pub stranded: Vec<(EntryId, ColumnPath)>,
 }
 
 /// What a write did to one entry.
@@ -88,6 +91,8 @@ pub(crate) struct Draft<'a> {
     redeclared: HashSet<Key>,
     /// From the new entry to the old.
     renamed_from: HashMap<Key, Key>,
+    /// Renamed columns that keep people's values, because their new names have their own.
+    stranded_columns: BTreeSet<(Key, ColumnPath)>,
     /// Entries whose published insights no longer agree with what people say.
     outdated: HashSet<Key>,
 }

@@ -15,6 +15,7 @@ use super::{Draft, Presence};
 use crate::error::{Error, Result};
 use crate::record::{Head, Key, LinkKey, Personal, Record, State, StoredLayer};
 use crate::store::Store;
+use crate::trail::{Step, Trail};
 
 /// One writer's value, as an export has it.
 #[derive(Serialize, Deserialize)]
@@ -26,7 +27,7 @@ pub(crate) struct SavedLayer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) aspect_source: Option<Box<AspectSource>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) carried_from: Vec<EntryName>,
+    pub(crate) carried_from: Vec<Step<EntryName>>,
 }
 
 impl SavedLayer {
@@ -50,7 +51,7 @@ pub(crate) struct SavedLink {
     /// Whether it must show once it is written.
     pub(crate) must_show: bool,
     pub(crate) claims: Vec<Claim>,
-    pub(crate) carried_from: [Vec<EntryName>; 2],
+    pub(crate) carried_from: [Vec<Step<EntryName>>; 2],
 }
 
 impl Draft<'_> {
@@ -87,9 +88,7 @@ impl Draft<'_> {
         if !only_personal {
             record.head = head;
         }
-        let schema = record.layers.iter().map(|one| &one.layer).find(|layer| layer.key.is_schema());
-        record.head.columns =
-            schema.map(|layer| Columns::of(&layer.data)).transpose()?.unwrap_or_default();
+        record.head.columns = record.schema().map(Columns::of).transpose()?.unwrap_or_default();
         check_size(&record.layers)?;
         types
             .entry(&record.head.entry_type)?
@@ -179,11 +178,7 @@ impl Draft<'_> {
         let visible = self.owner(&record.head).visible(record.layers());
         for (key, input) in &entry.aspects {
             let Some(data) = visible.get(key) else {
-                record
-                    .head
-                    .columns
-                    .require(&key.path)
-                    .map_err(|error| error.within(format_args!("aspect `{}`", key.short())))?;
+                record.head.columns.require_for(key)?;
                 types.check_curation(&name.group, &entry_type.name, key)?;
                 continue;
             };
@@ -199,8 +194,12 @@ impl Draft<'_> {
         Ok(record)
     }
 
-    fn trail(&mut self, store: &Store, names: &[EntryName]) -> Result<Vec<Key>> {
-        names.iter().map(|name| self.refer_or_await(store, name)).collect()
+    fn trail(&mut self, store: &Store, steps: &[Step<EntryName>]) -> Result<Trail> {
+        let keyed = |step: &Step<EntryName>| match step {
+            Step::Entry(name) => self.refer_or_await(store, name).map(Step::Entry),
+            Step::Column(rename) => Ok(Step::Column(rename.clone())),
+        };
+        steps.iter().map(keyed).collect::<Result<_>>().map(Trail)
     }
 
     /// Writes a link as it was exported. Claims of other writers or ends stay.

@@ -16,6 +16,7 @@ impl Draft<'_> {
         let parent = entry.id.parent().map(|parent| self.key_or_await(group, &parent));
         let key = self.key_or_await(group, &entry.id);
         self.reclaim_curation(key);
+        let earlier = self.is_curated(key).then(|| self.record(key).clone());
         let record = self.revive(key);
         record.layers.retain(|stored| stored.layer.writer != Writer::Source);
         record.layers.extend(layers);
@@ -32,6 +33,7 @@ impl Draft<'_> {
         if let Some(links) = entry.links {
             self.declare(group, key, links);
         }
+        earlier.iter().for_each(|earlier| self.follow_columns(key, earlier));
         Ok(key)
     }
 
@@ -147,17 +149,29 @@ impl Draft<'_> {
         // Checked first, so that a refusal leaves `old` alone.
         self.source_layers(group, &entry)?;
         let new = self.key_or_await(group, &entry.id);
-        self.rename(old, new);
-        self.put(group, entry)
+        let earlier = self.hand_over(old, new);
+        self.put(group, entry)?;
+        earlier.iter().for_each(|earlier| self.follow_columns(new, earlier));
+        Ok(new)
     }
 
     /// Removes `old`, and moves its curation to `new` unless that has its own.
     pub(crate) fn rename(&mut self, old: Key, new: Key) {
+        if let Some(earlier) = self.hand_over(old, new) {
+            self.follow_columns(new, &earlier);
+        }
+    }
+
+    /// A rename, but for that of columns. If curation moved, it gives `old` as it was.
+    fn hand_over(&mut self, old: Key, new: Key) -> Option<Record> {
         self.remove(old);
         self.record(old).head.successor = Some(new);
         self.renamed_from.insert(new, old);
-        if !self.is_curated(new) {
-            self.carry(old, new, |_| true);
+        if self.is_curated(new) || !self.is_curated(old) {
+            return None;
         }
+        let earlier = self.record(old).clone();
+        self.follow_entry(old, new, |_| true);
+        Some(earlier)
     }
 }

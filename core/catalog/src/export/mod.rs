@@ -17,6 +17,7 @@ use crate::draft::SavedLayer;
 use crate::error::{Error, Result};
 use crate::record::{Key, Record, State};
 use crate::store::Group;
+use crate::trail::{Step, Trail};
 use crate::{Defined, Origin, Reader};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -49,7 +50,7 @@ struct Line {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     claims: Vec<Claim>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    carried_from: Option<[Vec<EntryName>; 2]>,
+    carried_from: Option<[Vec<Step<EntryName>>; 2]>,
 }
 
 impl From<Subject> for Line {
@@ -97,7 +98,7 @@ impl Reader {
             } else {
                 Subject::HiddenLink(rendered)
             };
-            let trails = [self.names(&link.trails[0])?, self.names(&link.trails[1])?];
+            let trails = [self.steps(&link.trails[0])?, self.steps(&link.trails[1])?];
             let carried_from = trails.iter().any(|trail| !trail.is_empty()).then_some(trails);
             Ok(write_line(out, &Line { claims: link.claims, carried_from, ..subject.into() })?)
         })
@@ -116,15 +117,20 @@ impl Reader {
             .collect())
     }
 
-    /// The names of those that were not purged.
-    fn names(&self, keys: &[Key]) -> Result<Vec<EntryName>> {
-        let mut names = Vec::new();
-        for key in keys {
-            if let Some(head) = self.store.head(*key)?.filter(|head| head.state != State::Awaited) {
-                names.push(self.name(head.group, head.id)?);
-            }
+    fn name_unless_purged(&self, key: Key) -> Result<Option<EntryName>> {
+        let head = self.store.head(key)?.filter(|head| head.state != State::Awaited);
+        head.map(|head| self.name(head.group, head.id)).transpose()
+    }
+
+    fn steps(&self, trail: &Trail) -> Result<Vec<Step<EntryName>>> {
+        let mut steps = Vec::new();
+        for step in &trail.0 {
+            steps.extend(match step {
+                Step::Entry(key) => self.name_unless_purged(*key)?.map(Step::Entry),
+                Step::Column(rename) => Some(Step::Column(rename.clone())),
+            });
         }
-        Ok(names)
+        Ok(steps)
     }
 
     fn entry_line(&self, record: Record) -> Result<Line> {
@@ -142,7 +148,7 @@ impl Reader {
                     writer: stored.layer.writer,
                     data: stored.layer.data.clone(),
                     aspect_source: stored.aspect_source.clone(),
-                    carried_from: self.names(&stored.trail)?,
+                    carried_from: self.steps(&stored.trail)?,
                 });
             }
         }
@@ -151,7 +157,11 @@ impl Reader {
             if head.is_live() { Subject::Entry(entry) } else { Subject::RemovedEntry(entry) };
         Ok(Line {
             origin: head.declared.then_some(Origin::Declared),
-            renamed_to: self.names(head.successor.as_slice())?.pop(),
+            renamed_to: head
+                .successor
+                .map(|key| self.name_unless_purged(key))
+                .transpose()?
+                .flatten(),
             stable_id: head.stable_id,
             layers,
             ..subject.into()

@@ -88,11 +88,14 @@ pub struct ChangeEvent {
     /// Those whose type changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub retyped_columns: Vec<ChangedColumn>,
+    /// Those that changed in another way, such as their nullability or their default.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub updated_columns: Vec<ChangedColumn>,
     /// How many more belong in those lists, and did not fit.
     pub omitted_columns: Option<usize>,
 }
 
-/// A column that came, went or got another type.
+/// A column that came, went or changed.
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -103,6 +106,11 @@ pub struct ChangedColumn {
     pub data_type: String,
     /// The type that a retyped one had.
     pub previous_data_type: Option<String>,
+    /// The path that an added one had before a rename. That path is among the removed columns.
+    pub previous_name: Option<ColumnPath>,
+    /// What changed besides the type: `mode`, `defaultValue`, `description` or `annotations`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
 }
 
 impl ChangeEvent {
@@ -143,6 +151,7 @@ impl ChangeEvent {
             added_columns: Vec::new(),
             removed_columns: Vec::new(),
             retyped_columns: Vec::new(),
+            updated_columns: Vec::new(),
             omitted_columns: None,
         };
         event.list_columns(detail.diff.columns);
@@ -162,16 +171,19 @@ impl ChangeEvent {
 
     fn list_columns(&mut self, columns: Vec<ColumnChange>) {
         let mut bytes = 0;
-        for ColumnChange { column: name, change, data_type, fields } in columns {
+        for ColumnChange { column: name, change, data_type, previous_name, fields } in columns {
             let retyping = fields.iter().find(|field| field.field == "dataType");
             let previous_data_type = retyping.and_then(|field| field.from.as_str()).map(Into::into);
             let list = match change {
                 ChangeKind::Create => &mut self.added_columns,
                 ChangeKind::Delete => &mut self.removed_columns,
                 ChangeKind::Update if retyping.is_some() => &mut self.retyped_columns,
-                ChangeKind::Update => continue,
+                ChangeKind::Update => &mut self.updated_columns,
             };
-            let column = ChangedColumn { name, data_type, previous_data_type };
+            let mut changed: Vec<_> = fields.into_iter().map(|field| field.field).collect();
+            changed.retain(|field| !matches!(field.as_str(), "dataType" | "metadataType"));
+            let column =
+                ChangedColumn { name, data_type, previous_data_type, previous_name, changed };
             bytes += serde_json::to_vec(&column).map_or(0, |json| json.len());
             if bytes <= COLUMN_BYTES {
                 list.push(column);

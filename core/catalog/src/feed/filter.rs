@@ -90,6 +90,18 @@ impl ChangeFilter {
         is_changed
     }
 
+    /// The filter, in which a source's former name also stands for its name now.
+    pub(super) fn with_renames(&self, renames: &[(SourceName, SourceName)]) -> Self {
+        let mut wider = self.clone();
+        for (old, new) in renames {
+            let mut renamed = self.clone();
+            if renamed.follow_rename(old, new) {
+                wider.entry_groups.append(&mut renamed.entry_groups);
+            }
+        }
+        wider
+    }
+
     pub(super) fn covers(&self, group: &GroupName) -> bool {
         let Self { projects, entry_groups: groups, .. } = self;
         (projects.is_empty() || projects.iter().any(|one| project(one) == group.home().project()))
@@ -148,8 +160,12 @@ impl Reader {
     /// what is gone, or yet to come.
     pub fn check_filter(&self, filter: &ChangeFilter) -> Result<()> {
         filter.check()?;
+        let renames = self.store.former_names()?;
         for text in filter.entry_groups.iter().filter(|text| !text.contains('/')) {
-            if !self.groups().any(|group| is_named(group, text)) {
+            let renamed =
+                renames.iter().find(|(old, _)| old.as_str() == text.trim_start_matches('@'));
+            let current = renamed.map_or(text.as_str(), |(_, new)| new.as_str());
+            if !self.groups().any(|group| is_named(group, current)) {
                 let known = self.groups().map(GroupName::short).collect::<Vec<_>>();
                 return Err(Invalid::unknown("source or group", text, known.into_iter()).into());
             }

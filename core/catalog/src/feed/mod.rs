@@ -71,6 +71,9 @@ pub struct ChangePage {
     pub cursor: i64,
     /// Whether the log goes on past the cursor.
     pub more: bool,
+    /// The sequence numbers of damaged changes that were passed over.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<i64>,
 }
 
 impl Reader {
@@ -108,8 +111,19 @@ impl Reader {
     ) -> Result<ChangePage> {
         let (mut cursor, mut changes) = (self.cursor(since)?, Vec::new());
         let (mut scanned, mut bytes) = (0, 0);
+        let mut unreadable = Vec::new();
+        let filter = &filter.with_renames(&self.store.former_names()?);
         self.store.each_change_after(cursor, |logged| {
-            (cursor, scanned) = (logged.change.sequence, scanned + 1);
+            scanned += 1;
+            let logged = match logged {
+                Ok(logged) => logged,
+                Err(damaged) => {
+                    cursor = damaged.sequence;
+                    unreadable.push(cursor);
+                    return Ok(scanned < SCANNED);
+                }
+            };
+            cursor = logged.change.sequence;
             let is_among = among.is_none_or(|among| {
                 logged.entries.iter().flatten().any(|entry| among.holds(*entry))
             });
@@ -119,7 +133,7 @@ impl Reader {
             }
             Ok(changes.len() < limit && scanned < SCANNED && bytes < PAGE_BYTES)
         })?;
-        Ok(ChangePage { changes, cursor, more: cursor < self.store.last_sequence()? })
+        Ok(ChangePage { changes, cursor, more: cursor < self.store.last_sequence()?, unreadable })
     }
 
     fn passes(&self, logged: &Logged, filter: &ChangeFilter) -> Result<bool> {

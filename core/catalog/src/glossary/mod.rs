@@ -6,7 +6,7 @@ use serde::Serialize;
 use tributary_model::{
     ColumnPath, Descriptions, EntryName, GlossaryKind, GlossaryName, GroupKind, Writer, nearest,
 };
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use sheet::{SheetReport, SheetRow};
 
@@ -14,7 +14,6 @@ use crate::Reader;
 use crate::error::{Error, Result};
 use crate::record::{Head, State};
 use crate::resolve::only;
-use crate::search::folded;
 use crate::store::Store;
 
 /// A glossary, a category or a term, with what it is linked to.
@@ -146,18 +145,23 @@ impl Reader {
     }
 }
 
-/// `Net revenue` gets the id `net-revenue`. A digest is added where that is taken, or says nothing.
+/// `Net revenue` gets the id `net-revenue`, and `Größe` gets `grosse`. A digest is added where that
+/// is taken, or says nothing.
 pub fn glossary_id(kind: GlossaryKind, called: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let plain = folded(called);
+    let plain = deunicode::deunicode(called).to_lowercase();
     let words = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut id = words.collect::<Vec<_>>().join("-");
     id.truncate(50);
-    let digest = xxh3_64(called.as_bytes()) >> 32;
-    match id.trim_end_matches('-') {
-        "" => format!("{}-{digest:08x}", kind.word()),
-        id if is_taken(id) => format!("{id}-{digest:08x}"),
-        id => id.into(),
+    let id = id.trim_end_matches('-');
+    if !id.is_empty() && !is_taken(id) {
+        return id.into();
     }
+    let stem = if id.is_empty() { kind.word() } else { id };
+    let digests = (0..).map(|seed| xxh3_64_with_seed(called.as_bytes(), seed) >> 32);
+    digests
+        .map(|digest| format!("{stem}-{digest:08x}"))
+        .find(|id| !is_taken(id))
+        .unwrap_or_default()
 }
 
 /// A glossary and all that it holds or once held.

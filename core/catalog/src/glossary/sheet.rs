@@ -86,6 +86,11 @@ struct Sheet<'a> {
     known: HashSet<GlossaryName>,
     /// The same, by kind and by [`comparable`] name.
     called: HashMap<(GlossaryKind, String), Vec<GlossaryName>>,
+    /// For each of those, the comparable names of its categories and of itself, outermost first.
+    /// A row may leave out the outer ones.
+    paths: HashMap<GlossaryName, Vec<String>>,
+    /// The comparable names that several rows without an id have.
+    repeated: HashSet<(GlossaryKind, String)>,
 }
 
 impl<'a> Sheet<'a> {
@@ -104,17 +109,56 @@ impl<'a> Sheet<'a> {
             glossary,
             known: HashSet::new(),
             called: HashMap::new(),
+            paths: HashMap::new(),
+            repeated: HashSet::new(),
         };
-        for (name, head) in stored.into_iter().filter(|(_, head)| head.is_live()) {
-            sheet.note(name, &head.source.display_name);
+        let live: HashMap<Key, _> = stored
+            .iter()
+            .filter(|(_, head)| head.is_live())
+            .map(|(name, head)| (head.key, (name, head)))
+            .collect();
+        for (name, head) in stored.iter().filter(|(_, head)| head.is_live()) {
+            let above = std::iter::successors(head.parent, |key| live.get(key)?.1.parent);
+            let categories = above
+                .filter_map(|key| live.get(&key))
+                .filter(|(name, _)| name.kind() == GlossaryKind::Category);
+            let mut path: Vec<_> =
+                categories.map(|(_, head)| comparable(&head.source.display_name)).collect();
+            path.reverse();
+            sheet.note(name.clone(), &head.source.display_name, path);
         }
         Ok(sheet)
     }
 
-    fn note(&mut self, name: GlossaryName, called: &str) {
+    fn note(&mut self, name: GlossaryName, called: &str, mut categories: Vec<String>) {
         let same = self.called.entry((name.kind(), comparable(called))).or_default();
         same.extend((!same.contains(&name)).then(|| name.clone()));
+        categories.push(comparable(called));
+        self.paths.insert(name.clone(), categories);
         self.known.insert(name);
+    }
+
+    /// The comparable names of the categories that a cell gives by id, by name or as `Outer > Inner`.
+    fn categories_in(&self, cell: &str) -> Vec<String> {
+        let by_id = self.glossary.part(GlossaryKind::Category, cell).ok();
+        let known = by_id.and_then(|name| self.paths.get(&name)).cloned();
+        known.unwrap_or_else(|| steps(cell).map(comparable).collect())
+    }
+
+    /// The part of this name in these categories, if there is one.
+    fn by_place(
+        &self,
+        kind: GlossaryKind,
+        text: &str,
+        categories: &[String],
+    ) -> Result<Option<GlossaryName>> {
+        let is_there = |name: &GlossaryName| {
+            let own = self.paths[name].split_last().map_or(&[][..], |(_, outer)| outer);
+            own.is_empty() == categories.is_empty()
+                && (own.ends_with(categories) || categories.ends_with(own))
+        };
+        let namesakes = self.called.get(&(kind, comparable(text))).into_iter().flatten();
+        only(text, namesakes.filter(|name| is_there(name)).cloned().collect())
     }
 
     fn take(mut self, rows: &[SheetRow]) -> Result<()> {
@@ -122,6 +166,10 @@ impl<'a> Sheet<'a> {
         // Rows with ids come first, so that no id made from a name takes one of theirs.
         let mut order: Vec<&SheetRow> = rows.iter().collect();
         order.sort_by_key(|row| row.id.is_empty());
+        let unnumbered = rows.iter().filter(|row| row.id.is_empty());
+        let mut seen = HashSet::new();
+        let names = unnumbered.map(|row| (row.kind, comparable(&row.name)));
+        self.repeated = names.filter(|name| !seen.insert(name.clone())).collect();
         let (mut places, mut named) = (HashMap::new(), Vec::new());
         for row in order {
             let name = self.identify(row).map_err(|error| error.within(&row.place))?;
@@ -151,6 +199,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn identify(&mut self, row: &SheetRow) -> Result<GlossaryName> {
+        let categories = row.parent.as_deref().map(|cell| self.categories_in(cell));
         let name = match row.kind {
             GlossaryKind::Glossary => self.glossary.clone(),
             kind if !row.id.is_empty() => self.glossary.part(kind, &row.id)?,
@@ -158,10 +207,20 @@ impl<'a> Sheet<'a> {
                 return Err(Error::invalid("the row has neither a name nor an id"));
             }
             kind => {
-                self.by_name(kind, &row.name)?.map_or_else(|| self.new_name(kind, &row.name), Ok)?
+                let in_place = categories.as_ref().map(|path| self.by_place(kind, &row.name, path));
+                let found = match in_place.transpose()? {
+                    Some(Some(found)) => Some(found),
+                    // Rows of one name are told apart by their categories.
+                    Some(None) if self.repeated.contains(&(kind, comparable(&row.name))) => None,
+                    // The only row of a name moves that part to its category.
+                    _ => self.by_name(kind, &row.name)?,
+                };
+                found.map_or_else(|| self.new_name(kind, &row.name), Ok)?
             }
         };
-        self.note(name.clone(), &row.name);
+        let stored = || Some(self.paths.get(&name)?.split_last()?.1.to_vec());
+        let categories = categories.or_else(stored).unwrap_or_default();
+        self.note(name.clone(), &row.name, categories);
         Ok(name)
     }
 
@@ -188,10 +247,11 @@ impl<'a> Sheet<'a> {
         parent: Option<GlossaryName>,
     ) -> Result<GlossaryName> {
         let name = self.new_name(kind, called)?;
+        let categories = self.path_of(parent.as_ref());
         let part =
             GlossaryPart { display_name: Some(called.into()), parent, ..name.clone().into() };
         self.draft.write_part(self.store, part, Presence::Either)?;
-        self.note(name.clone(), called);
+        self.note(name.clone(), called, categories);
         Ok(name)
     }
 
@@ -201,13 +261,25 @@ impl<'a> Sheet<'a> {
             return Ok(found);
         }
         let mut parent = self.glossary.clone();
-        for step in text.split('>').map(str::trim).filter(|step| !step.is_empty()) {
-            parent = match self.find(kind, step)? {
-                Some(found) => found,
-                None => self.make(kind, step, Some(parent))?,
+        for step in steps(text) {
+            let outer = self.path_of(Some(&parent));
+            let found = match self.by_place(kind, step, &outer)? {
+                None if outer.is_empty() => self.find(kind, step)?,
+                // `Savings > General` and `Loans > General` are two categories.
+                None => self.glossary.part(kind, step).ok().filter(|name| {
+                    self.paths.get(name).is_some_and(|path| path.last() != Some(&comparable(step)))
+                }),
+                found => found,
             };
+            parent = found.map_or_else(|| self.make(kind, step, Some(parent)), Ok)?;
         }
         Ok(parent)
+    }
+
+    /// The path of a category. A glossary has none.
+    fn path_of(&self, parent: Option<&GlossaryName>) -> Vec<String> {
+        let category = parent.filter(|name| name.kind() == GlossaryKind::Category);
+        category.and_then(|name| self.paths.get(name)).cloned().unwrap_or_default()
     }
 
     fn write(&mut self, row: &SheetRow, name: &GlossaryName) -> Result<Key> {
@@ -276,6 +348,11 @@ impl<'a> Sheet<'a> {
         }
         Ok(())
     }
+}
+
+/// The names in `Outer > Inner`.
+fn steps(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split('>').map(str::trim).filter(|step| !step.is_empty())
 }
 
 /// Names are the same whatever their case, and however their accents are encoded.

@@ -1,106 +1,15 @@
-//! Import files: finding them, and reading their lines.
-
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+//! What a line of an import holds.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tributary_model::{
     AspectType, Claim, Definition, EntryGroup, EntryInput, EntryName, EntryType, GlossaryName,
-    Invalid, KeyPattern, LinkInput, LinkType, Mask, read_json,
+    Invalid, KeyPattern, LinkInput, LinkType, Mask, MaskInput, read_json,
 };
 
 use crate::Origin;
 use crate::draft::SavedLayer;
-use crate::error::{Error, Result};
-
-/// An entry's values are at most 16 MiB, and an export may hold each twice.
-const LINE_BYTES: u64 = 40 << 20;
-
-/// A file to import.
-#[derive(Debug, Clone)]
-pub struct ImportFile {
-    /// Where it is. It is read more than once.
-    pub path: PathBuf,
-    /// What errors call it.
-    pub label: String,
-}
-
-impl ImportFile {
-    /// A file, or the `.jsonl` and `.json` files beneath a folder, less those under `deletions`.
-    pub fn at(path: &Path) -> Result<Vec<Self>> {
-        let mut files = Vec::new();
-        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        for found in
-            walk.filter_entry(|found| found.depth() == 0 || found.file_name() != "deletions")
-        {
-            let found = found.map_err(|error| {
-                Error::NotFound(format!(
-                    "can't read {}: {}",
-                    path.display(),
-                    error.io_error().map_or_else(|| error.to_string(), ToString::to_string)
-                ))
-            })?;
-            let is_json = found.path().extension().is_some_and(|end| {
-                end.eq_ignore_ascii_case("jsonl") || end.eq_ignore_ascii_case("json")
-            });
-            if found.file_type().is_file() && (is_json || found.depth() == 0) {
-                files.push(Self {
-                    label: found.path().display().to_string(),
-                    path: found.into_path(),
-                });
-            }
-        }
-        if files.is_empty() {
-            return Err(Error::NotFound(format!(
-                "{} holds no .jsonl or .json file",
-                path.display()
-            )));
-        }
-        Ok(files)
-    }
-
-    /// Visits each line that is not blank, with its number.
-    pub fn each_line(
-        &self,
-        mut visit: impl FnMut(u64, std::result::Result<&str, Invalid>) -> Result<()>,
-    ) -> Result<()> {
-        let unreadable = |error| Error::NotFound(format!("can't read {}: {error}", self.label));
-        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(File::open(&self.path).map_err(unreadable)?);
-        let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, decoded), Vec::new());
-        for number in 1.. {
-            line.clear();
-            match reader
-                .by_ref()
-                .take(LINE_BYTES + 1)
-                .read_until(b'\n', &mut line)
-                .map_err(unreadable)? as u64
-            {
-                0 => break,
-                1..=LINE_BYTES => {}
-                _ => {
-                    return Err(Error::invalid(format!(
-                        "{}:{number}: the line is over the limit of {} MiB",
-                        self.label,
-                        LINE_BYTES >> 20
-                    )));
-                }
-            }
-            match std::str::from_utf8(&line).map(str::trim) {
-                Ok("") => {}
-                text => visit(
-                    number,
-                    text.map_err(|_| Invalid::new("it is not UTF-8; save the file as UTF-8")),
-                )?,
-            }
-        }
-        Ok(())
-    }
-}
+use crate::trail::Step;
 
 /// What a line is of, which decides the pass that takes it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -171,15 +80,7 @@ pub(super) struct Line {
     #[serde(default)]
     pub(super) claims: Vec<Claim>,
     #[serde(default)]
-    pub(super) carried_from: [Vec<EntryName>; 2],
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected paths with commas between, or a list of them")]
-enum MaskInput {
-    Text(String),
-    List(Vec<String>),
-    Message { paths: Vec<String> },
+    pub(super) carried_from: [Vec<Step<EntryName>>; 2],
 }
 
 impl Line {
@@ -213,11 +114,6 @@ impl Line {
     }
 
     pub(super) fn mask(&self) -> std::result::Result<Mask, Invalid> {
-        let paths = match &self.update_mask {
-            None => &[],
-            Some(MaskInput::Text(text)) => std::slice::from_ref(text),
-            Some(MaskInput::List(paths) | MaskInput::Message { paths }) => &paths[..],
-        };
-        Mask::new(paths.iter().map(String::as_str)).map_err(|error| error.within("updateMask"))
+        MaskInput::read(self.update_mask.as_ref())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The files are read three times, for definitions, entries and links, so their order does not matter.
 
+mod file;
 mod full;
 mod job;
 mod lines;
@@ -10,7 +11,7 @@ mod scope;
 use serde::Serialize;
 use tributary_model::{Cancel, GroupKind};
 
-pub use lines::ImportFile;
+pub use file::ImportFile;
 pub use scope::ImportScope;
 
 use crate::Catalog;

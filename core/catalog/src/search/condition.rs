@@ -10,16 +10,16 @@ use super::names::NameKind;
 use super::period::period;
 use super::question::wanted_and_denied;
 use super::syntax::{Fault, Item, Tree};
-use super::terms::{
-    self, ASPECT, CREATED, GAP, LABEL, Lookup, Part, UPDATED, WORD, WORD_BYTES, cut,
-};
+use super::terms::{self, CREATED, GAP, Lookup, Part, UPDATED, WORD, WORD_BYTES, cut};
+use super::wildcard::Pattern;
 use super::words::{folded, words};
 
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "name",
     "displayname",
     "column",
     "description",
+    "described",
     "parent",
     "type",
     "system",
@@ -36,16 +36,22 @@ const KEYS: [&str; 18] = [
     "has",
 ];
 
+/// The keys whose values can't have a wildcard.
+const LITERAL_KEYS: [&str; 7] =
+    ["description", "type", "system", "location", "projectid", "source", "term"];
+
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Condition {
     /// All its words are somewhere in the entry, or it is part of a name.
     Text(String),
     /// Any of these words is, each given with its stem. The more the better.
     Question(Vec<(String, String)>),
-    /// A name of one of these kinds holds this.
-    Name(Vec<NameKind>, String),
+    /// A name of one of these kinds matches.
+    Name(Vec<NameKind>, Pattern),
     /// The parent has such a name.
-    Parent(Vec<NameKind>, String),
+    Parent(Vec<NameKind>, Pattern),
+    /// Whether a person or the source has described the entry itself.
+    Described(bool),
     /// The entry has a term that one of these finds.
     Terms(Vec<Lookup>),
     /// The entry is linked to a glossary term whose name has these words, or to a synonym of that.
@@ -114,6 +120,9 @@ impl Meanings<'_> {
 
     fn item(&self, Item { text, quoted, .. }: &Item) -> Result<Tree<Condition>, Why> {
         let plain = Ok(Tree::Item(Condition::Text(text.clone())));
+        if text == "*" && !quoted {
+            return Ok(Tree::All(Vec::new()));
+        }
         let (typed_key, operator, value) = split(text);
         let (key, semantic) = (typed_key.to_lowercase(), self.dialect == Dialect::Semantic);
         let label = key.strip_prefix("label.").or(key.strip_prefix("labels."));
@@ -149,17 +158,24 @@ impl Meanings<'_> {
         if known && !key.ends_with("time") && !matches!(operator, ":" | "=" | "") {
             return Err(format!("`{key}` takes `:` or `=`, not `{operator}`"));
         }
-        let needle = || if exact { format!("{GAP}{}{GAP}", folded(value)) } else { folded(value) };
+        let has_wildcard = value.contains('*');
+        if has_wildcard && LITERAL_KEYS.contains(&&*key) {
+            return Err(format!("`{key}` takes no `*`; list its values as {key}:(a|b)"));
+        }
+        let needle = || Pattern::new(value, exact);
         let facet = |facet| Condition::Facet(facet, folded(value));
         Ok(Tree::Item(match &*key {
-            "name" if semantic || exact => {
+            "name" if semantic || exact || has_wildcard => {
                 Condition::Name(vec![NameKind::Id, NameKind::DisplayName], needle())
             }
             "name" => Condition::Name(vec![NameKind::Id], needle()),
             "displayname" => Condition::Name(vec![NameKind::DisplayName], needle()),
-            "column" => Condition::Name(vec![NameKind::Columns], needle().replace('`', "")),
+            "column" => Condition::Name(
+                vec![NameKind::Columns],
+                Pattern::new(&value.replace('`', ""), exact),
+            ),
             "fully_qualified_name" => Condition::Name(vec![NameKind::Qualified], needle()),
-            "parent" if semantic || exact => Condition::Parent(
+            "parent" if semantic || exact || has_wildcard => Condition::Parent(
                 vec![NameKind::Qualified, NameKind::Id, NameKind::DisplayName],
                 needle(),
             ),
@@ -179,6 +195,9 @@ impl Meanings<'_> {
                     Ok(Tree::All(all))
                 };
             }
+            "described" => Condition::Described(
+                folded(value).parse().map_err(|_| "`described` is true or false")?,
+            ),
             "type" if value.contains(['.', '/']) => {
                 Condition::Facet(Facet::Type, folded(TypeName::from(value).as_str()))
             }
@@ -199,12 +218,7 @@ impl Meanings<'_> {
             "label" | "labels" => Condition::Terms(vec![any_label(exact, value)]),
             "aspect" | "has" => Condition::Terms(self.aspect(exact, value)?),
             _ if let Some(label) = label => {
-                let prefix = format!("{LABEL}{}{GAP}", folded(label));
-                Condition::Terms(vec![if exact {
-                    Lookup::exact(&(prefix + &folded(value)))
-                } else {
-                    Lookup::holding(&prefix, folded(value))
-                }])
+                Condition::Terms(vec![Lookup::label(Pattern::new(label, true), needle())])
             }
             _ if key.contains('.') => Condition::Terms(self.values(typed_key, operator, value)?),
             _ => {
@@ -223,23 +237,38 @@ impl Meanings<'_> {
         }
         let wanted = folded(path);
         let full = folded(TypeName::from(path).as_str());
+        let pattern = Pattern::new(path, exact);
         let mut lookups = Vec::new();
         for name in self.types.names(TypeKind::Aspect) {
             let dotted = folded(name.as_str());
-            if dotted == full || is_tail(&wanted, name) || !exact && dotted.contains(&wanted) {
-                lookups.push(Lookup::exact(&format!("{ASPECT}{dotted}")));
+            let matches = pattern.matches(&dotted) || pattern.matches(&folded(name.id()));
+            if dotted == full || is_tail(&wanted, name) || matches {
+                lookups.push(Lookup::exact(&terms::aspect_term(name)));
             }
         }
-        if lookups.is_empty() && path.contains('.') {
-            // `aspect:TYPE.FIELD` asks for any value.
-            lookups.extend(
-                self.fields(path)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .map(|(prefix, _)| Lookup::prefix(&prefix)),
+        if !lookups.is_empty() {
+            return Ok(lookups);
+        }
+        if path.contains('@') {
+            return Err(
+                "an aspect is found on the entry and on any column, so it takes no `@`".into()
             );
         }
-        Ok(lookups)
+        // `aspect:TYPE.FIELD` asks for any value. An empty text is none.
+        let any_value = |(prefix, field): (String, &Template)| match field.kind {
+            FieldType::String => Lookup::between(&prefix, Excluded(String::new()), Unbounded),
+            _ => Lookup::prefix(&prefix),
+        };
+        let is_of_known_type = wanted.match_indices('.').any(|(end, _)| {
+            self.types.names(TypeKind::Aspect).any(|name| is_tail(&wanted[..end], name))
+        });
+        let fields = match self.fields(path) {
+            Ok(fields) if path.contains('.') => fields,
+            Err(why) if is_of_known_type => return Err(why),
+            // No entry has an aspect of a type that does not exist.
+            _ => Vec::new(),
+        };
+        Ok(fields.into_iter().map(any_value).collect())
     }
 
     /// The top-level fields that `TYPE.FIELD` names, with the start of their terms. Types and fields
@@ -315,8 +344,8 @@ impl Meanings<'_> {
             {
                 Err(Invalid::unknown("value", value, enum_values(field)).to_string())
             }
-            (FieldType::String | FieldType::Array, ":") => {
-                Ok(Lookup::holding(&prefix, terms::text_value(value)))
+            (FieldType::String | FieldType::Array, ":" | "=") => {
+                Ok(Lookup::matching(&prefix, Pattern::new(value, operator == "=")))
             }
             (_, ":" | "=") => Ok(Lookup::exact(&(prefix + &terms::text_value(value)))),
             (kind, _) => Err(format!(
@@ -337,12 +366,12 @@ impl Meanings<'_> {
         };
         let (start, end) = period(value, self.now).ok_or_else(bad)?;
         // "After 30 days ago" means that instant, not the end of its day.
-        let end = terms::time(if value.starts_with('-') && !matches!(operator, ":" | "=") {
+        let end = terms::utc_time(if value.starts_with('-') && !matches!(operator, ":" | "=") {
             start
         } else {
             end
         });
-        Ok(compare(prefix, operator, terms::time(start), Excluded(end.clone()), Included(end)))
+        Ok(compare(prefix, operator, terms::utc_time(start), Excluded(end.clone()), Included(end)))
     }
 }
 
@@ -371,12 +400,7 @@ fn compare(
 /// `label:KEY[:VALUE]` is by substring, and `label=KEY[:VALUE]` exact.
 fn any_label(exact: bool, text: &str) -> Lookup {
     let (key, value) = text.split_once([':', '=']).unwrap_or((text, ""));
-    let prefix = format!("{LABEL}{}{GAP}", folded(key));
-    match exact {
-        false => Lookup::label(folded(key), folded(value)),
-        true if value.is_empty() => Lookup::prefix(&prefix),
-        true => Lookup::exact(&(prefix + &folded(value))),
-    }
+    Lookup::label(Pattern::new(key, exact), Pattern::new(value, exact && !value.is_empty()))
 }
 
 /// Whether folded text is a type's id, alone or after its project, its location or both.

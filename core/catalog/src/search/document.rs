@@ -2,13 +2,12 @@
 
 use serde_json::{Map, Value};
 use tributary_model::{
-    AspectData, AspectKey, EntryName, Field, FieldType, GroupKind, Owner, Schema, Types,
+    AspectData, AspectKey, AspectType, EntryName, Field, FieldType, GroupKind, Owner, Schema, Types,
 };
 
 use super::names::NameKind;
 use super::terms::{
-    self, ASPECT, CREATED, FACET, GAP, LABEL, NAME, Part, TERM_BYTES, UPDATED, WORD, WORD_BYTES,
-    cut,
+    self, CREATED, FACET, GAP, LABEL, NAME, Part, TERM_BYTES, UPDATED, WORD, WORD_BYTES, cut,
 };
 use super::words::{folded, push_folded, squashed, words_and_pieces};
 use crate::record::Record;
@@ -109,7 +108,7 @@ impl Document {
     fn add_aspect(&mut self, types: &Types, key: &AspectKey, data: &AspectData) {
         let Ok(aspect_type) = types.aspect(&key.aspect_type) else { return };
         let name = &aspect_type.name;
-        self.add(format_args!("{ASPECT}{}", folded(name.as_str())));
+        self.add(format_args!("{}", terms::aspect_term(name)));
         if name.is("schema") {
             return self.add_comments(
                 &data.read::<Schema<'_>>().unwrap_or_default().fields.unwrap_or_default(),
@@ -129,23 +128,10 @@ impl Document {
             if !aspect_type.holds_data() && !is_stamp {
                 self.add_strings(if describes { Part::Description } else { Part::Other }, value);
             }
-            let (prefix, kind) = (
-                terms::field_prefix(name.as_str(), &field.name),
-                field.items().unwrap_or(field).kind,
-            );
-            for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-                let spelled = match item {
-                    Value::String(text) if kind == FieldType::Datetime => {
-                        text.parse().map(terms::time).unwrap_or_default()
-                    }
-                    Value::String(text) => terms::text_value(text),
-                    Value::Bool(flag) => flag.to_string(),
-                    Value::Number(number) => terms::number(number.as_f64().unwrap_or_default()),
-                    _ => String::new(),
-                };
-                self.add(format_args!("{prefix}{spelled}"));
-            }
         }
+        each_value(aspect_type, &fields, |prefix, value| {
+            self.add(format_args!("{prefix}{}", terms::cut(value, terms::VALUE_BYTES)));
+        });
     }
 
     fn add_comments(&mut self, fields: &[Field<'_>]) {
@@ -163,6 +149,31 @@ impl Document {
                 fields.values().for_each(|field| self.add_strings(part, field))
             }
             _ => {}
+        }
+    }
+}
+
+/// Visits the two halves of the term of each top-level value of an aspect, however long it is.
+pub(super) fn each_value(
+    aspect_type: &AspectType,
+    fields: &Map<String, Value>,
+    mut visit: impl FnMut(&str, &str),
+) {
+    for field in &aspect_type.metadata_template.record_fields {
+        let Some(value) = fields.get(&field.name) else { continue };
+        let prefix = terms::field_prefix(aspect_type.name.as_str(), &field.name);
+        let kind = field.items().unwrap_or(field).kind;
+        for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            let spelled = match item {
+                Value::String(text) if kind == FieldType::Datetime => {
+                    tributary_model::utc_time(text).map(terms::utc_time).unwrap_or_default()
+                }
+                Value::String(text) => folded(text),
+                Value::Bool(flag) => flag.to_string(),
+                Value::Number(number) => terms::number(number.as_f64().unwrap_or_default()),
+                _ => String::new(),
+            };
+            visit(&prefix, &spelled);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Finding the entries that meet a query, as sets of keys, and scoring them on the way.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
@@ -9,8 +8,10 @@ use tributary_model::{EntryType, GroupKind, GroupName, TypeKind, TypeName};
 use super::condition::{Condition, Facet};
 use super::names::{self, NameKind};
 use super::postings;
+use super::stored::is_unindexed;
 use super::syntax::Tree;
-use super::terms::{FACET, GAP, Lookup, Part, WORD, WORD_BYTES, cut, type_prefix};
+use super::terms::{FACET, GAP, Lookup, Part, WORD, WORD_BYTES, cut};
+use super::wildcard::Pattern;
 use super::words::{folded, words};
 use crate::Reader;
 use crate::access::READ_DATA;
@@ -141,8 +142,11 @@ impl<'a> Matcher<'a> {
             Tree::All(branches) => {
                 // The dearer a condition, the fewer entries it should be left with.
                 let mut branches: Vec<_> = branches.iter().collect();
-                branches.sort_by_key(|branch| {
-                    !matches!(branch, Tree::Item(Condition::Facet(..) | Condition::Terms(_)))
+                branches.sort_by_key(|branch| match branch {
+                    Tree::Item(Condition::Facet(..)) => 0,
+                    Tree::Item(Condition::Terms(_)) => 1,
+                    Tree::Item(Condition::Described(_)) => 3,
+                    _ => 2,
                 });
                 for branch in branches {
                     found = self.find(branch, &found, scores)?;
@@ -197,29 +201,14 @@ impl<'a> Matcher<'a> {
                 }
             }
             Condition::Terms(lookups) => {
-                let (rights, types) = (&self.reader.rights, self.reader.types());
-                let holds_data =
-                    |name: &&TypeName| types.aspect(name).is_ok_and(|found| found.holds_data());
-                let data: Vec<String> = types
-                    .names(TypeKind::Aspect)
-                    .filter(holds_data)
-                    .map(|name| type_prefix(name.as_str()))
-                    .collect();
-                let open = OnceCell::new();
                 for lookup in lookups {
-                    postings::scan(store, lookup, within, |term, entries| {
-                        // A match on a value of data would give the value away.
-                        let open = data.iter().any(|prefix| term.starts_with(prefix)).then(|| {
-                            open.get_or_init(|| {
-                                self.of_classes(|class| rights.may(READ_DATA, class.group))
-                            })
-                        });
-                        found.extend(
-                            entries
-                                .iter()
-                                .filter(|key| open.is_none_or(|open| open.contains(*key))),
-                        )
-                    })?;
+                    found.union_with(&self.look_up(lookup, within)?);
+                }
+            }
+            Condition::Described(is_wanted) => {
+                found = self.reader.described(within)?;
+                if !is_wanted {
+                    found.toggle_range(..);
                 }
             }
             Condition::Meaning(text) => {
@@ -233,6 +222,33 @@ impl<'a> Matcher<'a> {
                 return Ok(self.of_classes(|class| class.has(*facet, value)));
             }
         }
+        Ok(found)
+    }
+
+    fn look_up(&self, lookup: &Lookup, within: &FixedBitSet) -> Result<FixedBitSet> {
+        let Reader { store, rights, .. } = self.reader;
+        let types = self.reader.types();
+        let about = types.names(TypeKind::Aspect).find(|name| lookup.is_about(name));
+        let about = about.and_then(|name| types.aspect(name).ok());
+        let mut within = within.clone();
+        // A match on a value of data would give the value away.
+        if lookup.is_of_values() && about.is_some_and(|aspect_type| aspect_type.holds_data()) {
+            within &= self.of_classes(|class| rights.may(READ_DATA, class.group));
+        }
+        if let Some(aspect_type) = about.filter(|aspect_type| is_unindexed(aspect_type, lookup)) {
+            return self.reader.with_stored_term(aspect_type, lookup, &within);
+        }
+        let mut found = self.none();
+        let mut doubtful = self.none();
+        postings::scan(store, lookup, &within, |term, entries| {
+            let set = if lookup.cannot_judge(term) { &mut doubtful } else { &mut found };
+            set.extend(entries.iter());
+        })?;
+        doubtful &= &within;
+        if let Some(aspect_type) = about {
+            found |= self.reader.with_stored_term(aspect_type, lookup, &doubtful)?;
+        }
+        found &= within;
         Ok(found)
     }
 
@@ -298,7 +314,7 @@ impl<'a> Matcher<'a> {
             let mut lighter = self.none();
             lighter
                 .extend(within.ones().filter(|key| weights[*key] < weight && !needle.is_empty()));
-            names::find(&self.reader.store, kind, needle, &lighter)?
+            names::find(&self.reader.store, kind, &Pattern::Substring(needle.into()), &lighter)?
                 .ones()
                 .for_each(|key| weights[key] = weight);
         }

@@ -9,8 +9,10 @@ mod period;
 mod postings;
 mod question;
 mod ranking;
+mod stored;
 mod syntax;
 mod terms;
+mod wildcard;
 mod words;
 
 use std::collections::BTreeMap;
@@ -20,7 +22,6 @@ use tributary_model::{ColumnPath, GlossaryName, GroupName};
 
 pub(crate) use document::Document;
 pub(crate) use postings::SEGMENT;
-pub(crate) use words::folded;
 
 use crate::change::now;
 use crate::draft::EntryWrite;

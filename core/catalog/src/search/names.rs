@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 
 use super::Document;
+use super::wildcard::Pattern;
 use crate::draft::EntryWrite;
 use crate::error::Result;
 use crate::record::Key;
@@ -156,15 +157,21 @@ pub(super) fn scan(
     })
 }
 
-/// The entries of `within` that have `needle` in a name of this kind.
+/// The entries of `within` with a name of this kind that matches.
 pub(super) fn find(
     store: &Store,
     kind: NameKind,
-    needle: &str,
+    pattern: &Pattern,
     within: &FixedBitSet,
 ) -> Result<FixedBitSet> {
-    let (finder, mut found) =
-        (memchr::memmem::Finder::new(needle), FixedBitSet::with_capacity(within.len()));
-    scan(store, kind, needle, within, |key, line| found.set(key, finder.find(line).is_some()))?;
+    let needle = pattern.needle();
+    let finder = memchr::memmem::Finder::new(&needle);
+    let mut found = FixedBitSet::with_capacity(within.len());
+    scan(store, kind, &needle, within, |key, line| {
+        found.set(
+            key,
+            finder.find(line).is_some() && pattern.matches_line(line, kind == NameKind::Id),
+        );
+    })?;
     Ok(found)
 }

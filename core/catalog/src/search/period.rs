@@ -1,18 +1,20 @@
 //! Times in a query, each of which stands for a period: `2030-01` is that month.
 
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Span, Timestamp, ToSpan};
+use tributary_model::utc_time;
 
-/// Its start, and the first instant after it. `-30d` is the day that began 30 days before `now`.
-pub(super) fn period(text: &str, now: Timestamp) -> Option<(Timestamp, Timestamp)> {
+/// Its start, and the first instant after it, in UTC. `-30d` is the day that began 30 days before `now`.
+pub(super) fn period(text: &str, now: Timestamp) -> Option<(DateTime, DateTime)> {
     let day = SignedDuration::from_hours(24);
     if let Some(days) = text.strip_prefix('-').and_then(|rest| rest.strip_suffix(['d', 'D'])) {
-        let start = now.checked_sub(day.checked_mul(days.parse::<u16>().ok()?.into())?).ok()?;
-        return Some((start, start.checked_add(day).ok()?));
+        let ago = day.checked_mul(days.parse::<u16>().ok()?.into())?;
+        let start = Offset::UTC.to_datetime(now).checked_sub(ago).ok()?;
+        return Some((start, start.saturating_add(day)));
     }
-    if let Ok(instant) = text.parse::<Timestamp>() {
-        return Some((instant, instant.checked_add(1.microsecond()).ok()?));
+    if let Some(instant) = utc_time(text).filter(|_| text.contains(['T', 't', ' '])) {
+        return Some((instant, instant.saturating_add(1.microsecond())));
     }
     let numbers: Vec<i16> = text
         .split(['-', '/', 'T', 't', ':', ' '])
@@ -31,6 +33,5 @@ pub(super) fn period(text: &str, now: Timestamp) -> Option<(Timestamp, Timestamp
         0,
     )
     .ok()?;
-    let utc = |time| TimeZone::UTC.to_timestamp(time).ok();
-    Some((utc(start)?, utc(start.checked_add(length).ok()?)?))
+    Some((start, start.saturating_add(length)))
 }

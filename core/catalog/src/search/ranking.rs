@@ -9,6 +9,7 @@ use super::matching::Matcher;
 use super::names::{self, NameKind};
 use super::syntax::Tree;
 use super::terms::{GAP, Lookup, NAME, UPDATED, WORD_BYTES, cut};
+use super::wildcard::Pattern;
 use super::words::{folded, smallest_words, squashed, words};
 use super::{Hit, Order, postings};
 use crate::Reader;
@@ -29,8 +30,8 @@ pub(super) struct Wanted<'a> {
     words: Vec<String>,
     /// The starts of those words that their other forms share.
     stems: Vec<String>,
-    names: Vec<&'a str>,
-    columns: Vec<&'a str>,
+    names: Vec<String>,
+    columns: Vec<&'a Pattern>,
     lookups: Vec<&'a Lookup>,
 }
 
@@ -50,10 +51,10 @@ impl<'a> Wanted<'a> {
                 self.words.extend(stems.iter().map(|(word, _)| word.clone()));
                 self.stems.extend(stems.iter().map(|(_, stem)| stem.clone()));
             }
-            Tree::Item(Condition::Name(kinds, needle)) if kinds.contains(&NameKind::Columns) => {
-                self.columns.push(needle)
+            Tree::Item(Condition::Name(kinds, pattern)) if kinds.contains(&NameKind::Columns) => {
+                self.columns.push(pattern)
             }
-            Tree::Item(Condition::Name(_, needle)) => self.names.push(needle),
+            Tree::Item(Condition::Name(_, pattern)) => self.names.push(pattern.needle()),
             Tree::Item(Condition::Terms(lookups)) => self.lookups.extend(lookups),
             _ => {}
         }
@@ -161,15 +162,16 @@ impl Reader {
         })?;
         let entry = self.summary(&head)?;
         let fit = |column: &ColumnPath| {
-            let name = format!("{GAP}{}{GAP}", folded(column.as_str()).replace('`', ""));
-            wanted
-                .stems
-                .iter()
-                .map(String::as_str)
-                .filter(|stem| stem.len() > 1 || words(&name).any(|word| word.whole == *stem))
-                .chain(wanted.columns.iter().copied())
-                .filter(|text| name.contains(text))
-                .count()
+            let name = folded(column.as_str()).replace('`', "");
+            let patterns = wanted.columns.iter().filter(|pattern| pattern.matches(&name));
+            patterns.count()
+                + wanted
+                    .stems
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|stem| stem.len() > 1 || words(&name).any(|word| word.whole == *stem))
+                    .filter(|text| name.contains(text))
+                    .count()
         };
         let fits: Vec<usize> = head.columns.iter().map(fit).collect();
         let best = fits.iter().max().filter(|best| **best > 0);

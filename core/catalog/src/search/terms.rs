@@ -5,6 +5,11 @@
 
 use std::ops::Bound;
 
+use jiff::civil::{DateTime, date};
+use jiff::tz::Offset;
+use tributary_model::TypeName;
+
+use super::wildcard::Pattern;
 use super::words::folded;
 
 pub(super) const GAP: char = '\u{1}';
@@ -54,6 +59,11 @@ pub(super) fn cut(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
+/// The term of the entries that have an aspect of this type.
+pub(super) fn aspect_term(aspect_type: &TypeName) -> String {
+    format!("{ASPECT}{}", folded(aspect_type.as_str()))
+}
+
 /// What the terms of a field's values start with.
 pub(super) fn field_prefix(aspect_type: &str, field: &str) -> String {
     format!("{}{}{GAP}", type_prefix(aspect_type), folded(field))
@@ -75,7 +85,12 @@ pub(super) fn number(number: f64) -> String {
 }
 
 pub(super) fn time(time: jiff::Timestamp) -> String {
-    format!("{:016x}", time.as_microsecond().cast_unsigned() ^ 1 << 63)
+    utc_time(Offset::UTC.to_datetime(time))
+}
+
+pub(super) fn utc_time(time: DateTime) -> String {
+    let microseconds = time.duration_since(date(1970, 1, 1).into()).as_micros() as i64;
+    format!("{:016x}", microseconds.cast_unsigned() ^ 1 << 63)
 }
 
 /// The terms from `from` up to `to` that hold `holding` past their first `skip` bytes.
@@ -90,9 +105,9 @@ pub(super) struct Lookup {
 #[derive(Debug, Clone, PartialEq)]
 enum Test {
     Any,
-    Holds(String),
-    /// The part before the gap holds the first, and the part after it the second.
-    Label(String, String),
+    Matches(Pattern),
+    /// The part before the gap matches the first, and the part after it the second.
+    Label(Pattern, Pattern),
 }
 
 impl Lookup {
@@ -119,28 +134,55 @@ impl Lookup {
         Self { from, to, skip: prefix.len(), test: Test::Any }
     }
 
-    pub(super) fn holding(prefix: &str, text: String) -> Self {
-        Self { test: Test::Holds(text), ..Self::prefix(prefix) }
-    }
-
-    pub(super) fn label(key: String, value: String) -> Self {
-        Self { test: Test::Label(key, value), ..Self::prefix(&LABEL.to_string()) }
-    }
-
-    /// Whether a term of its range is wanted.
-    pub(super) fn accepts(&self, term: &str) -> bool {
-        let rest = term.get(self.skip..).unwrap_or_default();
-        match &self.test {
-            Test::Any => true,
-            Test::Holds(text) => rest.contains(text),
-            Test::Label(key, value) => rest
-                .split_once(GAP)
-                .is_some_and(|found| found.0.contains(key) && found.1.contains(value)),
+    /// The terms that are `prefix` and then something that matches.
+    pub(super) fn matching(prefix: &str, pattern: Pattern) -> Self {
+        match pattern.whole_text() {
+            Some(text) => Self::exact(&format!("{prefix}{}", cut(text, VALUE_BYTES))),
+            None => Self { test: Test::Matches(pattern), ..Self::prefix(prefix) },
         }
     }
 
+    pub(super) fn label(key: Pattern, value: Pattern) -> Self {
+        match key.whole_text() {
+            Some(key) => Self::matching(&format!("{LABEL}{key}{GAP}"), value),
+            None => Self { test: Test::Label(key, value), ..Self::prefix(&LABEL.to_string()) },
+        }
+    }
+
+    /// Whether it asks for an aspect of this type, or for its values.
+    pub(super) fn is_about(&self, aspect_type: &TypeName) -> bool {
+        self.from == aspect_term(aspect_type)
+            || self.from.starts_with(&type_prefix(aspect_type.as_str()))
+    }
+
+    pub(super) fn is_of_values(&self) -> bool {
+        self.from.starts_with(VALUE)
+    }
+
+    /// Whether a term of its range is wanted, or may be.
+    pub(super) fn accepts(&self, term: &str) -> bool {
+        self.passes(term) || self.cannot_judge(term)
+    }
+
+    /// Whether a term holds only the start of a value that must be matched whole.
+    pub(super) fn cannot_judge(&self, term: &str) -> bool {
+        let is_cut = term.len() + char::MAX.len_utf8() > self.skip + VALUE_BYTES;
+        is_cut && self.is_of_values() && self.test != Test::Any
+    }
+
     pub(super) fn finds(&self, term: &str) -> bool {
-        (&*self.from..&*self.to).contains(&term) && self.accepts(term)
+        (&*self.from..&*self.to).contains(&term) && self.passes(term)
+    }
+
+    fn passes(&self, term: &str) -> bool {
+        let rest = term.get(self.skip..).unwrap_or_default();
+        match &self.test {
+            Test::Any => true,
+            Test::Matches(pattern) => pattern.matches(rest),
+            Test::Label(key, value) => rest
+                .split_once(GAP)
+                .is_some_and(|found| key.matches(found.0) && value.matches(found.1)),
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use super::cells::{Cell, cells};
 use crate::SESSIONS;
 use crate::error::{Error, Result};
 
-const TABLES: [&str; 17] = [
+/// All but `moved`: a copy of a store takes writes, even if the store itself no longer does.
+const TABLES: [&str; 19] = [
     "counters",
     "entry_groups",
     "definitions",
@@ -23,6 +24,8 @@ const TABLES: [&str; 17] = [
     "search_terms",
     "search_names",
     "search_trigrams",
+    "held_back",
+    "former_names",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 4 << 20;
@@ -34,6 +37,16 @@ impl Store {
             self.value::<i64>(&format!("SELECT 1 FROM {table} LIMIT 1"), &[]).transpose()
         };
         Ok(TABLES[1..].iter().find_map(has_rows).transpose()?.is_none())
+    }
+
+    /// Where `migrate` took the catalog, if it did.
+    pub(crate) fn moved_to(&self) -> Result<Option<String>> {
+        self.value("SELECT location FROM moved", &[])
+    }
+
+    pub(crate) fn set_moved_to(&self, location: Option<String>) -> Result<()> {
+        self.execute("DELETE FROM moved", &[])?;
+        self.execute_each("INSERT INTO moved VALUES (?1)", location.map(|place| cells![place]))
     }
 
     /// Both are within a transaction, and `to` is empty.
@@ -84,6 +97,6 @@ mod tests {
         let store = Store::prepare(&Location::file(folder.path().join("catalog.db"))).unwrap();
         let tables: Vec<String> =
             store.values("SELECT name FROM sqlite_schema WHERE type = 'table'", &[]).unwrap();
-        assert_eq!(tables, TABLES);
+        assert_eq!(tables, [&TABLES[..], &["moved"]].concat());
     }
 }

@@ -91,6 +91,12 @@ impl Store {
         )
     }
 
+    /// The keys of those of some entries that are live.
+    pub(super) fn live_keys(&self, group: GroupKey, ids: &[EntryId]) -> Result<Vec<Key>> {
+        let sql = "SELECT key FROM entries WHERE entry_group = ?1 AND long(id) IN ?2 AND state = 0";
+        self.values(sql, &cells![group, Cell::list(ids)])
+    }
+
     /// Where entries are, without the cost of reading them.
     pub(crate) fn places(&self, keys: &[Key]) -> Result<Vec<(Key, GroupKey, EntryId)>> {
         let place = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
@@ -351,8 +357,13 @@ impl Store {
             rows,
         )?;
         let gone = writes.iter().filter(|write| write.was_live && !write.head.is_live());
-        let sql = "DELETE FROM out_of_scope WHERE entry_group = ?1 AND entry = ?2";
-        self.execute_each(sql, gone.map(|write| cells![write.head.group, write.head.key]))?;
+        for sql in [
+            "DELETE FROM out_of_scope WHERE entry_group = ?1 AND entry = ?2",
+            "DELETE FROM held_back WHERE entry_group = ?1 AND entry = ?2",
+        ] {
+            let rows = gone.clone().map(|write| cells![write.head.group, write.head.key]);
+            self.execute_each(sql, rows)?;
+        }
         let awaited = writes.iter().filter(|write| write.head.state == State::Awaited);
         self.forget_insights(awaited.map(|write| (write.head.group, write.head.key)))?;
         self.outdate_states(writes)?;

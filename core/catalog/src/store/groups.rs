@@ -3,7 +3,7 @@
 use tributary_model::{EntryId, GroupKind, GroupName, SourceName};
 
 use super::Store;
-use super::cells::{Cell, Row, cells, damaged};
+use super::cells::{Row, cells, damaged};
 use crate::error::{Error, Result};
 use crate::record::{GroupKey, Key};
 
@@ -62,7 +62,7 @@ impl Store {
     }
 
     pub(crate) fn create_group(&self, name: &GroupName) -> Result<Group> {
-        self.refuse_namesake(name)?;
+        self.claim_name(name)?;
         let (key, source) =
             (GroupKey(self.count("groups")?), name.source().map(|source| source.to_string()));
         self.execute(
@@ -79,7 +79,7 @@ impl Store {
     }
 
     pub(crate) fn name_group(&self, key: GroupKey, name: &GroupName) -> Result<()> {
-        self.refuse_namesake(name)?;
+        self.claim_name(name)?;
         let source = name.source().map(|source| source.to_string());
         self.move_policy(&self.group_name(key)?, &name.to_string())?;
         self.execute(
@@ -98,6 +98,7 @@ impl Store {
         }
         self.drop_policy(&name)?;
         self.execute("DELETE FROM runs WHERE entry_group = ?1", &cells![key])?;
+        self.execute("DELETE FROM former_names WHERE entry_group = ?1", &cells![key])?;
         self.clear_state(key)?;
         Ok(true)
     }
@@ -106,18 +107,23 @@ impl Store {
         self.execute("UPDATE entry_groups SET basis = ?1 WHERE key = ?2", &cells![basis, key])
     }
 
-    pub(crate) fn settled_tables(&self, key: GroupKey) -> Result<Option<u64>> {
-        self.value(
-            "SELECT settled_tables FROM entry_groups WHERE key = ?1 AND settled_tables > 0",
-            &cells![key],
-        )
+    /// Each name that a source had before a rename, with its name now.
+    pub(crate) fn former_names(&self) -> Result<Vec<(SourceName, SourceName)>> {
+        let sql = "SELECT former.source, now.source FROM former_names former
+                   JOIN entry_groups now ON now.key = former.entry_group";
+        let name = |row: &Row<'_>, at| row.get::<&str>(at)?.parse().map_err(damaged);
+        self.all(sql, &[], |row| Ok((name(row, 0)?, name(row, 1)?)))
     }
 
-    pub(crate) fn settle_tables(&self, key: GroupKey, tables: u64) -> Result<()> {
-        self.execute(
-            "UPDATE entry_groups SET settled_tables = ?1 WHERE key = ?2",
-            &cells![tables, key],
-        )
+    pub(crate) fn add_former_name(&self, key: GroupKey, source: &SourceName) -> Result<()> {
+        self.execute("INSERT INTO former_names VALUES (?1, ?2)", &cells![source.as_str(), key])
+    }
+
+    /// Readies a name for a group that is about to take it.
+    fn claim_name(&self, name: &GroupName) -> Result<()> {
+        self.refuse_namesake(name)?;
+        let source = name.source().map(|source| cells![source.to_string()]);
+        self.execute_each("DELETE FROM former_names WHERE source = ?1", source)
     }
 
     pub(crate) fn state(
@@ -187,8 +193,7 @@ impl Store {
     }
 
     pub(crate) fn add_out_of_scope(&self, group: GroupKey, ids: &[EntryId]) -> Result<()> {
-        let sql = "SELECT key FROM entries WHERE entry_group = ?1 AND long(id) IN ?2 AND state = 0";
-        let keys: Vec<Key> = self.values(sql, &cells![group, Cell::list(ids)])?;
+        let keys = self.live_keys(group, ids)?;
         let sql = "INSERT INTO out_of_scope VALUES (?1, ?2) ON CONFLICT DO NOTHING";
         self.execute_each(sql, keys.into_iter().map(|key| cells![group, key]))
     }

@@ -23,7 +23,7 @@ macro_rules! orphans {
     };
 }
 
-const CHECKS: [(&str, &str); 16] = [
+const CHECKS: [(&str, &str); 18] = [
     orphans!("entries", "entry_group", "entry_groups"),
     orphans!("entries", "parent", "entries"),
     orphans!("layers", "entry", "entries"),
@@ -33,6 +33,8 @@ const CHECKS: [(&str, &str); 16] = [
     orphans!("runs", "entry_group", "entry_groups"),
     orphans!("scope_state", "entry_group", "entry_groups"),
     orphans!("out_of_scope", "entry", "entries"),
+    orphans!("held_back", "entry", "entries"),
+    orphans!("former_names", "entry_group", "entry_groups"),
     orphans!("evidence", "entry", "entries"),
     orphans!("published", "entry", "entries"),
     (

@@ -27,6 +27,12 @@ pub(crate) struct Logged {
     pub(crate) bytes: usize,
 }
 
+/// A change whose row is damaged. The changes around it can still be read.
+pub(crate) struct Unreadable {
+    pub(crate) sequence: i64,
+    pub(crate) why: Error,
+}
+
 macro_rules! changes {
     ($rest:literal) => {
         concat!("SELECT sequence, time, actor, run, detail, other_entry, entry, entry_group FROM changes ", $rest)
@@ -81,10 +87,10 @@ impl Store {
         self.execute_each("INSERT INTO changes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", rows)
     }
 
-    /// The latest changes, newest first, each with its event's other entry.
+    /// The latest changes that can be read, newest first, each with its event's other entry.
     pub(crate) fn changes(&self, of: ChangesOf, limit: u32) -> Result<Vec<(Change, Option<Key>)>> {
-        let read = |row: &Row<'_>| Ok((change(row)?, row.get(5)?));
-        match of {
+        let read = |row: &Row<'_>| Ok(change(row).ok().zip(Some(row.get(5)?)));
+        let found = match of {
             ChangesOf::Group(group) => {
                 self.all(changes!("WHERE entry_group = ?1 ORDER BY sequence DESC LIMIT ?2"), &cells![group, limit], read)
             }
@@ -93,7 +99,8 @@ impl Store {
                 &cells![key, before, limit],
                 read,
             ),
-        }
+        };
+        Ok(found?.into_iter().flatten().collect())
     }
 
     /// Visits a group's changes, newest first, until `visit` gives `false`.
@@ -103,9 +110,10 @@ impl Store {
         mut visit: impl FnMut(Change) -> bool,
     ) -> Result<()> {
         let sql = changes!("WHERE entry_group = ?1 ORDER BY sequence DESC");
-        self.stream(sql, &cells![group], |row| Ok(visit(change(row)?)))
+        self.stream(sql, &cells![group], |row| Ok(change(row).map_or(true, &mut visit)))
     }
 
+    /// Visits those of a run's changes that can be read.
     pub(crate) fn each_change_of_run<E: From<Error>>(
         &self,
         run: i64,
@@ -114,18 +122,21 @@ impl Store {
         let sql = changes!(
             "WHERE sequence > (SELECT after_sequence FROM runs WHERE id = ?1) AND run = ?1 ORDER BY sequence"
         );
-        self.stream(sql, &cells![run], |row| visit(change(row)?).map(|()| true))
+        self.stream(sql, &cells![run], |row| change(row).map_or(Ok(()), &mut visit).map(|()| true))
     }
 
     /// Visits the changes after a sequence number in order, until `visit` gives `false`.
     pub(crate) fn each_change_after(
         &self,
         sequence: i64,
-        mut visit: impl FnMut(Logged) -> Result<bool>,
+        mut visit: impl FnMut(std::result::Result<Logged, Unreadable>) -> Result<bool>,
     ) -> Result<()> {
         self.stream(changes!("WHERE sequence > ?1 ORDER BY sequence"), &cells![sequence], |row| {
             let (entries, bytes) = ([row.get(6)?, row.get(5)?], row.get::<&str>(4)?.len());
-            visit(Logged { change: change(row)?, group: row.get(7)?, entries, bytes })
+            visit(match change(row) {
+                Ok(change) => Ok(Logged { change, group: row.get(7)?, entries, bytes }),
+                Err(why) => Err(Unreadable { sequence: row.get(0)?, why }),
+            })
         })
     }
 

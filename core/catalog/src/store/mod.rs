@@ -6,9 +6,11 @@ mod copy;
 mod definitions;
 mod dialect;
 mod documents;
+mod dormant;
 mod entries;
 mod evidence;
 mod groups;
+mod guard;
 mod index;
 mod integrity;
 mod leases;
@@ -29,7 +31,7 @@ use crate::record::State;
 use cells::{Cell, Row, Stored, cells};
 
 /// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("v1.sql"), include_str!("v2.sql")];
 
 /// Takes a row, and says whether it wants the next.
 type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<bool>;

@@ -65,6 +65,18 @@ impl Columns for rusqlite::Row<'_> {
     }
 }
 
+/// Makes an empty file that only its owner can read, unless there is one. SQLite would let everyone
+/// read it. It gives its log files the same mode.
+fn create_private(path: &Path) -> std::io::Result<()> {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
 impl Sqlite {
     pub(super) fn open(path: &Path, may_create: bool) -> Result<Self> {
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -72,6 +84,7 @@ impl Sqlite {
             flags |= OpenFlags::SQLITE_OPEN_CREATE;
             let folder = path.parent().unwrap_or(path);
             std::fs::create_dir_all(folder).map_err(|error| Error::at(folder, error))?;
+            create_private(path).map_err(|error| Error::at(path, error))?;
         }
         let connection =
             Connection::open_with_flags(path, flags).map_err(|error| Error::at(path, error))?;

@@ -5,17 +5,31 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tributary_model::{
-    AspectInput, ColumnPath, EntryId, EntryName, EntrySource, Finding, GroupName, Invalid, Mark,
-    ReferenceType, ReportedAspect, ReportedEntry, ReportedLink, SourceInput, Status, Subject,
-    read_json,
+    AspectInput, ColumnPath, EntryId, EntryInput, EntryName, EntrySource, Finding, GroupName,
+    Invalid, Mark, Mask, MaskInput, ReferenceType, ReportedAspect, ReportedEntry, ReportedLink,
+    SourceInput, Status, Subject, read_json,
 };
+
+use super::patch::Patch;
 
 pub(super) enum Item {
     /// Its links are `Unchanged`, unless its line gives them.
     Entry(Box<ReportedEntry>),
+    Patch(Box<Patch>),
     Link(Declared),
     Mark(Mark),
     Complete,
+}
+
+impl Item {
+    /// The id of the entry that it gives or patches.
+    pub(super) fn entry_id(&self) -> Option<&EntryId> {
+        match self {
+            Self::Entry(entry) => Some(&entry.id),
+            Self::Patch(patch) => Some(&patch.given.id),
+            _ => None,
+        }
+    }
 }
 
 /// A link, and the entry that declares it.
@@ -37,11 +51,10 @@ struct Line {
     unreadable: Option<String>,
     reason: Option<String>,
     complete: Option<bool>,
-    /// A report is always whole, so these two say nothing, as in Dataplex's full import.
-    #[serde(rename = "updateMask", alias = "update_mask")]
-    _update_mask: Option<IgnoredAny>,
-    #[serde(rename = "aspectKeys", alias = "aspect_keys")]
-    _aspect_keys: Option<IgnoredAny>,
+    #[serde(alias = "update_mask")]
+    update_mask: Option<MaskInput>,
+    #[serde(alias = "aspect_keys")]
+    aspect_keys: Option<Vec<String>>,
 }
 
 type Aspects = Option<BTreeMap<String, AspectInput>>;
@@ -50,8 +63,9 @@ type Aspects = Option<BTreeMap<String, AspectInput>>;
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an entry")]
 struct Entry {
     name: String,
+    /// A line that only updates an entry may leave it out.
     #[serde(alias = "entry_type")]
-    entry_type: String,
+    entry_type: Option<String>,
     #[serde(alias = "parent_entry")]
     parent_entry: Option<String>,
     #[serde(alias = "fully_qualified_name")]
@@ -95,8 +109,19 @@ pub(super) fn read(text: &str, group: &GroupName) -> Result<Vec<Item>, Invalid> 
     }
     let mut items = Vec::new();
     if let Some(entry) = line.entry {
-        let entry = entry.report(group, line.stable_id, line.entry_links);
-        items.push(Item::Entry(Box::new(entry.map_err(|error| error.within("entry"))?)));
+        let mask = MaskInput::read(line.update_mask.as_ref())?;
+        let aspect_keys = line.aspect_keys.unwrap_or_default();
+        let is_whole = mask == Mask::Given && aspect_keys.is_empty();
+        if is_whole && entry.entry_type.is_none() {
+            return Err(Invalid::new("entry: missing field `entryType`"));
+        }
+        let fields = (!is_whole).then(|| entry.fields(group));
+        let given = entry.report(group, line.stable_id, line.entry_links);
+        let given = given.map_err(|error| error.within("entry"))?;
+        items.push(match fields {
+            Some(fields) => Item::Patch(Box::new(Patch { given, fields, mask, aspect_keys })),
+            None => Item::Entry(Box::new(given)),
+        });
     }
     if let Some(link) = line.entry_link {
         items.push(Item::Link(link.declared(group).map_err(|error| error.within("entryLink"))?));
@@ -138,6 +163,14 @@ fn id(name: &str, group: &GroupName) -> Result<EntryId, Invalid> {
 }
 
 impl Entry {
+    fn fields(&self, group: &GroupName) -> EntryInput {
+        let name = EntryName { group: group.clone(), id: EntryId::opaque(self.name.clone()) };
+        let mut fields = EntryInput::from(name);
+        fields.fully_qualified_name.clone_from(&self.fully_qualified_name);
+        fields.entry_source.clone_from(&self.entry_source);
+        fields
+    }
+
     fn report(
         self,
         group: &GroupName,
@@ -169,7 +202,7 @@ impl Entry {
         let given = self.entry_source.unwrap_or_default();
         Ok(ReportedEntry {
             id: own,
-            entry_type: self.entry_type,
+            entry_type: self.entry_type.unwrap_or_default(),
             stable_id: stable_id.filter(|id| !id.is_empty()),
             fully_qualified_name: self.fully_qualified_name.unwrap_or_default(),
             source: EntrySource {

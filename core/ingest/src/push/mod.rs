@@ -2,14 +2,16 @@
 //! go through a run as a connector's reports do; so a broken stream writes nothing.
 
 mod line;
+mod patch;
 mod slips;
 mod spool;
 
-use tributary_model::{GroupName, Invalid, Sink, Stopped, limits};
+use tributary_model::{GroupName, Invalid, ReportedEntry, Sink, Stopped, limits};
 
 use crate::Run;
+use crate::run::stopped;
 use line::Item;
-use spool::Spool;
+use spool::{Spool, Spooled};
 
 const PUSH_BYTES: usize = 4 << 30;
 const BATCH: usize = 256;
@@ -21,6 +23,7 @@ pub struct Push {
     spool: Spool,
     bytes: usize,
     is_complete: bool,
+    has_patches: bool,
 }
 
 impl std::fmt::Debug for Push {
@@ -32,7 +35,7 @@ impl std::fmt::Debug for Push {
 impl Push {
     /// Nothing yet, for a source's group.
     pub fn new(group: GroupName) -> Result<Self, Stopped> {
-        Ok(Self { group, spool: Spool::new()?, bytes: 0, is_complete: false })
+        Ok(Self { group, spool: Spool::new()?, bytes: 0, is_complete: false, has_patches: false })
     }
 
     /// Takes a line. `place` is what errors call it.
@@ -46,11 +49,17 @@ impl Push {
             return Err(too_late("the line that says `complete`"));
         }
         for item in line::read(line, &self.group).map_err(refuse)? {
+            if let Some(id) = item.entry_id()
+                && self.spool.is_listed_above(id)?
+            {
+                return Err(too_late("the line that says its parent is `listed`"));
+            }
             match item {
-                Item::Entry(entry) if self.spool.is_listed_above(&entry.id)? => {
-                    return Err(too_late("the line that says its parent is `listed`"));
-                }
                 Item::Entry(entry) => self.spool.add_entry(&entry)?,
+                Item::Patch(patch) => {
+                    self.has_patches = true;
+                    self.spool.add_patch(&patch.given.id, line)?;
+                }
                 Item::Link(link) => self.spool.add_link(place, &link)?,
                 Item::Mark(mark) => self.spool.add_mark(&mark)?,
                 Item::Complete => self.is_complete = true,
@@ -74,7 +83,8 @@ impl Push {
         run.is_pushed = true;
         run.expect(self.spool.entries()?);
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        self.spool.each_entry(self.is_complete, |entry| {
+        self.spool.each_entry(|spooled| {
+            let Some(entry) = self.assemble(spooled, run)? else { return Ok(()) };
             slips::warn_of(&entry, &self.spool, self.is_complete, run)?;
             bytes += entry.size();
             batch.push(entry);
@@ -89,5 +99,32 @@ impl Push {
         self.spool.each_mark(|mark| run.marks(vec![mark]))?;
         run.is_complete = self.is_complete;
         Ok(())
+    }
+
+    /// All that the push says of an entry, laid over what is stored if it has only patches.
+    fn assemble(&self, spooled: Spooled, run: &mut Run) -> Result<Option<ReportedEntry>, Stopped> {
+        let is_whole = matches!(spooled, Spooled::Whole(_));
+        let (id, mut entry) = match spooled {
+            Spooled::Whole(entry) => (entry.id.clone(), Some(*entry)),
+            Spooled::Patched(id) => (id.clone(), run.sync.last_report(&id).map_err(stopped)?),
+        };
+        if self.has_patches {
+            self.spool.each_patch(&id, |line| {
+                let items =
+                    line::read(&line, &self.group).map_err(|why| Stopped(why.to_string()))?;
+                if let Some(Item::Patch(patch)) = items.into_iter().next() {
+                    entry = Some(patch.apply(entry.take(), &run.vocabulary, self.is_complete));
+                }
+                Ok(())
+            })?;
+        }
+        let Some(mut entry) = entry.filter(|entry| is_whole || !entry.entry_type.is_empty()) else {
+            let why = Invalid::new(
+                "the source has no such entry to update, and a new one needs an `entryType`",
+            );
+            return run.refuse(&id, &why).map(|()| None).map_err(stopped);
+        };
+        self.spool.add_links_to(&mut entry, is_whole && self.is_complete)?;
+        Ok(Some(entry))
     }
 }

@@ -9,7 +9,8 @@ use super::line::Declared;
 
 const SCHEMA: &str = "
     PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -4000; BEGIN;
-    CREATE TABLE entries (id TEXT, report TEXT);
+    -- A whole entry has a report. A line with a mask is kept as it came.
+    CREATE TABLE entries (id TEXT, report TEXT, patch TEXT);
     CREATE INDEX entries_by_id ON entries (id);
     CREATE TABLE links (source TEXT, place TEXT, link TEXT);
     CREATE INDEX links_by_source ON links (source);
@@ -21,6 +22,11 @@ const SCHEMA: &str = "
 type Result<T> = std::result::Result<T, Stopped>;
 
 pub(super) struct Spool(Connection);
+
+pub(super) enum Spooled {
+    Whole(Box<ReportedEntry>),
+    Patched(EntryId),
+}
 
 fn failed(error: impl std::fmt::Display) -> Stopped {
     Stopped(format!("the push's temporary storage failed: {error}"))
@@ -66,7 +72,21 @@ impl Spool {
     }
 
     pub(super) fn add_entry(&self, entry: &ReportedEntry) -> Result<()> {
-        self.execute("INSERT INTO entries VALUES (?, ?)", [entry.id.as_str(), &json(entry)?])
+        self.execute("INSERT INTO entries VALUES (?, ?, NULL)", [entry.id.as_str(), &json(entry)?])
+    }
+
+    pub(super) fn add_patch(&self, id: &EntryId, line: &str) -> Result<()> {
+        self.execute("INSERT INTO entries VALUES (?, NULL, ?)", [id.as_str(), &json(&line)?])
+    }
+
+    /// Visits the lines that patch an entry, in their order.
+    pub(super) fn each_patch(
+        &self,
+        id: &EntryId,
+        visit: impl FnMut(String) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT patch FROM entries WHERE id = ? AND patch IS NOT NULL ORDER BY rowid";
+        self.each(sql, [id.as_str()], visit)
     }
 
     pub(super) fn add_link(&self, place: &str, Declared(source, link): &Declared) -> Result<()> {
@@ -123,29 +143,32 @@ impl Spool {
         Ok(count.unwrap_or(0).unsigned_abs())
     }
 
-    /// Visits the entries, each with its links. Unless the push `is_complete`, one for which it has
-    /// no link keeps those that it had: they may have been about to follow.
-    pub(super) fn each_entry(
-        &self,
-        is_complete: bool,
-        mut visit: impl FnMut(ReportedEntry) -> Result<()>,
-    ) -> Result<()> {
+    /// Visits the whole entries, and then the id of each entry that is only patched.
+    pub(super) fn each_entry(&self, mut visit: impl FnMut(Spooled) -> Result<()>) -> Result<()> {
+        let whole = "SELECT report FROM entries WHERE report IS NOT NULL ORDER BY rowid";
+        self.each(whole, [], |entry| visit(Spooled::Whole(entry)))?;
+        let patched = "SELECT json_quote(id) FROM entries GROUP BY id HAVING count(report) = 0";
+        self.each(patched, [], |id| visit(Spooled::Patched(EntryId::opaque(id))))
+    }
+
+    /// Gives an entry the links that other lines declare for it. Unless it `has_all` its links in
+    /// the push, one with no link there keeps those that it had: they may have been about to follow.
+    pub(super) fn add_links_to(&self, entry: &mut ReportedEntry, has_all: bool) -> Result<()> {
+        let (mut links, is_given) = match std::mem::replace(&mut entry.links, Finding::Unchanged) {
+            Finding::Present(links) => (links, true),
+            _ => (Vec::new(), false),
+        };
         // One more than the limit is enough for the run to refuse the entry.
         let most = limits::ITEMS_PER_ENTRY as i64 + 1;
-        self.each("SELECT report FROM entries ORDER BY rowid", [], |mut entry: ReportedEntry| {
-            let (mut links, is_given) = match entry.links {
-                Finding::Present(links) => (links, true),
-                _ => (Vec::new(), false),
-            };
-            let sql = "SELECT link FROM links WHERE source = ? ORDER BY rowid LIMIT ?";
-            self.each(sql, params![entry.id.as_str(), most], |link| {
-                links.push(link);
-                Ok(())
-            })?;
-            let is_whole = is_given || is_complete || !links.is_empty();
-            entry.links = if is_whole { Finding::Present(links) } else { Finding::Unchanged };
-            visit(entry)
-        })
+        let sql = "SELECT link FROM links WHERE source = ? ORDER BY rowid LIMIT ?";
+        self.each(sql, params![entry.id.as_str(), most], |link| {
+            links.push(link);
+            Ok(())
+        })?;
+        if is_given || has_all || !links.is_empty() {
+            entry.links = Finding::Present(links);
+        }
+        Ok(())
     }
 
     pub(super) fn each_mark(&self, visit: impl FnMut(Mark) -> Result<()>) -> Result<()> {

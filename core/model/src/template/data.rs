@@ -1,13 +1,10 @@
 //! The check of an aspect's data against its template.
 
-use jiff::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
 use serde_json::{Map, Value};
 
 use super::{FieldType, Template};
 use crate::invalid::clip;
-use crate::{Invalid, limits};
+use crate::{Invalid, limits, utc_time};
 
 impl Template {
     /// Checks data, and gives it its one stored spelling: no nulls in records, whole numbers as
@@ -24,8 +21,8 @@ impl Template {
                 Some(whole) => *value = whole.into(),
                 None => return Err(self.mismatch(value)),
             },
-            (FieldType::Datetime, Value::String(text)) => match instant(text) {
-                Some(instant) => *text = instant.to_string(),
+            (FieldType::Datetime, Value::String(text)) => match utc_time(text) {
+                Some(time) => *text = format!("{time}Z"),
                 None => return Err(self.mismatch(value)),
             },
             (FieldType::Enum, Value::String(text)) => {
@@ -80,6 +77,35 @@ impl Template {
         }
     }
 
+    /// Refuses valid data in which a required field is there, but empty.
+    pub(crate) fn refuse_blanks(&self, root: &Self, value: &Value) -> Result<(), Invalid> {
+        match (value, self.items()) {
+            (Value::Object(fields), _) if self.kind == FieldType::Record => {
+                let record = self.resolved(root)?;
+                fields.iter().try_for_each(|(name, value)| {
+                    let field = record.field(name)?;
+                    if field.constraints.required
+                        && field.kind != FieldType::Record
+                        && is_blank(value)
+                    {
+                        return Err(Invalid::new(format!("the required field `{name}` is empty")));
+                    }
+                    field.refuse_blanks(root, value).map_err(|error| error.under(name))
+                })
+            }
+            (Value::Object(items), Some(template)) => items.iter().try_for_each(|(key, item)| {
+                template.refuse_blanks(root, item).map_err(|error| error.under(key))
+            }),
+            (Value::Array(items), Some(template)) => {
+                items.iter().enumerate().try_for_each(|(index, item)| {
+                    let checked = template.refuse_blanks(root, item);
+                    checked.map_err(|error| error.under(&format!("[{index}]")))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn field(&self, name: &str) -> Result<&Self, Invalid> {
         let known = self.record_fields.iter().map(|field| field.name.as_str());
         self.record_fields
@@ -126,11 +152,15 @@ fn whole(number: &serde_json::Number) -> Option<i64> {
     })
 }
 
-fn instant(text: &str) -> Option<Timestamp> {
-    if text.len() == "2030-01-31".len() {
-        return TimeZone::UTC.to_timestamp(text.parse::<Date>().ok()?.into()).ok();
+/// Whether a value is nothing, only space, a list of blank texts, or an empty map.
+pub(crate) fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.iter().all(|item| item.is_string() && is_blank(item)),
+        Value::Object(items) => items.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
     }
-    text.parse().ok()
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 mod data;
 mod rules;
 
+pub(crate) use data::is_blank;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Invalid;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::is_default;
+use crate::template::is_blank;
 use crate::type_name::as_resource;
 use crate::{AspectData, ColumnPath, Invalid, Template, TypeName, limits};
 
@@ -103,6 +104,30 @@ impl AspectType {
 
     pub(crate) fn check(&self, place: Placement, json: &str) -> Result<AspectData, Invalid> {
         self.parse(place, json).map(|value| AspectData::from(&value))
+    }
+
+    /// Whether checked data says nothing, so that writing it clears the aspect.
+    pub fn is_cleared_by(&self, data: &AspectData) -> bool {
+        let content: &[&str] = match self.name.id() {
+            "overview" => &["content", "links"],
+            "contacts" => &["identities"],
+            _ => return false,
+        };
+        let data: Value = data.read().unwrap_or_default();
+        self.name.is_system() && content.iter().all(|field| is_blank(&data[field]))
+    }
+
+    /// Refuses checked data with an empty value in a required field. Only new values are held to
+    /// this, so that none that is stored stops showing. System types are not: SQLite has columns
+    /// whose `dataType` is empty.
+    pub fn refuse_blanks(&self, data: &AspectData) -> Result<(), Invalid> {
+        if self.name.is_system() {
+            return Ok(());
+        }
+        let template = &self.metadata_template;
+        template
+            .refuse_blanks(template, &data.read().unwrap_or_default())
+            .map_err(|error| error.within(format_args!("aspect `{}`", self.name.id())))
     }
 
     pub(crate) fn parse(&self, place: Placement, json: &str) -> Result<Value, Invalid> {

@@ -252,13 +252,15 @@ pub(crate) fn run_due(daemon: &Arc<Daemon>) -> Result<Option<Timestamp>> {
     let (mut next, all) = (Vec::new(), daemon.catalog.read()?.documents::<Kept>("dataScans", "")?);
     for kept in all {
         let Ok(Some(schedule)) = kept.scan.schedule() else { continue };
-        let last = kept
-            .scan
-            .execution_status
-            .as_ref()
-            .and_then(|status| status.latest_job_create_time)
-            .max(kept.scan.update_time);
-        match last.and_then(|At(last)| schedule.next_after(last)) {
+        let status = kept.scan.execution_status.as_ref();
+        let times =
+            [status.and_then(|status| status.latest_job_create_time), kept.scan.update_time];
+        let last = times
+            .into_iter()
+            .flatten()
+            .filter_map(|At(time)| tributary_catalog::unless_future(time))
+            .max();
+        match last.map_or(Some(Timestamp::UNIX_EPOCH), |last| schedule.next_after(last)) {
             Some(due) if due <= Timestamp::now() => {
                 next.extend(schedule.next_after(Timestamp::now()));
                 if daemon.tasks_under(&format!("{}/", kept.scan.name))?.is_empty() {

@@ -160,7 +160,7 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
 pub(super) fn act(visit: &Visit) -> Result<Address> {
     let named = visit.call.at(visit.form.get("name").into());
     let start = |allow_mass_delete| {
-        let request = RunSourceRequest { full: false, allow_mass_delete };
+        let request = RunSourceRequest { allow_mass_delete, ..RunSourceRequest::default() };
         sources::start(&named, Default::default(), request)
     };
     match visit.action() {

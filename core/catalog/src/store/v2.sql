@@ -1,0 +1,44 @@
+-- Store format 2.
+
+-- The change log's last sequence number when `settled_tables` was counted.
+ALTER TABLE entry_groups ADD COLUMN settled_sequence INTEGER;
+
+-- The live entries that are gone from their source and that the guard keeps, with the first and the latest run that said so.
+CREATE TABLE held_back (
+  entry_group INTEGER NOT NULL,
+  entry INTEGER NOT NULL,
+  first_run INTEGER NOT NULL,
+  last_run INTEGER NOT NULL,
+  PRIMARY KEY (entry_group, entry)
+) STRICT, WITHOUT ROWID;
+
+-- The names that sources had before `source rename`, until another source takes one.
+CREATE TABLE former_names (
+  source TEXT PRIMARY KEY,
+  entry_group INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Where `migrate` took the catalog. A store with a row here takes no writes.
+CREATE TABLE moved (
+  location TEXT NOT NULL
+) STRICT;
+
+-- Format 1 could keep these rows for entries that were purged while insights ran.
+DELETE FROM published WHERE NOT EXISTS (SELECT 1 FROM entries WHERE key = published.entry AND state <> 2);
+
+-- Format 1 kept a person's `descriptions` in the layer of insights, where the next run would replace them.
+INSERT INTO layers (entry, aspect_type, path, writer, data)
+SELECT entry, aspect_type, path, 0, data FROM layers generated
+WHERE aspect_type = 'dataplex-types.global.descriptions' AND writer = 2
+AND NOT EXISTS (SELECT 1 FROM layers own WHERE own.entry = generated.entry AND own.aspect_type = generated.aspect_type AND own.writer = 0)
+AND (data NOT LIKE '%"job":{%' OR (
+  SELECT actor FROM changes WHERE changes.entry = generated.entry AND detail LIKE '%"key":"dataplex-types.global.descriptions"%'
+  ORDER BY sequence DESC LIMIT 1
+) LIKE 'user:%');
+
+-- The next sync checks every entry and redoes all published insights. That masks the credentials, and withholds the sampled
+-- values, that format 1 kept. A fingerprint or a revision of one byte is that of no entry.
+DELETE FROM scope_state;
+UPDATE entries SET fingerprint = substr(fingerprint, 1, 1) WHERE length(fingerprint) > 1 AND state = 0
+AND entry_group IN (SELECT key FROM entry_groups WHERE source IS NOT NULL);
+UPDATE published SET revision = substr(revision, 1, 1) WHERE length(revision) > 1;

@@ -1,0 +1,178 @@
+//! The guard against mass deletion: which of the entries that are gone a run removes.
+
+use std::collections::HashSet;
+
+use tributary_catalog::{Catalog, Error, Listed};
+use tributary_model::limits::is_mass_deletion;
+use tributary_model::{EntryId, GroupName};
+
+use crate::Run;
+use crate::ending::ids;
+use crate::fate::Fate;
+use crate::ledger::Flag;
+
+/// What a person has said about removals that the guard would hold back.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Removals {
+    /// Nothing, so the guard decides.
+    #[default]
+    Guarded,
+    /// They allow those that are held back now or, if none are, all.
+    Allowed,
+    /// They allow those that this run held back.
+    HeldBackBy(i64),
+}
+
+impl Removals {
+    /// What `--allow-mass-delete` means, with or without a run's number.
+    pub fn new(is_allowed: bool, run: Option<i64>) -> Self {
+        match run {
+            Some(run) => Self::HeldBackBy(run),
+            None if is_allowed => Self::Allowed,
+            None => Self::Guarded,
+        }
+    }
+
+    /// Refuses the number of a run that held back nothing of this source.
+    pub(crate) fn check(self, catalog: &Catalog, group: &GroupName) -> Result<(), Error> {
+        let Self::HeldBackBy(run) = self else { return Ok(()) };
+        let report = catalog.read()?.run(run)?;
+        if report.entries.held_back > 0 && Some(report.source) == group.source() {
+            return Ok(());
+        }
+        Err(Error::Conflict(format!("run {run} held back no removal of `{}`", group.short())))
+    }
+}
+
+/// A source's live tables at the end of a run, before any removal.
+pub(crate) struct Tables {
+    pub(crate) live: u64,
+    /// Those that are in scope, and were there before the run.
+    pub(crate) earlier: u64,
+    pub(crate) gone: u64,
+}
+
+impl Run {
+    /// Removes the entries that are gone, as far as the guard lets it. Says whether it removed all.
+    pub(crate) fn remove_gone(&mut self, tables: &Tables) -> Result<bool, Error> {
+        let last_hold = self.sync.last_holding_run()?;
+        let allowed_run = match self.plan.removals {
+            Removals::Guarded => None,
+            Removals::Allowed => last_hold,
+            Removals::HeldBackBy(run) => Some(run),
+        };
+        let is_lifted = self.plan.removals == Removals::Allowed && allowed_run.is_none();
+        // What a held-back run created must not make the same removals look small the next time.
+        let basis = self.sync.settled_tables()?.unwrap_or(u64::MAX).min(tables.earlier);
+        let is_stopped = !is_lifted && self.is_too_many(tables.gone, basis)?;
+
+        // An allowance covers only what its report named, however little else has gone since.
+        let is_limited = is_stopped || self.has_allowed_removals(allowed_run)?;
+        let mut held_tables = 0;
+        self.each_page(Fate::Gone, |run, mut page| {
+            if is_limited {
+                let held = run.take_held(&mut page, allowed_run)?;
+                held_tables += run.tables_among(&held).len() as u64;
+                run.sync.hold_back(ids(held))?;
+            }
+            run.remove(page)
+        })?;
+        if last_hold.is_some() {
+            self.sync.release_earlier_holds()?;
+        }
+        let removed_tables = tables.gone - held_tables;
+        let removed_all = self.report.entries.held_back == 0;
+        if removed_all || removed_tables > 0 {
+            self.sync.settle(tables.live.saturating_sub(removed_tables))?;
+        }
+        if !removed_all {
+            self.explain_hold(held_tables, removed_tables, basis);
+        }
+        Ok(removed_all)
+    }
+
+    /// Tables that came in since the last run which got past the guard don't count. So those of a
+    /// database that was synced by mistake go with the next sync of the right one.
+    fn is_too_many(&mut self, gone: u64, basis: u64) -> Result<bool, Error> {
+        if !is_mass_deletion(gone, basis) {
+            return Ok(false);
+        }
+        let mut strays = 0;
+        self.each_page(Fate::Gone, |run, page| {
+            strays += run.sync.count_unsettled(&run.tables_among(&page))?;
+            Ok(())
+        })?;
+        Ok(is_mass_deletion(gone.saturating_sub(strays), basis))
+    }
+
+    fn has_allowed_removals(&mut self, allowed_run: Option<i64>) -> Result<bool, Error> {
+        let Some(allowed_run) = allowed_run else { return Ok(false) };
+        let mut has_any = false;
+        self.each_page(Fate::Gone, |run, page| {
+            has_any = has_any || !run.sync.held_since(allowed_run, &ids(page))?.is_empty();
+            Ok(())
+        })?;
+        Ok(has_any)
+    }
+
+    /// Takes the entries that must stay out of a page, and notes them in the report. Children come
+    /// before their parents, so a container stays if anything in it does.
+    fn take_held(
+        &mut self,
+        page: &mut Vec<Listed>,
+        allowed_run: Option<i64>,
+    ) -> Result<Vec<Listed>, Error> {
+        let allowed = allowed_run.map(|run| self.sync.held_since(run, &ids(page.clone())));
+        let allowed: HashSet<EntryId> = allowed.transpose()?.into_iter().flatten().collect();
+        let mut held = Vec::new();
+        for entry in std::mem::take(page) {
+            if allowed.contains(&entry.id) && !self.ledger.has(Flag::HeldBack, Some(&entry.id))? {
+                page.push(entry);
+            } else {
+                self.ledger.flag_upwards(Flag::HeldBack, entry.id.parent())?;
+                self.report.hold_back(&entry.id);
+                held.push(entry);
+            }
+        }
+        Ok(held)
+    }
+
+    fn tables_among(&self, entries: &[Listed]) -> Vec<EntryId> {
+        let tables = entries.iter().filter(|entry| self.sync.types().is_table(&entry.entry_type));
+        tables.map(|entry| entry.id.clone()).collect()
+    }
+
+    fn remove(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
+        if gone.is_empty() {
+            return Ok(());
+        }
+        let applied = self.sync.remove(ids(gone))?.wait()?;
+        self.report.links += applied.links;
+        self.report.entries.removed += applied.outcomes.len() as u64;
+        Ok(())
+    }
+
+    fn explain_hold(&mut self, held_tables: u64, removed_tables: u64, basis: u64) {
+        self.partial = true;
+        let what = if removed_tables == 0 {
+            let total = basis.max(held_tables);
+            format!(
+                "this run would remove {held_tables} of the source's {total} tables, so it removed nothing"
+            )
+        } else {
+            format!(
+                "this run removed the entries that were allowed, and held back {} more that have gone since",
+                self.report.entries.held_back
+            )
+        };
+        let source = &self.report.source;
+        let remedy = if self.is_pushed {
+            "push again with --allow-mass-delete, or in Flight with `allowMassDelete`".into()
+        } else if self.is_rehearsal {
+            format!("run `tributary sync {source} --allow-mass-delete`")
+        } else {
+            format!("run `tributary sync {source} --allow-mass-delete={}`", self.report.id)
+        };
+        self.report.error = Some(format!("{what}. If they are really gone, {remedy}"));
+    }
+}
