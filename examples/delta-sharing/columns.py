@@ -45,7 +45,7 @@ def _field(field: dict[str, Any], depth: int) -> Field:
         column.annotations |= {"generated": "stored", "generationExpression": expression}
     # With column mapping, a column keeps this id through a rename.
     if (field_id := notes.get("delta.columnMapping.id")) is not None:
-        column.annotations["fieldId"] = str(field_id)
+        column.stable_id = str(field_id)
     return column
 
 

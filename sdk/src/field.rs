@@ -94,6 +94,12 @@ impl Field {
         self.annotations.insert(key.into(), value.into());
     }
 
+    /// Gives it an id that outlives a rename, so that what people attached follows it. The id must
+    /// differ from those of its siblings, and must not change when another field is dropped.
+    pub fn identify(&mut self, id: impl std::fmt::Display) {
+        self.annotate("fieldId", id.to_string());
+    }
+
     /// Lists the members of an enumerated type, as a JSON array under `enumValues`.
     pub fn enumerate(&mut self, members: &[String]) {
         self.annotate("enumValues", serde_json::Value::from(members).to_string());

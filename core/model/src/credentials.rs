@@ -135,7 +135,7 @@ fn is_secret_name(name: &str) -> bool {
 
 fn mask_field(key: &str, text: &mut String, by_name: bool) {
     match key {
-        "sql" | "expression" | "generated" => mask_sql(text),
+        "sql" | "expression" | "generated" | "generationExpression" => mask_sql(text),
         // Not every source quotes a default that is text.
         "defaultValue" => {
             mask_sql(text);

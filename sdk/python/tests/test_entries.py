@@ -41,7 +41,7 @@ def report_everything(out):
     tags = Field.array("tags", text)
     tags.required = True
     columns = [
-        Field("id", "bigint", Kind.NUMBER, required=True, description="Its number"),
+        Field("id", "bigint", Kind.NUMBER, required=True, description="Its number", stable_id=1),
         Field("state", "state", Kind.STRING, default_value="'new'", enum_values=["new", "paid"]),
         tags,
         Field.map("lines", text, Field.struct("", [Field("count", "int", Kind.NUMBER)])),

@@ -55,6 +55,8 @@ class Field:
     """Its default, as SQL."""
     enum_values: Sequence[str] = ()
     """The members of an enumerated type."""
+    stable_id: str | int | None = None
+    """An id that outlives a rename, so that what people attached follows it. Each sibling has its own."""
     annotations: dict[str, str] = dataclasses.field(default_factory=dict)
     """Whatever else the source says of it."""
     fields: Sequence["Field"] = ()
@@ -91,6 +93,8 @@ def field_json(field: Field) -> dict[str, Any]:
     # `REPEATED` says nothing of null.
     if field.repeated and field.required:
         annotations["nullable"] = "false"
+    if field.stable_id is not None:
+        annotations["fieldId"] = str(field.stable_id)
     if field.enum_values:
         annotations["enumValues"] = json_text(texts(field.enum_values, "enum_values"), "enum_values")
     if field.description:
