@@ -290,6 +290,30 @@ fn trinos_views_have_their_own_comments_columns_and_sql() {
 }
 
 #[test]
+fn trinos_types_are_parsed_whole_or_kept_as_text() {
+    let row = r#"row("a ""b" map(varchar(3), decimal(9,2)), at timestamp(3) with time zone, time with time zone, bigint)"#;
+    let definition = json!({"originalSql": "SELECT 1", "columns": [{"name": "r", "type": row}, {"name": "torn", "type": "row(a integer"}]});
+    let encoded = base64::prelude::BASE64_STANDARD.encode(definition.to_string());
+    let mut view = table("v", &[("dummy", "string")], json!({}));
+    (view["12"], view["10"]) =
+        (json!("VIRTUAL_VIEW"), json!(format!("/* Presto View: {encoded} */")));
+    let (project, ran) = synced([view]);
+    ran.says("the type of d.v.torn is kept as text");
+    let members = project.aspect("v", "schema")["fields"][0]["fields"].take();
+    let spelled = |field: &Value| {
+        format!("{}: {}", field["name"].as_str().unwrap(), field["dataType"].as_str().unwrap())
+    };
+    let expected = [
+        r#"a "b: map(varchar(3), decimal(9,2))"#,
+        "at: timestamp(3) with time zone",
+        "field2: time with time zone",
+        "field3: bigint",
+    ];
+    assert_eq!(members.as_array().unwrap().iter().map(spelled).collect::<Vec<_>>(), expected);
+    assert_eq!(spelled(&members[0]["fields"][1]), "value: decimal(9,2)");
+}
+
+#[test]
 fn a_count_that_is_stale_or_was_never_taken_is_unknown() {
     let zeros = json!({"numRows": "0", "totalSize": "0", "numFiles": "0"});
     let with = |key: &str, value: &str| {

@@ -328,21 +328,6 @@ mod tests {
     }
 
     #[test]
-    fn trinos_types_give_back_their_trees() {
-        let text = r#"array(row("a ""b" map(varchar(3), decimal(9,2)), at timestamp(3) with time zone, time with time zone, bigint))"#;
-        let expected = [
-            r#"a "b map(varchar(3), decimal(9,2))"#,
-            r#"a "b.key varchar(3)"#,
-            r#"a "b.value decimal(9,2)"#,
-            "at timestamp(3) with time zone",
-            "field2 time with time zone",
-            "field3 bigint",
-        ];
-        assert_eq!(flat(&parse_trino(text).unwrap(), ""), expected);
-        assert!(parse_trino("row(a integer").is_err());
-    }
-
-    #[test]
     fn nesting_stops_at_the_limit() {
         let nested = |depth| format!("{}int{}", "array<".repeat(depth), ">".repeat(depth));
         assert!(parse(&nested(Field::MAX_DEPTH)).is_ok());

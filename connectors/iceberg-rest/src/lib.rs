@@ -6,7 +6,6 @@ mod entries;
 mod json;
 mod listing;
 mod schema;
-mod unlisted;
 mod walk;
 
 use schemars::JsonSchema;

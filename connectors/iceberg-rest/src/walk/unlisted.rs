@@ -11,7 +11,7 @@ use crate::api::Collection;
 use crate::entries::namespace_id;
 
 #[derive(Default)]
-pub(crate) struct Unlisted {
+pub(super) struct Unlisted {
     /// The namespaces whose tables and views are being listed.
     open: HashMap<Vec<String>, OpenNamespace>,
     /// Stored namespaces. A server may list one anywhere, so they wait for the end of the walk.
@@ -28,15 +28,15 @@ struct OpenNamespace {
 }
 
 /// Stored tables or views of one namespace.
-pub(crate) struct Missing {
-    pub(crate) names: Vec<String>,
+pub(super) struct Missing {
+    pub(super) names: Vec<String>,
     /// Where to ask for them. An id does not say whether it is a table's or a view's.
-    pub(crate) collections: Vec<Collection>,
+    pub(super) collections: Vec<Collection>,
 }
 
 impl Unlisted {
     /// Gives the names of a namespace's stored tables and views, and remembers the namespaces in it.
-    pub(crate) fn read_stored(&mut self, namespace: &[String]) -> Vec<String> {
+    pub(super) fn read_stored(&mut self, namespace: &[String]) -> Vec<String> {
         let mut tables = Vec::new();
         for child in state::children(namespace_id(namespace).as_ref()) {
             let levels = child.names();
@@ -59,7 +59,7 @@ impl Unlisted {
     }
 
     /// Takes the names on a page of tables or views.
-    pub(crate) fn note_listed(&mut self, namespace: &[String], names: &[String]) {
+    pub(super) fn note_listed(&mut self, namespace: &[String], names: &[String]) {
         let mut open = self.open(namespace);
         for name in names {
             if !open.unseen.remove(name) {
@@ -71,7 +71,7 @@ impl Unlisted {
 
     /// Ends the listing of a namespace's tables, or of its views. Once both have ended, it gives
     /// what they left out.
-    pub(crate) fn end_listing(
+    pub(super) fn end_listing(
         &mut self,
         namespace: &[String],
         collection: Collection,
@@ -92,7 +92,7 @@ impl Unlisted {
     }
 
     /// Takes the stored namespaces that were remembered so far.
-    pub(crate) fn take_namespaces(&mut self) -> Vec<Vec<String>> {
+    pub(super) fn take_namespaces(&mut self) -> Vec<Vec<String>> {
         std::mem::take(&mut self.namespaces)
     }
 }
