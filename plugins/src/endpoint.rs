@@ -83,7 +83,18 @@ impl Endpoint {
         }
     }
 
-    /// How to connect to it, if it is one database of a PostgreSQL server.
+    /// For a PostgreSQL login with no password, the one that `psql` would find in `PGPASSWORD` or
+    /// `~/.pgpass`, and which of those it is from. It is never used unasked.
+    pub fn ambient_password(&self) -> Option<(SecretString, String)> {
+        if let Kind::Sql(database) = &self.0 { database.ambient_password() } else { None }
+    }
+
+    /// The text of a URL without its password.
+    pub fn without_password(url: &str) -> Result<String, String> {
+        sql::without_password(url.trim())
+    }
+
+    /// How to connect to it in order to write, if it is one database of a PostgreSQL server.
     pub fn postgres(&self) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
         if let Kind::Sql(database) = &self.0 { database.postgres() } else { None }
     }

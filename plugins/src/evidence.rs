@@ -33,6 +33,8 @@ pub(crate) struct Current {
     pub(crate) taken: u32,
     /// Whether a row was turned away.
     is_cut: bool,
+    /// Whether that was because time ran out.
+    is_late: bool,
 }
 
 #[derive(Default)]
@@ -58,8 +60,9 @@ impl Current {
 
     /// Says whether it was taken.
     pub(crate) fn row(&mut self, cells: &mut dyn Iterator<Item = Option<Cell<'_>>>) -> bool {
-        let is_late = self.taken % 64 == 63 && Instant::now() > self.deadline;
-        self.is_cut |= self.taken >= self.request.rows || is_late;
+        let is_full = self.taken >= self.request.rows;
+        self.is_late |= !is_full && self.taken % 64 == 63 && Instant::now() > self.deadline;
+        self.is_cut |= is_full || self.is_late;
         if !self.is_cut {
             self.taken += 1;
             self.sink().row(cells);
@@ -106,6 +109,7 @@ impl wit::Host for GuestState {
             deadline: Instant::now() + *each,
             taken: 0,
             is_cut: false,
+            is_late: false,
         });
         let column = |SampleColumn { name, data_type, reading }| {
             let reading = match reading {
@@ -178,7 +182,8 @@ impl wit::Host for GuestState {
         current.sink().end_table(match outcome {
             Ok(wit::Extent::All) if !current.is_cut => Ok(Extent::All),
             Ok(_) if current.taken == 0 => Ok(Extent::None),
-            Ok(wit::Extent::Spread) => Ok(Extent::Spread),
+            // A sample that was broken off may cover only the start of the table.
+            Ok(wit::Extent::Spread) if !current.is_late => Ok(Extent::Spread),
             Ok(_) => Ok(Extent::First),
             Err(Error::Retryable(_)) if Instant::now() > current.deadline => {
                 Err("it took longer than `insights.sample_timeout`".into())

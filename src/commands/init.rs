@@ -33,6 +33,8 @@ struct NewSource {
     connector: &'static str,
     url: String,
     password: Option<SecretString>,
+    /// Where the password is from, if not from the URL.
+    password_origin: Option<String>,
 }
 
 pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -> Result<()> {
@@ -79,7 +81,13 @@ pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -
     } else {
         "Add a source to it, then run: tributary sync"
     };
-    Ok(out.either(&json!({ "files": names }), format!("Wrote {}. {next}", names.join(" and ")))?)
+    let origin = source.and_then(|source| source.password_origin);
+    let origin =
+        origin.map(|origin| format!(", with the password from {origin}")).unwrap_or_default();
+    Ok(out.either(
+        &json!({ "files": names }),
+        format!("Wrote {}{origin}. {next}", names.join(" and ")),
+    )?)
 }
 
 fn create(path: &Path, text: &str, private: bool) -> Result<()> {
@@ -119,7 +127,8 @@ fn new_source(url: &str, folder: &Path, beside_sample: bool) -> Result<NewSource
     // A reference such as ${PASSWORD} is no secret, and stays where it is.
     let password =
         endpoint.password().filter(|password| !password.expose_secret().starts_with("${")).cloned();
-    let url = if password.is_some() { without_password(&url) } else { url };
+    let url = if password.is_some() { Endpoint::without_password(&url)? } else { url };
+    let (ambient_password, password_origin) = endpoint.ambient_password().unzip();
     let name: String = stem
         .to_lowercase()
         .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
@@ -133,20 +142,7 @@ fn new_source(url: &str, folder: &Path, beside_sample: bool) -> Result<NewSource
         name: name.parse().map_err(|why: tributary_model::Invalid| why.to_string())?,
         connector,
         url,
-        password,
+        password: password.or(ambient_password),
+        password_origin,
     })
-}
-
-fn without_password(url: &str) -> String {
-    let (address, query) = url.split_once('?').unwrap_or((url, ""));
-    let (scheme, rest) = address.split_once("://").unwrap_or_default();
-    let rest = match rest.rsplit_once('@') {
-        Some((login, host)) => format!("{}@{host}", login.split(':').next().unwrap_or_default()),
-        None => rest.into(),
-    };
-    let kept: Vec<&str> = query
-        .split('&')
-        .filter(|pair| !pair.is_empty() && !pair.to_lowercase().starts_with("password="))
-        .collect();
-    format!("{scheme}://{rest}{}{}", if kept.is_empty() { "" } else { "?" }, kept.join("&"))
 }

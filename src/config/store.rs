@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use secrecy::ExposeSecret;
 use tributary_catalog::{Location, PostgresLogin};
 use tributary_plugins::{Access, Endpoint};
 
@@ -20,22 +21,20 @@ enum Store {
 
 fn parse(text: &str, folder: &Path) -> Result<Store, String> {
     let only = "a store is the path of a file, or postgres://USER@HOST/DATABASE";
-    let Some((scheme, _)) = text.split_once("://") else {
-        // A URL without its scheme, or libpq's `host=… dbname=…`.
-        if text.split('/').next().is_some_and(|start| start.contains(['@', ':', '='])) {
-            return Err(format!("{only}; if this is a file, start it with ./"));
-        }
+    let start = text.split('/').next().unwrap_or_default();
+    if !start.contains(['@', ':', '=']) && !text.contains("://") {
         let path = std::path::absolute(folder.join(text)).map_err(|_| only)?;
         return Ok(Store::File(Location::file(path)));
-    };
-    if !scheme.to_ascii_lowercase().contains("postgres") {
-        return Err(only.into());
+    }
+    let is_url = text.contains("://") && start.to_ascii_lowercase().contains("postgres");
+    let is_keywords = start.contains('=') && text.contains("dbname");
+    if !is_url && !is_keywords {
+        return Err(format!("{only}; if this is a file, start it with ./"));
     }
     let endpoint = Endpoint::parse(text, folder, Access::default())?;
     let (mut config, tls) = endpoint.postgres().ok_or(only)??;
-    if let Some(password) = std::env::var_os("PGPASSWORD").filter(|_| endpoint.password().is_none())
-    {
-        config.password(password.as_encoded_bytes());
+    if let Some((password, _)) = endpoint.ambient_password() {
+        config.password(password.expose_secret());
     }
     Ok(Store::Postgres(endpoint.to_string(), Box::new(PostgresLogin { config, tls })))
 }

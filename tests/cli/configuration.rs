@@ -74,7 +74,7 @@ fn no_error_shows_a_secret() {
         "password = \"${314159!}\"",
         "url = \"postgres://u:314159/x@127.0.0.1/db\"",
         "url = \"postgress://u:314159@127.0.0.1/db\"",
-        "url = \"host=127.0.0.1 password=314159\"",
+        "url = \"host=127.0.0.1 password='314159\"",
         "tls = \"314159\" # the old password\nx",
         "options = { token = \"314159\" }\nurl = \"sqlite:x\"",
         "[sources]\nother = { password = \"314159\", pool = 1 }",

@@ -3,16 +3,18 @@
 mod adbc;
 mod database;
 mod fault;
+mod login;
 mod mysql;
 mod postgres;
+mod postgres_text;
 mod rows;
 mod sqlite;
 
 use wasmtime::component::Resource;
 
 pub use adbc::AdbcDriver;
-pub(crate) use database::Database;
 use database::Location;
+pub(crate) use database::{Database, without_password};
 use fault::Fault;
 
 use crate::Grant;
@@ -93,7 +95,9 @@ impl Grant {
                 Location::Mysql(login) => {
                     Driver::Mysql(mysql::Session::open(login, database.or(named), limits).await?)
                 }
-                Location::Sqlite(path) => Driver::Sqlite(sqlite::Session::open(path, limits)?),
+                Location::Sqlite(path) => {
+                    Driver::Sqlite(sqlite::Session::open(path, limits, self.cancel.clone()).await?)
+                }
                 Location::Adbc(_) if database.is_some() => {
                     let why = "an ADBC driver opens only the database of the source's settings";
                     return Err(Error::Unsupported(why.into()).into());

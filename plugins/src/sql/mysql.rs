@@ -7,7 +7,7 @@ use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, SslOpts, Value};
 use secrecy::ExposeSecret;
 
-use super::database::Login;
+use super::login::{Address, Login};
 use super::rows::Spool;
 use super::{Fault, Query};
 use crate::outbound::{root_cause, with_advice};
@@ -27,34 +27,18 @@ impl Session {
         database: Option<&str>,
         limits: Limits,
     ) -> Result<Self, Fault> {
-        let mode = login.tls_mode();
-        let tls = tls_options(login, mode).map_err(Error::Other)?;
-        let options = OptsBuilder::default()
-            .ip_or_hostname(login.host.as_str())
-            .tcp_port(login.port)
-            .socket(login.is_socket().then_some(login.host.as_str()))
-            .prefer_socket(false)
-            .user(Some(login.user.as_str()))
-            .pass(login.password.as_ref().map(ExposeSecret::expose_secret))
-            .db_name(database);
-        let connect = |tls: Option<SslOpts>| Conn::new(options.clone().ssl_opts(tls));
-        let mut connected = connect(tls.clone()).await;
-        if let Err(error) = &connected {
-            if mode == TlsMode::Prefer && is_tls_failure(error) {
-                connected = connect(None).await;
-            } else if mode == TlsMode::VerifyCa
-                && let Some(name) = presented_name(error)
-            {
-                // The driver can't skip the check of the name, so it is given one that the server has.
-                connected =
-                    connect(tls.map(|tls| tls.with_danger_tls_hostname_override(Some(name)))).await;
-            }
-        }
-        let mut connection = connected.map_err(|error| refused(login, mode, &error))?;
+        let mut connection = login
+            .connect(limits.connect_timeout, |address| connect(login, address, database))
+            .await?;
         let seconds = limits.query_timeout.min(limits.timeout).as_secs() + 1;
         // The servers differ in the name and the unit of their time limit, and each skips the other's.
         let limit = format!("/*M!100101 , max_statement_time = {seconds} */");
-        connection.query_drop(format!("SET NAMES utf8mb4, lock_wait_timeout = 5 {limit}")).await?;
+        // A TIMESTAMP is printed in the session's zone, and without it.
+        connection
+            .query_drop(format!(
+                "SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = 5 {limit}"
+            ))
+            .await?;
         if !connection
             .query_first("SELECT version()")
             .await?
@@ -86,6 +70,36 @@ impl Session {
             drop(tokio::time::timeout(Duration::from_secs(1), connection.disconnect()).await);
         }
     }
+}
+
+async fn connect(login: &Login, address: &Address, database: Option<&str>) -> Result<Conn, Fault> {
+    let mode = login.tls_mode(address);
+    let tls = tls_options(login, mode).map_err(Error::Other)?;
+    // Logins by token, PAM or LDAP send the password itself, so the server must have proved who it is.
+    let is_proven = mode >= TlsMode::VerifyCa || address.is_socket();
+    let options = OptsBuilder::default()
+        .ip_or_hostname(address.host.as_str())
+        .tcp_port(address.port)
+        .socket(address.is_socket().then_some(address.host.as_str()))
+        .prefer_socket(false)
+        .user(Some(login.user.as_str()))
+        .pass(login.password.as_ref().map(ExposeSecret::expose_secret))
+        .enable_cleartext_plugin(login.allows_cleartext && is_proven)
+        .db_name(database);
+    let connect = |tls: Option<SslOpts>| Conn::new(options.clone().ssl_opts(tls));
+    let mut connected = connect(tls.clone()).await;
+    if let Err(error) = &connected {
+        if mode == TlsMode::Prefer && is_tls_failure(error) {
+            connected = connect(None).await;
+        } else if mode == TlsMode::VerifyCa
+            && let Some(name) = presented_name(error)
+        {
+            // The driver can't skip the check of the name, so it is given one that the server has.
+            connected =
+                connect(tls.map(|tls| tls.with_danger_tls_hostname_override(Some(name)))).await;
+        }
+    }
+    connected.map_err(|error| refused(address, mode, &error))
 }
 
 async fn run(connection: &mut Conn, query: &Query<'_>) -> Result<Spool, Fault> {
@@ -152,11 +166,17 @@ fn presented_name(error: &mysql_async::Error) -> Option<String> {
     Some(name.trim_matches(['"', ')']).replace('*', "any"))
 }
 
-fn refused(login: &Login, mode: TlsMode, error: &mysql_async::Error) -> Fault {
-    let say = |why: &str| format!("can't connect to {login}: {why}");
+fn refused(address: &Address, mode: TlsMode, error: &mysql_async::Error) -> Fault {
+    let say = |why: &str| format!("can't connect to {address}: {why}");
     let cause = match error {
         mysql_async::Error::Server(server) => return classified(server.code, say(&server.message)),
         mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer) => with_advice("the server does not support TLS".into()),
+        mysql_async::Error::Driver(DriverError::CleartextPluginDisabled) => {
+            let why = "the server asks for the password in clear text, which is sent only to a server whose \
+                       certificate was verified, and only if the URL does not forbid it; \
+                       set `tls = { mode = \"verify-full\", ca = \"FILE\" }`";
+            return Error::Auth(say(why)).into();
+        }
         other => match root_cause(other) {
             cause if mode == TlsMode::VerifyCa && cause.contains("not valid for name") => {
                 "the server's certificate has no subjectAltName, which `verify-ca` needs on MySQL and MariaDB; \

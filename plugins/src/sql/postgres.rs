@@ -12,12 +12,13 @@ use futures_util::TryStreamExt;
 use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
-use tokio_postgres::config::SslMode;
+use tokio_postgres::config::{ChannelBinding, SslMode, TargetSessionAttrs};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::database::Login;
+use super::login::{Address, Login};
+use super::postgres_text::Encoding;
 use super::rows::Batch;
 use super::{Fault, Query};
 use crate::outbound::{root_cause, with_advice};
@@ -28,7 +29,11 @@ use crate::{Limits, TlsMode};
 /// The server's own time limit gives the better message, so it is given this long to speak first.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Stands in for such a value, whose bytes the driver does not give.
+/// How long the store waits for each of several hosts.
+const NEXT_HOST: Duration = Duration::from_secs(3);
+
+/// Stands in for a value that is not UTF-8, whose bytes the driver does not give. A database's name
+/// or comment may have been written in the encoding of another.
 const NOT_UTF8: &str = "\u{fffd}";
 
 pub(super) struct Session(Arc<Mutex<Transaction>>);
@@ -40,6 +45,8 @@ struct Transaction {
     /// Each cursor's savepoint, innermost last, and whether the cursor is still open.
     cursors: Vec<(u64, bool)>,
     declared: u64,
+    /// The database's, unless that is UTF-8.
+    encoding: Option<Encoding>,
 }
 
 impl Session {
@@ -48,37 +55,39 @@ impl Session {
         database: Option<&str>,
         limits: Limits,
     ) -> Result<Self, Fault> {
-        let mut link = connect(login, database.unwrap_or("postgres")).await;
+        let connect = |database| {
+            login.connect(limits.connect_timeout, move |address| connect(login, address, database))
+        };
+        let mut link = connect(database.unwrap_or("postgres")).await;
         // Listing a server's databases takes a session on any one of them.
         for usual in [login.user.as_str(), "template1"].into_iter().filter(|_| database.is_none()) {
             if matches!(
                 &link,
                 Err(Fault::Failed(SqlError { error: Error::NotFound(_) | Error::Denied(_), .. }))
-            ) && let Ok(other) = connect(login, usual).await
+            ) && let Ok(other) = connect(usual).await
             {
                 link = Ok(other);
             }
         }
         let milliseconds =
             limits.query_timeout.min(limits.timeout).as_millis().clamp(1, i32::MAX as u128);
+        let Link { client, driver, encoding } = link?;
         let mut transaction = Transaction {
-            link: Ok(link?),
+            link: Ok((client, driver)),
+            encoding,
             wait: limits.query_timeout + GRACE,
             cursors: Vec::new(),
             declared: 0,
         };
         // With a fixed search path and styles, types and defaults print the same for every role.
-        // A database with no encoding may hold any bytes, and must not fail a query over one value.
         // With the default `work_mem`, grouping a large catalog spills to disk.
         let begin = format!(
             "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;
              SET LOCAL statement_timeout = {milliseconds}; SET LOCAL lock_timeout = '5s';
              SET LOCAL search_path = pg_catalog, public; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC;
-             SET LOCAL cursor_tuple_fraction = 1;
+             SET LOCAL extra_float_digits = 1; SET LOCAL cursor_tuple_fraction = 1;
              SELECT set_config('jit', 'off', true) WHERE current_setting('jit', true) = 'on';
-             SELECT set_config('work_mem', '32MB', true) WHERE current_setting('work_mem') = '4MB';
-             SELECT set_config('client_encoding', 'SQL_ASCII', true)
-             WHERE current_setting('server_encoding') = 'SQL_ASCII'"
+             SELECT set_config('work_mem', '32MB', true) WHERE current_setting('work_mem') = '4MB'"
         );
         transaction.command(&begin).await?;
         Ok(Self(Arc::new(Mutex::new(transaction))))
@@ -110,19 +119,24 @@ impl Session {
     }
 }
 
-/// How the driver reaches one of a server's databases.
-pub(super) fn dialing(
+/// How the driver reaches one of a server's databases, at the first of these addresses that answers.
+fn dialing(
     login: &Login,
+    addresses: &[Address],
     database: &str,
 ) -> Result<(Config, MakeRustlsConnect), String> {
-    let mode = login.tls_mode();
+    let mode =
+        addresses.iter().map(|address| login.tls_mode(address)).fold(TlsMode::Disable, Ord::max);
     let mut config = Config::new();
+    for address in addresses {
+        config.host(&address.host).port(address.port);
+    }
     config
-        .host(&login.host)
-        .port(login.port)
         .user(&login.user)
         .dbname(database)
-        .application_name("tributary");
+        .application_name("tributary")
+        .channel_binding(login.channel_binding)
+        .target_session_attrs(login.server_kind);
     if let Some(password) = &login.password {
         config.password(password.expose_secret());
     }
@@ -137,19 +151,39 @@ pub(super) fn dialing(
     Ok((config, MakeRustlsConnect::new(login.tls.client_config(mode)?)))
 }
 
-async fn connect(login: &Login, database: &str) -> Result<(Client, JoinSet<()>), Fault> {
-    let (mut config, tls) = dialing(login, database).map_err(Error::Other)?;
+/// For a store. Of several hosts it needs the primary.
+pub(super) fn dialing_to_write(
+    login: &Login,
+    database: &str,
+) -> Result<(Config, MakeRustlsConnect), String> {
+    let (mut config, tls) = dialing(login, &login.addresses, database)?;
+    if login.addresses.len() > 1 {
+        config.connect_timeout(NEXT_HOST).target_session_attrs(TargetSessionAttrs::ReadWrite);
+    }
+    Ok((config, tls))
+}
+
+struct Link {
+    client: Client,
+    driver: JoinSet<()>,
+    encoding: Option<Encoding>,
+}
+
+async fn connect(login: &Login, address: &Address, database: &str) -> Result<Link, Fault> {
+    let (mut config, tls) =
+        dialing(login, std::slice::from_ref(address), database).map_err(Error::Other)?;
     let mut connected = config.connect(tls.clone()).await;
-    if login.tls_mode() == TlsMode::Prefer
+    if login.tls_mode(address) == TlsMode::Prefer
         && connected.as_ref().is_err_and(|error| error.to_string().contains("TLS handshake"))
     {
         connected = config.ssl_mode(SslMode::Disable).connect(tls).await;
     }
-    let (client, connection) = connected.map_err(|error| refused(login, &error))?;
+    let (client, connection) = connected.map_err(|error| refused(login, address, &error))?;
+    let encoding = connection.parameter("server_encoding").and_then(Encoding::named);
     let mut driver = JoinSet::new();
     // The client's calls report whatever ends the connection.
     driver.spawn(async move { drop(connection.await) });
-    Ok((client, driver))
+    Ok(Link { client, driver, encoding })
 }
 
 impl Transaction {
@@ -177,10 +211,10 @@ impl Transaction {
     async fn declare(&mut self, query: &Query<'_>) -> Result<u64, Fault> {
         self.declared += 1;
         let number = self.declared;
-        let (savepoint, declare) = (
-            format!("SAVEPOINT s{number}"),
-            format!("DECLARE c{number} NO SCROLL CURSOR FOR {}", query.statement),
-        );
+        let wrapped = self.encoding.as_ref().map(|_| Encoding::wrap(query.statement));
+        let statement = wrapped.as_deref().unwrap_or(query.statement);
+        let savepoint = format!("SAVEPOINT s{number}");
+        let declare = format!("DECLARE c{number} NO SCROLL CURSOR FOR {statement}");
         let parameters: Vec<_> = query.parameters.iter().map(typed).collect();
         let both = async |client: &Client| {
             let (saved, declared) = tokio::join!(biased; client.batch_execute(&savepoint), client.execute_typed(&declare, &parameters));
@@ -194,22 +228,15 @@ impl Transaction {
         Ok(number)
     }
 
-    /// The simple protocol has the server print each value, whatever its type.
     async fn fetch(&mut self, number: u64, count: u32) -> Result<Batch, Fault> {
         let sql = format!("SAVEPOINT fetching; FETCH {count} FROM c{number}");
-        let read = async |client: &Client| {
-            let (mut messages, mut batch) =
-                (pin!(client.simple_query_raw(&sql).await?), Batch::new());
-            while let Some(message) = messages.try_next().await? {
-                if let SimpleQueryMessage::Row(row) = message {
-                    batch.push(
-                        (0..row.len()).map(|column| row.try_get(column).unwrap_or(Some(NOT_UTF8))),
-                    )?;
-                }
-            }
-            Ok(batch)
+        let mut encoding = self.encoding.take();
+        let read = async |client: &Client| match &mut encoding {
+            Some(encoding) => encoding.read(client, &sql).await,
+            None => fetch_as_text(client, &sql).await,
         };
         let batch = self.timed(read).await;
+        self.encoding = encoding;
         self.command("ROLLBACK TO fetching; RELEASE fetching").await?;
         batch
     }
@@ -231,6 +258,19 @@ impl Transaction {
             None => self.command(&format!("CLOSE c{number}")).await,
         }
     }
+}
+
+/// The simple protocol has the server print each value, whatever its type.
+pub(super) async fn fetch_as_text(client: &Client, sql: &str) -> Result<Batch, Fault> {
+    let mut messages = pin!(client.simple_query_raw(sql).await?);
+    let mut batch = Batch::new();
+    while let Some(message) = messages.try_next().await? {
+        if let SimpleQueryMessage::Row(row) = message {
+            batch
+                .push((0..row.len()).map(|column| row.try_get(column).unwrap_or(Some(NOT_UTF8))))?;
+        }
+    }
+    Ok(batch)
 }
 
 /// The next batch is fetched while the connector works on this one.
@@ -276,8 +316,8 @@ fn typed(parameter: &Parameter) -> (&(dyn ToSql + Sync), Type) {
     }
 }
 
-fn refused(login: &Login, error: &tokio_postgres::Error) -> Fault {
-    let say = |why: &str| format!("can't connect to {login}: {why}");
+fn refused(login: &Login, address: &Address, error: &tokio_postgres::Error) -> Fault {
+    let say = |why: &str| format!("can't connect to {address}: {why}");
     match error.as_db_error().map(|server| (server.code().code(), server.message())) {
         // PgBouncer has one code for all its refusals.
         Some(("08P01", message)) if message.contains("authentication") => {
@@ -289,6 +329,15 @@ fn refused(login: &Login, error: &tokio_postgres::Error) -> Fault {
         Some((code, message)) => classified(code, say(message)),
         None if root_cause(error) == "password missing" => {
             Error::Auth(say("the server wants a password; set `password`")).into()
+        }
+        // The usual advice, to go without TLS, would not help.
+        None if login.channel_binding == ChannelBinding::Require
+            && ["channel binding", "does not support TLS"]
+                .iter()
+                .any(|cause| root_cause(error).contains(cause)) =>
+        {
+            let why = "`channel_binding=require` needs TLS and a login by SCRAM";
+            Error::Auth(say(&format!("{} ({why})", root_cause(error)))).into()
         }
         None => Error::Unreachable(say(&with_advice(root_cause(error)))).into(),
     }

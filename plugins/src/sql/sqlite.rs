@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use rusqlite::limits::Limit;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
+use tributary_model::Cancel;
 
 use super::rows::Spool;
 use super::{Fault, Query};
@@ -15,16 +16,19 @@ use crate::wit::sql::Parameter;
 use crate::wit::types::Error;
 
 const VALUE_BYTES: i32 = 32 << 20;
+/// A locked file is tried again this often. SQLite's own waiting would block the thread, and the run could not be cancelled.
+const RETRY: Duration = Duration::from_millis(20);
 
 pub(super) struct Session {
     connection: Connection,
     query_timeout: Duration,
     /// A query blocks this thread, so the run's own timer can't end it.
     deadline: Instant,
+    cancel: Cancel,
 }
 
 impl Session {
-    pub(super) fn open(path: &Path, limits: Limits) -> Result<Self, Fault> {
+    pub(super) async fn open(path: &Path, limits: Limits, cancel: Cancel) -> Result<Self, Fault> {
         let shown = path.display();
         match path.metadata() {
             Ok(found) if found.is_file() => {}
@@ -41,7 +45,7 @@ impl Session {
                 path,
                 OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
             )?;
-            connection.busy_timeout(limits.connect_timeout)?;
+            connection.busy_timeout(Duration::ZERO)?;
             connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
             connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, VALUE_BYTES)?;
             connection.execute_batch("PRAGMA query_only = ON; BEGIN")?;
@@ -49,19 +53,33 @@ impl Session {
             connection.query_row("SELECT count(*) FROM sqlite_master", [], |_| Ok(()))?;
             Ok(connection)
         };
-        let connection = open().map_err(|error: rusqlite::Error| {
+        let is_locked =
+            |error: &rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+        // It gives up before the caller's timer does, to say that the file is locked.
+        let last_try = Instant::now() + limits.connect_timeout.mul_f64(0.9);
+        let mut opened = open();
+        while opened.as_ref().is_err_and(is_locked) && Instant::now() < last_try {
+            tokio::time::sleep(RETRY).await;
+            opened = open();
+        }
+        let connection = opened.map_err(|error| {
             Error::Other(format!("can't read the SQLite file {shown}: {}", message(&error)))
         })?;
         Ok(Self {
             connection,
             query_timeout: limits.query_timeout,
             deadline: Instant::now() + limits.timeout,
+            cancel,
         })
     }
 
     pub(super) fn query(&mut self, query: &Query<'_>) -> Result<Spool, Fault> {
         let deadline = self.deadline.min(Instant::now() + self.query_timeout);
-        self.connection.progress_handler(10_000, Some(move || Instant::now() > deadline))?;
+        let cancel = self.cancel.clone();
+        self.connection.progress_handler(
+            10_000,
+            Some(move || Instant::now() > deadline || cancel.is_asked()),
+        )?;
         let mut statement = match self.connection.prepare_cached(query.statement) {
             Err(rusqlite::Error::MultipleStatement) => {
                 return Err(Error::Denied("a query must be one statement".into()).into());

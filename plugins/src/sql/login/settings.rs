@@ -1,0 +1,252 @@
+//! What each setting of a login means, in the spellings of libpq, MySQL, JDBC and the common drivers.
+//!
+//! A setting is honoured, or is known to make no difference to a sync, or is refused by name. So none
+//! that asks for safety is ignored.
+
+use std::path::Path;
+
+use secrecy::SecretString;
+use tokio_postgres::config::{ChannelBinding, TargetSessionAttrs};
+
+use super::text::Setting;
+use super::{Address, Login, Product};
+use crate::{TlsMode, TlsSettings};
+
+/// They tune a client's pool, timers, caches or conversions, or route it through a provider's proxy.
+/// A default schema makes no difference either, as every schema is read.
+const HARMLESS: &str = "
+    allowmultiqueries application applicationname autocommit autoreconnect binaryparameters cacheprepstmts
+    characterencoding charactersetresults charset clientencoding collation connectioncollation connectionlimit
+    connectiontimezone connecttimeout createdatabaseifnotexist currentschema defaultrowfetchsize failoverreadonly
+    fallbackapplicationname interpolateparams keepalives keepalivescount keepalivesidle keepalivesinterval
+    loadbalancehosts loc logintimeout maxallowedpacket maxidleconnectionlifetime maxreconnects multistatements
+    nullcatalogmeanscurrent parsetime permitmysqlscheme pgbouncer pool poolmaxconns poolminconns poolmode pooltimeout
+    preferquerymode preparedstatements preparethreshold prepstmtcachesize prepstmtcachesqllimit readonly readtimeout
+    reconnect rewritebatchedinserts rewritebatchedstatements schema searchpath servertimezone sockettimeout
+    sslcompression statementcachesize stringtype supa tcpkeepalive tcpusertimeout timeout timezone tinyint1isbit
+    uselegacydatetimecode uselibpqcompat useserverprepstmts useunicode workaround writetimeout zerodatetimebehavior";
+
+/// The settings that have been read so far.
+#[derive(Default)]
+pub(super) struct Draft {
+    hosts: String,
+    ports: String,
+    user: Option<String>,
+    password: Option<SecretString>,
+    database: Option<String>,
+    options: Option<String>,
+    tls: TlsSettings,
+    /// The most that a setting demands of TLS without naming a mode, and that setting's label.
+    least_tls: Option<(TlsMode, String)>,
+    /// Whether a setting says that the server's certificate need not be checked, if TLS is demanded.
+    trusts_any_server: bool,
+    channel_binding: Option<ChannelBinding>,
+    server_kind: Option<TargetSessionAttrs>,
+    forbids_cleartext: bool,
+}
+
+impl Draft {
+    pub(super) fn set(
+        &mut self,
+        setting: Setting,
+        product: Product,
+        folder: &Path,
+    ) -> Result<(), String> {
+        let Setting { name, value, label } = setting;
+        let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+        match name.as_str() {
+            "host" | "socket" | "unixsocket" => self.hosts = value,
+            "port" => self.ports = value,
+            "user" | "username" => self.user = Some(value),
+            "password" => self.password = Some(value.into()),
+            "dbname" | "database" => self.database = Some(value),
+            "options" => self.options = Some(value),
+            "sslrootcert" | "sslca" if value == "system" => {
+                self.demand(TlsMode::VerifyFull, &label)
+            }
+            "sslrootcert" | "sslca" | "serversslcert" => self.tls.ca = Some(folder.join(value)),
+            "sslcert" => self.tls.cert = Some(folder.join(value)),
+            "sslkey" => self.tls.key = Some(folder.join(value)),
+            _ if HARMLESS.split_whitespace().any(|harmless| harmless == name) => {}
+            _ => {
+                let choice = value.to_ascii_lowercase().replace('_', "-").replace(' ', "");
+                let is_taken = self.set_tls(&name, &choice, &label)
+                    || product == Product::Postgres && self.set_postgres(&name, &choice, &label)
+                    || product == Product::Mysql && self.set_mysql(&name, &choice, &label);
+                if !is_taken {
+                    return Err(format!(
+                        "the URL's {label} is unknown, or has a value that Tributary can't honour; correct it, or take it out"
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn demand(&mut self, mode: TlsMode, label: &str) {
+        if self.least_tls.as_ref().is_none_or(|(least, _)| mode > *least) {
+            self.least_tls = Some((mode, label.into()));
+        }
+    }
+
+    /// Says whether it took the setting, as the next two do.
+    fn set_tls(&mut self, name: &str, choice: &str, label: &str) -> bool {
+        match (name, flag(choice), choice) {
+            ("sslmode", _, "no-verify" | "trust") => self.tls.mode = Some(TlsMode::Require),
+            ("ssl" | "usessl" | "tls" | "requiressl", Some(true), _) => {
+                self.demand(TlsMode::Require, label)
+            }
+            ("ssl" | "usessl" | "tls", Some(false), _) | ("ssldisabled", Some(true), _) => {
+                self.tls.mode.get_or_insert(TlsMode::Disable);
+            }
+            ("tls", _, "skip-verify")
+            | ("sslaccept", _, "accept-invalid-certs")
+            | ("ssl", _, r#"{"rejectunauthorized":false}"#)
+            | ("sslfactory", _, "org.postgresql.ssl.nonvalidatingfactory") => {
+                self.tls.mode.get_or_insert(TlsMode::Require);
+            }
+            ("verifyservercertificate" | "sslverifycert", Some(true), _) => {
+                self.demand(TlsMode::VerifyCa, label);
+            }
+            ("sslverifyidentity" | "sslverifyservercert" | "sslcheckhostname", Some(true), _)
+            | ("sslaccept", _, "strict")
+            | ("ssl", _, r#"{"rejectunauthorized":true}"#)
+            | ("sslfactory", _, "org.postgresql.ssl.defaultjavasslfactory") => {
+                self.demand(TlsMode::VerifyFull, label);
+            }
+            (
+                "verifyservercertificate" | "sslverifycert" | "sslverifyservercert",
+                Some(false),
+                _,
+            )
+            | ("trustservercertificate", Some(true), _) => self.trusts_any_server = true,
+            ("sslmode" | "ssl" | "tls", ..) => {
+                let Ok(mode) = choice.parse() else { return false };
+                self.tls.mode = Some(mode);
+            }
+            // These ask for no more than is done anyway. TLS is never older than 1.2.
+            ("requiressl" | "ssldisabled" | "trustservercertificate", Some(false), _)
+            | ("sslverifyidentity" | "sslcheckhostname", Some(false), _)
+            | ("sslsni", Some(true), _)
+            | ("sslminprotocolversion", _, "tlsv1" | "tlsv1.1" | "tlsv1.2") => {}
+            (
+                "enabledtlsprotocols" | "enabledsslprotocolsuites" | "tlsversions" | "tlsversion",
+                ..,
+            ) => {
+                return choice.split(',').any(|version| version == "tlsv1.2");
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn set_postgres(&mut self, name: &str, choice: &str, label: &str) -> bool {
+        match (name, choice) {
+            ("channelbinding", "require") => {
+                self.channel_binding = Some(ChannelBinding::Require);
+                self.demand(TlsMode::Require, label);
+            }
+            ("channelbinding", "disable") => self.channel_binding = Some(ChannelBinding::Disable),
+            ("targetsessionattrs" | "targetservertype", "read-write" | "primary" | "master") => {
+                self.server_kind = Some(TargetSessionAttrs::ReadWrite);
+            }
+            (
+                "targetsessionattrs" | "targetservertype",
+                "read-only" | "standby" | "secondary" | "slave",
+            ) => {
+                self.server_kind = Some(TargetSessionAttrs::ReadOnly);
+            }
+            ("targetsessionattrs" | "targetservertype", _) => {
+                return choice == "any" || choice.starts_with("prefer");
+            }
+            ("sslnegotiation", "direct") => self.demand(TlsMode::Require, label),
+            ("channelbinding", "prefer")
+            | ("gssencmode", "disable" | "allow" | "prefer")
+            | ("sslnegotiation", "postgres") => {}
+            _ => return false,
+        }
+        true
+    }
+
+    fn set_mysql(&mut self, name: &str, choice: &str, label: &str) -> bool {
+        match (name, flag(choice)) {
+            // Without TLS, the driver would ask the server for its key.
+            ("allowpublickeyretrieval", Some(false)) => self.demand(TlsMode::Require, label),
+            ("allowcleartextpasswords" | "enablecleartextplugin", Some(is_allowed)) => {
+                self.forbids_cleartext = !is_allowed;
+            }
+            // No file is ever offered to the server.
+            ("allowpublickeyretrieval" | "allowloadlocalinfile" | "localinfile", Some(_)) => {}
+            _ => return false,
+        }
+        true
+    }
+
+    /// `password` and `tls` win over the settings.
+    pub(super) fn finish(
+        mut self,
+        product: Product,
+        password: Option<SecretString>,
+        tls: TlsSettings,
+    ) -> Result<Login, String> {
+        let addresses = self.addresses(product)?;
+        let user = self.user.filter(|user| !user.is_empty()).or_else(|| product.usual_user());
+        let least = self.least_tls.as_ref().map_or(TlsMode::Disable, |(least, _)| *least);
+        if self.trusts_any_server && least == TlsMode::Require {
+            self.tls.mode.get_or_insert(TlsMode::Require);
+        }
+        let in_url = TlsSettings { ca: tls.ca.or(self.tls.ca), ..self.tls };
+        if let Some((_, label)) = &self.least_tls
+            && tls.mode.is_none()
+            && in_url.mode.is_some()
+            && in_url.mode(false) < least
+        {
+            return Err(format!(
+                "the URL's {label} asks for more of TLS than its other parameters allow"
+            ));
+        }
+        Ok(Login {
+            addresses,
+            user: user.ok_or("the URL names no user; write USER@ before the host")?,
+            password: password.or(self.password),
+            database: self.database.filter(|name| !name.is_empty()),
+            options: self.options,
+            least_tls: if tls.mode.is_some() { TlsMode::Disable } else { least },
+            tls: TlsSettings {
+                mode: tls.mode.or(in_url.mode),
+                ca: in_url.ca,
+                cert: tls.cert.or(in_url.cert),
+                key: tls.key.or(in_url.key),
+            },
+            channel_binding: self.channel_binding.unwrap_or(ChannelBinding::Prefer),
+            server_kind: self.server_kind.unwrap_or(TargetSessionAttrs::Any),
+            allows_cleartext: !self.forbids_cleartext,
+        })
+    }
+
+    /// One port is every host's.
+    fn addresses(&self, product: Product) -> Result<Vec<Address>, String> {
+        let port = |text: &str| match text {
+            "" => Ok(product.usual_port()),
+            _ => text.parse().map_err(|_| "the URL's `port` is not a port number"),
+        };
+        let ports = self.ports.split(',').map(port).collect::<Result<Vec<u16>, _>>()?;
+        let hosts: Vec<_> = self.hosts.split(',').collect();
+        if ports.len() != 1 && ports.len() != hosts.len() {
+            return Err(format!("the URL has {} ports for {} hosts", ports.len(), hosts.len()));
+        }
+        let address = |(host, port): (&str, u16)| Address {
+            host: if host.is_empty() { "localhost" } else { host }.into(),
+            port,
+        };
+        Ok(hosts.into_iter().zip(ports.into_iter().cycle()).map(address).collect())
+    }
+}
+
+fn flag(choice: &str) -> Option<bool> {
+    match choice {
+        "true" | "1" | "yes" | "on" => Some(true),
+        "false" | "0" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
