@@ -19,7 +19,7 @@ use tributary_sdk::{Connector, Emitter, Error, ErrorKind, Result};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Options {
-    /// Also read the server's own schemas and tables, such as `information_schema`.
+    /// Also read the server's own schemas and tables, such as `information_schema`, and those of extensions.
     include_system: bool,
 }
 

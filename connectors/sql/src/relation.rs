@@ -1,5 +1,6 @@
 //! What every dialect makes of a table or a view.
 
+use serde_json::json;
 use tributary_sdk::aspects::{Aspect, Key, Schema, Statistics};
 use tributary_sdk::{Entry, Id, Link, Omitted, Result};
 
@@ -59,21 +60,38 @@ pub(crate) struct ForeignKeyColumn {
     pub(crate) name: String,
     pub(crate) target: Id,
     pub(crate) pair: (String, String),
+    /// Sentences on how the key differs from a plain one. Those of its last pair count.
+    pub(crate) notes: Vec<String>,
 }
 
 /// One link for each foreign key. The partitions of a table may each repeat the same one.
 pub(crate) fn foreign_keys(columns: Vec<ForeignKeyColumn>) -> Vec<Link> {
-    let mut keys: Vec<(&Id, Vec<_>, &str)> = columns
+    let mut keys: Vec<(&Id, Vec<_>, &[String], &str)> = columns
         .chunk_by(|a, b| a.key == b.key)
         .map(|parts| {
-            (
-                &parts[0].target,
-                parts.iter().map(|part| part.pair.clone()).collect(),
-                parts[0].name.as_str(),
-            )
+            let last = &parts[parts.len() - 1];
+            let pairs = parts.iter().map(|part| part.pair.clone()).collect();
+            (&last.target, pairs, &last.notes[..], last.name.as_str())
         })
         .collect();
     keys.sort();
     keys.dedup_by(|a, b| (a.0, &a.1) == (b.0, &b.1));
-    keys.iter().map(|(target, pairs, name)| Link::foreign_key(target, name, pairs)).collect()
+    keys.iter().map(|(target, pairs, notes, name)| link(target, name, pairs, notes)).collect()
+}
+
+fn link(target: &Id, name: &str, pairs: &[(String, String)], notes: &[String]) -> Link {
+    if notes.is_empty() {
+        return Link::foreign_key(target, name, pairs);
+    }
+    let (source, key): (Vec<_>, Vec<_>) = pairs.iter().cloned().unzip();
+    let join = json!({
+        "source": {"fields": source},
+        "target": {"fields": key},
+        "type": "FOREIGN_KEY",
+        "inferenceSource": "TABLE_CONSTRAINTS",
+        "description": name,
+        "evidence": notes,
+    });
+    Link::new("schema-join", target)
+        .json_aspect("schema-join", json!({ "joins": [join] }).to_string())
 }

@@ -27,6 +27,8 @@ const COLUMNS: &str = r#"select name, type, "notnull", dflt_value, pk, hidden fr
 const UNIQUE_KEYS: &str = r#"
     select list.name, info.name from pragma_index_list(?) list, pragma_index_info(list.name) info
     where list."unique" and not list.partial and list.origin <> 'pk' order by list.name, info.seqno"#;
+/// A primary key has an index of its own, unless it is the rowid.
+const PRIMARY_INDEX: &str = "select 1 from pragma_index_list(?) where origin = 'pk'";
 const FOREIGN_KEYS: &str =
     r#"select id, seq, "table", "from", "to" from pragma_foreign_key_list(?) order by id, seq"#;
 const ESTIMATES: &str = "select tbl, max(cast(stat as integer)) from sqlite_stat1 group by tbl";
@@ -166,9 +168,10 @@ impl Database {
         let mut primary: Vec<&mut Column> =
             columns.iter_mut().filter(|column| column.key_position > 0).collect();
         primary.sort_by_key(|column| column.key_position);
-        // Such a column is the rowid, which is never null. Any other primary key may be.
+        // The rowid is never null. Any other primary key may be, even an `INTEGER PRIMARY KEY DESC`.
         if let [only] = &mut primary[..]
             && only.field.data_type.eq_ignore_ascii_case("integer")
+            && self.session.all(PRIMARY_INDEX, &[Parameter::Text(table)], |_| ())?.is_empty()
         {
             only.field.mode = Mode::Required;
         }
@@ -211,7 +214,13 @@ impl Database {
                         self.id.child("tables", target),
                         (from.clone(), column.field.name.clone()),
                     );
-                    Some(ForeignKeyColumn { key: key.clone(), name: String::new(), target, pair })
+                    Some(ForeignKeyColumn {
+                        key: key.clone(),
+                        name: String::new(),
+                        target,
+                        pair,
+                        notes: Vec::new(),
+                    })
                 };
             let whole_key = parts[0].4.is_some()
                 || parts.len() == columns.iter().filter(|column| column.key_position > 0).count();

@@ -8,6 +8,7 @@ use tributary_sdk::sql::Parameter;
 
 use super::Place;
 use super::table::Table;
+use crate::postgres::queries::UNSURE_OF_NULLS;
 
 /// Both give a table; a column, or NULL for the table itself; a comment; a default, or a view's query; a
 /// type, or a count of rows; and whether it is required. `$1` is the catalog, and `$2` the schema.
@@ -20,7 +21,8 @@ const POSTGRES: &str = "
            case when relkind <> 'v' and reltuples >= 0 then reltuples::bigint::text end, false
     from own
     union all
-    select relname::text, attname::text, null, pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod), attnotnull
+    select relname::text, attname::text, null, pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod),
+           attnotnull and (own.oid, attname::text) not in (UNSURE_OF_NULLS)
     from own join pg_attribute on attrelid = own.oid left join pg_attrdef on adrelid = attrelid and adnum = attnum
     where attnum > 0 and not attisdropped";
 const DUCKDB: &str = "
@@ -47,7 +49,8 @@ pub(super) struct ColumnDetails {
     pub(super) comment: Option<String>,
     pub(super) default: Option<String>,
     pub(super) data_type: Option<String>,
-    pub(super) required: bool,
+    /// If it is known, it overrules `GetObjects`.
+    pub(super) required: Option<bool>,
 }
 
 /// The details of these tables, by name. Of any other server there are none.
@@ -65,15 +68,21 @@ pub(super) fn read(place: &Place<'_>, tables: &[Table]) -> Result<HashMap<String
         .chain(tables.iter().map(|table| table.name.as_str()));
     let parameters: Vec<_> = names.map(Parameter::Text).collect();
     place.source.session.all(
-        &statement.replace("NAMES", &placeholders.join(", ")),
+        &statement
+            .replace("UNSURE_OF_NULLS", UNSURE_OF_NULLS)
+            .replace("NAMES", &placeholders.join(", ")),
         &parameters,
         |row| {
             let table = all.entry(row.text(0).to_owned()).or_default();
             let [comment, sql, data_type] = [2, 3, 4].map(|at| row.get(at).map(String::from));
             match row.get(1) {
                 Some(name) => {
-                    let column =
-                        ColumnDetails { comment, default: sql, data_type, required: row.flag(5) };
+                    let column = ColumnDetails {
+                        comment,
+                        default: sql,
+                        data_type,
+                        required: Some(row.flag(5)),
+                    };
                     table.columns.insert(name.into(), column);
                 }
                 None => {

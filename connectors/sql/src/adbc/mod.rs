@@ -1,11 +1,12 @@
 //! Any database that has an ADBC driver: its catalogs and their schemas.
 
+mod absence;
 mod details;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use tributary_sdk::aspects::Properties;
 use tributary_sdk::sql::{Inquiry, Server, Session};
@@ -14,6 +15,7 @@ use tributary_sdk::{
 };
 
 use crate::Options;
+use crate::postgres::extensions::Owned;
 use table::Table;
 
 /// How many tables' details are asked for at once.
@@ -27,6 +29,10 @@ struct Source<'a> {
     system: String,
     product: String,
     options: &'a Options,
+    /// Each catalog, with its schemas.
+    catalogs: BTreeMap<String, Vec<String>>,
+    /// What is left out as belonging to PostgreSQL's extensions.
+    owned: Owned,
 }
 
 /// A schema. A server that has no catalogs, or no schemas, has an empty name for them.
@@ -70,11 +76,11 @@ pub(crate) fn vendor(session: &Session) -> Result<(String, String)> {
 pub(crate) fn check(server: &Server, options: &Options) -> Result<Vec<String>> {
     let source = Source::open(server, options)?;
     let mut lines = vec![format!("{}, through ADBC", source.product.trim())];
-    for (catalog, schemas) in source.catalogs()? {
-        let count = schemas.iter().filter(|schema| !source.is_hidden(&catalog, schema)).count();
+    for (catalog, schemas) in &source.catalogs {
+        let count = schemas.iter().filter(|schema| !source.is_hidden(catalog, schema)).count();
         if count > 0 {
             let noun = if count == 1 { "schema" } else { "schemas" };
-            lines.push(format!("database {}: {count} {noun}", catalog_id(&catalog).name()));
+            lines.push(format!("database {}: {count} {noun}", catalog_id(catalog).name()));
         }
     }
     Ok(lines)
@@ -82,7 +88,7 @@ pub(crate) fn check(server: &Server, options: &Options) -> Result<Vec<String>> {
 
 pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Result<()> {
     let source = Source::open(server, options)?;
-    for (catalog, schemas) in &source.catalogs()? {
+    for (catalog, schemas) in &source.catalogs {
         let id = catalog_id(catalog);
         if source.is_hidden(catalog, "") || !filter::wanted(&id, 2) {
             out.mark(&id, Status::Filtered);
@@ -97,10 +103,14 @@ pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Res
             }
             // Where there are no schemas, this scope is the tables', and has had its word.
             if schemas.iter().all(|schema| !schema.is_empty()) {
+                let listed = schemas.iter().map(|schema| schema_id(catalog, schema)).collect();
+                source.confirm_absences(Some(&id), &listed, out)?;
                 out.listed(Scope::within(&id));
             }
         }
     }
+    let listed = source.catalogs.keys().map(|catalog| catalog_id(catalog)).collect();
+    source.confirm_absences(None, &listed, out)?;
     out.listed(Scope::top());
     Ok(())
 }
@@ -109,13 +119,15 @@ impl<'a> Source<'a> {
     fn open(server: &'a Server, options: &'a Options) -> Result<Self> {
         let session = Session::open(None)?;
         let (system, product) = vendor(&session)?;
-        Ok(Self { session, host: &server.host, system, product, options })
+        let catalogs = Self::catalogs(&session)?;
+        let has_extensions = system == "postgresql" && !options.include_system;
+        let owned = if has_extensions { Owned::load(&session)? } else { Owned::default() };
+        Ok(Self { session, host: &server.host, system, product, options, catalogs, owned })
     }
 
-    /// Each catalog, with its schemas.
-    fn catalogs(&self) -> Result<BTreeMap<String, Vec<String>>> {
+    fn catalogs(session: &Session) -> Result<BTreeMap<String, Vec<String>>> {
         let mut catalogs = BTreeMap::<_, Vec<_>>::new();
-        let cursor = self.session.inquire(Inquiry::Schemas);
+        let cursor = session.inquire(Inquiry::Schemas);
         cursor.map_err(|error| error.about("the driver can't list the schemas"))?.all(|row| {
             catalogs
                 .entry(row.text(0).to_owned())
@@ -139,7 +151,7 @@ impl<'a> Source<'a> {
                 | ("microsoft-sql-server", "model" | "msdb" | "tempdb", _)
                 | ("microsoft-sql-server", _, "sys")
         );
-        is_system && !self.options.include_system
+        is_system && !self.options.include_system || self.owned.has_schema(schema)
     }
 
     fn describe(&self, entry: Entry, id: &Id, kind: &str) -> Entry {
@@ -185,19 +197,24 @@ impl Place<'_> {
             })?;
         }
         let mut batch = Vec::new();
+        let mut listed = HashSet::new();
         self.each_table(|table| {
             let id = self.id.child("tables", &table.name);
-            if table.is_system() && !self.source.options.include_system || !filter::wanted(&id, 0) {
+            let is_hidden = table.is_system() && !self.source.options.include_system
+                || self.source.owned.has_table(self.schema, &table.name);
+            if is_hidden || !filter::wanted(&id, 0) {
                 out.mark(&id, Status::Filtered);
             } else {
                 batch.push(table);
             }
+            listed.insert(id);
             match batch.len() {
                 BATCH_TABLES => self.report(std::mem::take(&mut batch), &targets, out),
                 _ => Ok(()),
             }
         })?;
-        self.report(batch, &targets, out)
+        self.report(batch, &targets, out)?;
+        self.source.confirm_absences(Some(&self.id), &listed, out)
     }
 
     fn report(

@@ -123,9 +123,9 @@ impl Table {
                 column.column_name,
                 more.data_type.or(column.xdbc_type_name).unwrap_or_default(),
             );
-            let is_required = more.required
-                || column.xdbc_nullable == Some(0)
-                || column.xdbc_is_nullable.as_deref() == Some("NO");
+            let is_required = more.required.unwrap_or(
+                column.xdbc_nullable == Some(0) || column.xdbc_is_nullable.as_deref() == Some("NO"),
+            );
             field.description = more.comment.or(column.remarks).unwrap_or_default();
             field.default_value = more
                 .default
@@ -154,7 +154,7 @@ impl Table {
     fn arrow_types(&self, place: &Place<'_>) -> Result<HashMap<String, ColumnDetails>> {
         let inquiry = Inquiry::Columns(named(place.catalog), named(place.schema), &self.name);
         let columns = place.source.session.inquire(inquiry)?.all(|row| {
-            let (data_type, required) = (Some(row.text(1).into()), !row.flag(2));
+            let (data_type, required) = (Some(row.text(1).into()), (!row.flag(2)).then_some(true));
             (row.text(0).into(), ColumnDetails { data_type, required, ..ColumnDetails::default() })
         })?;
         Ok(columns.into_iter().collect())
@@ -173,6 +173,7 @@ impl Table {
                     name: key.constraint_name.clone(),
                     target: schema_id(catalog, schema).child("tables", table),
                     pair: (column.clone(), target_column.into()),
+                    notes: Vec::new(),
                 })
             };
             let parts: Option<Vec<_>> = columns.iter().zip(usages).enumerate().map(part).collect();

@@ -41,3 +41,31 @@ fn a_driver_that_shows_nothing_removes_nothing() {
     );
     assert!(host.sql("schemas", json!([])).sync::<Sql>().result.is_err());
 }
+
+#[test]
+fn a_table_that_leaves_the_listing_goes_only_if_the_driver_says_that_it_does_not_exist() {
+    let answers = [
+        (ErrorKind::NotFound, "no such table", true),
+        (ErrorKind::NotFound, "Object 'T' does not exist or not authorized.", false),
+        (ErrorKind::Denied, "access denied", false),
+        (ErrorKind::Unsupported, "no GetTableSchema", false),
+    ];
+    // The table leaves alone, with its schema, or with its catalog.
+    for schemas in [json!([["c", "s"]]), json!([["c", "other"]]), json!([["d", "other"]])] {
+        for (kind, message, is_gone) in answers {
+            let table = json!({"table_name": "t", "table_type": "TABLE"});
+            let mut host = host();
+            host.sql("schemas", json!([["c", "s"]]))
+                .sql("tables [c, s]", json!([["c", "s", table]]));
+            host.sync::<Sql>().result.unwrap();
+
+            let [catalog, schema] = [0, 1].map(|at| schemas[0][at].as_str().unwrap());
+            host.sql("schemas", schemas.clone());
+            host.sql(&format!("tables [{catalog}, {schema}]"), json!([[catalog, schema, null]]));
+            host.fail("columns [c, s, t]", Error::new(kind, message));
+            let synced = host.sync::<Sql>();
+            let was_removed = synced.removed.iter().any(|id| id.ends_with("/tables/t"));
+            assert_eq!(was_removed, is_gone, "{message} in {schemas}: {synced}");
+        }
+    }
+}

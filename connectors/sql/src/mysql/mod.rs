@@ -1,6 +1,8 @@
 //! MySQL and MariaDB: their databases, and telling a dropped object from one that the login can't see.
 
 mod columns;
+mod grants;
+mod partitions;
 mod relations;
 
 use std::collections::{BTreeMap, HashSet};

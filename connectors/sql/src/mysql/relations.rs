@@ -10,12 +10,12 @@ use tributary_sdk::{
     Emitter, Entry, Error, ErrorKind, Id, Link, Omitted, Result, Status, filter, log, state,
 };
 
-use super::{Database, Place, columns, quoted};
+use super::grants::Grants;
+use super::{Database, Place, columns, partitions, quoted};
 use crate::merge::ByTable;
 use crate::relation::{
     ForeignKeyColumn, KeyColumn, add_keys, foreign_keys, with, with_links, with_statistics,
 };
-use crate::sample::ALIAS;
 
 /// A query on `information_schema`, sorted as Rust sorts text: the server's own order ignores case.
 macro_rules! by_table {
@@ -47,16 +47,14 @@ const PARTITIONS: &str = by_table!("partition_method, partition_expression" from
 const DEPENDENCIES: &str = "
     select view_schema, view_name, table_schema, table_name from information_schema.view_table_usage
     where view_schema in {} order by cast(view_schema as binary), cast(view_name as binary), 3, 4";
-
-const COLUMN_GRANTS: &str = by_table!(
-    "1" from "column_privileges" where "replace(grantee, '''', '') = current_user()"
-);
+const COLUMN_RIGHTS: &str = by_table!("privileges" from "columns");
 
 /// The bulk queries that run beside the listing. Each starts when a table first needs it.
 struct Details<'a> {
     place: &'a Place<'a>,
     databases: &'a [Database],
     queries: HashMap<&'static str, ByTable>,
+    grants: Grants<'a>,
     hidden_views: u64,
 }
 
@@ -90,17 +88,13 @@ impl Details<'_> {
         Ok(Schema::new(fields))
     }
 
-    /// Whether the login's grants hide some of the table's columns. Asking for no rows reads none.
-    fn hides_columns(&mut self, table: Row<'_>) -> bool {
-        let probe = || {
-            format!(
-                "select * from {}.{} as {ALIAS} limit 0",
-                quoted(table.text(0)),
-                quoted(table.text(1))
-            )
-        };
-        self.rows(COLUMN_GRANTS, table, |_| ()).is_ok_and(|grants| !grants.is_empty())
-            && self.place.session.all(&probe(), &[], |_| ()).is_err()
+    /// Whether the login's grants hide some of the table's columns.
+    fn hides_columns(&mut self, table: Row<'_>) -> Result<bool> {
+        if self.grants.cover(table.text(0))? {
+            return Ok(false);
+        }
+        let rights = self.rows(COLUMN_RIGHTS, table, |row| row.text(2).to_owned())?;
+        self.grants.hide_columns([table.text(0), table.text(1)], is_view(table), &rights)
     }
 
     fn table(&mut self, id: &Id, table: Row<'_>) -> Entry {
@@ -128,9 +122,10 @@ impl Details<'_> {
         if partitioned || partitions.is_err() {
             statistics.partition_count = partitions.as_ref().ok().map(|all| all.len() as i64);
             let partitioning = |(method, expression): (String, String)| {
-                let columns =
-                    schema.iter().flat_map(|schema| &schema.fields).map(|field| field.name.clone());
-                let fields = columns.filter(|name| expression.contains(&quoted(name))).collect();
+                let fields = schema
+                    .iter()
+                    .flat_map(|schema| partitions::key_columns(&expression, schema))
+                    .collect();
                 Partitioning {
                     strategy: method.to_lowercase(),
                     fields,
@@ -157,6 +152,7 @@ impl Details<'_> {
             name: row.text(2).into(),
             target: table_id(row, 3),
             pair: (row.text(5).into(), row.text(6).into()),
+            notes: Vec::new(),
         });
         // A table that can't be opened shows no foreign keys either.
         let links = if schema.is_ok() {
@@ -193,6 +189,10 @@ impl Details<'_> {
     }
 }
 
+fn is_view(table: Row<'_>) -> bool {
+    table.text(2).ends_with("VIEW")
+}
+
 fn table_id(row: Row<'_>, at: usize) -> Id {
     Id::top("databases", row.text(at)).child("tables", row.text(at + 1))
 }
@@ -201,7 +201,9 @@ fn table_id(row: Row<'_>, at: usize) -> Id {
 pub(super) fn read(place: &Place<'_>, databases: &[Database], out: &mut Emitter) -> Result<u64> {
     let mut listing =
         place.in_databases(TABLES, databases, |sql, names| place.session.query(sql, names))?;
-    let mut details = Details { place, databases, queries: HashMap::new(), hidden_views: 0 };
+    let grants = Grants::new(&place.session);
+    let mut details =
+        Details { place, databases, queries: HashMap::new(), grants, hidden_views: 0 };
     let mut databases: Vec<&Database> = databases.iter().collect();
     databases.sort_by_key(|database| &database.name);
     for database in databases {
@@ -210,7 +212,7 @@ pub(super) fn read(place: &Place<'_>, databases: &[Database], out: &mut Emitter)
             let id = table_id(row, 0);
             // MariaDB's IN also lets through a database whose name differs in case.
             if row.text(0) == database.name && filter::wanted(&id, 0) {
-                if unseen.remove(&id) && details.hides_columns(row) {
+                if unseen.remove(&id) && details.hides_columns(row)? {
                     log::warn(&format!(
                         "the login may see only some columns of {}.{}, so it is left as it was",
                         row.text(0),
@@ -218,11 +220,8 @@ pub(super) fn read(place: &Place<'_>, databases: &[Database], out: &mut Emitter)
                     ));
                     out.mark(&id, Status::Unchanged);
                 } else {
-                    let entry = if row.text(2).ends_with("VIEW") {
-                        details.view(&id, row)
-                    } else {
-                        details.table(&id, row)
-                    };
+                    let entry =
+                        if is_view(row) { details.view(&id, row) } else { details.table(&id, row) };
                     details.queries.values().try_for_each(ByTable::connected)?;
                     out.entry(entry);
                 }

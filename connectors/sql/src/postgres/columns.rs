@@ -39,9 +39,21 @@ impl Column {
     }
 }
 
+/// The names for an `int2vector` of column numbers. An expression's number is 0, and has none.
+pub(super) fn names<'a>(
+    numbers: &'a str,
+    columns: &'a [Column],
+) -> impl Iterator<Item = Option<String>> + 'a {
+    numbers.split(' ').map(|number| {
+        let at =
+            columns.binary_search_by_key(&number.parse().ok()?, |column| column.number).ok()?;
+        Some(columns[at].field.name.clone())
+    })
+}
+
 enum Type {
     Plain(Kind),
-    Domain { base: i64, not_null: bool, default: Option<String> },
+    Domain { base: i64, default: Option<String> },
     Array { element: i64 },
     Enum(Vec<String>),
     Composite { relation: i64 },
@@ -58,11 +70,7 @@ impl Types {
         let oid = |row: Row<'_>, column| row.integer(column).unwrap_or_default();
         let types = session.all(queries::TYPES, &[], |row| {
             let shape = match (row.text(2), row.text(3)) {
-                ("d", _) => Type::Domain {
-                    base: oid(row, 4),
-                    not_null: row.flag(7),
-                    default: row.get(8).map(Into::into),
-                },
+                ("d", _) => Type::Domain { base: oid(row, 4), default: row.get(7).map(Into::into) },
                 ("e", _) => Type::Enum(Vec::new()),
                 ("c", _) => Type::Composite { relation: oid(row, 6) },
                 (_, "A") => Type::Array { element: oid(row, 5) },
@@ -96,12 +104,10 @@ impl Types {
         let mut array = false;
         loop {
             match self.by_oid.get(&type_oid) {
-                Some(Type::Domain { base, not_null, default }) => {
+                // A domain's NOT NULL is not taken: the nulls of an outer join get past it, even into a table.
+                Some(Type::Domain { base, default }) => {
                     if field.default_value.is_none() && !array && level == 0 {
                         field.default_value.clone_from(default);
-                    }
-                    if *not_null && !array {
-                        field.mode = Mode::Required;
                     }
                     type_oid = *base;
                     continue;

@@ -9,6 +9,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use tributary_sdk::Result;
 use tributary_sdk::sql::{Row, Session};
 
+use super::queries::heirs;
+
 /// In place of a schema or a relation: the whole database.
 const EVERYWHERE: u32 = 0;
 
@@ -41,12 +43,16 @@ const RELATIONS: &str = concat!(
     parts!("ev_class", "pg_rewrite"),
     parts!("partrelid", "pg_partitioned_table"),
     parts!("ftrelid", "pg_foreign_table"),
+    parts!("objid", "pg_depend where refclassid = 'pg_extension'::regclass and classid = 'pg_class'::regclass"),
     ") part group by relation having max(schema) is not null"
 );
 
-/// Which relation names which: in a foreign key, a view, a default, or as a column's type. What a type
-/// or a function names is named `EVERYWHERE`.
-const REFERENCES: &str = "
+/// Which relation names which: in a foreign key, a view, a default, as a column's type, or as an heir.
+/// What a type or a function names is named `EVERYWHERE`.
+const REFERENCES: &str = concat!(
+    "select root, heir from",
+    heirs!(),
+    "union all
     select conrelid, confrelid from pg_constraint where contype = 'f'
     union all
     select case classid when 'pg_class'::regclass then objid
@@ -58,7 +64,8 @@ const REFERENCES: &str = "
     from (select distinct classid, objid, refclassid, refobjid from pg_depend
           where deptype = 'n' and refclassid in ('pg_class'::regclass, 'pg_type'::regclass)
             and (classid in ('pg_class'::regclass, 'pg_rewrite'::regclass, 'pg_attrdef'::regclass, 'pg_type'::regclass)
-                 or (classid, refclassid) = ('pg_proc'::regclass, 'pg_type'::regclass))) d";
+                 or (classid, refclassid) = ('pg_proc'::regclass, 'pg_type'::regclass))) d"
+);
 
 /// All else that a type, a default or a view is printed with. Rows that are as `initdb` made them have no age.
 /// A server that was restored to an earlier time gives out the same `xmin` again, so its start counts too.

@@ -1,11 +1,14 @@
 //! PostgreSQL: its databases and their schemas.
 
 mod columns;
+pub(crate) mod extensions;
 mod fingerprints;
-mod queries;
+mod keys;
+pub(crate) mod queries;
 mod relations;
 
 use std::collections::HashMap;
+use std::fmt::Display;
 
 use tributary_sdk::aspects::Properties;
 use tributary_sdk::sql::{Parameter, Server, Session};
@@ -15,6 +18,7 @@ use tributary_sdk::{
 };
 
 use crate::{Options, tables_and_views};
+use extensions::Owned;
 use fingerprints::Fingerprints;
 
 const SYSTEM: &str = "postgresql";
@@ -48,6 +52,10 @@ struct Place<'a> {
     schemas: HashMap<i64, Container>,
     /// Every schema's id, as a link may lead to any.
     schema_ids: HashMap<i64, Id>,
+    /// What is left out as belonging to extensions.
+    owned: Owned,
+    /// Whether the database is in UTF-8, so that all its text can be read.
+    is_unicode: bool,
 }
 
 impl Place<'_> {
@@ -64,7 +72,27 @@ impl Place<'_> {
             owner: container.owner.clone(),
             ..Properties::default()
         };
+        self.warn_of_lost_text(
+            &container.id,
+            "name or comment",
+            [&container.name, &container.comment],
+        );
         self.describe(entry, container.oid, names, &container.comment).aspect(&properties)
+    }
+
+    /// The host gives U+FFFD for the bytes that the server can't convert.
+    fn warn_of_lost_text(
+        &self,
+        id: &Id,
+        part: impl Display,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
+        if !self.is_unicode && texts.into_iter().any(|text| text.as_ref().contains('\u{fffd}')) {
+            log::warn(&format!(
+                "{}: its {part} has bytes with no equivalent in Unicode, which are stored as U+FFFD",
+                id.names().join(".")
+            ));
+        }
     }
 }
 
@@ -74,10 +102,13 @@ pub(crate) fn check(server: &Server, options: &Options) -> Result<Vec<String>> {
     for database in databases(&session, server)?.iter().filter(|database| database.covered) {
         let Container { id, name, .. } = &database.container;
         let count = on_database(&session, database, |session| {
-            let schemas = schemas(session, id)?
-                .into_iter()
-                .filter(|(schema, system)| is_wanted(schema, *system, options));
-            count(session, &oid_array(schemas.map(|(schema, _)| schema.oid)))
+            let owned = left_out(session, options)?;
+            let mut schemas = schemas(session, id, &owned)?;
+            schemas.retain(|(schema, system)| is_wanted(schema, *system, options));
+            let hidden =
+                schemas.iter().flat_map(|(schema, _)| owned.tables_in(&schema.name)).count();
+            let oids = oid_array(schemas.iter().map(|(schema, _)| schema.oid));
+            Ok(count(session, &oids)? - hidden as i64)
         });
         lines.push(match count {
             Ok(count) => format!("database {name}: {}", tables_and_views(count)),
@@ -116,6 +147,8 @@ pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Res
                     database: container,
                     schemas: HashMap::new(),
                     schema_ids: HashMap::new(),
+                    owned: left_out(session, options)?,
+                    is_unicode: session.all(queries::IS_UNICODE, &[], |row| row.flag(0))? == [true],
                 },
                 options,
                 out,
@@ -136,7 +169,7 @@ pub(crate) fn sync(server: &Server, options: &Options, out: &mut Emitter) -> Res
 
 fn read(mut place: Place<'_>, options: &Options, out: &mut Emitter) -> Result<()> {
     let database = place.database;
-    let schemas = schemas(place.session, &database.id)?;
+    let schemas = schemas(place.session, &database.id, &place.owned)?;
     let fingerprints = match Fingerprints::take(place.session, &place.identity) {
         Err(error) if error.kind() == ErrorKind::Unreachable => return Err(error),
         Err(error) => {
@@ -163,6 +196,9 @@ fn read(mut place: Place<'_>, options: &Options, out: &mut Emitter) -> Result<()
             "schema",
             &[&schema.name],
         ));
+        for table in place.owned.tables_in(&schema.name) {
+            out.mark(&schema.id.child("tables", table), Status::Filtered);
+        }
         if fingerprint(&schema).is_some_and(|now| state::get(Some(&schema.id)) == Some(now)) {
             out.mark_scope(Scope::within(&schema.id), Status::Unchanged);
         } else {
@@ -220,10 +256,15 @@ fn databases(session: &Session, server: &Server) -> Result<Vec<Database>> {
     })
 }
 
-/// Each schema, and whether it is the server's own.
-fn schemas(session: &Session, database: &Id) -> Result<Vec<(Container, bool)>> {
+fn left_out(session: &Session, options: &Options) -> Result<Owned> {
+    if options.include_system { Ok(Owned::default()) } else { Owned::load(session) }
+}
+
+/// Each schema, and whether it is the server's own or an extension's.
+fn schemas(session: &Session, database: &Id, owned: &Owned) -> Result<Vec<(Container, bool)>> {
     session.all(queries::SCHEMAS, &[], |row| {
-        (container(row, database.child("schemas", row.text(1))), row.flag(4))
+        let name = row.text(1);
+        (container(row, database.child("schemas", name)), row.flag(4) || owned.has_schema(name))
     })
 }
 

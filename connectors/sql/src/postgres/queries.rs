@@ -6,6 +6,8 @@
 pub(super) const VERSION: &str =
     "select current_setting('server_version_num'), current_setting('server_version')";
 
+pub(super) const IS_UNICODE: &str = "select current_setting('server_encoding') = 'UTF8'";
+
 pub(super) const SYSTEM_IDENTIFIER: &str = "select system_identifier from pg_control_system()";
 
 pub(super) const DATABASES: &str = "
@@ -56,17 +58,30 @@ macro_rules! target {
     };
 }
 
+/// Each table, as `root`, with each that inherits from it at any depth, as `heir`. Partitions are not among them.
+macro_rules! heirs {
+    () => {
+        " (with recursive direct as (
+             select inhparent, inhrelid from pg_inherits where not (select relispartition from pg_class where oid = inhrelid)),
+           heirs (root, heir) as (table direct union select root, inhrelid from heirs join direct on inhparent = heir)
+           table heirs) heirs "
+    };
+}
+pub(super) use heirs;
+
 pub(super) const COUNT: &str = concat!("select count(*) from pg_class c where", listed!());
 
 /// A table that was never analyzed has -1 rows or, before PostgreSQL 14, no rows in no pages.
+/// The rows of the tables that inherit from one count as its own, as they do in a query.
 pub(super) const RELATIONS: &str = concat!(
     "select c.oid, c.relnamespace, c.relname, c.relkind, c.relpersistence, pg_get_userbyid(c.relowner),
             (select description from pg_description where (objoid, classoid, objsubid) = (c.oid, 'pg_class'::regclass, 0)),
             case when c.relkind = 'p' then parts.estimate
+                 when heirs.estimate is not null then heirs.estimate + greatest(c.reltuples, 0)
                  when c.relkind <> 'v' and c.reltuples >= 0
                       and (c.relpages > 0 or current_setting('server_version_num')::int >= 140000) then c.reltuples
             end::bigint,
-            coalesce(parts.pages, c.relpages) * current_setting('block_size')::bigint,
+            coalesce(parts.pages, c.relpages + coalesce(heirs.pages, 0)) * current_setting('block_size')::bigint,
             parts.count, p.partstrat, p.partattrs, s.srvname
      from pg_class c
      left join pg_partitioned_table p on p.partrelid = c.oid
@@ -75,6 +90,10 @@ pub(super) const RELATIONS: &str = concat!(
      left join (select pg_partition_root(oid)::oid as root, count(*), sum(relpages) as pages,
                        sum(reltuples::float8) filter (where reltuples >= 0) as estimate
                 from pg_class where relispartition and relkind in ('r', 'f') group by 1) parts on parts.root = c.oid
+     left join (select root, sum(relpages) as pages, sum(reltuples::float8) filter (where reltuples > 0) as estimate
+                from",
+    heirs!(),
+    "join pg_class on oid = heir group by 1) heirs on heirs.root = c.oid
      where",
     listed!(),
     "order by c.oid"
@@ -105,11 +124,26 @@ macro_rules! columns_where {
 
 pub(super) const COLUMNS: &str = columns_where!(listed!());
 
+/// Relations, each with the name of a column that can give a null even if it is declared NOT NULL. The
+/// constraint may be NOT VALID, or be missing from an heir, and nothing enforces it on a foreign table.
+pub(crate) const UNSURE_OF_NULLS: &str = concat!(
+    "with unchecked as (
+       select conrelid as oid, conkey[1] as attnum from pg_constraint where contype = 'n' and not convalidated and conrelid <> 0
+       union all
+       select attrelid, attnum from pg_foreign_table join pg_attribute on attrelid = ftrelid where attnum > 0 and attnotnull)
+     select", root!("oid"), "as oid, attname::text
+     from unchecked u join pg_attribute a on (attrelid, a.attnum) = (oid, u.attnum)
+     union
+     select root, attname::text from", heirs!(), "join pg_attribute on attrelid = heir
+     where attnum > 0 and (not attnotnull or (attrelid, attnum) in (table unchecked))
+     order by 1"
+);
+
 pub(super) const COMPOSITE_FIELDS: &str = columns_where!("c.relkind = 'c'");
 
 /// Every type but the row types of tables and the arrays of those, which grow with the estate.
 pub(super) const TYPES: &str = "
-    select t.oid, t.typname, t.typtype, t.typcategory, t.typbasetype, t.typelem, t.typrelid, t.typnotnull,
+    select t.oid, t.typname, t.typtype, t.typcategory, t.typbasetype, t.typelem, t.typrelid,
            pg_get_expr(t.typdefaultbin, 0)
     from pg_type t left join pg_type e on e.oid = t.typelem
     where coalesce(e.typrelid, t.typrelid) in (select oid from pg_class where relkind = 'c' union all select 0::oid)";
@@ -117,21 +151,25 @@ pub(super) const TYPES: &str = "
 pub(super) const ENUM_MEMBERS: &str =
     "select enumtypid, enumlabel from pg_enum order by enumtypid, enumsortorder";
 
-/// Unique indexes are keys too, unless they are partial or on an expression.
+/// Unique indexes are keys too, unless they are partial or on an expression. One that is also an
+/// exclusion is a key `WITHOUT OVERLAPS`.
 pub(super) const KEYS: &str = concat!(
-    "select i.indrelid, (select relname from pg_class where oid = i.indexrelid), i.indisprimary, i.indkey, i.indnkeyatts
+    "select i.indrelid, (select relname from pg_class where oid = i.indexrelid), i.indisprimary, i.indkey, i.indnkeyatts,
+            i.indisexclusion
      from pg_index i join pg_class c on c.oid = i.indrelid
      where i.indisunique and i.indisvalid and i.indpred is null and i.indexprs is null and",
     listed!(),
     "order by i.indrelid"
 );
 
+/// Only a key with a PERIOD refers to an exclusion index. A key that is NOT ENFORCED is not validated either.
 pub(super) const FOREIGN_KEYS: &str = concat!(
     "select",
     root!("k.conrelid"),
     ", k.oid, k.conname, target.relnamespace, target.relname,
             (select attname from pg_attribute where (attrelid, attnum) = (k.conrelid, k.conkey[part])),
-            (select attname from pg_attribute where (attrelid, attnum) = (k.confrelid, k.confkey[part]))
+            (select attname from pg_attribute where (attrelid, attnum) = (k.confrelid, k.confkey[part])),
+            (select indisexclusion from pg_index where indexrelid = k.conindid), k.convalidated
      from (select *, generate_subscripts(conkey, 1) as part from pg_constraint
            where contype = 'f' and conparentid = 0 and (",
     in_schemas!("connamespace"),

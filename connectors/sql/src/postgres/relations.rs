@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 
-use tributary_sdk::aspects::{Partitioning, Properties, Schema, Statistics, ViewDefinition};
+use tributary_sdk::aspects::{Mode, Partitioning, Properties, Schema, Statistics, ViewDefinition};
 use tributary_sdk::sql::{Parameter, Row};
-use tributary_sdk::{Emitter, Entry, Error, ErrorKind, Link, Result, filter};
+use tributary_sdk::{Emitter, Entry, Error, ErrorKind, Id, Link, Result, filter};
 
-use super::columns::{Column, Types};
+use super::columns::{Column, Types, names};
+use super::keys::{Key, add_keys, foreign_key_column};
 use super::{Place, SYSTEM, oid_array, queries};
 use crate::merge::ByTable;
-use crate::relation::{
-    ForeignKeyColumn, KeyColumn, add_keys, foreign_keys, with, with_links, with_statistics,
-};
+use crate::relation::{foreign_keys, with, with_links, with_statistics};
 
 /// Relations wait for their definitions until there are this many, or they have this many columns.
 const CHUNK_RELATIONS: usize = 500;
@@ -19,12 +18,13 @@ const CHUNK_COLUMNS: usize = 50_000;
 
 struct Relation {
     oid: i64,
+    id: Id,
     entry: Entry,
     is_view: bool,
     /// The strategy, and the numbers of the key's columns.
     partitioned: Option<(&'static str, String)>,
     columns: Result<Vec<Column>>,
-    keys: Result<Vec<KeyColumn>>,
+    keys: Result<Vec<Key>>,
 }
 
 impl Relation {
@@ -38,6 +38,7 @@ impl Relation {
 /// The bulk queries that run beside the listing.
 struct Details {
     columns: ByTable,
+    unsure_of_nulls: ByTable,
     keys: ByTable,
     foreign_keys: ByTable,
     dependencies: ByTable,
@@ -52,20 +53,27 @@ pub(super) fn read(place: &Place<'_>, schemas: &str, out: &mut Emitter) -> Resul
     let [columns, keys, foreign_keys, dependencies] =
         [queries::COLUMNS, queries::KEYS, queries::FOREIGN_KEYS, queries::DEPENDENCIES]
             .map(|sql| ByTable::new(query(sql)));
-    let mut details = Details { columns, keys, foreign_keys, dependencies };
+    let unsure_of_nulls = ByTable::new(place.session.query(queries::UNSURE_OF_NULLS, &[]));
+    let mut details = Details { columns, unsure_of_nulls, keys, foreign_keys, dependencies };
     let (mut waiting, mut waiting_columns) = (Vec::new(), 0);
     while let Some(row) = listing.row()? {
         let relation = relation(place, row, &mut details);
         listing.advance();
-        [&details.columns, &details.keys, &details.foreign_keys, &details.dependencies]
-            .into_iter()
-            .try_for_each(ByTable::connected)?;
+        [
+            &details.columns,
+            &details.unsure_of_nulls,
+            &details.keys,
+            &details.foreign_keys,
+            &details.dependencies,
+        ]
+        .into_iter()
+        .try_for_each(ByTable::connected)?;
         match relation {
             Some(relation) if relation.needs_definitions() => {
                 waiting_columns += relation.columns.as_ref().map_or(0, Vec::len);
                 waiting.push(relation);
             }
-            Some(relation) => out.entry(finish(relation, &types, &Ok(HashMap::new()))),
+            Some(relation) => out.entry(finish(place, relation, &types, &Ok(HashMap::new()))),
             None => {}
         }
         if waiting.len() >= CHUNK_RELATIONS || waiting_columns >= CHUNK_COLUMNS {
@@ -90,7 +98,9 @@ fn define(
             Err(error) if error.kind() == ErrorKind::Unreachable => return Err(error),
             other => other.map(HashMap::from_iter),
         };
-    relations.into_iter().for_each(|relation| out.entry(finish(relation, types, &definitions)));
+    relations
+        .into_iter()
+        .for_each(|relation| out.entry(finish(place, relation, types, &definitions)));
     Ok(())
 }
 
@@ -98,13 +108,14 @@ fn number(row: Row<'_>, column: usize) -> i64 {
     row.integer(column).unwrap_or_default()
 }
 
-/// Reads a row of the listing, unless the filter leaves it out.
+/// Reads a row of the listing, unless the filter leaves it out or an extension owns it.
 fn relation(place: &Place<'_>, row: Row<'_>, details: &mut Details) -> Option<Relation> {
     let (oid, schema, name) = (number(row, 0), place.schemas.get(&number(row, 1))?, row.text(2));
     let id = schema.id.child("tables", name);
-    if !filter::wanted(&id, 0) {
+    if !filter::wanted(&id, 0) || place.owned.has_table(&schema.name, name) {
         return None;
     }
+    place.warn_of_lost_text(&id, "name or comment", [name, row.text(6)]);
     let is_view = matches!(row.text(3), "v" | "m");
     let entry = if is_view { Entry::view(&id) } else { Entry::table(&id) };
     let entry =
@@ -117,9 +128,15 @@ fn relation(place: &Place<'_>, row: Row<'_>, details: &mut Details) -> Option<Re
         ..Statistics::default()
     };
     let here = |other: Row<'_>| number(other, 0).cmp(&oid);
-    let columns = details.columns.rows(here, Column::read);
+    let columns = details.columns.rows(here, Column::read).and_then(|mut columns| {
+        let unsure = details.unsure_of_nulls.rows(here, |row| row.text(1).to_owned())?;
+        for column in columns.iter_mut().filter(|column| unsure.contains(&column.field.name)) {
+            column.field.mode = Mode::Nullable;
+        }
+        Ok(columns)
+    });
     let keys =
-        details.keys.rows(here, |key| key_columns(key, columns.as_deref().unwrap_or_default()));
+        details.keys.rows(here, |key| Key::read(key, columns.as_deref().unwrap_or_default()));
     let table = |row: Row<'_>, at: usize| {
         Some(place.schema_ids.get(&number(row, at))?.child("tables", row.text(at + 1)))
     };
@@ -127,15 +144,7 @@ fn relation(place: &Place<'_>, row: Row<'_>, details: &mut Details) -> Option<Re
         let targets = details.dependencies.rows(here, |row| table(row, 1));
         targets.map(|targets| targets.iter().flatten().map(Link::depends_on).collect())
     } else {
-        let column = |row: Row<'_>| {
-            let pair = (row.text(5).into(), row.text(6).into());
-            Some(ForeignKeyColumn {
-                key: row.text(1).into(),
-                name: row.text(2).into(),
-                target: table(row, 3)?,
-                pair,
-            })
-        };
+        let column = |row: Row<'_>| Some(foreign_key_column(row, table(row, 3)?));
         details
             .foreign_keys
             .rows(here, column)
@@ -148,11 +157,12 @@ fn relation(place: &Place<'_>, row: Row<'_>, details: &mut Details) -> Option<Re
     });
     Some(Relation {
         oid,
+        id,
         entry: with_links(with_statistics(entry, &statistics), links),
         is_view,
         partitioned: strategy.map(|strategy| (strategy, row.text(11).to_owned())),
         columns,
-        keys: keys.map(|keys| keys.into_iter().flatten().collect()),
+        keys,
     })
 }
 
@@ -170,26 +180,17 @@ fn properties(row: Row<'_>) -> Properties {
     Properties { kind: kind.into(), owner: row.text(5).into(), values }
 }
 
-/// The names for an `int2vector` of column numbers. An expression's number is 0, and has none.
-fn names<'a>(numbers: &'a str, columns: &'a [Column]) -> impl Iterator<Item = Option<String>> + 'a {
-    numbers.split(' ').map(|number| {
-        let at =
-            columns.binary_search_by_key(&number.parse().ok()?, |column| column.number).ok()?;
-        Some(columns[at].field.name.clone())
-    })
-}
-
-/// The columns after the key's own are those of an INCLUDE clause.
-fn key_columns(row: Row<'_>, columns: &[Column]) -> Vec<KeyColumn> {
-    let part = |column| KeyColumn { key: row.text(1).into(), primary: row.flag(2), column };
-    names(row.text(3), columns).take(row.text(4).parse().unwrap_or_default()).map(part).collect()
-}
-
-fn finish(relation: Relation, types: &Result<Types>, definitions: &Definitions) -> Entry {
-    let Relation { oid, mut entry, is_view, partitioned, columns, keys } = relation;
+fn finish(
+    place: &Place<'_>,
+    relation: Relation,
+    types: &Result<Types>,
+    definitions: &Definitions,
+) -> Entry {
+    let Relation { oid, id, mut entry, is_view, partitioned, columns, keys } = relation;
     let definition = |column: i64| -> Result<String> {
         let found =
             definitions.as_ref().map_err(Error::clone)?.get(&(oid, column)).cloned().flatten();
+        place.warn_of_lost_text(&id, "SQL", &found);
         found.ok_or_else(|| {
             Error::new(ErrorKind::Retryable, "it was dropped or altered during the sync")
         })
@@ -218,9 +219,12 @@ fn finish(relation: Relation, types: &Result<Types>, definitions: &Definitions) 
             if column.generated {
                 column.field.annotate("generated", definition(column.number)?);
             }
-            schema.fields.push(types.field(column));
+            let field = types.field(column);
+            let texts = [&field.name, &field.description].into_iter().chain(&field.default_value);
+            place.warn_of_lost_text(&id, format_args!("column {}", field.name), texts);
+            schema.fields.push(field);
         }
-        add_keys(&mut schema, &keys?);
+        add_keys(&mut schema, keys?);
         Ok(schema)
     };
     with(entry, schema())
