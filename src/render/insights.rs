@@ -119,31 +119,53 @@ pub(super) fn profile(out: &mut Out, data: &Value) -> io::Result<()> {
     let columns = data["fields"].as_object().into_iter().flatten();
     let columns: Vec<_> = columns.map(|(name, column)| column_profile(name, column)).collect();
     out.line("")?;
+    let share = about["samplingPercentage"].as_f64();
+    let share = share
+        .map(|share| format!(" ({} of the table)", percent(share / 100.0)))
+        .unwrap_or_default();
     out.line(match about["scope"].as_str() {
         _ if about["scannedRows"] == 0 && !columns.is_empty() => {
             "Profile, from the source's statistics".into()
         }
-        Some("SAMPLED") => format!("Profile of a sample of {rows}"),
-        Some("PREVIEW") => format!("Profile of the first {rows}"),
+        Some("SAMPLED") => format!("Profile of a sample of {rows}{share}"),
+        Some("PREVIEW") => format!("Profile of the first {rows}{share}"),
         _ => format!("Profile of all {rows}"),
     })?;
     out.table(["COLUMN", "NULL", "DISTINCT", "RANGE", "MEDIAN", "LENGTH", "COMMONEST"], &columns)
 }
 
+/// Never 0% or 100% for what is only near.
+fn percent(share: f64) -> String {
+    match format!("{:.1}%", 100.0 * share).replace(".0%", "%") {
+        text if text == "0%" && share > 0.0 => "<0.1%".into(),
+        text if text == "100%" && share < 1.0 => ">99.9%".into(),
+        text => text,
+    }
+}
+
+/// With four decimal places, or more where it takes them to show four digits.
+fn figure(number: f64) -> String {
+    if number != 0.0 && !(1e-9..1e16).contains(&number.abs()) {
+        return format!("{number:.3e}");
+    }
+    if number.fract() == 0.0 {
+        return number.to_string();
+    }
+    let places = (3.0 - number.abs().log10().floor()).max(4.0) as usize;
+    let rounded: f64 = format!("{number:.places$}").parse().unwrap_or(number);
+    rounded.to_string()
+}
+
 fn column_profile(name: &str, column: &Value) -> [String; 7] {
-    let percent = |share: &Value| {
-        share
-            .as_f64()
-            .map(|share| format!("{:.1}%", 100.0 * share).replace(".0%", "%"))
-            .unwrap_or_default()
-    };
+    let percent = |share: &Value| share.as_f64().map(percent).unwrap_or_default();
     let number = |value: &Value| match value.as_f64() {
-        Some(number) if number.abs() < 1e15 => ((number * 1e4).round() / 1e4).to_string(),
-        Some(number) => format!("{number:.3e}"),
+        Some(number) => figure(number),
         None => value.as_str().unwrap_or_default().replace("T00:00:00Z", ""),
     };
     let range = |of: &Value| match [number(&of["min"]), number(&of["max"])] {
-        [min, max] if min == max => max,
+        [_, max] if of["min"] == of["max"] => max,
+        // Rounding has made them look alike.
+        [min, max] if min == max => format!("{} to {}", of["min"], of["max"]),
         [min, max] if min.is_empty() => format!("up to {max}"),
         [min, max] => format!("{min} to {max}"),
     };

@@ -11,7 +11,7 @@ fn a_profile_has_the_figures_of_the_rows() {
     let project = synced(
         "CREATE TABLE t (n INT, s TEXT, at DATETIME, b BLOB, flag BOOLEAN, loose);
          INSERT INTO t VALUES (1, 'é', '2024-03-01', x'00', 1, 9e999), (2, 'é', '2024-01-01 10:00:00', NULL, 1, 'x'),
-           (3, 'é', 'never', NULL, 0, 1), (10, printf('%.999c', 'x'), NULL, NULL, 1, 2), (NULL, NULL, NULL, NULL, NULL, NULL)",
+           (3, 'é', '2024-02-01', NULL, 0, 1), (10, printf('%.999c', 'x'), NULL, NULL, 1, 2), (NULL, NULL, NULL, NULL, NULL, NULL)",
         SAMPLED,
     );
     project.mark("t@s", "NONE");
@@ -47,7 +47,7 @@ fn sampling_is_off_unless_configured_and_then_bounded() {
     );
     assert_eq!(
         about("insights.sample_rows = 50", "t"),
-        json!({"samplingPercentage": 10.0, "scannedRows": 50, "scope": "PREVIEW"})
+        json!({"samplingPercentage": 10.0, "scannedRows": 50, "scope": "SAMPLED"})
     );
     assert_eq!(about(SAMPLED, "v"), Value::Null);
     assert_eq!(about("insights = { sample_rows = 9, sample_views = true }", "v")["scannedRows"], 9);

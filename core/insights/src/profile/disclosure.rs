@@ -5,10 +5,9 @@
 
 use std::sync::LazyLock;
 
-use jiff::Timestamp;
 use tributary_model::PersonalData;
 
-use super::ColumnSample;
+use super::{ColumnSample, Time};
 use crate::Table;
 use crate::table::{Class, Column};
 use crate::words::{Vocabulary, is_digits};
@@ -255,7 +254,7 @@ impl Judged<'_> {
     /// In a table of people, a date that is not plainly an event's may be one of birth.
     fn is_time_of_event(&self) -> bool {
         // Midnight in any zone is on a quarter of an hour.
-        let has_time_of_day = |time: &Timestamp| time.as_second() % 900 != 0;
+        let has_time_of_day = |Time(time): &Time| time.minute() % 15 != 0 || time.second() != 0;
         let is_named =
             self.has_word(&EVENTS) || self.column.words.iter().any(|word| word.ends_with("ed"));
         !self.is_private()

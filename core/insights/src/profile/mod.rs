@@ -1,17 +1,19 @@
 //! What is kept of a table's values: counts, ranges and hashes, and never a row.
 
 mod disclosure;
+mod numbers;
 mod profiler;
 mod sketch;
 mod tally;
+mod time;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tributary_model::{Extent, PersonalData};
 
 pub use profiler::Profiler;
 pub(crate) use sketch::Sketch;
+use time::Time;
 
 use crate::table::{Class, Column};
 use crate::{Table, sensitivity};
@@ -45,7 +47,9 @@ pub(crate) struct ColumnSample {
     pub(crate) whole_numbers: bool,
     pub(crate) lengths: Option<Spread>,
     pub(crate) numbers: Option<Spread>,
-    times: Option<[Timestamp; 2]>,
+    /// Whether `numbers` leaves out or rounds some values. It then guides joins, and is not shown.
+    has_rough_numbers: bool,
+    times: Option<[Time; 2]>,
     pub(crate) top: Vec<(String, u64)>,
     pub(crate) sketch: Option<Sketch>,
 }
@@ -76,6 +80,13 @@ impl ColumnSample {
     pub(crate) fn variety(&self) -> Option<f64> {
         let present = 1.0 - self.nullness.unwrap_or(0.0);
         self.uniqueness.filter(|_| present > 0.0).map(|uniqueness| uniqueness / present)
+    }
+}
+
+impl Column {
+    /// SQLite lets such a column hold numbers. In any other type, such as `bit(3)`, digits are no number.
+    fn is_untyped(&self) -> bool {
+        self.data_type.is_empty() || self.data_type.eq_ignore_ascii_case("any")
     }
 }
 
@@ -120,8 +131,10 @@ impl Table {
         self.sample.as_ref().is_some_and(|sample| sample.extent == Extent::All)
     }
 
+    /// An estimate of fewer rows than were read is stale.
     pub(crate) fn rows(&self) -> Option<u64> {
-        self.sample.as_ref().and_then(|sample| sample.rows).or(self.estimated_rows)
+        let Some(sample) = &self.sample else { return self.estimated_rows };
+        sample.rows.or(self.estimated_rows).filter(|rows| *rows >= sample.scanned)
     }
 
     /// The data of its `data-profile` aspect.
@@ -151,13 +164,18 @@ fn column_profile(column: &Column, scanned: u64) -> Option<Value> {
     let top = sample.top.iter().map(
         |(value, count)| json!({ "value": value, "count": count, "ratio": *count as f64 / scanned as f64 }),
     );
-    let is_text = matches!(column.class, Class::Text | Class::Uuid);
+    let are_right = |numbers: &&Spread| match column.class {
+        _ if sample.has_rough_numbers => false,
+        Class::Integer => numbers.is_exact(),
+        Class::Decimal => true,
+        _ => column.is_untyped(),
+    };
     let mut profile = json!({
         "nullness": sample.nullness,
         "uniqueness": sample.uniqueness,
         "topN": (!sample.top.is_empty()).then(|| top.collect::<Vec<_>>()),
         "string": sample.lengths.as_ref().map(|length| json!({ "length": length })),
-        "numeric": sample.numbers.as_ref().filter(|_| !is_text),
+        "numeric": sample.numbers.as_ref().filter(are_right),
         "datetime": sample.times.map(|[min, max]| json!({ "min": min, "max": max })),
     });
     let fields = profile.as_object_mut()?;

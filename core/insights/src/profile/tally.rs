@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
 use tributary_model::{Cell, ColumnStatistics, PersonalData, Reading};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{ColumnSample, Sketch, Spread};
+use super::{ColumnSample, Sketch, Spread, Time, numbers};
 use crate::sensitivity;
 use crate::table::{Class, Column};
 
@@ -35,12 +32,18 @@ pub(super) struct Tally {
     sample: ColumnSample,
     class: Class,
     reading: Reading,
+    /// Whether the server may print equal numbers with different numbers of zeros.
+    has_free_scale: bool,
     nulls: u64,
     places: HashMap<u64, u32>,
     values: Vec<Distinct>,
     forms: BTreeMap<PersonalData, usize>,
     /// The least, the greatest and the sum.
     lengths: [u64; 3],
+    /// Whether a time was of no known form, or out of range, as `infinity` is.
+    has_other_times: bool,
+    /// Whether two values were taken for one, and may differ in a part that was not read.
+    has_look_alikes: bool,
     /// Each row's place in `values`, if the column may be part of a key.
     pub(super) rows: Option<Vec<Option<u32>>>,
 }
@@ -52,11 +55,14 @@ impl Tally {
             sample: ColumnSample { name, data_type, ..ColumnSample::default() },
             class: column.class,
             reading: column.reading(),
+            has_free_scale: !column.data_type.contains('('),
             nulls: 0,
             places: HashMap::default(),
             values: Vec::new(),
             forms: BTreeMap::new(),
             lengths: [u64::MAX, 0, 0],
+            has_other_times: false,
+            has_look_alikes: false,
             rows: keep_rows.then(Vec::new),
         }
     }
@@ -87,6 +93,7 @@ impl Tally {
         let text = match (self.class, text) {
             (Class::Boolean, "t" | "1" | "TRUE" | "True") => "true",
             (Class::Boolean, "f" | "0" | "FALSE" | "False") => "false",
+            (Class::Integer | Class::Decimal, _) if self.has_free_scale => numbers::plain(text),
             _ => text,
         };
         if self.reading == Reading::Text {
@@ -99,6 +106,9 @@ impl Tally {
         let place = *self.places.entry(identity).or_insert(next as u32);
         if place as usize == next {
             self.meet(text);
+        } else {
+            self.has_look_alikes |=
+                whole_length.is_some() || text.contains(char::REPLACEMENT_CHARACTER);
         }
         let value = &mut self.values[place as usize];
         value.count += 1;
@@ -119,7 +129,9 @@ impl Tally {
             Class::Moment => self.widen_times(text),
             Class::Boolean => {}
             _ => {
-                number = text.parse().ok().filter(|number: &f64| number.is_finite());
+                number = numbers::parse(text);
+                self.sample.has_rough_numbers |=
+                    number.is_none_or(|number| numbers::lost_digits(text, number));
                 if self.values.len() < CHECKED_VALUES
                     && let Some(kind) = sensitivity::by_value(text)
                 {
@@ -138,10 +150,12 @@ impl Tally {
     }
 
     fn widen_times(&mut self, text: &str) {
-        if let Some(time) = time(text) {
+        let time = Time::parse(text);
+        self.has_other_times |= time.is_none();
+        self.sample.times = time.filter(|_| !self.has_other_times).map(|time| {
             let [min, max] = self.sample.times.unwrap_or([time; 2]);
-            self.sample.times = Some([min.min(time), max.max(time)]);
-        }
+            [min.min(time), max.max(time)]
+        });
     }
 
     /// What the rows showed, with the source's word on the whole table over it.
@@ -158,19 +172,22 @@ impl Tally {
             Some((count? as f64 / rows.filter(|rows| *rows > 0)? as f64).min(1.0))
         };
         let bounds = [&known.min, &known.max].map(Option::as_deref);
-        if self.class == Class::Moment {
-            bounds.into_iter().flatten().for_each(|bound| self.widen_times(bound));
+        if let (Class::Moment, [Some(min), Some(max)]) = (self.class, bounds) {
+            [min, max].into_iter().for_each(|bound| self.widen_times(bound));
         }
         let sample = &mut self.sample;
         sample.nullness = share(known.nulls).or(sample.nullness);
         sample.uniqueness = sample.uniqueness.or(share(known.distinct));
         sample.distinct = sample.distinct.or(known.distinct);
-        let numbers =
-            bounds.map(|bound| bound?.parse().ok().filter(|number: &f64| number.is_finite()));
+        let numbers = bounds.map(|bound| numbers::parse(bound?));
         if let (Class::Integer | Class::Decimal, [min @ Some(_), max @ Some(_)]) =
             (self.class, numbers)
         {
             sample.numbers = Some(Spread { min, max, ..sample.numbers.take().unwrap_or_default() });
+            let is_rounded = |(text, number): (Option<&str>, _)| {
+                text.zip(number).is_some_and(|(text, number)| numbers::lost_digits(text, number))
+            };
+            sample.has_rough_numbers |= bounds.into_iter().zip([min, max]).any(is_rounded);
             sample.whole_numbers |= self.class == Class::Integer;
         }
         if self.class == Class::Text && sample.lengths.is_none() && known.max_length.is_some() {
@@ -188,8 +205,8 @@ impl Tally {
         if self.reading == Reading::Presence {
             return;
         }
-        (sample.distinct, sample.uniqueness) =
-            (Some(distinct), Some(distinct as f64 / scanned as f64));
+        sample.distinct = (!self.has_look_alikes).then_some(distinct);
+        sample.uniqueness = sample.distinct.map(|distinct| distinct as f64 / scanned as f64);
         if present == 0 {
             return;
         }
@@ -205,7 +222,7 @@ impl Tally {
         sample.whole_numbers =
             all_numbers && numbers.iter().all(|(number, _)| number.fract() == 0.0);
         if all_numbers || self.reading == Reading::Scalar {
-            sample.numbers = spread(numbers);
+            sample.numbers = Spread::of(numbers);
         }
         if self.reading == Reading::Text && !(self.class == Class::Other && all_numbers) {
             let [min, max, sum] = self.lengths.map(|length| length as f64);
@@ -234,43 +251,4 @@ impl Tally {
                 Some(Sketch::new(values.iter().filter_map(|one| one.hash).collect(), size));
         }
     }
-}
-
-fn time(text: &str) -> Option<Timestamp> {
-    let time = text.parse().or_else(|_| Offset::UTC.to_timestamp(text.parse::<DateTime>()?));
-    // An aspect's time has a year of four digits.
-    time.ok().filter(|time| Offset::UTC.to_datetime(*time).year() > 0)
-}
-
-/// Of numbers that each came some times. Quartiles are interpolated, and the deviation is a sample's.
-fn spread(mut numbers: Vec<(f64, u64)>) -> Option<Spread> {
-    numbers.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (min, max) = (numbers.first()?.0, numbers.last()?.0);
-    let total = numbers.iter().map(|(_, count)| *count as f64).sum::<f64>();
-    let sum_of = |term: &dyn Fn(f64) -> f64| -> f64 {
-        numbers.iter().map(|(number, count)| term(*number) * *count as f64).sum()
-    };
-    let avg = sum_of(&|number| number) / total;
-    let std_dev = (sum_of(&|number| (number - avg).powi(2)) / (total - 1.0)).sqrt();
-    let ranked = |rank: f64| {
-        let mut passed = 0;
-        let found = numbers.iter().find(|(_, count)| {
-            passed += count;
-            passed as f64 > rank
-        });
-        found.map_or(max, |(number, _)| *number)
-    };
-    let quartiles = [0.25, 0.5, 0.75].map(|share| {
-        let rank = share * (total - 1.0);
-        let (low, high) = (ranked(rank.floor()), ranked(rank.ceil()));
-        low + (high - low) * rank.fract()
-    });
-    let finite = |number: f64| number.is_finite().then_some(number);
-    Some(Spread {
-        min: Some(min),
-        max: Some(max),
-        avg: finite(avg),
-        std_dev: finite(std_dev),
-        quartiles: quartiles.iter().all(|one| one.is_finite()).then_some(quartiles),
-    })
 }

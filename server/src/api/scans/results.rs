@@ -175,6 +175,10 @@ impl DocumentationResult {
 pub(super) struct ProfileResult {
     /// The rows that were read.
     row_count: String,
+    /// Which rows those are: `ALL`, `SAMPLED` from all over the table, or its first, as `PREVIEW`.
+    scope: Option<String>,
+    /// The percentage of the table's rows that were read, if they are not all and that is known.
+    sampling_percentage: Option<f64>,
     profile: Profile,
     catalog_publishing_status: PublishingStatus,
 }
@@ -272,10 +276,13 @@ impl ProfileResult {
         let fields = schema.fields.iter().flatten().filter_map(|field| {
             let (found, kind) =
                 (profile["fields"].get(&*field.name)?, field.data_type.to_lowercase());
-            let (numbers, is_integer) = (
-                found.get("numeric"),
-                ["int", "long", "serial"].iter().any(|word| kind.contains(word)),
-            );
+            let numbers = found.get("numeric");
+            // SQLite lets a fraction into a column of any type.
+            let is_whole =
+                |bound: &str| found["numeric"][bound].as_f64().is_none_or(|it| it.fract() == 0.0);
+            let is_integer = ["int", "long", "serial"].iter().any(|word| kind.contains(word))
+                && is_whole("min")
+                && is_whole("max");
             let top = found["topN"].as_array().into_iter().flatten();
             let profile = FieldProfile {
                 null_ratio: found["nullness"].as_f64(),
@@ -309,6 +316,8 @@ impl ProfileResult {
         Self {
             row_count: whole(&profile["sourceDataInfo"]["scannedRows"])
                 .unwrap_or_else(|| "0".into()),
+            scope: profile["sourceDataInfo"]["scope"].as_str().map(Into::into),
+            sampling_percentage: profile["sourceDataInfo"]["samplingPercentage"].as_f64(),
             profile: Profile { fields: fields.collect() },
             catalog_publishing_status: PublishingStatus {
                 state: if is_published { "SUCCEEDED" } else { "SKIPPED" }.into(),
