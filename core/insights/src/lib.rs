@@ -5,6 +5,7 @@
 
 mod history;
 mod joins;
+mod periods;
 mod profile;
 mod prompt;
 mod sensitivity;

@@ -120,9 +120,13 @@ impl Graph<'_> {
             false => self.facts(self.table(*at), OTHER_COLUMNS, false),
         });
         let spelled = |one: &&Relation| {
-            [&one.source, &one.target]
-                .map(|side| self.table(side.table).spelled(&side.columns))
-                .join(" = ")
+            let sides = [&one.source, &one.target]
+                .map(|side| self.table(side.table).spelled(&side.columns));
+            let target = self.table(one.target.table);
+            let overlap = target.period_among(&one.target.columns).map(|period| {
+                format!(", but match {} by overlap, with &&", target.columns[period].name)
+            });
+            sides.join(" = ") + &overlap.unwrap_or_default()
         };
         let joins = tables
             .iter()

@@ -151,6 +151,12 @@ fn written(reader: &Reader, from: &EntryName, chain: &[Joining]) -> Result<JoinP
         });
         let (source, target) = if joining.refers { (near, far) } else { (far, near) };
         let known = joining.join.strength();
+        let cardinality = match tables[target.table].period_among(&target.columns) {
+            // A row's period may overlap several of the key's.
+            Some(_) => "many-to-many",
+            None if joining.refers => "many-to-one",
+            None => "one-to-many",
+        };
         relations.push(Relation { source, target, known, confidence: 1.0, evidence: Vec::new() });
         if at > 0 && chain[at - 1].refers && !joining.refers {
             warnings.push(format!(
@@ -164,7 +170,7 @@ fn written(reader: &Reader, from: &EntryName, chain: &[Joining]) -> Result<JoinP
         joins.push(Step {
             from: here.dotted(),
             to: joining.other.dotted(),
-            cardinality: if joining.refers { "many-to-one" } else { "one-to-many" },
+            cardinality,
             known,
             confidence: joining.join.confidence.clone(),
             alternatives: others.map(|one| columns(&one)).filter(|pair| *pair != own).collect(),

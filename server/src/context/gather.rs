@@ -62,6 +62,8 @@ struct Joined {
     source: JoinSide,
     target: JoinSide,
     known: InferenceSource,
+    /// How a declared key differs from a plain one, as when it is matched by overlap.
+    notes: Option<Vec<String>>,
     /// Where its other table is, if no one query reads both.
     other_source: Option<String>,
     /// Whether its other table was asked for too.
@@ -125,12 +127,18 @@ impl Resource {
                 .get(&"schema-join".into())
                 .map(|aspect| Join::all_in(&aspect.data))
                 .unwrap_or_default();
-            joins.extend(found.into_iter().map(|join| Joined {
-                known: join.strength(),
-                other_source: (other.group != name.group).then(|| other.group.short().into()),
-                is_near: all.contains(other),
-                source: join.source,
-                target: join.target,
+            joins.extend(found.into_iter().map(|join| {
+                Joined {
+                    known: join.strength(),
+                    notes: join
+                        .evidence
+                        .clone()
+                        .filter(|_| join.strength() == InferenceSource::TableConstraints),
+                    other_source: (other.group != name.group).then(|| other.group.short().into()),
+                    is_near: all.contains(other),
+                    source: join.source,
+                    target: join.target,
+                }
             }));
         }
         joins.sort_by_key(|join| (!join.is_near, join.known));

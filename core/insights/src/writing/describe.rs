@@ -74,7 +74,17 @@ impl Graph<'_> {
                 .then(|| format!("It is built from {}.", listed(&table.built_from, 5))),
             match shape.basis {
                 _ if shape.key.is_empty() => None,
-                Basis::Declared => Some(format!("It has one row for each {key}.")),
+                Basis::Declared => Some(match table.period_among(&shape.key) {
+                    Some(period) => {
+                        let others = shape.key.iter().filter(|column| **column != period);
+                        format!(
+                            "It has at most one row for each {} at any point of {}.",
+                            listed(others.map(|column| name(*column)), 6),
+                            name(period)
+                        )
+                    }
+                    None => format!("It has one row for each {key}."),
+                }),
                 Basis::Sampled => Some(format!("It seems to have one row for each {key}.")),
                 Basis::Named => None,
             },

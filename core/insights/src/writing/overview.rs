@@ -199,8 +199,13 @@ impl Graph<'_> {
             );
             for first in joins.iter().take(2) {
                 queries.push(self.per_parent(first));
+                // A row that overlaps two periods would be counted twice further on.
+                let may_repeat =
+                    self.table(first.target.table).period_among(&first.target.columns).is_some();
                 let is_onward = |second: &&&crate::Relation| {
-                    second.target.table != *at && second.target.table != first.target.table
+                    second.target.table != *at
+                        && second.target.table != first.target.table
+                        && !may_repeat
                 };
                 queries.extend(
                     self.outgoing[first.target.table]

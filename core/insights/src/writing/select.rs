@@ -61,21 +61,24 @@ impl Select {
         sides: [Mention<'_>; 2],
         relation: &Relation,
     ) -> Self {
-        let equality = |(a, b): (&usize, &usize)| {
+        let source_period = sides[0].table.period_among(&relation.source.columns);
+        let target_period = sides[1].table.period_among(&relation.target.columns);
+        let comparison = |(a, b): (&usize, &usize)| {
             let values = [sides[0].column(*a), sides[1].column(*b)];
-            let as_they_are = compare(
-                self.dialect,
-                [
-                    (sides[0].table, &sides[0].table.columns[*a]),
-                    (sides[1].table, &sides[1].table.columns[*b]),
-                ],
-            );
+            let [first, second] = [&sides[0].table.columns[*a], &sides[1].table.columns[*b]];
+            // A person may have paired the period with a column of text, which can't overlap it.
+            let are_ranges = first.class == Class::Other && second.class == Class::Other;
+            if are_ranges && (source_period == Some(*a) || target_period == Some(*b)) {
+                return values.join(" && ");
+            }
+            let as_they_are =
+                compare(self.dialect, [(sides[0].table, first), (sides[1].table, second)]);
             values
                 .map(|value| if as_they_are { value } else { self.dialect.as_text(&value) })
                 .join(" = ")
         };
         let condition: Vec<_> =
-            relation.source.columns.iter().zip(&relation.target.columns).map(equality).collect();
+            relation.source.columns.iter().zip(&relation.target.columns).map(comparison).collect();
         self.clause(format!("{how} {} ON {}", added.introduced(), condition.join(" AND ")))
     }
 
