@@ -144,3 +144,15 @@ fn a_sync_that_changes_nothing_writes_nothing() {
         assert_eq!((project.json(&["show", "b"]), project.events()), before);
     }
 }
+
+#[test]
+fn an_integer_key_is_required_only_if_it_is_the_rowid() {
+    let project = Project::sqlite(
+        "CREATE TABLE a (id INTEGER PRIMARY KEY); CREATE TABLE b (id INTEGER PRIMARY KEY DESC); INSERT INTO b VALUES (NULL)",
+    );
+    project.sync(0);
+    assert_eq!(
+        ["a", "b"].map(|table| project.columns(table).concat()),
+        ["id INTEGER NUMBER REQUIRED", "id INTEGER NUMBER NULLABLE"]
+    );
+}

@@ -10,6 +10,20 @@ use anyhow::{Context, Result};
 
 use crate::process::{cargo, output, root, run, target_dir};
 
+/// The tests that run on both versions of PostgreSQL, by the starts of their names.
+const ON_BOTH_VERSIONS: [&str; 10] = [
+    "servers::postgres::",
+    "servers::postgres_access::",
+    "servers::postgres_changes::",
+    "servers::stores::",
+    "servers::adbc::postgresql",
+    "servers::figures::postgres",
+    "servers::insights::postgres",
+    "servers::insights::every_query_runs_on_postgres",
+    "servers::samples::each_year_is_a_quarter_on_postgres",
+    "servers::urls::postgres",
+];
+
 /// A running server. It is stopped when dropped.
 pub(crate) struct Server {
     pub(crate) url: String,
@@ -23,7 +37,7 @@ impl Server {
     pub(crate) fn start(script: &str, folder: &Path, arguments: &[&OsStr]) -> Result<Self> {
         let port = free_ports()?;
         // PostgreSQL takes SIGTERM to mean "once every client has left".
-        let signal = if script == "postgres" { "-INT" } else { "-TERM" };
+        let signal = if matches!(script, "postgres" | "standby") { "-INT" } else { "-TERM" };
         let mut server = Self { url: String::new(), port, folder: folder.into(), signal };
         server.url = output(bash(script).arg(folder).arg(port.to_string()).args(arguments))?;
         Ok(server)
@@ -67,7 +81,8 @@ pub(crate) fn bash(script: &str) -> Command {
     command
 }
 
-/// Runs the tests that need servers, and then the others on a PostgreSQL store; or only those whose names hold `filter`.
+/// Runs the tests that need servers, then PostgreSQL's again on version 18, and then all the others with
+/// their stores on that version. With a `filter`, it runs only those whose names hold it.
 pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let tests = || {
         let mut command = cargo();
@@ -84,11 +99,22 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let certificates = folder("certificates");
     run(bash("certificates").arg(&certificates))?;
     let postgres = Server::start("postgres", &folder("postgres"), &[certificates.as_ref()])?;
+    let postgres_18 = Server::start(
+        "postgres",
+        &folder("postgres-18"),
+        &[certificates.as_ref(), "".as_ref(), "18".as_ref()],
+    )?;
+    let standby = Server::start("standby", &folder("standby"), &[])?;
     let pgbouncer =
         Server::start("pgbouncer", &folder("pgbouncer"), &[postgres.port.to_string().as_ref()])?;
     let [mariadb, mysql] = ["mariadb", "mysql"]
         .map(|name| Server::start("mysql", &folder(name), &[certificates.as_ref(), name.as_ref()]));
     let (mariadb, mysql) = (mariadb?, mysql?);
+    let mysql_57 = Server::start(
+        "mysql",
+        &folder("mysql-5.7"),
+        &[certificates.as_ref(), "mysql".as_ref(), "5.7".as_ref()],
+    )?;
     // Without the optimizing compiler, a short-lived JVM is faster.
     let hive = Server::start("hive", &folder("hive"), &["-XX:TieredStopAtLevel=1".as_ref()])?;
     let iceberg = Server::start("seaweedfs", &folder("seaweedfs"), &[])?;
@@ -100,6 +126,7 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
         (&disks, "full_disk", "the tests of a full disk, as this user may not mount one"),
     ];
     let skipped: Vec<_> = optional.iter().filter(|(server, ..)| server.url.is_empty()).collect();
+    let drivers = output(&mut bash("drivers"))?;
     run(tests()
         .args(["--", "--ignored", filter.unwrap_or("servers::")])
         .args(skipped.iter().flat_map(|(_, name, _)| ["--skip", name]))
@@ -107,6 +134,9 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
         .env("TEST_NATIVE", target_dir().join("debug"))
         .envs([
             ("TEST_POSTGRES", &postgres.url),
+            ("TEST_POSTGRES_18", &postgres_18.url),
+            ("TEST_STANDBY", &standby.url),
+            ("TEST_MYSQL_57", &mysql_57.url),
             ("TEST_PGBOUNCER", &pgbouncer.url),
             ("TEST_MARIADB", &mariadb.url),
             ("TEST_MYSQL", &mysql.url),
@@ -117,13 +147,23 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
             ("TEST_DISKS", &disks.url),
             ("TEST_PYTHON", &clients()?),
             ("TEST_BROWSER", &output(&mut bash("browser"))?),
-            ("TEST_DRIVERS", &output(&mut bash("drivers"))?),
+            ("TEST_DRIVERS", &drivers),
             ("TEST_SPARE_PORT", &free_ports()?.to_string()),
         ]))?;
-    drop((pgbouncer, mariadb, mysql, hive, iceberg, llama));
+    drop((postgres, pgbouncer, mariadb, mysql, mysql_57, hive, iceberg, llama));
+    let again: Vec<_> =
+        ON_BOTH_VERSIONS.iter().filter(|name| name.contains(filter.unwrap_or_default())).collect();
+    if !again.is_empty() {
+        // The pooler is in front of the other server.
+        run(tests().args(["--", "--ignored", "--skip", "pgbouncer"]).args(again).envs([
+            ("TEST_POSTGRES", &postgres_18.url),
+            ("TEST_STANDBY", &standby.url),
+            ("TEST_DRIVERS", &drivers),
+        ]))?;
+    }
     run(tests()
         .args(filter)
-        .env("TEST_STORE", format!("postgres://stores@127.0.0.1:{}", postgres.port)))?;
+        .env("TEST_STORE", format!("postgres://stores@127.0.0.1:{}", postgres_18.port)))?;
     skipped.iter().for_each(|(.., why)| println!("SKIPPED: {why}"));
     Ok(())
 }

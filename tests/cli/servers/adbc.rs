@@ -143,6 +143,14 @@ fn duckdb_comes_out_with_its_keys() {
     assert!(project.tables().contains(&"shop.odd\\.t".into()));
     assert_eq!(project.columns("nested")[0], "s STRUCT(a INTEGER, b VARCHAR[]) STRUCT NULLABLE");
     assert_eq!(project.read("shop.duckdb"), before);
+
+    change("CREATE TABLE large AS SELECT range / 3e6 AS amount FROM range(3000000)");
+    project.sync(0);
+    let profile = project.json(&["insights", "large"])["profile"].take();
+    assert_eq!(profile["sourceDataInfo"]["scope"], "SAMPLED");
+    assert!(
+        (0.35..0.65).contains(&profile["fields"]["amount"]["numeric"]["avg"].as_f64().unwrap())
+    );
 }
 
 #[test]
@@ -161,4 +169,22 @@ fn sqlite_comes_out_as_it_does_without_a_driver() {
     }
     driven.run(&["connector", "test"]).exits(0);
     driven.run(&["insights", "a"]).exits(0).never_says("warning");
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn postgresql_through_its_driver_leaves_out_extensions_and_unenforced_not_null() {
+    let more = "; CREATE FOREIGN DATA WRAPPER w; CREATE SERVER far FOREIGN DATA WRAPPER w;
+                CREATE FOREIGN TABLE remote (c int NOT NULL) SERVER far; CREATE ROLE adbc_reader LOGIN PASSWORD 'x'";
+    let (server, project) =
+        Postgres::create("adbc_extended", &[super::postgres::EXTENDED, more].concat());
+    project.source(&server.url, &packaged("postgresql"));
+    project.sync(0);
+    assert_eq!(project.tables(), ["adbc_extended.public.metrics", "adbc_extended.public.remote"]);
+    assert_eq!(project.columns("remote"), ["c integer NUMBER NULLABLE"]);
+
+    // A role with no right at all is still shown every table, so absence from the listing is proof.
+    server.sql("REVOKE ALL ON SCHEMA public FROM PUBLIC");
+    project.source(&as_user(&server.url, "adbc_reader:x"), &packaged("postgresql"));
+    assert_eq!(project.sync(0), "unchanged 4");
 }

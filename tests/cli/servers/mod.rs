@@ -2,23 +2,28 @@
 
 mod adbc;
 mod api;
+mod cleartext;
 mod clients;
 mod cluster;
 mod console;
 mod contract;
 mod faults;
+mod figures;
 mod insights;
 mod lake_insights;
 mod lakes;
 mod mysql;
 mod native;
 mod postgres;
+mod postgres_18;
 mod postgres_access;
 mod postgres_changes;
 mod privacy;
 mod relay;
+mod samples;
 mod stores;
 mod tls;
+mod urls;
 
 use std::path::Path;
 use std::process::Command;
@@ -77,14 +82,23 @@ struct Postgres {
 
 impl Postgres {
     fn connect(database: &str) -> Self {
-        let url = format!("{}/{database}", setting("TEST_POSTGRES"));
+        Self::connect_on("TEST_POSTGRES", database)
+    }
+
+    fn connect_on(server: &str, database: &str) -> Self {
+        let url = format!("{}/{database}", setting(server));
         Self { client: connect(&url), url }
     }
 
     /// A new database made by this SQL, and a project whose source `db` it is.
     fn create(database: &str, sql: &str) -> (Self, Project) {
-        Self::connect("postgres").sql(&format!("CREATE DATABASE {database}"));
-        let server = Self::connect(database);
+        Self::create_on("TEST_POSTGRES", database, sql)
+    }
+
+    /// The same, on the server that this variable names.
+    fn create_on(server: &str, database: &str, sql: &str) -> (Self, Project) {
+        Self::connect_on(server, "postgres").sql(&format!("CREATE DATABASE {database}"));
+        let server = Self::connect_on(server, database);
         server.sql(sql);
         let project = Project::of(&server.url);
         (server, project)

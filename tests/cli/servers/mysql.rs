@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Mysql, as_user};
+use super::{Mysql, as_user, setting};
 use crate::project::Project;
 
 #[test]
@@ -242,5 +242,61 @@ fn key_partitions_expressions_and_column_grants_are_read_rightly() {
         );
         project.run(&["sync"]).exits(0).says("only some columns of quirks.t");
         assert_eq!(project.columns("t").len(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn columns_that_a_role_no_longer_shows_are_kept() {
+    for server in Mysql::both() {
+        let to = if server.is_mariadb { "FOR" } else { "TO" };
+        let project = server.create(
+            "roles",
+            &format!(
+                "CREATE TABLE t (a int, b int, c int); CREATE TABLE whole (a int, b int); CREATE VIEW v AS SELECT a, b FROM t;
+                 CREATE ROLE analyst; CREATE USER roles_reader IDENTIFIED BY 'x'; GRANT analyst TO roles_reader;
+                 SET DEFAULT ROLE analyst {to} roles_reader; GRANT SHOW VIEW ON roles.* TO analyst;
+                 GRANT SELECT ON t TO analyst; GRANT SELECT ON whole TO analyst; GRANT SELECT ON v TO analyst"
+            ),
+        );
+        project.source(&as_user(&format!("{}/roles", server.url), "roles_reader:x"), "");
+        project.sync(0);
+        server.sql(
+            "USE roles; REVOKE SELECT ON t FROM analyst; GRANT SELECT (a, b) ON t TO analyst;
+             REVOKE SELECT ON v FROM analyst; GRANT SELECT (a) ON v TO analyst; ALTER TABLE whole DROP b",
+        );
+        let widths = || ["t", "v", "whole"].map(|table| project.columns(table).len());
+        project
+            .run(&["sync"])
+            .exits(0)
+            .says("only some columns of roles.t")
+            .says("only some columns of roles.v")
+            .never_says("roles.whole");
+        assert_eq!(widths(), [3, 2, 1]);
+
+        // This right shows every column, though it lets none be read.
+        server.sql("GRANT REFERENCES ON roles.* TO analyst; ALTER TABLE roles.t DROP c");
+        project.run(&["sync"]).exits(0).never_says("only some columns");
+        assert_eq!(widths(), [2, 2, 1]);
+    }
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn partition_keys_are_read_however_the_server_spells_them() {
+    let old = Mysql { url: setting("TEST_MYSQL_57"), is_mariadb: false };
+    for server in Mysql::both().into_iter().chain([old]) {
+        let project = server.create(
+            "partition_keys",
+            "CREATE TABLE ranged (year int, Made date) PARTITION BY RANGE (YEAR(made)) (PARTITION p VALUES LESS THAN MAXVALUE);
+             CREATE TABLE hashed (id int, user_id int, `o``dd one` int) PARTITION BY HASH (user_id + `o``dd one`);
+             CREATE TABLE keyed (x int, id int PRIMARY KEY) PARTITION BY KEY ()",
+        );
+        project.sync(0);
+        assert_eq!(
+            ["ranged", "hashed", "keyed"]
+                .map(|table| project.aspect(table, "partitioning")["fields"].take()),
+            [json!(["Made"]), json!(["user_id", "o`dd one"]), json!(["id"])]
+        );
     }
 }

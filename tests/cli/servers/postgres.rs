@@ -247,7 +247,7 @@ fn one_comment_that_is_not_utf8_costs_only_itself() {
     project.sync(0);
     assert_eq!(
         (project.description("good").unwrap(), project.description("bad").unwrap()),
-        ("café".into(), "\u{fffd}".into())
+        ("café".into(), "caf\u{fffd}".into())
     );
 }
 
@@ -275,4 +275,93 @@ fn a_column_keeps_its_id_when_it_is_renamed() {
     assert_eq!(ids(&table), ["remark 2", "home 3", "note 4"]);
     assert_eq!(ids(&table["fields"][1]), ["code 2"]);
     assert_eq!(ids(&project.aspect("v", "schema")), ["home 1", "said 2"]);
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn a_character_with_no_equivalent_in_unicode_costs_only_itself() {
+    for (encoding, word, bytes) in
+        [("WIN1251", "Привет", r"\x98"), ("EUC_JP", "日本ｶﾅ丂", r"\xa9\xa1")]
+    {
+        let database = encoding.to_lowercase();
+        Postgres::connect("postgres").sql(&format!(
+            "CREATE DATABASE {database} ENCODING '{encoding}' TEMPLATE template0 LOCALE 'C'"
+        ));
+        let server = Postgres::connect(&database);
+        let odd = format!("E'{word}{bytes}y'");
+        server.sql(&format!(
+            r#"CREATE TABLE "{word}" (); COMMENT ON TABLE "{word}" IS '{word}, "a\b" ()';
+               CREATE TABLE bad (status text DEFAULT {odd}); COMMENT ON TABLE bad IS {odd};
+               INSERT INTO bad VALUES (DEFAULT), (''), (NULL); CREATE VIEW v AS SELECT {odd}::text AS x"#
+        ));
+        let project = crate::project::Project::empty();
+        project.source(&server.url, crate::insights::SAMPLED);
+        project
+            .run(&["sync"])
+            .exits(0)
+            .says("public.bad: its name or comment has bytes with no equivalent in Unicode")
+            .says("public.bad: its column status has")
+            .says("public.v: its SQL has")
+            .never_says(word);
+        assert_eq!(project.description(word).unwrap(), format!(r#"{word}, "a\b" ()"#));
+        assert_eq!(project.description("bad").unwrap(), format!("{word}\u{fffd}y"));
+        let status = project.json(&["insights", "bad"])["profile"]["fields"]["status"].take();
+        assert_eq!(status["nullness"], 1.0 / 3.0);
+        assert_eq!(status["string"]["length"]["max"], word.chars().count() as f64 + 2.0);
+    }
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn only_a_column_that_cannot_give_a_null_is_required() {
+    let (server, project) = Postgres::create(
+        "nulls",
+        "CREATE DOMAIN code AS int NOT NULL; CREATE TABLE t (a int NOT NULL, c code);
+         CREATE VIEW outer_join AS SELECT c FROM (SELECT) one LEFT JOIN t ON true; CREATE TABLE copied AS TABLE outer_join;
+         CREATE FOREIGN DATA WRAPPER w; CREATE SERVER far FOREIGN DATA WRAPPER w;
+         CREATE FOREIGN TABLE remote (c int NOT NULL) SERVER far;
+         CREATE TABLE split (c int NOT NULL) PARTITION BY LIST (c); CREATE TABLE near PARTITION OF split FOR VALUES IN (1);
+         CREATE TABLE base (c int NOT NULL); CREATE SCHEMA other; CREATE TABLE other.heir () INHERITS (base)",
+    );
+    let required = || {
+        project.sync(0);
+        let mut tables = project.tables();
+        tables.retain(|table| {
+            project.columns(table).iter().any(|column| column.ends_with("REQUIRED"))
+        });
+        tables.iter().map(|table| table.rsplit('.').next().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(required(), "heir base split t");
+    server.sql("CREATE FOREIGN TABLE other.afar () INHERITS (other.heir) SERVER far");
+    assert_eq!(required(), "split t");
+    server.sql("CREATE FOREIGN TABLE other.rest PARTITION OF split DEFAULT SERVER far");
+    assert_eq!(required(), "t");
+}
+
+/// `chunks` is laid out as TimescaleDB's internal schema is.
+pub(super) const EXTENDED: &str = "
+    CREATE EXTENSION pg_stat_statements; CREATE TABLE metrics (n int);
+    CREATE SCHEMA chunks; ALTER EXTENSION pg_stat_statements ADD SCHEMA chunks;
+    CREATE TABLE chunks.first () INHERITS (metrics); INSERT INTO chunks.first VALUES (1), (2); ANALYZE metrics, chunks.first";
+
+#[test]
+#[ignore = "needs servers"]
+fn what_an_extension_owns_is_left_out_unless_it_is_asked_for() {
+    let (server, project) = Postgres::create("extended", EXTENDED);
+    project.run(&["check"]).exits(0).says("extended: 1 table or view");
+    assert_eq!(project.sync(0), "created 3");
+    assert_eq!(project.tables(), ["extended.public.metrics"]);
+    server.sql("INSERT INTO chunks.first VALUES (3); ANALYZE chunks.first");
+    project.sync(0);
+    assert_eq!(project.aspect("metrics", "statistics")["rowCount"], 3);
+
+    project.source(
+        &server.url,
+        "options.include_system = true\nexclude = ['pg_catalog', 'information_schema']",
+    );
+    assert_eq!(project.sync(0), "created 4, unchanged 3");
+    project.source(&server.url, "");
+    for _ in 0..2 {
+        assert_eq!(project.sync(0), "outOfScope 4, unchanged 3");
+    }
 }

@@ -70,4 +70,9 @@ fn a_store_needs_only_a_schema_of_its_own_and_leaves_anothers_alone() {
     server.sql("DROP TABLE tributary.theirs");
     assert_eq!(project.sync(0), "created 2");
     assert_eq!(project.json(&["verify"])["problems"], json!([]));
+
+    server.sql("CREATE TABLE orders ()");
+    let beside = Project::of(&server.url);
+    assert_eq!(beside.sync(0), "created 3");
+    assert_eq!(beside.tables(), ["tenant.public.orders"]);
 }

@@ -76,13 +76,13 @@ fn a_client_certificate_logs_in() {
     }
 }
 
-fn certificate_file(name: &str) -> String {
+pub(super) fn certificate_file(name: &str) -> String {
     format!("{}/{name}", setting("TEST_CERTIFICATES"))
 }
 
 /// The servers' certificate, for a scripted server that also wants the client's.
 #[allow(deprecated, reason = "as in the product")]
-fn server_tls() -> Option<Arc<ServerConfig>> {
+pub(super) fn server_tls() -> Option<Arc<ServerConfig>> {
     let [ca, own] = ["ca.pem", "server.pem"]
         .map(|name| CertificateDer::from_pem_file(certificate_file(name)).unwrap());
     let mut roots = RootCertStore::empty();
