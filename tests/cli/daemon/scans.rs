@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Daemon, L, silent_server, table};
+use super::{Daemon, L, principal, silent_server, table};
+use crate::project::Project;
 
 fn documenting(trigger: Value) -> Value {
     json!({ "data": { "resource": table("orders") }, "executionSpec": { "trigger": trigger }, "dataDocumentationSpec": {} })
@@ -105,5 +106,25 @@ fn a_job_reads_and_writes_only_under_its_folder_and_a_profile_only_where_the_sou
     assert!(
         ended["state"] == "FAILED" && ended["message"].as_str().unwrap().contains("sample_rows"),
         "{ended}"
+    );
+}
+
+#[test]
+fn a_profile_scan_says_how_much_of_the_table_it_read() {
+    let project = Project::shop();
+    let shop =
+        "[sources.shop]\nconnector = 'sql'\nurl = 'sqlite:shop.db'\ninsights.sample_rows = 3\n";
+    project.write("catalog.toml", [shop, &principal("ops", &["admin"])].concat());
+    let daemon = Daemon::start(project);
+    let user = daemon.user("ops");
+    user.post(
+        &format!("{L}/dataScans?dataScanId=p"),
+        json!({ "data": { "resource": "customers" }, "dataProfileSpec": {} }),
+    );
+    user.ended(&user.post(&format!("{L}/dataScans/p:run"), json!({}))["job"]);
+    let result = &user.get(&format!("{L}/dataScans/p?view=FULL"))["dataProfileResult"];
+    assert_eq!(
+        [&result["rowCount"], &result["scope"], &result["samplingPercentage"]],
+        [&json!("3"), &json!("SAMPLED"), &json!(5.0)]
     );
 }

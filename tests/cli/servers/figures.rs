@@ -103,7 +103,8 @@ fn postgres_computes_the_same_figures() {
             .parse()
             .unwrap()
     });
-    let mixed = profile(&project, "mixed");
+    project.publish("mixed");
+    let mixed = project.aspect("mixed", "data-profile")["fields"].take();
     assert_eq!(mixed["scale"]["uniqueness"], 0.5);
     assert_eq!(
         mixed["valid_to"]["datetime"],

@@ -34,7 +34,7 @@ impl Column {
         }
         let [number, type_oid] = [1, 4].map(|column| row.integer(column).unwrap_or_default());
         // A column keeps its number when it is renamed, and no later column takes a dropped one's.
-        field.annotate("fieldId", number.to_string());
+        field.identify(number);
         Self { number, generated: !row.text(9).is_empty(), field, type_oid }
     }
 }

@@ -1,9 +1,8 @@
 //! A sampled date or time.
 
 use jiff::civil::DateTime;
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
+use tributary_model::utc_time;
 
 /// A time in UTC, in the years 1 to 9999. A `Timestamp` could not hold `9999-12-31`, which often
 /// stands for "no end".
@@ -14,10 +13,7 @@ pub(super) struct Time(pub(super) DateTime);
 impl Time {
     /// One with no offset is taken as UTC.
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let pieces = Pieces::parse(text).ok()?;
-        let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
-        let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-        let time = local.checked_sub(offset.duration_since(Offset::UTC)).ok()?;
+        let time = utc_time(text).or_else(|| utc_time(&format!("{text}Z")))?;
         (time.year() > 0).then_some(Self(time))
     }
 }
