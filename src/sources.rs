@@ -87,7 +87,11 @@ pub(crate) fn run(
 
 /// Under the name that it had before `source rename`, a source would be synced a second time. A
 /// file that has both names has been edited since, and means two sources.
-fn refuse_former_name(config: &Config, catalog: &Catalog, name: &SourceName) -> Result<(), Error> {
+pub(crate) fn refuse_former_name(
+    config: &Config,
+    catalog: &Catalog,
+    name: &SourceName,
+) -> Result<(), Error> {
     match catalog.read()?.renamed_source(name)? {
         Some(new) if config.is_enabled(&new).is_none() => Err(Error::Conflict(format!(
             "the source `{name}` was renamed to `{new}`; change [sources.{name}] to [sources.{new}] \

@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::exit::Exit;
 use crate::render::Out;
 use crate::render::text::{counted, plain};
-use crate::sources::{Ready, concurrently, prepare};
+use crate::sources::{Ready, concurrently, prepare, refuse_former_name};
 
 #[derive(Serialize)]
 struct Checked<'a> {
@@ -53,7 +53,8 @@ pub(super) fn run(config: &Config, named: &[SourceName], out: &mut Out) -> Resul
                     "push to it with `tributary import --source {source}`, or through Flight"
                 )]
             };
-            (source, if config.is_pushed(source) { Ok(pushed()) } else { result })
+            let named = refuse_former_name(config, &catalog, source).map_err(|why| why.to_string());
+            (source, named.and(if config.is_pushed(source) { Ok(pushed()) } else { result }))
         })
         .map(|(source, result)| Checked {
             source,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use tributary_catalog::{Presence, Reader};
 use tributary_model::{
-    AspectKey, EntryId, EntryInput, EntryName, Selector, SourceInput, Target, TypeKind,
+    AspectData, AspectKey, EntryId, EntryInput, EntryName, Selector, SourceInput, Target, TypeKind,
 };
 
 use super::{Opened, arguments};
@@ -116,10 +116,14 @@ pub(super) fn aspect(opened: &Opened, command: &Aspect, out: &mut Out) -> Result
     let (changed, line) = match command {
         Aspect::Set { data, .. } => {
             let mut entry = EntryInput::from(name.clone());
-            entry.aspects.insert(key.clone(), arguments::aspect_data(opened, data)?);
+            let data = arguments::aspect_data(opened, data)?;
+            let aspect_type = reader.types().aspect(&key.aspect_type)?;
+            let is_cleared = aspect_type.is_cleared_by(&AspectData::stored(data.json()));
+            let verb = if is_cleared { "Cleared" } else { "Set" };
+            entry.aspects.insert(key.clone(), data);
             (
                 opened.catalog.write_entry(&opened.user, entry.into(), Presence::Existing)?,
-                format!("Set {} on {}.", key.short(), name.dotted()),
+                format!("{verb} {} on {}.", key.short(), name.dotted()),
             )
         }
         Aspect::Rm { .. } => (

@@ -29,7 +29,7 @@ pub(super) fn rename(
         Vec::from_iter(opened.config.is_enabled(old).map(|_| format!("[sources.{old}]")));
     for (name, mut feed) in opened.config.feeds()? {
         if feed.filter.follow_rename(old, new) {
-            places.push(format!("it in [feeds.{}]", name.rsplit('/').next().unwrap_or_default()));
+            places.push(format!("[feeds.{}]", name.rsplit('/').next().unwrap_or_default()));
         }
     }
     tributary_server::rename_source(&opened.catalog, &opened.user, old, new)?;
@@ -37,7 +37,7 @@ pub(super) fn rename(
         String::new()
     } else {
         let (places, file) = (places.join(" and "), opened.config.path().display());
-        format!(" Before the next sync, rename {places} in {file} too.")
+        format!(" Before the next sync, change `{old}` to `{new}` in {places} of {file}.")
     };
     Ok(out.either(
         &json!({ "source": new, "previousName": old }),

@@ -195,7 +195,9 @@ fn a_renamed_source_is_not_synced_under_its_old_name_and_its_feed_loses_nothing(
     project.run(&["apply"]).exits(0);
     project.run(&["source", "rename", "db", "between"]).exits(0);
     project.run(&["source", "rename", "between", "new"]).exits(0);
-    project.run(&["sync"]).exits(1).says("change [sources.db] to [sources.new]");
+    for command in ["sync", "check"] {
+        project.run(&[command]).exits(1).says("change [sources.db] to [sources.new]");
+    }
     assert_eq!(project.json(&["search", "type=table"])["totalSize"], 3);
 
     let source = |name| format!("[sources.{name}]\nconnector = 'sql'\nurl = 'sqlite:db.sqlite'\n");

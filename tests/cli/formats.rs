@@ -61,6 +61,19 @@ fn a_description_that_a_person_wrote_in_format_1_outlasts_the_next_run() {
 }
 
 #[test]
+fn the_credentials_that_format_1_kept_are_masked_when_it_is_opened() {
+    let (project, _receiver) = format_1();
+    // No sync would replace these: the first entry is removed, and the second out of scope.
+    project.tamper(
+        r#"UPDATE entries SET entry_source = '{"description":"pwd=Sup3r",' || substr(entry_source, 2)
+           WHERE state = 1 OR leaf = 'left_out'"#,
+    );
+    let export = project.export();
+    assert!(export.matches("pwd=***").count() > 1 && !export.contains("Sup3r"));
+    project.run(&["history", "left_out"]).says("upgrade").never_says("Sup3r");
+}
+
+#[test]
 fn a_store_of_format_1_opens_whole() {
     let (project, receiver) = format_1();
     project.run(&["verify"]).exits(0);

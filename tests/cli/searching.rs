@@ -59,6 +59,8 @@ fn a_wildcard_matches_or_is_refused() {
         ("name:s*s", "stg_sales"),
         ("owner.team=fin*", "rates"),
         ("has:own*", "rates"),
+        ("*ates", "rates"),
+        ("has:nothing OR type=dataset", ""),
         ("* type=table", "notes rates stg_sales"),
     ] {
         assert_eq!(found(&project, query), tables, "{query}");
@@ -71,6 +73,8 @@ fn a_wildcard_matches_or_is_refused() {
         ("type=tab*", "takes no `*`"),
         ("description:sour*", "takes no `*`"),
         ("has:owner.teem", "did you mean `team`?"),
+        ("NOT has:sensitivty", "did you mean `sensitivity`?"),
+        ("type=tabel", "did you mean `table`?"),
         ("has:overview@id", "takes no `@`"),
     ] {
         project.run(&["search", query]).exits(2).says(why);

@@ -90,5 +90,12 @@ fn one_name_in_several_categories_is_several_terms_and_stays_so() {
     import(&project.run(&["glossary", "export", "sales"]).out).exits(0).says("Nothing to change");
     import("name,category,description\nRate,Loans,Owed\n").exits(0).says("Made 1 change");
     assert_eq!(project.search("type=term parent=loans owed"), ["Rate"]);
+    import("name,category\nRate,Cards\nLimit,Cards\n").exits(0);
+    assert_eq!(project.search("type=term displayname=rate").len(), 4);
+    import("name,category,description\nLimit,Loans,Of loans\n").exits(0);
+    assert_eq!(project.search("type=term parent=loans displayname=limit"), ["Limit"]);
+    import("name,category,description\nLimit,Cards,Of cards\n")
+        .exits(1)
+        .says("put `limit` in an `id` column");
     import("name,category\nRate,Loans\nrate,loans\n").exits(1).says("is already at terms.csv:2");
 }

@@ -233,7 +233,13 @@ fn the_store_that_a_catalog_left_takes_no_writes_until_that_is_undone() {
     project.run(&["migrate", "--undo"]).exits(1).says("was not moved");
     project.run(&["migrate", "--to", "new.db"]).exits(0);
     let edit = ["aspect", "set", "orders", "overview", r#"{"content": "Late"}"#];
-    for write in [&edit[..], &["sync"], &["serve"], &["purge", "shop", "--all"]] {
+    for write in [
+        &edit[..],
+        &["sync"],
+        &["serve"],
+        &["migrate", "--to", "third.db"],
+        &["purge", "shop", "--all"],
+    ] {
         project.run(write).exits(1).says("new.db").says("tributary migrate --undo");
     }
     project.run(&["show", "orders"]).exits(0);

@@ -46,13 +46,15 @@ impl Catalog {
     pub fn open(location: &Location) -> Result<Self> {
         let store = Store::prepare(location)?;
         refuse_if_moved(&store)?;
-        Ok(Self::new(location.clone(), store, None))
+        Self::new(location.clone(), store, None).finish_upgrade()
     }
 
     /// Opens a store. If there is none, the catalog is empty and no store is made.
     pub fn open_existing(location: &Location) -> Result<Self> {
         match Store::find(location)? {
-            Some(store) => Ok(Self::new(location.clone(), store.upgraded(location)?, None)),
+            Some(store) => {
+                Self::new(location.clone(), store.upgraded(location)?, None).finish_upgrade()
+            }
             None => Self::scratch(),
         }
     }

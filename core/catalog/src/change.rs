@@ -15,7 +15,7 @@ pub struct Change {
     pub sequence: i64,
     /// When it was made.
     pub time: Timestamp,
-    /// Who made it: `source:NAME`, `user:NAME`, `retention`, or `insights:NAME` for whoever had them published.
+    /// Who made it: `source:NAME`, `user:NAME`, `retention`, `upgrade`, or `insights:NAME` for whoever had them published.
     pub actor: String,
     /// The run that made it, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -144,6 +144,10 @@ impl Author {
 
     pub(crate) fn retention() -> Self {
         Self { actor: "retention".into(), run: None, rights: Rights::default() }
+    }
+
+    pub(crate) fn upgrade() -> Self {
+        Self { actor: "upgrade".into(), run: None, rights: Rights::default() }
     }
 
     pub(crate) fn insights(on_behalf_of: &str) -> Self {

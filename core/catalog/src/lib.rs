@@ -39,6 +39,7 @@ mod sweep;
 mod sync;
 mod trail;
 mod transfer;
+mod upgrade;
 mod verify;
 mod writer;
 

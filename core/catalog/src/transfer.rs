@@ -37,7 +37,7 @@ impl Catalog {
         if let Some(store) = Store::find(of)?.map(|store| store.upgraded(of)).transpose()? {
             store.snapshot(|| fill(&store, copy.location()))?;
         }
-        Ok(copy)
+        copy.finish_upgrade()
     }
 
     /// Writes one snapshot, whoever is writing meanwhile, to a new file that is an embedded store.
@@ -89,7 +89,7 @@ impl Catalog {
             let absolute = to.path().and_then(|path| std::path::absolute(path).ok());
             store.set_moved_to(Some(absolute.map_or(to, Location::file).to_string()))
         };
-        self.write_even_if_moved(Priority::Person, copy_and_close)?.wait()
+        self.transact(false, copy_and_close)
     }
 
     /// Lets a store take writes again after [`Self::migrate`]. Gives where the catalog had gone.

@@ -154,17 +154,15 @@ impl Run {
 
     fn explain_hold(&mut self, held_tables: u64, removed_tables: u64, basis: u64) {
         self.partial = true;
-        let what = if removed_tables == 0 {
-            let total = basis.max(held_tables);
-            format!(
-                "this run would remove {held_tables} of the source's {total} tables, so it removed nothing"
-            )
-        } else {
-            format!(
-                "this run removed the entries that were allowed, and held back {} more that have gone since",
+        if removed_tables > 0 {
+            self.report.error = Some(format!(
+                "this run removed the entries that were allowed, and held back {} more that have gone \
+                 since. The next run removes those, unless they are most of what is left",
                 self.report.entries.held_back
-            )
-        };
+            ));
+            return;
+        }
+        let total = basis.max(held_tables);
         let source = &self.report.source;
         let remedy = if self.is_pushed {
             "push again with --allow-mass-delete, or in Flight with `allowMassDelete`".into()
@@ -173,6 +171,9 @@ impl Run {
         } else {
             format!("run `tributary sync {source} --allow-mass-delete={}`", self.report.id)
         };
-        self.report.error = Some(format!("{what}. If they are really gone, {remedy}"));
+        self.report.error = Some(format!(
+            "this run would remove {held_tables} of the source's {total} tables, so it removed \
+             nothing. If they are really gone, {remedy}"
+        ));
     }
 }

@@ -6,30 +6,39 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::{Finding, ReportedEntry, TypeName};
+use crate::{EntrySource, Finding, ReportedEntry, TypeName};
 
 const MASK: &str = "***";
 
 /// How the name of a setting or a column that holds a credential ends.
 const NAME: &str = concat!(
-    "(?:pass(?:word|wd|phrase)|pwd|secret(?:[_.-]?access)?(?:[_.-]?key)?",
-    "|(?:api|account|private|sharedaccess)[_.-]?key",
-    "|(?:access|auth|api|session|refresh|bearer)[_.-]?token)",
+    "(?:pass(?:word|wd|phrase)|(?:db|user|admin|smtp|ftp)[_.-]pass|pwd",
+    "|secret(?:[_.-]?access)?(?:[_.-]?key)?",
+    "|(?:api|account|private|sharedaccess|encryption|signing|master)[_.-]?key",
+    r"|(?:access|auth|api|session|refresh|bearer)[_.-]?token)\d?",
 );
+
+/// A string of SQL, with the cast that PostgreSQL prints after it.
+const STRING: &str = r"'(?:[^']|'')*'(?:::[\w ]+)?";
+
+/// What may stand between a name and its value in SQL: calls such as `md5(`, and a string's prefix.
+const OPENING: &str = r"(?:\s|\w*\()*(?:_\w+|\bE)?";
 
 /// How much of the text around a value is looked at, in bytes.
 const CONTEXT: usize = 400;
 
 fn pattern(source: &str) -> Regex {
-    let source = format!("(?is){}", source.replace("NAME", NAME));
+    let source = source.replace("NAME", NAME).replace("STRING", STRING).replace("OPENING", OPENING);
+    let source = format!("(?is){source}");
     Regex::new(&source).expect("the pattern is sound")
 }
 
 /// Every pattern below needs one of these. Nearly all text has none, and is not looked at again.
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        "(?-u)pass|pwd|secret|token|(?:api|account|private|access)[_.-]?key|://|thin:",
+        "(?-u)pass|pwd|secret|token|(?:api|account|private|access|signing|master)[_.-]?key|://|thin:",
         "|bearer |basic |crypt|hmac|identified|a[ks]ia[a-z0-9]{16}",
+        "|k_live_|k_test_|gh[pousr]_|xox[abprs]-|aiza|eyj",
     ))
 });
 
@@ -38,7 +47,7 @@ static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("NAME$"));
 /// `password=…` in a connection string, quoted in any of the usual ways, and a key in a URL's query.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?:NAME\s*=\s*|[?&](?:token|key|sig|[\w-]*signature)=)",
+        r"(?:NAME\s*=\s*|[?&](?:token|sig|[\w-]*signature)=)",
         r#"(''(?:[^']|'''')+''|\\'.*?\\'|'(?:[^'\\]|\\.)*'|"[^"]*"|\{[^}]*\}|[^\s'"]+)"#,
     ))
 });
@@ -46,15 +55,30 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
 /// Where the next setting begins, in a list with `;` or `&` between.
 static NEXT_SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"[;&](?:[\w -]+=|\s*$)"));
 
-/// A password in a URL or in JSON, and the token of an `Authorization` header.
-static EMBEDDED: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+/// A password in a URL, in JSON or in a command line, the token of an `Authorization` header, and
+/// the keys that well-known services give a prefix.
+static EMBEDDED: LazyLock<[Regex; 7]> = LazyLock::new(|| {
     [
-        r#"://[^\s/:@'"]*:([^\s/'"]+)@"#,
+        // Digits before a slash are a port.
+        r#"://[^\s/:@'"]*:(\d*[^\s/'"\d][^\s'"]*|\d+)@"#,
         r#"oracle:thin:[^\s/@]+/([^\s@]+)@"#,
-        r#"NAME"\s*:\s*"([^"]+)""#,
-        r"(?:\bbearer |authorization\W{1,9}basic )([\w.~+/=-]{16,})",
+        r#"NAME(?:"|'+)\s*:\s*(?:"|'+)([^"']+)["']"#,
+        r#"\B--NAME ([^\s'"-][^\s'"]*)"#,
+        r"authorization\W{1,9}(?:basic|bearer) ([\w.~+/=-]+)",
+        r"(?:\bbearer |[?&]key=)([\w.~+/=-]{16,})",
+        r"(?-i)\b((?:[sr]k_(?:live|test)_|gh[pousr]_|xox[abprs]-|AIza|eyJ)[\w.-]{10,})",
     ]
     .map(pattern)
+});
+
+/// Prose too has `password: …`, and a `token` may be a currency. So here the value must also look
+/// like a credential.
+static DOUBTFUL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?:NAME\s*:|token["`]?\)?(?:::\w+)?\s*[:=])\s*'?([^\s'",;]{8,})"#));
+
+/// The names of hashes and encodings, which comments on passwords often give.
+static ALGORITHM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^\W*(?:sha|md5|argon|pbkdf|base|aes|utf|hmac|bcrypt|scrypt|varchar)")
 });
 
 /// The quoted text and the comments of SQL: first as the standard quotes, then with backslashes.
@@ -66,24 +90,42 @@ static QUOTED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 /// SQL whose next string is a credential as a whole.
 static BEFORE_SECRET: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        // `password = '…'`, `PASSWORD '…'` and `IDENTIFIED BY '…'`.
-        r#"(?:NAME["`]?\)?(?:::\w+)?\s*(?:=>?|:=|<>|!=)?|identified\s+by"#,
+        // `password = '…'`, `password = md5('…')` and `api_key IN ('…', '…')`.
+        r#"(?:NAME["`]?\)?(?:::\w+)?\s*(?:(?:=>?|:=|<>|!=)OPENING"#,
+        r"|(?:(?:not\s+)?in|=\s*any|<>\s*all)[\s(]*(?:array\[)?(?:OPENINGSTRING\)?(?:::\w+)?,)*OPENING)",
+        // `PASSWORD '…'` and `IDENTIFIED BY '…'`.
+        r"|(?:\bNAME|identified\s+by)\s+",
         // `'password=' || '…'` and `concat('password=', '…')`.
-        r"|NAME\s*=\s*'(?:::\w+)?\)?\s*(?:\|\||,)",
+        r"|NAME\s*=\s*'(?:::\w+)?\)?\s*(?:\|\||,)OPENING",
+        // `json_build_object('password', '…')`.
+        r"|object\((?:[^()]*,\s*)?'\w*NAME'(?:::\w+)?\s*,OPENING",
+        // Each argument of `format('host=%s password=%s', …)`.
+        r"|NAME\s*=\s*'*%[sL](?:[^']|'')*'(?:::\w+)?\s*,(?:\s*(?:STRING|[\w.]+)\s*,)*OPENING",
         // The key of a cipher, which is its second argument.
-        r"|(?:(?:en|de)crypt(?:_bytea|_iv)?|hmac)\((?:[^(),]|\((?:[^()]|\([^()]*\))*\))*,\s*\(?",
+        r"|(?:(?:en|de)crypt(?:_bytea|_iv)?|hmac)\((?:[^(),]|\((?:[^()]|\([^()]*\))*\))*,OPENING",
         // The secret that follows the id of an AWS access key.
-        r"|'A[KS]IA[A-Z0-9]{16}'(?:::\w+)?\s*,",
-        r")\s*(?:_\w+|\bE)?$",
+        r"|'A[KS]IA[A-Z0-9]{16}'(?:::\w+)?\s*,OPENING",
+        r")$",
     ))
 });
 
-impl ReportedEntry {
-    pub(crate) fn mask_credentials(&mut self) {
-        for text in [&mut self.source.description, &mut self.source.resource] {
+/// SQL that makes the string before it a credential: `'…' = api_key` and `'…' AS password`.
+static AFTER_SECRET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^(?:::\w+(?: varying)?)?\)?\s*(?:=|\bas\b)\s*\(?[\w.`"]*NAME\b"#));
+
+impl EntrySource {
+    /// Masks the credentials in its text.
+    pub fn mask_credentials(&mut self) {
+        for text in [&mut self.description, &mut self.resource] {
             mask_text(text);
         }
-        self.source.labels.iter_mut().for_each(|(key, value)| mask_field(key, value, true));
+        self.labels.iter_mut().for_each(|(key, value)| mask_field(key, value, true));
+    }
+}
+
+impl ReportedEntry {
+    pub(crate) fn mask_credentials(&mut self) {
+        self.source.mask_credentials();
         for aspect in &mut self.aspects {
             if let Finding::Present(json) = &mut aspect.data {
                 mask_credentials(&aspect.aspect_type.as_str().into(), json);
@@ -111,15 +153,18 @@ pub fn mask_credentials(aspect_type: &TypeName, json: &mut String) {
 /// With `by_name`, a field that is named like a credential is masked whole.
 pub(crate) fn mask_value(key: &str, value: &mut Value, by_name: bool) {
     match value {
-        // These name columns.
-        Value::String(_) if matches!(key, "name" | "fields") => {}
+        // These name columns. MySQL names a view's column by its SQL, if it has no alias.
+        Value::String(name) if matches!(key, "name" | "fields") => mask_sql(name),
         Value::String(text) => mask_field(key, text, by_name),
         Value::Array(items) => items.iter_mut().for_each(|item| mask_value(key, item, by_name)),
         Value::Object(fields) => {
             let name = fields.get("name").and_then(Value::as_str).unwrap_or_default();
-            if is_secret_name(name)
+            let is_secret = is_secret_name(name);
+            let may_be_secret = name.to_ascii_lowercase().ends_with("token");
+            if (is_secret || may_be_secret)
                 && let Some(Value::String(default)) = fields.get_mut("defaultValue")
                 && let Some(text) = QUOTED[0].find(default).filter(|text| text.start() == 0)
+                && (is_secret || looks_secret(text.as_str().trim_matches('\'')))
             {
                 mask_ranges(default, std::iter::once(text.start() + 1..text.end() - 1));
             }
@@ -166,7 +211,12 @@ fn mask_sql(sql: &mut String) {
         let inner = quoted.start() + quotes..quoted.end() - quotes;
         let before =
             &sql[sql.floor_char_boundary(quoted.start().saturating_sub(CONTEXT))..quoted.start()];
-        if is_string && BEFORE_SECRET.is_match(before) {
+        let after = &sql[quoted.end()..sql.floor_char_boundary(quoted.end() + CONTEXT)];
+        let with_value = &sql[quoted.start() - before.len()..quoted.end()];
+        let is_token = || doubtful_in(with_value).any(|value| value.start > before.len());
+        if is_string
+            && (BEFORE_SECRET.is_match(before) || AFTER_SECRET.is_match(after) || is_token())
+        {
             secrets.push(inner);
         } else {
             let found = secrets_in(&sql[inner.clone()]).into_iter();
@@ -180,6 +230,7 @@ fn mask_sql(sql: &mut String) {
 fn secrets_in(text: &str) -> Vec<Range<usize>> {
     let embedded = EMBEDDED.iter().flat_map(|pattern| pattern.captures_iter(text));
     let mut secrets: Vec<_> = embedded.filter_map(|found| Some(found.get(1)?.range())).collect();
+    secrets.extend(doubtful_in(text));
     let mut from = 0;
     while let Some(value) = SETTING.captures_at(text, from).and_then(|found| found.get(1)) {
         let is_quoted = value.as_str().starts_with(['\'', '"', '\\', '{']);
@@ -189,6 +240,20 @@ fn secrets_in(text: &str) -> Vec<Range<usize>> {
         secrets.push(value.start()..from);
     }
     secrets
+}
+
+fn doubtful_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let values = DOUBTFUL.captures_iter(text).filter_map(|found| found.get(1));
+    values.filter(|value| looks_secret(value.as_str())).map(|value| value.range())
+}
+
+/// Whether it is one long run of letters and digits, as no word is.
+fn looks_secret(value: &str) -> bool {
+    value.len() >= 8
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(char::is_alphabetic)
+        && !value.contains(' ')
+        && !ALGORITHM.is_match(value)
 }
 
 fn mask_ranges(text: &mut String, secrets: impl IntoIterator<Item = Range<usize>>) {
@@ -206,10 +271,10 @@ fn mask_ranges(text: &mut String, secrets: impl IntoIterator<Item = Range<usize>
     *text = masked + &text[done..];
 }
 
-/// `has_password = 'Y'` gives nothing away.
+/// `has_password = 'Y'` gives nothing away, and nor does a placeholder.
 fn is_flag(value: &str) -> bool {
     let value = value.trim_matches(['\'', '"']);
-    let words = ["true", "false", "yes", "no", "null"];
+    let words = ["true", "false", "yes", "no", "null", "%s", "%l"];
     value.len() < 2 || words.iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
@@ -220,7 +285,7 @@ mod tests {
     /// Each text has `Sup3r` where a credential is, and must come out with `***` there alone.
     fn check(mask: fn(&mut String), texts: &[&str]) {
         for text in texts {
-            let mut masked = text.to_string();
+            let mut masked = text.replace("Sup3r", "Sup3rS3cr3t");
             mask(&mut masked);
             assert_eq!(masked, text.replace("Sup3r", MASK));
             mask(&mut masked);
@@ -233,13 +298,14 @@ mod tests {
         check(
             mask_text,
             &[
-                "From host=h password=Sup3r dbname=d",
+                "From host=h password=Sup3r dbname=d, password: Sup3r",
                 "Server=h;Pwd=Sup3r;User Id=u;AccountKey=Sup3r;",
                 "postgres://user:Sup3r@host:5432/db, and jdbc:oracle:thin:scott/Sup3r@host",
                 "https://host/file?v=1&sig=Sup3r&page=2",
                 r#"{"client_secret": "Sup3r", "secret": true}"#,
                 "password: a bcrypt hash. The bearer of a token; is_secret = 1 if hidden",
-                "https://host:8080/a@b, größe",
+                "https://host:8080/a@b, größe, https://wiki/x?key=PROJ-12, password: argon2id",
+                "{'password': 'Sup3r'}, tool --password Sup3r -H Authorization: Bearer Sup3r",
             ],
         );
     }
@@ -259,6 +325,21 @@ mod tests {
                 "SELECT 1 FROM a JOIN b ON a.password=b.password WHERE kind = 'password' AND token = 'BTC'",
             ],
         );
+        check(
+            mask_sql,
+            &[
+                "WHERE (k.api_key = ANY (ARRAY['Sup3r'::text, 'Sup3r'::text])) AND a IN ('x', 'yy')",
+                "WHERE api_key IN ('Sup3r', 'Sup3r') OR 'Sup3r'::text = k.api_key OR token = 'Sup3r'",
+                "SELECT 'Sup3r'::text AS password, 'public' AS kind WHERE password = md5('Sup3r'::text)",
+                "SELECT json_build_object('user', 'ann', 'password', 'Sup3r'), f(x IN ('password', 'other'))",
+                "SELECT dblink(('host=h password='::text || quote_literal('Sup3r'::text)), 'SELECT 1')",
+                "SELECT dblink(format('password=%s host=h'::text, 'Sup3r'), 'SELECT 1')",
+                "SELECT decrypt(c, decode('Sup3r'::text, 'hex'::text), 'aes'), aes_decrypt(c,unhex(sha2('Sup3r',512)))",
+            ],
+        );
+        let mut prefixed = "f('postgresql://u:ab/c+d@h/db', 'sk_live_0123456789abc')".to_owned();
+        mask_sql(&mut prefixed);
+        assert_eq!(prefixed, "f('postgresql://u:***@h/db', '***')");
         let mut quoted = "SELECT dblink('password=''a b'' host=h', 'x')".to_owned();
         mask_sql(&mut quoted);
         assert_eq!(quoted, "SELECT dblink('password=*** host=h', 'x')");

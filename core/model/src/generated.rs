@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::descriptions::own_descriptions;
+use crate::template::is_blank;
 use crate::{AspectData, AspectKey, ColumnPath, Layer, Writer};
 
 /// An item of a `queries` aspect.
@@ -65,6 +66,20 @@ impl AspectKey {
         self.aspect_type.is("sensitivity") || self.is_shared_with_insights()
     }
 
+    /// Whether a person sends back a copy from before the last run that changed the aspect. What
+    /// they changed can then not be told from what the run changed.
+    pub fn is_outdated_copy(&self, data: &AspectData, stack: &[&Layer]) -> bool {
+        let job = |data: &AspectData| data.read::<Map<String, Value>>()?.remove("job");
+        let generated = stack.iter().find(|layer| layer.writer == Writer::Insights);
+        let is_managed = is_user_managed(data) || stack.iter().any(|it| is_user_managed(&it.data));
+        self.is_shared_with_insights()
+            && !is_managed
+            && generated
+                .and_then(|layer| job(&layer.data))
+                .zip(job(data))
+                .is_some_and(|(a, b)| a != b)
+    }
+
     /// The layers that a person's write goes to, given the aspect's stored layers. What they wrote
     /// or changed is theirs. What they sent back unchanged stays with insights, for the next run
     /// to replace.
@@ -77,7 +92,12 @@ impl AspectKey {
             return vec![(Writer::Person, Some(data))];
         }
         // The layer of insights takes all that was sent, so the aspect reads back in that order.
-        let (person, insights) = if self.aspect_type.is("queries") {
+        let fields: Value = data.read().unwrap_or_default();
+        let is_empty =
+            ["description", "fields", "queries"].iter().all(|key| is_blank(&fields[key]));
+        let (person, insights) = if is_empty {
+            (None, None)
+        } else if self.aspect_type.is("queries") {
             split_queries(&data, stack)
         } else {
             match own_descriptions(&data, stack) {

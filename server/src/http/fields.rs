@@ -1,8 +1,11 @@
 //! Google's `fields` parameter, which asks for a part of a reply: `entries(name,entrySource/labels),nextPageToken`.
 
+use std::collections::BTreeMap;
+
 use heck::ToLowerCamelCase;
 use serde_json::value::RawValue;
-use std::collections::BTreeMap;
+use serde_json::{Map, Value};
+use tributary_model::Invalid;
 
 use super::{Result, Status};
 
@@ -54,6 +57,19 @@ impl Fields {
             }
         }
         if open.is_empty() { Ok(Self(paths)) } else { Err("a `(` is not closed") }
+    }
+
+    /// Refuses a path that starts with none of the reply's fields.
+    pub(super) fn check(&self, known: &Map<String, Value>) -> Result<()> {
+        let is_known =
+            |name: &String| name == "*" || known.contains_key(&name.to_lower_camel_case());
+        match self.0.iter().map(|path| &path[0]).find(|name| !is_known(name)) {
+            Some(name) => {
+                let why = Invalid::unknown("field", name, known.keys().map(String::as_str));
+                Err(why.within("fields").into())
+            }
+            None => Ok(()),
+        }
     }
 
     /// The part of a reply that is asked for.

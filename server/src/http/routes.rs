@@ -258,6 +258,10 @@ impl Table {
             None => body.into(),
         };
         let fields = Fields::in_query(query)?;
+        let reply = self.shapes.resolve(&route.reply["application/json"]["schema"]);
+        if let (Some(fields), Some(known)) = (&fields, reply["properties"].as_object()) {
+            fields.check(known)?;
+        }
         match ((route.handler)(&call, body)?, fields) {
             (Reply::Json(whole), Some(fields)) => fields
                 .select(&whole)

@@ -126,7 +126,7 @@ impl Shapes {
     }
 
     /// What a reference, or a choice between something and null, stands for.
-    fn resolve<'a>(&'a self, schema: &'a Value) -> &'a Value {
+    pub(super) fn resolve<'a>(&'a self, schema: &'a Value) -> &'a Value {
         let named = schema["$ref"].as_str().and_then(|path| self.0.get(path.rsplit('/').next()?));
         named.or(schema["anyOf"].get(0)).map_or(schema, |inner| self.resolve(inner))
     }

@@ -126,7 +126,7 @@ fn fields_gives_a_part_of_a_reply() {
     assert_eq!(user.get(&format!("{orders}?fields=*")), user.get(&orders));
     let page = user.get(&format!("{SHOP}/entries?pageSize=1&$fields=entries.name"));
     assert_eq!(page, json!({"entries": [{"name": format!("{SHOP}/entries/databases/main")}]}));
-    for bad in ["a(b", "a)", "a,,b", "a(b)c"] {
+    for bad in ["nope", "a(b", "a)", "a,,b", "a(b)c"] {
         user.ask(&format!("{orders}?fields={bad}")).is(400).says("fields: ");
     }
 }

@@ -54,6 +54,9 @@ fn only_the_texts_that_a_person_changed_are_theirs() {
     assert_eq!(project.aspect("orders", "descriptions"), texts);
     project.sql("ALTER TABLE orders DROP customer_id");
     project.sync(0);
+    texts["job"]["runTime"] = "2020-01-01T00:00:00Z".into();
+    let outdated = ["aspect", "set", "orders", "descriptions", &texts.to_string()];
+    project.run(&outdated).exits(1).says("read it again");
     let texts = project.aspect("orders", "descriptions");
     assert_eq!(texts["fields"][0]["description"], "Mine");
     assert_ne!(texts["description"], generated);

@@ -28,6 +28,8 @@ fn a_catalog_moves_to_postgres_and_back_with_its_history_policies_and_cursors() 
     drop(daemon);
     project.describe("customers", "Not yet delivered");
     project.run(&["migrate", "--to", &database.url]).exits(0).never_says(":test@");
+    project.run(&["sync"]).exits(1).says("moved its catalog to postgres").never_says(":test@");
+    project.run(&["migrate", "--undo"]).exits(0);
     project.run(&["migrate", "--to", &database.url]).exits(1).says("already holds a catalog");
 
     let (mut moved, back) = (project.peer(), project.peer());

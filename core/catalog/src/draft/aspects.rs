@@ -54,6 +54,13 @@ impl Draft<'_> {
             if stack.iter().all(|layer| layer.data != data) {
                 aspect_type.refuse_blanks(&data)?;
             }
+            if key.is_outdated_copy(&data, &stack) {
+                return Err(Error::Stale(format!(
+                    "insights have rewritten its `{}` since this copy was read; read it again, or \
+                     send only your own text, without `job`",
+                    key.short()
+                )));
+            }
             for (writer, data) in key.split_write(data, &stack) {
                 replaced.insert((key.clone(), writer));
                 // With no trail, it stays under this name even if an earlier one returns.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use tributary_model::{
-    AspectData, AspectKey, CheckedEntry, CheckedLink, Claim, Invalid, LinkAspects, Writer,
+    AspectData, AspectKey, CheckedEntry, CheckedLink, Claim, Columns, Invalid, LinkAspects, Writer,
+    mask_credentials,
 };
 
 use super::Draft;
@@ -129,6 +130,27 @@ impl Draft<'_> {
         }
         (record.head.state, record.head.successor) = (State::Live, None);
         record
+    }
+
+    /// Masks the credentials in all that a source or insights wrote of an entry.
+    pub(crate) fn mask_credentials(&mut self, key: Key) {
+        let Record { head, layers } = self.record(key);
+        head.source.mask_credentials();
+        for stored in layers.iter_mut().filter(|stored| !stored.is_personal()) {
+            let layer = &mut stored.layer;
+            let mut json = layer.data.as_str().to_owned();
+            mask_credentials(&layer.key.aspect_type, &mut json);
+            if json == layer.data.as_str() {
+                continue;
+            }
+            let masked = AspectData::stored(&json);
+            if layer.key.is_schema() {
+                // Two columns' names may have differed only in a credential.
+                let Ok(columns) = Columns::of(&masked) else { continue };
+                head.columns = columns;
+            }
+            layer.data = masked;
+        }
     }
 
     /// Hides an entry and its links. Every value stays.

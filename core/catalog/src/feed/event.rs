@@ -51,7 +51,7 @@ pub struct ChangeEvent {
     pub change_type: ChangeKind,
     /// What kind of thing that is.
     pub resource: Subject,
-    /// Who made it: `source:NAME`, `user:NAME`, `insights:NAME` or `retention`.
+    /// Who made it: `source:NAME`, `user:NAME`, `insights:NAME`, `retention` or `upgrade`.
     pub actor: String,
     /// The run that made it.
     pub run: Option<i64>,

@@ -212,8 +212,8 @@ impl<'a> Sheet<'a> {
                     Some(Some(found)) => Some(found),
                     // Rows of one name are told apart by their categories.
                     Some(None) if self.repeated.contains(&(kind, comparable(&row.name))) => None,
-                    // The only row of a name moves that part to its category.
-                    _ => self.by_name(kind, &row.name)?,
+                    Some(None) => self.part_to_move(row)?,
+                    None => self.by_name(kind, &row.name)?,
                 };
                 found.map_or_else(|| self.new_name(kind, &row.name), Ok)?
             }
@@ -222,6 +222,30 @@ impl<'a> Sheet<'a> {
         let categories = categories.or_else(stored).unwrap_or_default();
         self.note(name.clone(), &row.name, categories);
         Ok(name)
+    }
+
+    /// The part that a row moves to its category: the only one of that name. If the row would also
+    /// replace its description, it may as well be a second part of that name.
+    fn part_to_move(&mut self, row: &SheetRow) -> Result<Option<GlossaryName>> {
+        let namesakes = self.called.get(&(row.kind, comparable(&row.name)));
+        let Some([only]) = namesakes.map(Vec::as_slice) else { return Ok(None) };
+        let only = only.clone();
+        let stored = self.draft.refer_named(self.store, &only.entry())?;
+        let description =
+            stored.and_then(|key| self.draft.head(key)).map(|it| &it.source.description);
+        let is_replaced = description
+            .zip(row.description.as_ref())
+            .is_some_and(|(old, new)| !old.is_empty() && old != new);
+        if is_replaced && self.paths[&only].len() > 1 {
+            return Err(Error::Ambiguous(format!(
+                "{} has this name, in another category and with another description. To change it, \
+                 put `{}` in an `id` column; to add a second `{}`, put a new id there",
+                only.short(),
+                only.id(),
+                row.name
+            )));
+        }
+        Ok(Some(only))
     }
 
     fn by_name(&self, kind: GlossaryKind, text: &str) -> Result<Option<GlossaryName>> {

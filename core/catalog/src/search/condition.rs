@@ -124,6 +124,12 @@ impl Meanings<'_> {
             return Ok(Tree::All(Vec::new()));
         }
         let (typed_key, operator, value) = split(text);
+        if operator.is_empty() && !quoted && text.contains('*') && self.dialect == Dialect::Keyword
+        {
+            let kinds = vec![NameKind::DisplayName, NameKind::Columns];
+            let names = Tree::Item(Condition::Name(kinds, Pattern::new(text, false)));
+            return Ok(Tree::Any(vec![names, Tree::Item(Condition::Text(text.clone()))]));
+        }
         let (key, semantic) = (typed_key.to_lowercase(), self.dialect == Dialect::Semantic);
         let label = key.strip_prefix("label.").or(key.strip_prefix("labels."));
         let is_key = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
@@ -201,7 +207,17 @@ impl Meanings<'_> {
             "type" if value.contains(['.', '/']) => {
                 Condition::Facet(Facet::Type, folded(TypeName::from(value).as_str()))
             }
-            "type" => facet(Facet::Type),
+            "type" => {
+                let types = self
+                    .types
+                    .names(TypeKind::Entry)
+                    .filter_map(|name| self.types.entry(name).ok());
+                let names = types.flat_map(|found| {
+                    found.type_aliases.iter().map(String::as_str).chain([found.name.id()])
+                });
+                refuse_slip("entry type", value, names)?;
+                facet(Facet::Type)
+            }
             "system" => facet(Facet::System),
             "location" => facet(Facet::Location),
             "source" => facet(Facet::Source),
@@ -254,6 +270,7 @@ impl Meanings<'_> {
                 "an aspect is found on the entry and on any column, so it takes no `@`".into()
             );
         }
+        refuse_slip("aspect type", path, self.types.names(TypeKind::Aspect).map(TypeName::id))?;
         // `aspect:TYPE.FIELD` asks for any value. An empty text is none.
         let any_value = |(prefix, field): (String, &Template)| match field.kind {
             FieldType::String => Lookup::between(&prefix, Excluded(String::new()), Unbounded),
@@ -372,6 +389,22 @@ impl Meanings<'_> {
             end
         });
         Ok(compare(prefix, operator, terms::utc_time(start), Excluded(end.clone()), Included(end)))
+    }
+}
+
+/// Nothing has a type that does not exist, so asking for one is no error. But a name that is one
+/// slip from a known one is a typing mistake, and `NOT` before it would list everything.
+fn refuse_slip<'a>(
+    what: &str,
+    given: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Result<(), Why> {
+    let distances = known.map(|name| (strsim::osa_distance(&folded(given), &folded(name)), name));
+    match distances.min() {
+        Some((1, near)) if given.len() > 3 => {
+            Err(format!("unknown {what} `{given}`; did you mean `{near}`?"))
+        }
+        _ => Ok(()),
     }
 }
 

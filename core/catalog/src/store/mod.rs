@@ -181,6 +181,15 @@ impl Store {
         if writes.entries.iter().any(doubles) { self.0.note_growth() } else { Ok(()) }
     }
 
+    /// Whether it was upgraded from format 1, and may still hold credentials.
+    pub(crate) fn has_unmasked_text(&self) -> Result<bool> {
+        Ok(self.counter("unmasked")? > 0)
+    }
+
+    pub(crate) fn note_masked(&self) -> Result<()> {
+        self.execute("DELETE FROM counters WHERE name = 'unmasked'", &[])
+    }
+
     /// The last number that a counter gave.
     fn counter(&self, name: &str) -> Result<i64> {
         Ok(self.value("SELECT value FROM counters WHERE name = ?1", &cells![name])?.unwrap_or(0))

@@ -36,9 +36,9 @@ AND (data NOT LIKE '%"job":{%' OR (
   ORDER BY sequence DESC LIMIT 1
 ) LIKE 'user:%');
 
--- The next sync checks every entry and redoes all published insights. That masks the credentials, and withholds the sampled
--- values, that format 1 kept. A fingerprint or a revision of one byte is that of no entry.
-DELETE FROM scope_state;
-UPDATE entries SET fingerprint = substr(fingerprint, 1, 1) WHERE length(fingerprint) > 1 AND state = 0
-AND entry_group IN (SELECT key FROM entry_groups WHERE source IS NOT NULL);
+-- Format 1 kept the credentials in sources' text. While this counter is 1, they are yet to be masked: see upgrade.rs.
+INSERT INTO counters SELECT 'unmasked', 1 WHERE EXISTS (SELECT 1 FROM entries);
+
+-- The next sync redoes all published insights, which withholds the sampled values that format 1 showed. A revision of one byte is
+-- that of no entry.
 UPDATE published SET revision = substr(revision, 1, 1) WHERE length(revision) > 1;

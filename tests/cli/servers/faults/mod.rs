@@ -137,16 +137,20 @@ fn killed_migration(mut trial: Trial) {
         });
         let time =
             timed(|| drop(trial.project.run(&["migrate", "--to", &rehearsal.store()]).exits(0)));
+        trial.project.run(&["migrate", "--undo"]).exits(0);
         let (moment, store) = (trial.moment(time), target.store());
         let command = ["migrate", "--to", &store];
         if !kill_after(&trial.project, &command, moment) {
             let again = trial.project.run(&command);
+            let was_done = ["already holds a catalog", "moved its catalog to"];
             assert!(
-                again.code == 0 || again.err.contains("already holds a catalog"),
+                again.code == 0 || was_done.iter().any(|why| again.err.contains(why)),
                 "{}",
                 again.err
             );
         }
+        // It fails if the kill came between the commits of the two stores.
+        trial.project.run(&["migrate", "--undo"]);
         target.run(&["verify"]).exits(0);
         assert_same(&target.export(), &trial.project.export());
         assert!(target.changes(&[]) == trial.project.changes(&[]));
