@@ -308,6 +308,35 @@ fn every_field_of_a_table_has_its_id_and_a_views_have_none() {
     assert_eq!(field_ids(&project, "v"), "");
 }
 
+#[test]
+fn curation_follows_a_renamed_column_and_the_fields_in_it() {
+    let metadata = |[outer, inner, map]: [&str; 3]| {
+        let members = json!({"type": "struct", "fields": [field(4, inner, json!("string"))]});
+        let list = json!({"type": "list", "element-id": 3, "element": members});
+        let pairs =
+            json!({"type": "map", "key-id": 5, "key": "string", "value-id": 6, "value": "int"});
+        table("t", json!([field(1, outer, list), field(2, map, pairs)]))
+    };
+    let catalog = Catalog::of(&[]);
+    let project = catalog.project("");
+    let sync = |names| {
+        catalog.edit(|contents| drop(contents.tables.insert("n/t".into(), metadata(names))));
+        project.sync(0);
+    };
+    sync(["visits", "note", "tags"]);
+    for column in ["visits", "visits.note", "tags.value"] {
+        project.describe(&format!("t@{column}"), &format!("Was {column}"));
+    }
+    project.mark("t@visits.note", "OTHER");
+    sync(["stays", "remark", "labels"]);
+    for (column, was) in
+        [("stays", "visits"), ("stays.remark", "visits.note"), ("labels.value", "tags.value")]
+    {
+        assert_eq!(project.description(&format!("t@{column}")).unwrap(), format!("Was {was}"));
+    }
+    assert_eq!(project.marks("t"), ["stays.remark OTHER"]);
+}
+
 /// Each field that has an id, as `name=id`, and before the fields in it.
 pub(crate) fn field_ids(project: &Project, table: &str) -> String {
     fn within(owner: &Value) -> Vec<String> {

@@ -48,6 +48,7 @@ def change(catalog):
     with catalog.load_table("sales.orders").update_schema() as update:
         update.add_column("note", types.StringType(), doc="added later")
         update.rename_column("total", "amount")
+        update.rename_column("address.zip", "postcode")
         update.delete_column("tags")
     catalog.drop_table("bulk.t00007")
     catalog.drop_table("doomed.lines")

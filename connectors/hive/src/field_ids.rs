@@ -37,7 +37,7 @@ fn annotate_members(data_type: &Value, fields: &mut [Field]) {
 
 fn annotate_field(field: &mut Field, id: &Value, data_type: &Value) {
     if let Some(id) = id.as_i64() {
-        field.annotate("fieldId", id.to_string());
+        field.identify(id);
     }
     annotate_members(data_type, &mut field.fields);
 }

@@ -58,7 +58,7 @@ impl Columns {
 
     fn with_id(&self, mut field: Field, id: Option<i64>) -> Field {
         if let Some(id) = id.filter(|_| self.has_stable_ids) {
-            field.annotate("fieldId", id.to_string());
+            field.identify(id);
         }
         field
     }

@@ -107,8 +107,12 @@ fn iceberg_comes_out_as_its_client_reads_it() {
         "iceberg:`127.0.0.1`.lake.sales.eu.returns"
     );
 
+    project.describe("orders@total", "Mine");
+    project.describe("orders@address.zip", "Also mine");
     client("iceberg", &url, &["change"]);
     assert_eq!(project.sync(0), "created 1, removed 3, unchanged 1013, updated 1");
+    assert_eq!(project.description("orders@amount").unwrap(), "Mine");
+    assert_eq!(project.description("orders@address.postcode").unwrap(), "Also mine");
     assert_equal(&project, "iceberg", &url);
     assert_contract(&project);
     lake_insights::on_iceberg(&url);
