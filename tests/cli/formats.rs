@@ -74,6 +74,22 @@ fn the_credentials_that_format_1_kept_are_masked_when_it_is_opened() {
 }
 
 #[test]
+fn the_sampled_values_that_format_1_published_go_with_the_first_sync() {
+    let (project, _receiver) = format_1();
+    // The profile of `reviews` becomes one that was published alone, which no sync redoes.
+    project.tamper(
+        "DELETE FROM published WHERE entry IN (SELECT key FROM entries WHERE leaf = 'reviews')",
+    );
+    let commonest = |table: &str, column: &str| {
+        project.aspect(table, "data-profile")["fields"][column]["topN"].is_array()
+    };
+    assert!(commonest("orders", "customer_id"));
+    project.sync(0);
+    let columns = [("orders", "status"), ("orders", "customer_id"), ("reviews", "body")];
+    assert_eq!(columns.map(|(table, column)| commonest(table, column)), [true, false, false]);
+}
+
+#[test]
 fn a_store_of_format_1_opens_whole() {
     let (project, receiver) = format_1();
     project.run(&["verify"]).exits(0);

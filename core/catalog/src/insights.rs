@@ -26,6 +26,8 @@ pub struct Outlined {
     pub entry_type: TypeName,
     /// Whether it is live, and not removed.
     pub is_live: bool,
+    /// Whether it is gone from its source, and live only because the guard keeps it.
+    pub is_held_back: bool,
     /// How it stands to its published insights.
     pub standing: Standing,
     /// Entries that are close in this order are stored together, and are cheapest to write together.

@@ -65,10 +65,11 @@ impl Layout {
         self.with_role(Role::Table)
     }
 
-    pub(crate) fn removed_tables(&self) -> impl Iterator<Item = usize> {
-        let is_removed_table =
-            |node: &usize| !self.nodes[*node].is_live && self.roles[*node] == Some(Role::Table);
-        (0..self.nodes.len()).filter(is_removed_table)
+    /// The tables that are gone from their source: removed, or held back by the guard.
+    pub(crate) fn gone_tables(&self) -> impl Iterator<Item = usize> {
+        let is_gone = |node: &Outlined| !node.is_live || node.is_held_back;
+        (0..self.nodes.len())
+            .filter(move |at| is_gone(&self.nodes[*at]) && self.roles[*at] == Some(Role::Table))
     }
 
     /// Nearest first.

@@ -10,10 +10,10 @@ use crate::{Report, Result};
 /// A table's place in the unit, and a column's in the table.
 type ColumnPlace = (usize, usize);
 
-/// The removed tables that have marks. Each may live on under another name.
-pub(crate) fn removed_with_marks(reader: &Reader, layout: &Layout) -> Result<Vec<Table>> {
+/// The tables with marks that are gone from their source. Each may live on under another name.
+pub(crate) fn gone_with_marks(reader: &Reader, layout: &Layout) -> Result<Vec<Table>> {
     let mut tables = Vec::new();
-    for name in layout.removed_tables().map(|node| layout.name(node)) {
+    for name in layout.gone_tables().map(|node| layout.name(node)) {
         let studied = match reader.study(&name) {
             Err(tributary_catalog::Error::NotFound(_)) => continue,
             found => found?,
@@ -50,11 +50,11 @@ impl Unit {
         }
     }
 
-    /// Marks the columns that were marked in a removed table, and those that hold the values of a
+    /// Marks the columns that were marked in a table that is gone, and those that hold the values of a
     /// personal key, through any number of references.
-    pub(crate) fn spread_marks(&mut self, removed: &[Table]) {
+    pub(crate) fn spread_marks(&mut self, gone: &[Table]) {
         for table in &mut self.tables {
-            removed.iter().for_each(|removed| table.heed_marks_of(removed));
+            gone.iter().for_each(|gone| table.heed_marks_of(gone));
         }
         let (references, mut is_news) = (self.references(), true);
         while std::mem::take(&mut is_news) {
@@ -73,7 +73,7 @@ impl Unit {
         for table in sampled.filter(|table| !table.lost_marks.is_empty()) {
             let name = table.name.dotted();
             report.warn(format!(
-                "{name} no longer has {}, which a person marked as personal, so none of its values is shown. If the column was renamed, move the mark to it; if it was dropped, run `tributary purge {name} --removed`",
+                "{name} no longer has {}, which a person marked as personal, so none of its values is shown. If the column was renamed, move the mark with `tributary curation move`; if it was dropped, run `tributary purge {name} --removed`",
                 table.lost_marks.join(", ")
             ));
         }

@@ -244,35 +244,28 @@ fn no_value_shows_while_a_mark_has_lost_its_column() {
     project.run(&["export"]).never_says("mauve").never_says("987654");
     assert!(!project.stores("bankrupt"));
 
-    project.mark("t@status", "OTHER");
-    project.run(&["purge", "db.main.t", "--removed", "--yes"]).exits(0);
+    project.run(&["curation", "move", "t@note", "t@status"]).exits(0);
     project.publish("db");
     project.run(&["export"]).says("mauve").never_says("bankrupt");
+
+    project.sql("DROP VIEW v; ALTER TABLE t DROP status");
+    project.sync(0);
+    project.run(&["insights", "t"]).says("tributary purge db.main.t --removed").never_says("mauve");
+    project.run(&["purge", "db.main.t", "--removed", "--yes"]).exits(0);
+    project.run(&["insights", "t"]).says("mauve");
 }
 
 #[test]
 fn a_mark_holds_for_a_table_that_may_be_its_own_under_a_new_name() {
-    let project = published(
-        "cases",
-        &[("id INT", "n"), ("status TEXT", "'bankrupt'"), ("colour TEXT", "'mauve'")],
-    );
-    project.mark("cases@status", "OTHER");
-    project.sql("ALTER TABLE cases RENAME TO files; CREATE TABLE jobs AS SELECT 'running' AS status FROM files");
-    project.sync_with(&["--allow-mass-delete"], 0);
-    project.publish("db");
-    assert_eq!(project.marks("files"), ["status OTHER"]);
-    project.run(&["export"]).says("mauve").says("running").never_says("bankrupt");
-}
-
-#[test]
-fn stored_samples_are_judged_again_when_a_sync_redoes_their_table() {
-    let project = published("t", &[("status TEXT", "'open'"), ("assignee TEXT", "'Ann'")]);
-    // The sample as it was stored before values had to be plainly safe.
-    project.tamper(
-        r#"UPDATE evidence SET data = replace(data, '"top":[]', '"top":[["Ann Lovelace",60]]')"#,
-    );
-    assert!(project.stores("Ann Lovelace"));
-    project.sql("ALTER TABLE t ADD COLUMN n INT");
-    project.sync(0);
-    assert_eq!(project.showing("t", "topN"), ["status"]);
+    let columns = [("id INT", "n"), ("status TEXT", "'bankrupt'"), ("colour TEXT", "'mauve'")];
+    // The old table is removed, or the guard holds it back.
+    for (flags, code) in [(&["--allow-mass-delete"][..], 0), (&[], 3)] {
+        let project = published("cases", &columns);
+        project.mark("cases@status", "OTHER");
+        project.sql("ALTER TABLE cases RENAME TO files; CREATE TABLE jobs AS SELECT 'running' AS status FROM files");
+        project.sync_with(flags, code);
+        project.run(&["insights", "db", "--publish"]).exits(code);
+        assert_eq!(project.marks("files"), ["status OTHER"]);
+        project.run(&["export"]).says("mauve").says("running").never_says("bankrupt");
+    }
 }

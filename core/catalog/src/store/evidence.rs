@@ -20,7 +20,8 @@ impl Revision {
 impl Store {
     pub(crate) fn outline(&self, group: GroupKey) -> Result<Vec<Outlined>> {
         let sql = "SELECT key, parent, id, entry_type, state = 0, fingerprint,
-                     (SELECT revision FROM published WHERE published.entry_group = ?1 AND entry = key)
+                     (SELECT revision FROM published WHERE published.entry_group = ?1 AND entry = key),
+                     EXISTS (SELECT 1 FROM held_back WHERE held_back.entry_group = ?1 AND entry = key)
                    FROM entries WHERE entry_group = ?1 AND state <> 2 ORDER BY long(id)";
         let rows = self.all(sql, &cells![group], |row| {
             let (is_live, Fingerprint { content, .. }): (bool, _) = (row.get(4)?, row.get(5)?);
@@ -32,8 +33,15 @@ impl Store {
                 Some(_) => Standing::Outdated,
             };
             let (key, id, entry_type): (Key, _, _) = (row.get(0)?, row.get(2)?, row.get(3)?);
-            let outlined =
-                Outlined { id, parent: None, entry_type, is_live, standing, order: key.index() };
+            let outlined = Outlined {
+                id,
+                parent: None,
+                entry_type,
+                is_live,
+                is_held_back: row.get(7)?,
+                standing,
+                order: key.index(),
+            };
             Ok((key, row.get(1)?, outlined))
         })?;
         let places: HashMap<Key, usize> = rows.iter().map(|row| row.0).zip(0..).collect();

@@ -42,3 +42,14 @@ INSERT INTO counters SELECT 'unmasked', 1 WHERE EXISTS (SELECT 1 FROM entries);
 -- The next sync redoes all published insights, which withholds the sampled values that format 1 showed. A revision of one byte is
 -- that of no entry.
 UPDATE published SET revision = substr(revision, 1, 1) WHERE length(revision) > 1;
+
+-- No sync redoes the profile of a removed entry, or one that was published alone. Their values go now, with their samples.
+UPDATE layers SET data = '{"fields":{}}' WHERE aspect_type = 'dataplex-types.global.data-profile' AND writer = 2
+AND NOT EXISTS (
+  SELECT 1 FROM entries JOIN published ON published.entry_group = entries.entry_group AND published.entry = key
+  WHERE key = layers.entry AND state = 0
+);
+DELETE FROM evidence WHERE kind = 0 AND NOT EXISTS (
+  SELECT 1 FROM entries JOIN published ON published.entry_group = entries.entry_group AND published.entry = key
+  WHERE key = evidence.entry AND state = 0
+);

@@ -104,27 +104,24 @@ impl Table {
         self.columns.iter().any(|column| column.marked().is_some())
     }
 
-    /// Takes on the marks of a removed table that had most of the same columns. Where a source has
+    /// Takes on the marks of a table that is gone, and had most of the same columns. Where a source has
     /// no stable ids, that is all that shows of a rename.
-    pub fn heed_marks_of(&mut self, removed: &Self) {
+    pub fn heed_marks_of(&mut self, gone: &Self) {
         let place = |name: &str| self.columns.iter().position(|column| column.name == name);
-        let marked: Vec<(usize, PersonalData)> = removed
+        let marked: Vec<(usize, PersonalData)> = gone
             .columns
             .iter()
             .filter_map(|column| {
                 column.marked().and_then(|kind| Some((place(&column.name)?, kind)))
             })
             .collect();
-        let shared =
-            || removed.columns.iter().filter(|column| place(&column.name).is_some()).count();
-        if marked.is_empty() || 4 * shared() < 3 * removed.columns.len() {
+        let shared = || gone.columns.iter().filter(|column| place(&column.name).is_some()).count();
+        if marked.is_empty() || self.name == gone.name || 4 * shared() < 3 * gone.columns.len() {
             return;
         }
         for (at, kind) in marked {
-            let reason = format!(
-                "It is marked in {}, a removed table with the same columns.",
-                removed.leaf()
-            );
+            let reason =
+                format!("It is marked in {}, which is gone and had the same columns.", gone.leaf());
             self.take_on(at, Some(Sensitivity { kind, reason }));
         }
     }

@@ -11,7 +11,7 @@ use tributary_model::{GroupName, Invalid, Role};
 
 use crate::asking::Asker;
 use crate::layout::Layout;
-use crate::privacy::removed_with_marks;
+use crate::privacy::gone_with_marks;
 use crate::publishing::{BATCH, Publisher, add_writing};
 use crate::statements::Statements;
 use crate::unit::{Unit, edits, study};
@@ -90,7 +90,7 @@ struct Run<'a> {
     /// What was written of each namespace that lies within one unit.
     overviews: BTreeMap<usize, Writing>,
     source_answers: bool,
-    removed_with_marks: Vec<Table>,
+    gone_with_marks: Vec<Table>,
 }
 
 impl<'a> Run<'a> {
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
             },
             overviews: BTreeMap::new(),
             source_answers: true,
-            removed_with_marks: removed_with_marks(&catalog.read()?, layout)?,
+            gone_with_marks: gone_with_marks(&catalog.read()?, layout)?,
         };
         let reader = catalog.read()?;
         let first = layout
@@ -173,7 +173,7 @@ impl<'a> Run<'a> {
             (None, _) => {}
         }
         plan.go_on()?;
-        unit.spread_marks(&self.removed_with_marks);
+        unit.spread_marks(&self.gone_with_marks);
         let built = statements.trace_views(self.layout, &mut unit);
         unit.withhold_unsafe_values(&mut self.report);
         if plan.scope.profiling().is_some() {
