@@ -66,6 +66,10 @@ impl Draft {
             }
             "sslrootcert" | "sslca" | "serversslcert" => self.tls.ca = Some(folder.join(value)),
             "sslcert" => self.tls.cert = Some(folder.join(value)),
+            "sslmode" if ["no-verify", "trust"].contains(&value.to_ascii_lowercase().as_str()) => {
+                self.tls.mode = Some(TlsMode::Require);
+            }
+            "sslmode" => self.tls.mode = Some(value.parse()?),
             "sslkey" => self.tls.key = Some(folder.join(value)),
             _ if HARMLESS.split_whitespace().any(|harmless| harmless == name) => {}
             _ => {
@@ -92,7 +96,6 @@ impl Draft {
     /// Says whether it took the setting, as the next two do.
     fn set_tls(&mut self, name: &str, choice: &str, label: &str) -> bool {
         match (name, flag(choice), choice) {
-            ("sslmode", _, "no-verify" | "trust") => self.tls.mode = Some(TlsMode::Require),
             ("ssl" | "usessl" | "tls" | "requiressl", Some(true), _) => {
                 self.demand(TlsMode::Require, label)
             }
@@ -120,7 +123,7 @@ impl Draft {
                 _,
             )
             | ("trustservercertificate", Some(true), _) => self.trusts_any_server = true,
-            ("sslmode" | "ssl" | "tls", ..) => {
+            ("ssl" | "tls", ..) => {
                 let Ok(mode) = choice.parse() else { return false };
                 self.tls.mode = Some(mode);
             }
