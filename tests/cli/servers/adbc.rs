@@ -72,6 +72,12 @@ fn postgresql_comes_out_with_its_keys() {
         &format!("{}\npassword = 'test'", packaged("postgresql")),
     );
     assert_shop(&project, "adbc", |sql| server.sql(sql));
+    // The two sides of this key are not in the same order in their tables.
+    server.sql("ALTER TABLE s_1.lines ADD FOREIGN KEY (a, b) REFERENCES s_1.parts (number, maker)");
+    project.sync(0);
+    let joins = ["a,b", "b,a"]
+        .map(|columns| format!("adbc.s_1.lines({columns}) -> adbc.s_1.parts(number,maker)"));
+    assert_eq!(project.joins(), joins.into());
     assert_eq!(
         project.columns("parts")[2..],
         [

@@ -45,6 +45,7 @@ fn a_catalog_moves_to_postgres_and_back_with_its_history_policies_and_cursors() 
         }
     }
     let delivered = receiver.taken().len();
+    moved.run(&["migrate", "--undo"]).exits(0);
     let daemon = Daemon::start(moved);
     daemon.user("sam").get(&table("orders"));
     daemon.until(|| receiver.taken().len() > delivered);

@@ -7,22 +7,37 @@ use tributary_sdk::Result;
 use tributary_sdk::sql::Parameter;
 
 use super::Place;
-use super::table::Table;
+use super::table::{Constraint, Table};
 use crate::postgres::queries::UNSURE_OF_NULLS;
 
 /// Both give a table; a column, or NULL for the table itself; a comment; a default, or a view's query; a
 /// type, or a count of rows; and whether it is required. `$1` is the catalog, and `$2` the schema.
+///
+/// PostgreSQL's also gives a table's keys as `GetObjects` should. Its driver sorts each side of a
+/// foreign key by itself, which pairs the wrong columns.
 const POSTGRES: &str = "
     with own as (
       select c.* from pg_class c join pg_namespace n on n.oid = relnamespace
       where current_database() = $1 and nspname = $2 and relname::text in (NAMES))
     select relname::text, null, obj_description(oid, 'pg_class'),
            case when relkind in ('v', 'm') then pg_get_viewdef(oid) end,
-           case when relkind <> 'v' and reltuples >= 0 then reltuples::bigint::text end, false
+           case when relkind <> 'v' and reltuples >= 0 then reltuples::bigint::text end, false,
+           (select json_agg(json_build_object(
+              'constraint_name', conname,
+              'constraint_type', case contype when 'p' then 'PRIMARY KEY' when 'u' then 'UNIQUE' else 'FOREIGN KEY' end,
+              'constraint_column_names', array(
+                select attname from unnest(conkey) with ordinality part (number, place)
+                join pg_attribute on (attrelid, attnum) = (conrelid, number) order by place),
+              'constraint_column_usage', array(
+                select json_build_object('fk_db_schema', nspname, 'fk_table', c.relname, 'fk_column_name', attname)
+                from unnest(confkey) with ordinality part (number, place)
+                join pg_attribute on (attrelid, attnum) = (confrelid, number)
+                join pg_class c on c.oid = confrelid join pg_namespace n on n.oid = c.relnamespace order by place)) order by conname)::text
+            from pg_constraint where conrelid = own.oid and contype in ('p', 'u', 'f'))
     from own
     union all
     select relname::text, attname::text, null, pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod),
-           attnotnull and (own.oid, attname::text) not in (UNSURE_OF_NULLS)
+           attnotnull and (own.oid, attname::text) not in (UNSURE_OF_NULLS), null
     from own join pg_attribute on attrelid = own.oid left join pg_attrdef on adrelid = attrelid and adnum = attnum
     where attnum > 0 and not attisdropped";
 const DUCKDB: &str = "
@@ -41,6 +56,7 @@ pub(super) struct Details {
     pub(super) comment: String,
     pub(super) query: Option<String>,
     pub(super) rows: Option<i64>,
+    pub(super) constraints: Option<Vec<Constraint>>,
     pub(super) columns: HashMap<String, ColumnDetails>,
 }
 
@@ -86,6 +102,7 @@ pub(super) fn read(place: &Place<'_>, tables: &[Table]) -> Result<HashMap<String
                     table.columns.insert(name.into(), column);
                 }
                 None => {
+                    table.constraints = row.get(6).and_then(|json| serde_json::from_str(json).ok());
                     (table.comment, table.query, table.rows) =
                         (comment.unwrap_or_default(), sql, row.integer(4))
                 }

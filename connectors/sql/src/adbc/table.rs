@@ -36,7 +36,7 @@ struct Column {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Constraint {
+pub(super) struct Constraint {
     constraint_name: String,
     constraint_type: String,
     constraint_column_names: Vec<String>,
@@ -95,7 +95,10 @@ impl Table {
     }
 
     pub(super) fn entry(mut self, place: &Place<'_>, details: Details, targets: &Targets) -> Entry {
-        let Details { comment, query, rows, columns } = details;
+        let Details { comment, query, rows, constraints, columns } = details;
+        if let Some(constraints) = constraints {
+            self.constraints = constraints;
+        }
         let id = place.id.child("tables", &self.name);
         let entry = if self.is_a(&["view"]) { Entry::view(&id) } else { Entry::table(&id) };
         let kind = self.kind.to_lowercase().replace('_', " ").replace("base table", "table");
