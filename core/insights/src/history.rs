@@ -74,7 +74,7 @@ impl Statement {
         )
     }
 
-    /// The columns that it gives, each with the personal data that it is made from.
+    /// The columns that it gives, each with the secrecy of what it is made from.
     pub fn outputs<'a>(&self, index: &'a TableIndex, summaries: Summaries<'a>) -> Outputs {
         let Some(resolved) = self.resolve(index, summaries) else { return Outputs::default() };
         let may_show = |table: &usize| summaries(*table).is_some_and(|it| !it.hides_all_values());

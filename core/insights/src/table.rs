@@ -36,7 +36,8 @@ pub struct Table {
     pub name: EntryName,
     /// The names down to it, its own last.
     pub(crate) path: Vec<String>,
-    pub(crate) is_view: bool,
+    /// Whether it is a view, materialized or not.
+    pub is_view: bool,
     is_materialized: bool,
     pub(crate) comment: String,
     pub(crate) columns: Vec<Column>,
@@ -72,6 +73,8 @@ pub(crate) struct Column {
     pub(crate) suggested: Option<Sensitivity>,
     /// What another column holds: one that a view makes it from, that it refers to, or that it was.
     pub(crate) inherited: Option<Sensitivity>,
+    /// What its profile hides or, in a view, what those of the columns that it is made from hide.
+    pub(crate) hidden: Option<crate::sensitivity::Secrecy>,
     /// What a person or the source says, which settles it.
     pub(crate) ruled: Option<PersonalData>,
     pub(crate) sample: Option<Box<ColumnSample>>,
@@ -113,6 +116,7 @@ impl Table {
                 annotations: field.annotations.clone(),
                 suggested: suggested_by(&own_words, field),
                 inherited: None,
+                hidden: None,
                 ruled: rulings.get(&at).copied(),
                 sample: None,
                 words,

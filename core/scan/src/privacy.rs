@@ -66,14 +66,18 @@ impl Unit {
         }
     }
 
-    /// Leaves in the samples only what may be shown.
-    pub(crate) fn withhold_unsafe_values(&mut self, report: &mut Report) {
-        self.tables.iter_mut().for_each(|table| table.withhold_unsafe_values());
+    /// Leaves in the samples of some tables only what may be shown.
+    pub(crate) fn withhold_unsafe_values(&mut self, which: impl Fn(&Table) -> bool) {
+        let tables = self.tables.iter_mut().filter(|table| which(table));
+        tables.for_each(Table::withhold_unsafe_values);
+    }
+
+    pub(crate) fn warn_of_lost_marks(&self, report: &mut Report) {
         let sampled = self.covered().map(|at| &self.tables[at]).filter(|table| table.is_sampled());
         for table in sampled.filter(|table| !table.lost_marks.is_empty()) {
             let name = table.name.dotted();
             report.warn(format!(
-                "{name} no longer has {}, which a person marked as personal, so none of its values is shown. If the column was renamed, move the mark with `tributary curation move`; if it was dropped, run `tributary purge {name} --removed`",
+                "{name} no longer has {}, which a person marked as personal, so none of its values is shown. If the column was renamed, move the mark with `tributary curation move`; if it was dropped, run `tributary purge {name} --removed`, or purge the removed table that had it",
                 table.lost_marks.join(", ")
             ));
         }

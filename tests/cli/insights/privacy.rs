@@ -269,3 +269,60 @@ fn a_mark_holds_for_a_table_that_may_be_its_own_under_a_new_name() {
         project.run(&["export"]).says("mauve").says("running").never_says("bankrupt");
     }
 }
+
+#[test]
+fn a_views_alias_reveals_nothing_that_its_table_hides() {
+    let project = synced(
+        &format!(
+            "CREATE TABLE t (assignee TEXT, religion TEXT, annual_pay INT, status TEXT, price INT); {}
+             CREATE VIEW v AS SELECT assignee AS status, religion AS kind, annual_pay AS total, status AS state, price * 2 AS amount FROM t;
+             CREATE VIEW mixed AS SELECT state FROM v UNION ALL SELECT status FROM v",
+            rows("t", 20, "iif(n % 2, 'Ann Lee', 'Bob Ray'), 'Jewish', 61234 + n, 'In progress', n")
+        ),
+        WITH_VIEWS,
+    );
+    // The second time, from what the first one stored.
+    for command in [&["insights", "db", "--publish"][..], &["insights", "v", "--publish"]] {
+        project.run(command).exits(0);
+        assert_eq!(project.showing("v", "topN"), ["state"]);
+        assert_eq!(project.showing("v", "numeric"), ["amount"]);
+        assert!(
+            ["Ann Lee", "Jewish", "6123"].iter().all(|value| !project.export().contains(value))
+        );
+    }
+}
+
+#[test]
+fn no_value_shows_after_a_marked_column_and_its_table_are_both_renamed() {
+    let renames = ["ALTER TABLE a RENAME status TO state;", "ALTER TABLE a RENAME TO b;"];
+    for steps in [vec![renames.concat()], renames.map(String::from).into()] {
+        let sql = format!(
+            "CREATE TABLE a (id INT, status TEXT); CREATE TABLE other (x, y, z); {}",
+            rows("a", 20, "n, 'bankrupt'")
+        );
+        let project = synced(&sql, SAMPLED);
+        project.mark("a@status", "OTHER");
+        for step in steps {
+            project.sql(&step);
+            project.sync(0);
+        }
+        project.run(&["insights", "b", "--publish"]).says("status (of a)").never_says("bankrupt");
+        assert!(!project.stores("bankrupt"));
+    }
+}
+
+#[test]
+fn intimate_categories_rare_phrases_and_keys_stay_hidden() {
+    let project = published(
+        "patients",
+        &[
+            ("hiv_status TEXT", "iif(n % 2, 'positive', 'negative')"),
+            ("cvv_code TEXT", "iif(n % 2, '123', '124')"),
+            ("code TEXT", "iif(n % 2, 'tok_live_abc123', 'tok_live_xyz789')"),
+            ("status TEXT", "iif(n = 1, 'Ann Lee deceased', 'In care')"),
+            ("event_name TEXT", "iif(n % 2, 'page_view', 'click')"),
+        ],
+    );
+    assert_eq!(project.showing("patients", "topN"), ["event_name", "status"]);
+    assert!(!project.stores("Ann Lee"));
+}

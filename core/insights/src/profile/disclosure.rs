@@ -9,6 +9,7 @@ use tributary_model::PersonalData;
 
 use super::{ColumnSample, Time};
 use crate::Table;
+use crate::sensitivity::Secrecy;
 use crate::table::{Class, Column};
 use crate::words::{Vocabulary, is_digits};
 use crate::writing::is_amount_word;
@@ -54,6 +55,8 @@ static COMMON_STATES: Vocabulary = LazyLock::new(|| {
      monthly yearly"
         .into()
 });
+/// A longer code that mixes letters and digits may be a key.
+const CODE_CHARACTERS: usize = 12;
 /// Words at the end of a name that leave its meaning, as in `country_name` and `status_code`.
 static SUFFIXES: Vocabulary = LazyLock::new(|| {
     "name label text desc description code cd abbr abbreviation iso id key slug value".into()
@@ -68,7 +71,13 @@ static QUANTITIES: Vocabulary = LazyLock::new(|| {
 static PRIVATE: Vocabulary = LazyLock::new(|| {
     "salary wage pay payroll income bonus compensation earning birth born dob death died deceased zip \
      zipcode postal postcode lat latitude lon lng longitude pin otp passcode diagnosis icd religion \
-     ethnicity"
+     ethnicity cvv cvc"
+        .into()
+});
+/// What is private to a person even as a category, as in `hiv_status`.
+static INTIMATE: Vocabulary = LazyLock::new(|| {
+    "hiv aids diagnosis disease illness disorder disability pregnancy addiction religion religious \
+     ethnicity ethnic sexual political criminal immigration"
         .into()
 });
 /// The kinds of code that are private, or give access to something.
@@ -90,7 +99,7 @@ static EVENTS: Vocabulary = LazyLock::new(|| {
 });
 
 /// How much of a column's values a profile shows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Disclosure {
     Nothing,
     /// The least and the greatest and, of numbers, the mean and the quartiles.
@@ -99,18 +108,37 @@ enum Disclosure {
     Values,
 }
 
+impl Disclosure {
+    /// The most that a column may show, given the secrecy of what it is made from.
+    fn under(secrecy: Option<Secrecy>) -> Self {
+        match secrecy {
+            None => Self::Values,
+            Some(Secrecy::RangeOnly) => Self::Range,
+            Some(_) => Self::Nothing,
+        }
+    }
+}
+
 impl Table {
-    /// Drops the sampled values that are not plainly safe to show. It is called once a view has
-    /// [inherited](Self::inherit) from its tables, and before anything is written or stored.
+    /// Drops the sampled values that are not plainly safe to show, before anything is written or
+    /// stored. For a table it is called before its views [inherit](Self::inherit) from it, and for
+    /// a view after that.
     pub fn withhold_unsafe_values(&mut self) {
         let (hides_all, is_of_people) = (self.hides_all_values(), self.is_of_people());
         for (at, column) in self.columns.iter_mut().enumerate() {
-            let Some(sample) = &column.sample else { continue };
+            let Some(sample) = &column.sample else {
+                // A view must not show what no sample of its table was judged by.
+                column.hidden = Some(Secrecy::Hidden);
+                continue;
+            };
             let is_key = self.primary_key.contains(&at);
             let allowed = match column.ruled {
                 _ if hides_all || column.personal().is_some() => Disclosure::Nothing,
                 Some(PersonalData::None) => Disclosure::Values,
-                _ => Judged { column, sample, is_key, is_of_people }.disclosure(),
+                _ => {
+                    let own = Judged { column, sample, is_key, is_of_people }.disclosure();
+                    own.min(Disclosure::under(column.hidden))
+                }
             };
             let Some(sample) = &mut column.sample else { continue };
             if allowed != Disclosure::Values {
@@ -119,6 +147,17 @@ impl Table {
             if allowed == Disclosure::Nothing {
                 (sample.numbers, sample.times) = (None, None);
             }
+            // A phrase that only one of many rows has is no category, and may name someone.
+            let repeats = sample.top.first().is_some_and(|(_, count)| *count > 1);
+            if repeats && column.ruled.is_none() {
+                sample.top.retain(|(value, count)| *count > 1 || !value.trim().contains(' '));
+            }
+            // Judged by what is left, as a stored sample has lost the values that hid it.
+            column.hidden = match (&sample.top[..], &sample.numbers, &sample.times) {
+                ([], None, None) => Some(Secrecy::Hidden),
+                ([], ..) => Some(Secrecy::RangeOnly),
+                _ => None,
+            };
         }
     }
 }
@@ -136,6 +175,9 @@ impl Judged<'_> {
         // The schema already lists an enumerated type's values.
         if self.column.annotations.contains_key("enumValues") {
             return Disclosure::Values;
+        }
+        if self.has_word(&INTIMATE) {
+            return Disclosure::Nothing;
         }
         let has_safe_range = match self.column.class {
             Class::Moment => self.is_time_of_event(),
@@ -208,14 +250,19 @@ impl Judged<'_> {
         if !self.has_few_repeated_values() || self.is_private() {
             return false;
         }
-        let is_of_things = !self.has_word(&ROLES);
-        let is_named = is_of_things && self.nouns().any(|noun| CODES.has(noun));
+        let has_code_name = self.nouns().any(|noun| CODES.has(noun));
+        // The `name` of `event_name` is no person's.
+        let is_role = |word: &String| ROLES.has(word) && !(has_code_name && word == "name");
+        let is_of_things = !self.column.words.iter().any(is_role);
+        let is_named = is_of_things && has_code_name;
         let may_have_letter_codes = is_of_things && !self.is_of_people;
         self.values().map(str::trim).all(|value| {
             let is_letter_code =
                 may_have_letter_codes && value.len() <= 2 && !has_lower_after_upper(value);
-            let is_token =
-                is_label(value) && !value.contains([' ', '.']) && !has_lower_after_upper(value);
+            let is_token = is_label(value)
+                && !value.contains([' ', '.'])
+                && !has_lower_after_upper(value)
+                && (value.len() <= CODE_CHARACTERS || !value.contains(char::is_numeric));
             value.is_empty()
                 || COMMON_STATES.has(&value.to_lowercase())
                 || is_letter_code

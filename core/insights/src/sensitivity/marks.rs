@@ -5,11 +5,21 @@ use tributary_model::{ColumnPath, PersonalData, Sensitivity};
 use crate::table::{Class, Column};
 use crate::{Table, words};
 
+/// How much of a column is kept from readers, least first. It passes on to what a view makes of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Secrecy {
+    /// Only its range shows.
+    RangeOnly,
+    /// Nothing of its values shows.
+    Hidden,
+    Personal(PersonalData),
+}
+
 /// What a view's query gives.
 #[derive(Default)]
 pub struct Outputs {
-    /// Each column's name, with the personal data that it is made from.
-    pub(crate) columns: Vec<(String, Option<PersonalData>)>,
+    /// Each column's name, with the secrecy of what it is made from.
+    pub(crate) columns: Vec<(String, Option<Secrecy>)>,
     /// Whether every name in the query is known, in tables that may show values.
     pub(crate) are_traced: bool,
 }
@@ -18,6 +28,12 @@ impl Column {
     fn looks_personal(&self) -> Option<Sensitivity> {
         let by_values = self.sample.as_ref().and_then(|sample| sample.personal).map(super::seen);
         by_values.or_else(|| self.suggested.clone()).or_else(|| self.inherited.clone())
+    }
+
+    /// `None` if all its values may show.
+    pub(crate) fn secrecy(&self) -> Option<Secrecy> {
+        let is_cleared = self.ruled == Some(PersonalData::None);
+        self.personal().map(Secrecy::Personal).or(self.hidden.filter(|_| !is_cleared))
     }
 
     /// The personal data that a person or the source says that it holds.
@@ -69,8 +85,13 @@ impl Table {
         for at in 0..self.columns.len() {
             let own = &self.columns[at].name;
             let by_name = || outputs.iter().find(|(name, _)| name.eq_ignore_ascii_case(own));
-            let kind = if by_place { outputs[at].1 } else { by_name().and_then(|(_, kind)| *kind) };
-            is_news |= self.take_on(at, kind.map(super::inherited));
+            let secrecy = if by_place { outputs[at].1 } else { by_name().and_then(|(_, it)| *it) };
+            if let Some(Secrecy::Personal(kind)) = secrecy {
+                is_news |= self.take_on(at, Some(super::inherited(kind)));
+            } else if secrecy > self.columns[at].hidden {
+                self.columns[at].hidden = secrecy;
+                is_news = true;
+            }
         }
         is_news
     }
@@ -101,24 +122,30 @@ impl Table {
 
     /// Whether a person or the source calls any of its columns personal.
     pub fn has_marks(&self) -> bool {
-        self.columns.iter().any(|column| column.marked().is_some())
+        !self.lost_marks.is_empty() || self.columns.iter().any(|column| column.marked().is_some())
     }
 
     /// Takes on the marks of a table that is gone, and had most of the same columns. Where a source has
     /// no stable ids, that is all that shows of a rename.
     pub fn heed_marks_of(&mut self, gone: &Self) {
         let place = |name: &str| self.columns.iter().position(|column| column.name == name);
-        let marked: Vec<(usize, PersonalData)> = gone
-            .columns
-            .iter()
-            .filter_map(|column| {
-                column.marked().and_then(|kind| Some((place(&column.name)?, kind)))
-            })
-            .collect();
-        let shared = || gone.columns.iter().filter(|column| place(&column.name).is_some()).count();
-        if marked.is_empty() || self.name == gone.name || 4 * shared() < 3 * gone.columns.len() {
+        let shared = gone.columns.iter().filter(|column| place(&column.name).is_some()).count();
+        let all = gone.columns.len();
+        let differs_in_one_name = all == self.columns.len() && shared + 1 == all && shared > 0;
+        if self.name == gone.name || 4 * shared < 3 * all && !differs_in_one_name {
             return;
         }
+        let mut marked = Vec::new();
+        let mut lost = gone.lost_marks.clone();
+        for column in &gone.columns {
+            match (column.marked(), place(&column.name)) {
+                (Some(kind), Some(at)) => marked.push((at, kind)),
+                (Some(_), None) => lost.push(column.name.clone()),
+                (None, _) => {}
+            }
+        }
+        // A column may have been renamed along with its table.
+        self.lost_marks.extend(lost.iter().map(|column| format!("{column} (of {})", gone.leaf())));
         for (at, kind) in marked {
             let reason =
                 format!("It is marked in {}, which is gone and had the same columns.", gone.leaf());

@@ -7,6 +7,7 @@ mod values;
 use tributary_model::{PersonalData, Sensitivity};
 
 pub use marks::Outputs;
+pub(crate) use marks::Secrecy;
 pub(crate) use names::{by_name, by_type, is_of_people};
 pub(crate) use values::{by_value, is_look_alike, share_needed};
 

@@ -9,11 +9,11 @@ use sqlparser::ast::{
     TableAlias, TableFactor, TableObject, TableWithJoins, UpdateTableFromKind, Visit, Visitor,
     visit_expressions,
 };
-use tributary_model::PersonalData;
 
 use super::index::folded;
-use super::scope::{Columns, Lookup, Origin, Scope, look_up, personal};
+use super::scope::{Columns, Lookup, Origin, Scope, look_up, secrecy};
 use super::{Dialect, TableIndex};
+use crate::sensitivity::Secrecy;
 use crate::table::Column;
 use crate::writing::ALIASES;
 use crate::{Side, Table};
@@ -30,8 +30,8 @@ pub(crate) struct Resolved {
     pub(crate) is_flawed: bool,
     /// Whether it calls a table as only generated queries do.
     pub(crate) is_generated: bool,
-    /// The names of the columns that it gives, each with the personal data that it is made from.
-    pub(crate) outputs: Vec<(String, Option<PersonalData>)>,
+    /// The names of the columns that it gives, each with the secrecy of what it is made from.
+    pub(crate) outputs: Vec<(String, Option<Secrecy>)>,
 }
 
 type ColumnPairs = BTreeSet<(usize, usize)>;
@@ -180,7 +180,10 @@ impl<'a> Resolver<'a> {
             }
         };
         for other in others {
-            columns.personal.extend(self.set(other, &None).personal);
+            for (at, secrecy) in self.set(other, &None).secrecy {
+                let own = columns.secrecy.entry(at).or_insert(secrecy);
+                *own = secrecy.max(*own);
+            }
             columns.named.iter_mut().for_each(|(_, origin)| *origin = None);
         }
         self.scopes.push(Scope { outputs: columns.clone(), ..Scope::default() });
@@ -199,7 +202,7 @@ impl<'a> Resolver<'a> {
         for item in &select.projection {
             self.output(item, &mut outputs);
             outputs.named.truncate(COLUMNS);
-            outputs.personal.split_off(&COLUMNS);
+            outputs.secrecy.split_off(&COLUMNS);
         }
         self.innermost().outputs = outputs;
         self.walk(&select.group_by);
@@ -213,7 +216,7 @@ impl<'a> Resolver<'a> {
     fn output(&mut self, item: &SelectItem, outputs: &mut Columns) {
         if let SelectItem::ExprWithAlias { expr, .. } | SelectItem::UnnamedExpr(expr) = item {
             let at = outputs.named.len();
-            outputs.personal.extend(self.personal_in(expr).map(|kind| (at, kind)));
+            outputs.secrecy.extend(self.secrecy_of(expr).map(|kind| (at, kind)));
         }
         let only = match item {
             SelectItem::ExprWithAlias { expr, alias } => {
@@ -237,15 +240,15 @@ impl<'a> Resolver<'a> {
             .collect();
         for (_, columns) in &meant {
             let before = outputs.named.len();
-            outputs.personal.extend(columns.personal.iter().map(|(at, kind)| (before + at, *kind)));
+            outputs.secrecy.extend(columns.secrecy.iter().map(|(at, kind)| (before + at, *kind)));
             outputs.named.extend(columns.named.iter().cloned());
             outputs.open |= columns.open;
         }
         self.resolved.is_flawed |= meant.is_empty();
     }
 
-    /// A count or a test of personal values shows none of them.
-    fn personal_in(&self, expr: &Expr) -> Option<PersonalData> {
+    /// That of the most secret column in an expression. A count or a test of values shows none of them.
+    fn secrecy_of(&self, expr: &Expr) -> Option<Secrecy> {
         let shows_none = match expr {
             Expr::Function(function) => parts(&function.name)
                 .last()
@@ -254,25 +257,28 @@ impl<'a> Resolver<'a> {
         };
         // A subquery's scope has closed by now, so a name in it may mean a column of any table.
         let mut is_past_subquery = false;
-        let found = visit_expressions(expr, |part| {
+        let mut found = None;
+        let ControlFlow::Continue(()) = visit_expressions(expr, |part| {
             is_past_subquery |= matches!(part, Expr::Subquery(_));
             let by_name = |name| {
-                let anywhere = || self.personal_anywhere(name).filter(|_| is_past_subquery);
-                personal(&self.scopes, name).or_else(anywhere)
+                let anywhere = || self.secrecy_anywhere(name).filter(|_| is_past_subquery);
+                secrecy(&self.scopes, name).max(anywhere())
             };
-            column_name(part)
-                .and_then(by_name)
-                .map_or(ControlFlow::Continue(()), ControlFlow::Break)
+            found = found.max(column_name(part).and_then(by_name));
+            ControlFlow::<std::convert::Infallible>::Continue(())
         });
-        found.break_value().filter(|_| !shows_none)
+        found.filter(|_| !shows_none)
     }
 
-    /// The personal data in a column of this name, in any table that the statement has used so far.
-    fn personal_anywhere(&self, name: &[Ident]) -> Option<PersonalData> {
+    /// That of the most secret column of this name, in any table that the statement has used so far.
+    fn secrecy_anywhere(&self, name: &[Ident]) -> Option<Secrecy> {
         let name = &name.last()?.value;
         let tables = self.mentions.iter().filter_map(|number| (self.summary)(*number));
         let columns = tables.flat_map(|table| &table.columns);
-        columns.filter(|column| column.name.eq_ignore_ascii_case(name)).find_map(Column::personal)
+        columns
+            .filter(|column| column.name.eq_ignore_ascii_case(name))
+            .filter_map(Column::secrecy)
+            .max()
     }
 
     fn tables(&mut self, TableWithJoins { relation, joins }: &TableWithJoins, group: usize) {
@@ -365,12 +371,12 @@ impl<'a> Resolver<'a> {
             .iter()
             .enumerate()
             .map(|(at, column)| (column.name.clone(), Some((self.mentions.len() - 1, at))));
-        let personal = table
+        let secrecy = table
             .columns
             .iter()
             .enumerate()
-            .filter_map(|(at, column)| Some((at, column.personal()?)));
-        Columns { named: named.collect(), open: false, personal: personal.collect() }
+            .filter_map(|(at, column)| Some((at, column.secrecy()?)));
+        Columns { named: named.collect(), open: false, secrecy: secrecy.collect() }
     }
 
     fn renamed(&self, mut columns: Columns, alias: Option<&TableAlias>) -> Columns {
@@ -455,7 +461,7 @@ impl Visitor for Walk<'_, '_> {
             let (columns, group) = (self.resolver.query(query), self.resolver.conjunction());
             if self.resolver.scopes.len() == 1 {
                 let output = |(at, (name, _)): (usize, &(String, _))| {
-                    (name.clone(), columns.personal.get(&at).copied())
+                    (name.clone(), columns.secrecy.get(&at).copied())
                 };
                 self.resolver.resolved.outputs =
                     columns.named.iter().enumerate().map(output).collect();

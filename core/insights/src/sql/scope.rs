@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use sqlparser::ast::Ident;
-use tributary_model::PersonalData;
 
 use super::Dialect;
 use super::index::folded;
+use crate::sensitivity::Secrecy;
 
 /// A column of one mention of a table. A table that is joined to itself has two mentions.
 pub(super) type Origin = (usize, usize);
@@ -18,8 +18,8 @@ pub(super) struct Columns {
     pub(super) named: Vec<(String, Option<Origin>)>,
     /// Whether it may have others.
     pub(super) open: bool,
-    /// The places of those that are made from personal data.
-    pub(super) personal: BTreeMap<usize, PersonalData>,
+    /// The places of those that are made from columns that don't show all their values.
+    pub(super) secrecy: BTreeMap<usize, Secrecy>,
 }
 
 impl Columns {
@@ -54,8 +54,8 @@ pub(super) enum Lookup {
     Ambiguous,
 }
 
-/// The personal data in any column that a name may mean.
-pub(super) fn personal(scopes: &[Scope], name: &[Ident]) -> Option<PersonalData> {
+/// The secrecy of the column that a name may mean.
+pub(super) fn secrecy(scopes: &[Scope], name: &[Ident]) -> Option<Secrecy> {
     let (column, qualifiers) = name.split_last()?;
     let is_meant =
         |alias: &str| qualifiers.last().is_none_or(|given| given.value.eq_ignore_ascii_case(alias));
@@ -63,7 +63,7 @@ pub(super) fn personal(scopes: &[Scope], name: &[Ident]) -> Option<PersonalData>
     sources.filter(|(alias, _)| is_meant(alias)).find_map(|(_, columns)| {
         let at =
             columns.named.iter().position(|(own, _)| own.eq_ignore_ascii_case(&column.value))?;
-        Some(columns.personal.get(&at).copied())
+        Some(columns.secrecy.get(&at).copied())
     })?
 }
 

@@ -37,7 +37,10 @@ pub(crate) fn vetted(sql: &str, tables: &[&Table], dialect: Dialect) -> Option<S
     let [Statement::Query(query)] = &mut statements[..] else { return None };
     let is_sound = !resolved.is_flawed
         && !resolved.tables.is_empty()
-        && resolved.outputs.iter().all(|(_, personal)| personal.is_none())
+        && resolved
+            .outputs
+            .iter()
+            .all(|(_, secrecy)| !matches!(secrecy, Some(crate::sensitivity::Secrecy::Personal(_))))
         && query.visit(&mut vetter).is_continue();
     // Printed from its tree, it has lost its comments, which MySQL would run. The print must read back the same.
     let printed = query.to_string();

@@ -174,8 +174,10 @@ impl<'a> Run<'a> {
         }
         plan.go_on()?;
         unit.spread_marks(&self.gone_with_marks);
+        unit.withhold_unsafe_values(|table| !table.is_view);
         let built = statements.trace_views(self.layout, &mut unit);
-        unit.withhold_unsafe_values(&mut self.report);
+        unit.withhold_unsafe_values(|table| table.is_view);
+        unit.warn_of_lost_marks(&mut self.report);
         if plan.scope.profiling().is_some() {
             return self.profiles(&unit);
         }
