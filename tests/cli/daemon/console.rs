@@ -178,6 +178,33 @@ fn a_form_that_is_sent_twice_is_saved_once() {
 }
 
 #[test]
+fn a_run_that_waits_on_a_lock_is_cancelled() {
+    let project = Project::embedded().with_shop();
+    // With so long a wait, a run that does not hear the request outlasts the test's patience.
+    project.configure("limits.connect_timeout = \"30m\"");
+    let daemon = Daemon::start(project);
+    let lock = |file: &str| {
+        let holder = rusqlite::Connection::open(daemon.project.path(file)).unwrap();
+        holder.execute_batch("BEGIN EXCLUSIVE").map(|()| holder).unwrap()
+    };
+    let (anyone, _source) = (daemon.anyone(), lock("shop.db"));
+    let run = anyone.post(&format!("{L}/sources/shop:run"), json!({}))["name"].take();
+    let run = run.as_str().unwrap();
+    anyone.ask("/sources").says("Cancel the run");
+    // Nothing shows that it has reached the lock. If it has not, it stops all the same.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+
+    // While the store is locked too, the run can't write its report.
+    let store = lock(&daemon.project.store());
+    let cancel = || submit(anyone, "/sources", &format!("do=cancel&name={run}")).is(200);
+    cancel().says(">Cancelling<");
+    assert_eq!(anyone.get(run)["progress"]["cancelling"], true);
+    drop(store);
+    daemon.until(|| anyone.get(run)["status"] == "cancelled");
+    cancel().says(">Cancelled<").never_says("Nothing was changed");
+}
+
+#[test]
 fn only_what_works_is_offered() {
     let project = Project::sqlite("CREATE TABLE orders (id INTEGER PRIMARY KEY)");
     project.configure("[aspect_types.contract]\nfields.owner = \"string\"");
