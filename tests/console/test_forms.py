@@ -48,7 +48,8 @@ def test_a_text_outlasts_a_daemon_that_is_down(typed, page, errors):
     expect(page.locator(".description")).to_contain_text("A long thought")
 
 
-def test_a_double_click_saves_once_and_says_so(shop, page):
+@pytest.mark.parametrize("delay", [0, 20, 100])
+def test_a_double_click_saves_once_and_says_so(shop, page, delay):
     sent = []
     page.on("request", lambda request: request.method == "POST" and sent.append(request))
     for address, label, text in [
@@ -58,7 +59,7 @@ def test_a_double_click_saves_once_and_says_so(shop, page):
     ]:
         page.goto(address)
         page.get_by_label(label, exact=True).fill(text)
-        page.get_by_role("button", name="Save").dblclick()
+        page.get_by_role("button", name="Save").dblclick(delay=delay)
         expect(page.locator("#toast")).to_have_text("Saved")
         expect(page.get_by_role("alert")).to_have_count(0)
     assert len(sent) == 3

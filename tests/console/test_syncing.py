@@ -27,7 +27,7 @@ def test_an_open_page_shows_that_the_configuration_is_broken_until_it_is_mended(
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-@pytest.mark.parametrize("width", [360, 800, 1360])
+@pytest.mark.parametrize("width", [360, 800, 1024, 1360])
 def test_a_long_name_cuts_off_no_button(catalog, page, width):
     name = "warehouse_" + "w" * 53
     catalog.configure(f'[sources.{name}]\nconnector = "sql"\nurl = "sqlite:shop.db"\nschedule = "1h"')

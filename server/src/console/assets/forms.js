@@ -2,6 +2,7 @@
 
 /** Whether an editor holds what would be lost by leaving. */
 let isUnsaved = false;
+let wasClicked = false;
 
 /**
  * @param {HTMLFormElement} form
@@ -82,10 +83,12 @@ document.addEventListener("click", (event) => {
   const target = /** @type {Element} */ (event.target);
   // "Cancel" is the one way to leave unasked.
   if (target.closest(".editor footer a") && !event.ctrlKey && !event.metaKey && !event.shiftKey) isUnsaved = false;
-  const button = target.closest("button");
-  if (button?.form?.method !== "post") return;
-  // The second click of a double click may even land on the next page.
+  // The second click of a double click may land on the page that the first one led to.
   const isRepeated = event.detail > 1;
+  if (isRepeated && !wasClicked) event.preventDefault();
+  wasClicked = true;
+  const button = target.closest("button");
+  if (button?.form?.method !== "post" || event.defaultPrevented) return;
   if (isRepeated || (button.dataset.confirm && !confirm(button.dataset.confirm))) event.preventDefault();
 });
 
