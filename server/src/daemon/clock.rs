@@ -23,8 +23,8 @@ const ABANDONED: Duration = Duration::from_secs(5);
 const AFTER_FAILED_INSIGHTS: Duration = Duration::from_secs(300);
 
 /// Each has its own thread, as applying a configuration may wait for the store.
-pub(super) fn start(daemon: &Arc<Daemon>) {
-    let (mut watcher, watched) = (Watcher::new(daemon), daemon.clone());
+pub(super) fn start(daemon: &Arc<Daemon>, mut watcher: Watcher) {
+    let watched = daemon.clone();
     std::thread::spawn(move || {
         while !watched.stopping.is_asked() {
             std::thread::sleep(WATCH);

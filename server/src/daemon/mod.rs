@@ -25,6 +25,7 @@ pub(crate) use tasks::Task;
 use crate::feeds::Feeds;
 use crate::metrics::Metrics;
 use crate::{Setup, api, console, flight, http, lock};
+use reload::Watcher;
 
 /// What has not stopped by then is cut off, which the store takes as it takes a kill.
 const GRACE: Duration = Duration::from_secs(4);
@@ -116,6 +117,8 @@ pub fn serve(
     if let Some(address) = addresses.exposed().filter(|_| setup.principals().is_empty()) {
         return Err(ServeError::Unguarded(address));
     }
+    // First of all, so that an edit made while the daemon starts is seen as one.
+    let watcher = Watcher::new(&*setup);
     let claim = catalog.claim().map_err(|error| error.to_string())?;
     let current = Current::new(setup, None)?;
     current.setup.apply(&catalog)?;
@@ -139,13 +142,14 @@ pub fn serve(
         .enable_all()
         .build()
         .map_err(|error| error.to_string())?;
-    let served = runtime.block_on(run(daemon, addresses, ready));
+    let served = runtime.block_on(run(daemon, watcher, addresses, ready));
     runtime.shutdown_background();
     Ok(served?)
 }
 
 async fn run(
     daemon: Arc<Daemon>,
+    watcher: Watcher,
     addresses: Ports<SocketAddr>,
     ready: impl FnOnce(&Ports<String>),
 ) -> Result<(), String> {
@@ -171,7 +175,7 @@ async fn run(
         (http::Server::new(daemon.clone(), api::routes()), GracefulShutdown::new());
     tracing::info!(url, flight, "serving");
     ready(&Ports { api: url, flight });
-    clock::start(&daemon);
+    clock::start(&daemon, watcher);
     daemon.start_feeds();
     let signals = async {
         loop {

@@ -46,8 +46,8 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) fn new(daemon: &Daemon) -> Self {
-        let read = daemon.setup().fingerprint();
+    pub(super) fn new(setup: &dyn Setup) -> Self {
+        let read = setup.fingerprint();
         Self { read, seen: read, failure: None, rotations: Vec::new() }
     }
 
