@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{ColumnPath, Field, Schema};
 
 /// The annotation that holds a field's stable id. An id need only differ from its siblings' ids.
-pub(crate) const FIELD_ID: &str = "fieldId";
+pub const FIELD_ID: &str = "fieldId";
 
 /// A column's old and new path.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -64,6 +64,28 @@ pub(crate) fn own_descriptions(sent: &AspectData, stack: &[&Layer]) -> Option<As
     (!texts.is_empty()).then(|| with_texts(json!({}), texts))
 }
 
+/// The part of what a person sent that goes to the layer of insights. In place of each of their
+/// `own` texts it has what insights wrote, or else theirs would pass for a generated one later.
+pub(crate) fn generated_descriptions(
+    sent: &AspectData,
+    own: Option<&AspectData>,
+    stack: &[&Layer],
+) -> AspectData {
+    let Some(own) = own else { return sent.clone() };
+    let layer = stack.iter().find(|layer| layer.writer == Writer::Insights);
+    let generated = layer.map(|layer| described_columns(&layer.data)).unwrap_or_default();
+    let mut texts = described_columns(own);
+    for (path, text) in &mut texts {
+        *text = generated.get(path).cloned().unwrap_or_default();
+    }
+    with_descriptions(sent, texts)
+}
+
+/// A `descriptions` aspect with these texts in place of those that it has for their columns.
+pub fn with_descriptions(data: &AspectData, texts: BTreeMap<ColumnPath, String>) -> AspectData {
+    with_texts(data.read().unwrap_or_default(), texts)
+}
+
 /// The last writer's aspect, with the texts of the writers before it laid over it.
 pub(crate) fn merge_descriptions(stack: &[&Layer]) -> AspectData {
     let (first, last) = (&stack[0].data, &stack[stack.len() - 1].data);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::descriptions::own_descriptions;
+use crate::descriptions::{generated_descriptions, own_descriptions};
 use crate::template::is_blank;
 use crate::{AspectData, AspectKey, ColumnPath, Layer, Writer};
 
@@ -102,7 +102,7 @@ impl AspectKey {
         } else {
             match own_descriptions(&data, stack) {
                 Some(own) if own == data && stack.is_empty() => (Some(own), None),
-                own => (own, Some(data)),
+                own => (own.clone(), Some(generated_descriptions(&data, own.as_ref(), stack))),
             }
         };
         vec![(Writer::Person, person), (Writer::Insights, insights)]
