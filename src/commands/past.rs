@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use tributary_catalog::{Change, Found};
+use tributary_catalog::Change;
 use tributary_model::{Selector, SourceName};
 
 use super::Opened;
@@ -17,15 +17,7 @@ pub(super) fn history(
     out: &mut Out,
 ) -> Result<()> {
     let (reader, found) = opened.find(selector)?;
-    let mut history = match &found {
-        Found::Entry(_, column) if !column.is_entry() => {
-            let mut history = reader.history(&found, u32::MAX)?;
-            history.retain_mut(|change| change.detail.diff.narrow(column));
-            history
-        }
-        _ => reader.history(&found, limit)?,
-    };
-    history.truncate(limit as usize);
+    let history = reader.history(&found, limit)?;
     if out.json {
         return Ok(out.value(&json!({ "changes": history }))?);
     }

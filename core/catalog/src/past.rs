@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tributary_model::{EntryName, GlossaryKind, GlossaryName, GroupName, SourceName};
 
 use crate::access::{READ, READ_RUNS};
-use crate::change::{Change, Resource};
+use crate::change::{Change, Detail, Resource};
 use crate::curate::source_group;
 use crate::error::{Error, Result};
 use crate::run::{RunReport, RunStatus};
@@ -15,7 +15,25 @@ use crate::{Found, Permission, Reader};
 impl Reader {
     /// The latest changes to a source, or to an entry and its links under all its names; newest first.
     /// A glossary's include those to its categories and terms.
+    /// A column's are the parts of its table's changes that are about it, under all its names.
     pub fn history(&self, of: &Found, limit: u32) -> Result<Vec<Change>> {
+        let mut column = match of {
+            Found::Entry(_, column) if !column.is_entry() => column.clone(),
+            _ => return self.whole_history(of, limit),
+        };
+        let mut changes = self.whole_history(of, u32::MAX)?;
+        changes.retain_mut(|Change { detail: Detail { diff, .. }, .. }| {
+            let is_about_it = diff.narrow(&column);
+            if let Some(old) = diff.columns.iter().find_map(|one| one.previous_name.clone()) {
+                column = old;
+            }
+            is_about_it
+        });
+        changes.truncate(limit as usize);
+        Ok(changes)
+    }
+
+    fn whole_history(&self, of: &Found, limit: u32) -> Result<Vec<Change>> {
         let mut queue = vec![match of {
             Found::Group(name) => ChangesOf::Group(self.group_named(name)?.key),
             Found::Entry(name, _) => ChangesOf::Entry(self.head_named(name)?.key, i64::MAX),

@@ -19,7 +19,9 @@ pub(super) fn differences(detail: &Detail) -> Markup {
             .diff {
                 @for column in &diff.columns {
                     (line(column.change, html! {
-                        "Column " strong.name { (column.column) } " " span.name { (column.data_type) } (values(&column.fields))
+                        "Column " strong.name { (column.column) } " " span.name { (column.data_type) }
+                        @if let Some(old) = &column.previous_name { ", renamed from " span.name { (old) } }
+                        (values(&column.fields))
                     }))
                 }
                 @if !diff.fields.is_empty() { (line(ChangeKind::Update, html! { "Its own fields" (values(&diff.fields)) })) }

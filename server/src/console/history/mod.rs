@@ -15,19 +15,14 @@ use crate::http::Result;
 use differences::differences;
 
 const PAGE: u32 = 50;
-/// A column's history is sought among so many of its table's changes.
-const SOUGHT: u32 = 10_000;
 
 pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> {
     let skipped = (visit.page() - 1) * PAGE;
-    let (own, column) = match of {
-        Found::Entry(name, column) => {
-            (Some(name.to_string()), Some(column).filter(|it| !it.is_entry()))
-        }
-        Found::Group(_) => (None, None),
+    let own = match of {
+        Found::Entry(name, _) => Some(name.to_string()),
+        Found::Group(_) => None,
     };
-    let mut all = reader.history(of, if column.is_some() { SOUGHT } else { skipped + PAGE + 1 })?;
-    all.retain_mut(|change| column.is_none_or(|column| change.detail.diff.narrow(column)));
+    let all = reader.history(of, skipped + PAGE + 1)?;
     let rest = all.get(skipped as usize..).unwrap_or_default();
     let page = &rest[..rest.len().min(PAGE as usize)];
     Ok(html! {
