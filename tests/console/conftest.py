@@ -23,14 +23,14 @@ class Catalog:
         self.url = None
         self.run("init", "--sample")
 
-    def run(self, *arguments):
+    def run(self, *arguments, status=0):
         command = [os.environ["TRIBUTARY"], *arguments]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         return done.stdout
 
     def show(self, entry):
-        return json.loads(self.run("show", entry, "--json"))
+        return json.loads(self.run("show", entry, "--removed", "--json"))
 
     def aspect(self, entry, key):
         return self.show(entry)["aspects"][key]["data"]

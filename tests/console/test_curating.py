@@ -1,5 +1,9 @@
 """Aspects' forms, terms and glossaries."""
 
+import json
+import re
+
+import pytest
 from playwright.sync_api import expect
 from steps import classify, follow, press, search
 
@@ -136,3 +140,65 @@ def test_entries_and_terms_go_by_their_display_names(catalog, page):
         for tab in ["", "?tab=links", "?tab=history"]:
             page.goto(catalog.page_of(entry, tab))
             expect(page.locator("main").get_by_role("link", name=name, exact=True)).to_be_visible()
+
+
+def test_a_table_whose_description_is_cleared_is_one_that_nobody_has_described(shop, page):
+    def undescribed():
+        page.goto(shop.url)
+        page.get_by_text("Tables that nobody has described").click()
+        expect(page.locator("h1")).to_contain_text("results")
+        return page.locator(".hits .title").all_inner_texts()
+
+    for entry in ["orders", "reviews@body"]:
+        shop.run("aspect", "set", entry, "overview", '{"content": "Words", "contentType": "MARKDOWN"}')
+    assert {"orders", "reviews"} & set(undescribed()) == {"reviews"}
+    page.goto(shop.page_of("orders", "?edit=overview"))
+    page.get_by_label("Content", exact=True).clear()
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Removed")
+    assert "orders" in undescribed()
+
+
+@pytest.fixture
+def renamed(shop):
+    """`reviews` had a description, and is `opinions` now."""
+    shop.run("aspect", "set", "reviews", "overview", '{"content": "What buyers think"}')
+    shop.sql("ALTER TABLE reviews RENAME TO opinions")
+    shop.run("sync")
+    return shop
+
+
+def test_a_new_table_offers_to_take_the_curation_of_the_one_that_it_replaced(renamed, page):
+    page.goto(renamed.page_of("opinions"))
+    expect(page.locator("#dormant")).to_contain_text("shop.main.reviews is gone")
+    press(page, "Move it here")
+    expect(page.locator(".description")).to_contain_text("What buyers think")
+    expect(page.locator("#dormant")).to_have_count(0)
+
+
+def test_a_removed_table_gives_its_curation_to_the_one_that_is_named(renamed, page):
+    page.goto(renamed.page_of("reviews"))
+    name = page.get_by_label("Its new name")
+    expect(name).to_have_value("shop.main.opinions")
+    name.fill("retruns")
+    press(page, "Move")
+    expect(page.get_by_role("alert")).to_contain_text("retruns")
+    expect(name).to_have_value("retruns")
+    name.fill("returns")
+    press(page, "Move")
+    expect(page.locator("h1")).to_have_text("returns")
+    expect(page.locator(".description")).to_contain_text("What buyers think")
+
+
+def test_a_dropped_columns_curation_can_go_to_any_other(shop, page):
+    for column, text in [("body", "What they wrote"), ("stars", "One to five")]:
+        shop.run("aspect", "set", f"reviews@{column}", "overview", json.dumps({"content": text}))
+    shop.run("aspect", "set", "reviews@body", "sensitivity", '{"kind": "OTHER"}')
+    shop.sql("ALTER TABLE reviews DROP COLUMN body")
+    shop.run("sync")
+    page.goto(shop.page_of("reviews"))
+    expect(page.get_by_label("The new name of body")).to_have_value("")
+    page.get_by_label("The new name of body").select_option("stars")
+    press(page, "Move")
+    expect(page.locator("#toast")).to_contain_text("except where it would have replaced")
+    expect(page.locator('tr[data-name="stars"]')).to_contain_text(re.compile("One to five.*Other"))

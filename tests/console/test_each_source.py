@@ -135,3 +135,24 @@ def test_a_profile_of_part_of_a_table_says_so(catalog, source, page):
     for column in ["", "?column=rate"]:
         page.goto(catalog.page_of("orders", column))
         expect(page.locator(".extent")).to_contain_text(f"The profile is of {part} {about['scannedRows']} rows")
+
+
+def test_curation_follows_a_renamed_column_or_is_moved_there(catalog, source, page):
+    serve(catalog, source)
+    curate_note(catalog, page)
+    source.rename()
+    catalog.run("sync")
+    page.goto(catalog.page_of("orders"))
+    if source.kind == "sqlite":
+        expect(page.locator("#dormant")).to_contain_text("It was probably renamed to remark")
+        expect(page.get_by_label("The new name of note")).to_have_value("remark")
+        press(page, "Move")
+        expect(page.locator("#toast")).to_have_text("The curation is moved")
+    assert_curated(page, f"{source.within}remark")
+    expect(page.locator("#dormant")).to_have_count(0)
+
+    if source.kind != "sqlite":
+        follow(page.locator("#columns"), "remark")
+        follow(page, "History")
+        expect(page.locator(".history > li").first).to_contain_text(f"renamed from {source.within}note")
+        expect(page.locator(".history > li").nth(1)).to_contain_text("What the customer asked for")

@@ -66,11 +66,16 @@ def test_joins_are_confirmed_and_rejected_in_the_graph(shop, page):
 
     press(page, "Restore")
     expect(page.locator("#rejected")).to_have_count(0)
-    publish(page)
-    follow(page, "Relationships")
     inferred.press("Enter")
     press(panel, "Confirm")
     expect(page.locator(".edge.confirmed")).to_contain_text("reviews.customer_id")
+
+    press(panel, "Reject")
+    press(page, "Restore")
+    expect(page.locator(".edge.confirmed")).to_contain_text("reviews.customer_id")
+    inferred.press("Enter")
+    press(panel, "Undo the confirmation")
+    expect(panel).to_contain_text(re.compile("Inferred.*confidence"))
 
 
 def test_a_preview_is_found_again(shop, page):
@@ -110,3 +115,39 @@ def test_a_question_stays_open_through_a_run(catalog, page):
         page.get_by_text("Descriptions of columns").click()
     expect(page.get_by_text("The insights are published.")).to_be_visible()
     expect(page.locator("#insights details[open]")).to_have_count(2)
+
+
+def test_a_corrected_text_outlasts_a_run_and_the_others_stay_generated(shop, page):
+    page.goto(shop.page_of("orders"))
+    publish(page)
+    follow(page, "Correct these")
+    page.get_by_label("Description", exact=True).first.fill("What was bought")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    switch = page.locator("#descriptions").get_by_role("switch")
+    for is_on in (True, False):
+        switch.click()
+        expect(switch).to_be_checked(checked=is_on)
+    shop.sql("ALTER TABLE orders ADD COLUMN coupon_id INTEGER")
+    shop.run("sync")
+    publish(page)
+    expect(page.locator("#descriptions .description").first).to_have_text("What was boughtBy a person")
+    expect(page.locator("#descriptions").get_by_text("By a person")).to_have_count(1)
+
+
+def test_two_people_correct_texts_at_once(shop, page):
+    shop.run("insights", "shop", "--publish")
+    other = page.context.new_page()
+    for tab, texts in [(page, {"id": "Mine"}), (other, {"id": "Theirs", "customer_id": "Also theirs"})]:
+        tab.goto(shop.page_of("orders", "?tab=insights"))
+        follow(tab, "Correct these")
+        for column, text in texts.items():
+            tab.get_by_label(column, exact=True).fill(text)
+    press(other, "Save")
+    expect(other.locator("#toast")).to_have_text("Saved")
+    press(page, "Save")
+    expect(page.locator(".conflict p")).to_have_text(["Theirs"])
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    own = page.locator("#descriptions .description", has_text="By a person").locator(".prose")
+    expect(own).to_have_text(["Also theirs", "Mine"])

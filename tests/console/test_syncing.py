@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from steps import follow
+from steps import follow, press
 
 SOURCE = "projects/local/locations/global/sources/shop"
 
@@ -40,3 +40,44 @@ def test_a_long_name_cuts_off_no_button(catalog, page, width):
         assert page.evaluate("() => document.documentElement.scrollWidth") == width
         follow(page, name if page.url.endswith("/sources") else "Browse")
     expect(page.get_by_role("link", name="Syncs")).to_be_in_viewport(ratio=1)
+
+
+@pytest.fixture
+def held(catalog):
+    """The guard held back the removal of six of ten tables in run 2, and three more have gone since."""
+    catalog.sql("".join(f"CREATE TABLE t{n} (c{n});" for n in range(10)), "db.sqlite")
+    (catalog.folder / "catalog.toml").write_text('[sources.shop]\nconnector = "sql"\nurl = "sqlite:db.sqlite"')
+    catalog.run("sync")
+    catalog.sql("".join(f"DROP TABLE t{n};" for n in range(6)), "db.sqlite")
+    catalog.run("sync", status=3)
+    catalog.sql("".join(f"DROP TABLE t{n};" for n in range(6, 9)), "db.sqlite")
+    catalog.serve()
+    return catalog
+
+
+def allow(page):
+    with page.expect_event("dialog") as asked:
+        press(page, "Sync, and allow the removals")
+    return asked.value.message
+
+
+@pytest.mark.parametrize("path", ["sources", SOURCE, f"{SOURCE}/runs/2"])
+def test_allowing_removes_only_what_the_report_named(held, page, path):
+    names = [f"main.t{n}" for n in range(6)]
+    page.goto(f"{held.url}/{path}")
+    for name in names:
+        expect(page.locator("main")).to_contain_text(name)
+    assert allow(page) == f"Sync again, and remove {', '.join(names)}?"
+    expect(page.locator(".tile", has_text="Removed")).to_have_text("6Removed")
+    expect(page.locator("#held-back li")).to_have_text(["main.t6", "main.t7", "main.t8"])
+
+
+def test_an_old_report_allows_only_its_own_removals(held, page):
+    held.run("sync", status=3)
+    page.goto(f"{held.url}/{SOURCE}/runs/2")
+    allow(page)
+    expect(page.locator("#held-back li")).to_have_text(["main.t6", "main.t7", "main.t8"])
+    allow(page)
+    expect(page.locator("main .badge").first).to_have_text("Succeeded")
+    page.goto(f"{held.url}/{SOURCE}/runs/2")
+    expect(page.get_by_role("button", name="Sync, and allow the removals")).to_have_count(0)

@@ -29,21 +29,24 @@ pub(super) enum Done {
     Saved,
     Removed,
     Attached,
+    Moved,
+    MovedInPart,
     Confirmed,
+    Unconfirmed,
     Rejected,
     Restored,
 }
 
-const DONE: [(Done, &str); 6] = [
+const DONE: [(Done, &str); 9] = [
     (Done::Saved, "Saved"),
     (Done::Removed, "Removed"),
     (Done::Attached, "The term is attached"),
+    (Done::Moved, "The curation is moved"),
+    (Done::MovedInPart, "The curation is moved, except where it would have replaced another value"),
     (Done::Confirmed, "The join is confirmed, and will outlast every run"),
+    (Done::Unconfirmed, "The confirmation is taken back"),
     (Done::Rejected, "The join is rejected, and will stay hidden"),
-    (
-        Done::Restored,
-        "The rejection is taken back. An inferred join shows once a run finds it again",
-    ),
+    (Done::Restored, "The rejection is taken back"),
 ];
 
 pub(super) struct Page {

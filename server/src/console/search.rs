@@ -22,7 +22,7 @@ const GLOSSARIES: &str = "dataplex";
 const EXAMPLES: [(&str, &str); 4] = [
     ("column:email", "Tables with such a column"),
     ("has:sensitivity", "Tables that may hold personal data"),
-    ("type=table NOT has:overview", "Tables that nobody has described"),
+    ("type=table described=false", "Tables that nobody has described"),
     ("updatetime>-7d", "What changed this week"),
 ];
 

@@ -166,7 +166,7 @@ fn a_form_that_is_sent_twice_is_saved_once() {
     twice(&orders, &format!("about=term&do=attach&term={term}"));
     twice(&orders, &format!("about=term&do=detach&term={term}"));
 
-    let query = "about=insights&do=save&source=USER&question=How+many";
+    let query = "about=insights&do=save&question=How+many";
     twice(&orders, &format!("{query}&query=new&sql=SELECT+1"));
     let page = anyone.ask(&format!("{orders}?tab=insights")).text;
     let id = attributes(&page, "name=\"query\" value=\"").next().unwrap();
@@ -305,6 +305,7 @@ fn pages_and_forms_keep_each_caller_to_their_rights() {
             orders.clone(),
             format!("about=join&do=confirm&source={reviews}&target={reviews}&from=id&to=id"),
         ),
+        (orders.clone(), format!("about=curation&entry={}&column=gone&to=id", &orders[1..])),
         ("/sources".into(), format!("do=sync&name={L}/sources/shop")),
         ("/glossary".into(), "called=Mine".into()),
     ] {

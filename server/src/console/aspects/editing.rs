@@ -120,7 +120,7 @@ pub(in crate::console) fn act(subject: &Subject<'_>) -> Result<Option<Address>> 
             let mut draft = Draft::from_form(&editing.found.metadata_template, &visit.form);
             let data = draft.settle_over(&editing.data());
             let data = data.ok_or_else(|| Status::invalid("some fields need another look"))?;
-            Some(data).filter(|data| !is_cleared_description(&editing.key, data))
+            Some(data).filter(|data| !editing.found.is_cleared_by(&AspectData::from(data)))
         }
         "remove" => None,
         // An item was added or taken away.
@@ -131,13 +131,6 @@ pub(in crate::console) fn act(subject: &Subject<'_>) -> Result<Option<Address>> 
         write(subject, &editing.key, data.as_ref())?;
     }
     Ok(Some(editing.back(subject).after(if data.is_some() { Done::Saved } else { Done::Removed })))
-}
-
-/// A description with no words and no links says nothing, whatever its content type.
-fn is_cleared_description(key: &AspectKey, data: &Value) -> bool {
-    key.aspect_type.is("overview")
-        && data["content"].as_str().is_none_or(|text| text.trim().is_empty())
-        && data["links"].as_array().is_none_or(Vec::is_empty)
 }
 
 /// Sets or removes a person's value.

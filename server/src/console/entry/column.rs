@@ -1,7 +1,7 @@
 //! The first tab of a column.
 
 use maud::{Markup, html};
-use tributary_model::{AspectKey, Schema};
+use tributary_model::{AspectKey, FIELD_ID, Schema};
 
 use super::columns::{Marks, sensitivity_chip};
 use super::profile::{self, Profile};
@@ -28,7 +28,8 @@ pub(super) fn overview(subject: &Subject<'_>) -> Markup {
         ("Refers to", marks.chips_of(&path)),
         ("Personal data", sensitivity(subject)),
     ];
-    let notes = field.annotations.iter().map(|(key, value)| (key.as_str(), said(value)));
+    let notes = field.annotations.iter().filter(|(key, _)| *key != FIELD_ID);
+    let notes = notes.map(|(key, value)| (key.as_str(), said(value)));
     html! {
         (facts(own.into_iter().chain(notes)))
         (description(subject, &field.description))

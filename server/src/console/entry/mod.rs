@@ -2,6 +2,7 @@
 
 mod column;
 mod columns;
+mod dormant;
 mod links;
 mod overview;
 mod profile;
@@ -204,6 +205,7 @@ pub(super) fn act(visit: &Visit, name: &EntryName) -> Result<Option<Address>> {
     let subject = Subject::read(visit, name)?;
     match visit.form.get("about") {
         "aspect" => aspects::act(&subject),
+        "curation" => dormant::act(&subject).map(Some),
         "term" => terms::act(&subject).map(Some),
         "insights" => insights::act(&subject).map(Some),
         "join" => graph::judge(visit).map(Some),

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tributary_catalog::{Found, Reader};
 use tributary_model::{AspectKey, GlossaryName, GroupName, Role, Writer};
 
+use super::dormant::Dormant;
 use super::{Subject, columns, terms};
 use crate::console::icons::Icon;
 use crate::console::widgets::{
@@ -24,8 +25,10 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
     let view: Value =
         subject.aspect("view-definition").and_then(|data| data.read()).unwrap_or_default();
     let is_namespace = subject.role() == Some(Role::Namespace);
+    let dormant = Dormant::of(subject)?;
     Ok(html! {
         (figures(subject))
+        @if dormant.is_pressing() { (dormant.list(subject)) }
         (description(subject, &subject.details.entry.entry_source.description))
         (columns::list(subject))
         (contents(visit, reader, &tree::whole(subject.name), is_namespace)?)
@@ -34,6 +37,7 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
         }
         (terms::list(subject))
         (aspects::list(subject))
+        @if !dormant.is_pressing() { (dormant.list(subject)) }
     })
 }
 

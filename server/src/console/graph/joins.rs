@@ -100,6 +100,7 @@ pub(super) fn panel(
     let (join, [source, target]) = (&edge.join, edge.ends.map(|at| &graph.nodes[at]));
     let buttons = html! {
         @if join.strength() != InferenceSource::User { button.primary name="do" value="confirm" { (Icon::Check) "Confirm" } }
+        @else { button name="do" value="unconfirm" title="A join that only a person claimed then goes" { "Undo the confirmation" } }
         button.danger name="do" value="reject" { "Reject" }
     };
     html! {
@@ -147,6 +148,7 @@ pub(in crate::console) fn judge(visit: &Visit) -> Result<Address> {
     let (call, form) = (&visit.call, &visit.form);
     let (verdict, next) = match visit.action() {
         "confirm" => (JoinVerdict::Confirm, visit.here().after(Done::Confirmed)),
+        "unconfirm" => (JoinVerdict::Unconfirm, visit.here().after(Done::Unconfirmed)),
         "reject" => (JoinVerdict::Reject, visit.here().without("join").after(Done::Rejected)),
         "unreject" => (JoinVerdict::Unreject, visit.here().after(Done::Restored)),
         _ => return Err(visit.unknown_action()),

@@ -1,17 +1,18 @@
 //! The Insights tab: generating, and what is published.
 
+mod descriptions;
 mod queries;
 mod run;
 
-use maud::{Markup, Render, html};
+use maud::{Markup, html};
 use serde_json::{Value, json};
-use tributary_model::{AspectKey, ColumnPath, Role, Writer, described_columns};
+use tributary_model::{AspectKey, Role};
 
 use super::entry::Subject;
 use super::frame::Done;
 use super::icons::Icon;
-use super::widgets::{empty, hidden, link_button, section, table};
-use super::{Address, aspects, prose};
+use super::widgets::{empty, hidden};
+use super::{Address, aspects};
 use crate::http::Result;
 
 fn address(subject: &Subject<'_>) -> Address {
@@ -47,7 +48,7 @@ pub(super) fn tab(subject: &Subject<'_>) -> Result<Markup> {
             @if let Some(preview) = run.preview() {
                 (preview)
             } @else if is_published || subject.visit.query.given("query").is_some() {
-                (description(subject))
+                (descriptions::list(subject))
                 (queries::list(subject))
             } @else if !run.is_running() {
                 (empty(Icon::Sparkle, "No insights are published yet", "They come from names, types and keys, and from samples where the source allows them."))
@@ -72,40 +73,6 @@ fn managed_switch(subject: &Subject<'_>, id: &str) -> Markup {
     }
 }
 
-/// What insights wrote, and above it what people wrote of the same table or column.
-fn description(subject: &Subject<'_>) -> Markup {
-    let Some(data) = subject.aspect("descriptions") else { return html! {} };
-    let texts = |path: &ColumnPath| {
-        let mut all = subject.descriptions.of(path, "");
-        all.retain(|one| one.writer != Writer::Source);
-        all
-    };
-    let own = texts(&ColumnPath::default());
-    let columns = described_columns(data).into_keys().filter(|path| !path.is_entry());
-    let columns: Vec<_> =
-        columns.map(|path| (path.to_string(), prose::descriptions(&texts(&path)))).collect();
-    let is_written = own.iter().any(|one| one.writer == Writer::Person);
-    let actions = html! {
-        (managed_switch(subject, "descriptions"))
-        @if subject.may("entries", "update") {
-            (link_button(Icon::Edit, if is_written { "Edit your own" } else { "Write your own" }, address(subject).with("edit", "overview")))
-        }
-    };
-    html! { #descriptions { (section("Description", actions, described(prose::descriptions(&own), &columns))) } }
-}
-
-fn described(own: Markup, columns: &[(String, impl Render)]) -> Markup {
-    let rows = html! { @for (name, text) in columns { tr { th.name scope="row" { (name) } td.wide { (text) } } } };
-    html! {
-        .card.padded {
-            (own)
-            @if !columns.is_empty() {
-                details.more #described-columns { summary { "Descriptions of columns " small { (columns.len()) } } (table(&["Column", "Description"], rows)) }
-            }
-        }
-    }
-}
-
 pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
     let visit = subject.visit;
     match (visit.action(), visit.form.get("aspect")) {
@@ -119,6 +86,7 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
             aspects::write(subject, &AspectKey::system(id), Some(&data))?;
             Ok(address(subject).after(Done::Saved).at(id))
         }
+        ("correct", _) => descriptions::act(subject),
         _ => queries::act(subject),
     }
 }

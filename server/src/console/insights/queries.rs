@@ -114,15 +114,7 @@ fn editor(subject: &Subject<'_>, all: &[SampleQuery], query: &SampleQuery) -> Ma
                 textarea.short #question name="question" autofocus { "\n" (visit.typed("question", query.description.as_deref().unwrap_or_default())) }
             }
             (text_area("sql", "SQL", visit.typed("sql", &query.sql), true))
-            fieldset.field {
-                legend { "Source" }
-                @for (value, words, meaning) in SOURCES {
-                    label.option {
-                        input type="radio" name="source" value=(value) checked[visit.typed("source", "USER") == value];
-                        strong { (words) } " " span.muted { (meaning) }
-                    }
-                }
-            }
+            p.hint { "Once it is saved, it is a user's, and outlasts every run." }
             footer {
                 button.primary name="do" value="save" { "Save" }
                 a.button href=(address(subject).at("queries")) { "Cancel" }
@@ -134,7 +126,7 @@ fn editor(subject: &Subject<'_>, all: &[SampleQuery], query: &SampleQuery) -> Ma
 
 /// A query, after what a form says of it. The buttons for its source send no text.
 fn edited(visit: &Visit, mut query: SampleQuery) -> Result<SampleQuery> {
-    query.source = Some(visit.form.get("source").into());
+    query.source = Some(visit.typed("source", "USER").into());
     query.sql = visit.typed("sql", &query.sql).into();
     if let Some(question) = visit.form.given("question") {
         query.description = Some(question.trim().to_owned()).filter(|it| !it.is_empty());

@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::{address, described, queries};
+use super::descriptions::described;
+use super::{address, queries};
 use crate::api::scans::{self, Findings, Generation};
 use crate::console::entry::Subject;
 use crate::console::graph;

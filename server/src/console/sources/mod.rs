@@ -15,7 +15,7 @@ use super::widgets::{
 use super::{Address, Page, Visit};
 use crate::api::sources::{self, READ, RUN, Run, RunSourceRequest, Source};
 use crate::http::{Code, Result};
-use run::{cancel_button, guard_button, is_running, outcome, status, took};
+use run::{cancel_button, guard_button, held_back_in_brief, is_running, outcome, status, took};
 
 const RUNS: u32 = 25;
 
@@ -59,7 +59,13 @@ fn sync_button(visit: &Visit, reader: &Reader, source: &Source) -> Markup {
 
 /// How a source's last run went, and what can be done about it.
 fn last_outcome(visit: &Visit, reader: &Reader, run: &Run) -> Markup {
-    html! { (outcome(run)) (cancel_button(reader, run)) (guard_button(visit, reader, run)) }
+    html! {
+        (outcome(run))
+        @if !run.report.held_back.is_empty() {
+            p.hint { a href=(Address::of(&run.name).at("held-back")) { "Held back" } ": " (held_back_in_brief(&run.report)) }
+        }
+        (cancel_button(reader, run)) (guard_button(visit, reader, run).unwrap_or_default())
+    }
 }
 
 /// The error may quote the configuration, so only an admin is shown it.
@@ -159,17 +165,20 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
 
 pub(super) fn act(visit: &Visit) -> Result<Address> {
     let named = visit.call.at(visit.form.get("name").into());
-    let start = |allow_mass_delete| {
-        let request = RunSourceRequest { allow_mass_delete, ..RunSourceRequest::default() };
+    let start = |allow_removals_of_run| {
+        let request = RunSourceRequest { allow_removals_of_run, ..RunSourceRequest::default() };
         sources::start(&named, Default::default(), request)
     };
     match visit.action() {
-        "sync" => match start(false) {
+        "sync" => match start(None) {
             Err(status) if status.code != Code::Aborted => Err(status),
             // If one is already under way, the page shows that one.
             _ => Ok(visit.here().without("page")),
         },
-        "remove" => start(true).map(|run| Address::of(&run.name)),
+        "remove" => {
+            let held_back_by = visit.form.get("run").parse().map_err(|_| visit.unknown_action())?;
+            start(Some(held_back_by)).map(|run| Address::of(&run.name))
+        }
         "cancel" => {
             if sources::find(&named, RUN)?.report.status != RunStatus::Cancelled {
                 sources::cancel(&named)?;

@@ -15,6 +15,7 @@ use crate::console::{Address, Page, Visit, history};
 use crate::http::Result;
 
 const CHANGES: usize = 100;
+const NAMED_IN_BRIEF: usize = 6;
 
 pub(super) fn status(run: &Run) -> Markup {
     let tone = match run.report.status {
@@ -80,7 +81,8 @@ pub(super) fn outcome(run: &Run) -> Markup {
         (progress(run))
         (counts.join(", "))
         @if warnings > 0 { " " a href=(Address::of(&run.name)) { (badge(Tone::Doubtful, counted(warnings, "warning"))) } }
-        @if let Some(why) = &run.report.error { .clamped.error { (sentence(why)) } }
+        // What was held back is named instead.
+        @if let Some(why) = run.report.error.as_ref().filter(|_| run.report.held_back.is_empty()) { .clamped.error { (sentence(why)) } }
     }
 }
 
@@ -102,17 +104,41 @@ pub(super) fn cancel_button(reader: &Reader, run: &Run) -> Markup {
     }
 }
 
-/// Offers to remove what the guard held back.
-pub(super) fn guard_button(visit: &Visit, reader: &Reader, run: &Run) -> Markup {
-    let group = reader.group_of(&run.report.source);
-    html! {
-        @if run.report.entries.held_back > 0 && group.is_some_and(|group| may_sync(visit, reader, group)) {
+/// The first of the entries that the guard held back, in a few words.
+pub(super) fn held_back_in_brief(report: &RunReport) -> String {
+    let named = &report.held_back[..report.held_back.len().min(NAMED_IN_BRIEF)];
+    match report.entries.held_back - named.len() as u64 {
+        0 => named.join(", "),
+        more => format!("{} and {} more", named.join(", "), number(more)),
+    }
+}
+
+fn held_back(report: &RunReport) -> Markup {
+    let more = report.entries.held_back - report.held_back.len() as u64;
+    let list = html! {
+        ul #held-back .card.padded.names { @for name in &report.held_back { li.name { (name) } } }
+        @if more > 0 { p.hint { "And " (number(more)) " more." } }
+    };
+    html! { @if !report.held_back.is_empty() { (section("Held back", "", list)) } }
+}
+
+/// Offers to remove what this run held back, for as long as the source's runs hold anything back.
+pub(super) fn guard_button(visit: &Visit, reader: &Reader, run: &Run) -> Option<Markup> {
+    let report = &run.report;
+    let is_offered = !report.held_back.is_empty()
+        && reader.group_of(&report.source).is_some_and(|group| may_sync(visit, reader, group))
+        && reader
+            .last_good_run(&report.source)
+            .is_ok_and(|last| last.is_some_and(|last| last.entries.held_back > 0));
+    is_offered.then(|| {
+        html! {
             form.actions method="post" {
-                (hidden("name", source_of(run)))
-                button.danger id={ "allow-" (run.report.id) } name="do" value="remove" data-confirm="Sync again, and remove all that is gone from the source?" { "Sync, and allow the removals" }
+                (hidden("name", source_of(run))) (hidden("run", report.id))
+                button.danger id={ "allow-" (report.id) } name="do" value="remove"
+                    data-confirm={ "Sync again, and remove " (held_back_in_brief(report)) "?" } { "Sync, and allow the removals" }
             }
         }
-    }
+    })
 }
 
 pub(in crate::console) fn page(visit: &Visit) -> Result<Page> {
@@ -138,11 +164,16 @@ pub(in crate::console) fn page(visit: &Visit) -> Result<Page> {
             (progress(&run))
             @if let Some(why) = &report.error {
                 (notice(if report.status == RunStatus::Failed { Tone::Bad } else { Tone::Doubtful }, html! {
-                    p { (sentence(why)) }
-                    (guard_button(visit, &reader, &run))
+                    @if let Some(button) = guard_button(visit, &reader, &run) {
+                        p { "The entries below are gone from the source. The guard against mass deletion kept them in the catalog." }
+                        (button)
+                    } @else {
+                        p { (sentence(why)) }
+                    }
                 }))
             }
             .tiles { @for (what, count) in counts(report) { .card.tile { strong { (number(count)) } span { (label(what)) } } } }
+            (held_back(report))
             @if !report.warnings.is_empty() { (section("Warnings", "", table(&["Entry", "Warning"], warnings))) }
             @if !is_running(&run) { (changes(&reader, report.id)?) }
         }
