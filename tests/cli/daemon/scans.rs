@@ -128,3 +128,46 @@ fn a_profile_scan_says_how_much_of_the_table_it_read() {
         [&json!("3"), &json!("SAMPLED"), &json!(5.0)]
     );
 }
+
+/// A daemon whose scan `p` has profiled `orders`, and the two paths that give the result.
+fn profiled_orders() -> (Daemon, [String; 2]) {
+    let project = Project::shop();
+    project.configure("insights.sample_rows = 1000");
+    let daemon = Daemon::start(project);
+    let user = daemon.anyone();
+    user.post(
+        &format!("{L}/dataScans?dataScanId=p"),
+        json!({ "data": { "resource": "orders" }, "dataProfileSpec": {} }),
+    );
+    let job = user.ended(&user.post(&format!("{L}/dataScans/p:run"), json!({}))["job"]);
+    let paths = [&format!("{L}/dataScans/p"), job["name"].as_str().unwrap()]
+        .map(|name| format!("{name}?view=FULL"));
+    for path in &paths {
+        user.ask(path).says("delivered").says("doubleProfile");
+    }
+    (daemon, paths)
+}
+
+#[test]
+fn a_kept_result_withholds_a_column_that_is_marked_after_the_job() {
+    let (daemon, paths) = profiled_orders();
+    let user = daemon.anyone();
+    user.run(&["aspect", "set", "orders@status", "sensitivity", r#"{"kind": "OTHER"}"#]).exits(0);
+    for path in &paths {
+        user.ask(path).never_says("delivered").says("doubleProfile").says(r#""status""#);
+    }
+}
+
+#[test]
+fn a_kept_result_of_format_1_shows_no_value() {
+    let (daemon, paths) = profiled_orders();
+    daemon.project.tamper(r#"UPDATE documents SET data = replace(data, '"scope":"ALL",', '')"#);
+    for path in &paths {
+        daemon
+            .anyone()
+            .ask(path)
+            .never_says("delivered")
+            .never_says("doubleProfile")
+            .says("nullRatio");
+    }
+}

@@ -48,11 +48,15 @@ pub(super) fn find(daemon: &Daemon, reader: &Reader, name: &str) -> Result<DataS
         .ok_or_else(|| Status::missing(name))
 }
 
-pub(super) fn results(reader: &Reader, job: &str) -> Result<Results> {
-    Ok(reader
-        .document(&format!("{job}/results/all"))?
-        .map(|Expiring(results, _)| results)
-        .unwrap_or_default())
+/// What a job of a scan found, as far as that may still be shown.
+pub(super) fn results(reader: &Reader, scan: &Kept, job: &str) -> Result<Results> {
+    let stored = reader.document(&format!("{job}/results/all"))?;
+    let mut results: Results = stored.map(|Expiring(results, _)| results).unwrap_or_default();
+    if let Some(profile) = &mut results.data_profile_result {
+        let table = scan.entry.as_ref().and_then(|table| reader.live_entry(table).ok());
+        profile.withhold_values(table.as_ref());
+    }
+    Ok(results)
 }
 
 fn shown(daemon: &Daemon, mut job: DataScanJob) -> DataScanJob {

@@ -43,13 +43,13 @@ pub(super) fn add(routes: &mut Routes) {
     routes.add("ListDataScans", "GET L/dataScans", list);
     routes.add("GetDataScan", "GET L/dataScans/{dataScan}", |call, query: ViewQuery, _: NoBody| {
         let reader = call.catalog.read()?;
-        let Kept { scan, latest_results, .. } = find(call, &reader, query.verb())?;
-        match latest_results {
+        let kept = find(call, &reader, query.verb())?;
+        match &kept.latest_results {
             _ if query.view != Some(ScanView::Full) => {
-                Ok(DataScan { spec: Spec::default(), ..scan })
+                Ok(DataScan { spec: Spec::default(), ..kept.scan })
             }
-            Some(job) => Ok(DataScan { results: jobs::results(&reader, &job)?, ..scan }),
-            None => Ok(scan),
+            Some(job) => Ok(DataScan { results: jobs::results(&reader, &kept, job)?, ..kept.scan }),
+            None => Ok(kept.scan),
         }
     });
     routes.add("UpdateDataScan", "PATCH L/dataScans/{dataScan}", update);
@@ -81,10 +81,10 @@ pub(super) fn add(routes: &mut Routes) {
         "GET L/dataScans/{dataScan}/jobs/{job}",
         |call, query: ViewQuery, _: NoBody| {
             let reader = call.catalog.read()?;
-            let job = find(call, &reader, query.verb())
-                .and_then(|_| jobs::find(&call.daemon, &reader, &call.name))?;
+            let kept = find(call, &reader, query.verb())?;
+            let job = jobs::find(&call.daemon, &reader, &call.name)?;
             Ok(if query.view == Some(ScanView::Full) {
-                DataScanJob { results: jobs::results(&reader, &job.name)?, ..job }
+                DataScanJob { results: jobs::results(&reader, &kept, &job.name)?, ..job }
             } else {
                 DataScanJob { spec: Spec::default(), ..job }
             })

@@ -93,7 +93,7 @@ pub(crate) fn generation(call: &Call, target: &EntryName, id: &str) -> Result<Ge
     let job = job.ok_or_else(|| Status::missing(&call.name))?;
     let publishes = job.spec.publishes();
     let shows_results = !publishes && kept.require(reader.rights(), "getData").is_ok();
-    let results = shows_results.then(|| jobs::results(&reader, &job.name)).transpose()?;
+    let results = shows_results.then(|| jobs::results(&reader, &kept, &job.name)).transpose()?;
     Ok(Generation {
         publishes,
         percent: job.end_time.is_none().then(|| job.completion_percent.unwrap_or(0)),

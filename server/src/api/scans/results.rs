@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
-use tributary_model::{AspectKey, Entry, EntryName, InferenceSource, Join, SampleQuery, Schema};
+use tributary_model::{
+    AspectKey, ColumnPath, Entry, EntryName, InferenceSource, Join, PersonalData, SampleQuery,
+    Schema, Sensitivity,
+};
 use tributary_scan::{JoinSide, Report, Scope};
 
 const SERVICE: &str = "//dataplex.googleapis.com/";
@@ -265,14 +268,40 @@ fn spread<T: Default>(numbers: &Value, read: fn(&Value) -> Option<T>) -> Spread<
     }
 }
 
+fn schema(table: &Entry) -> Schema<'_> {
+    let aspect = table.aspects.get(&AspectKey::system("schema"));
+    aspect.and_then(|aspect| aspect.data.read()).unwrap_or_default()
+}
+
+/// The columns that a table has now, but for those that are marked as personal.
+fn unmarked_columns(table: &Entry) -> Vec<String> {
+    let is_marked = |name: &str| {
+        let key = AspectKey { path: ColumnPath::of([name]), ..AspectKey::system("sensitivity") };
+        table.aspects.get(&key).is_some_and(|mark| {
+            mark.data.read::<Sensitivity>().is_none_or(|said| said.kind != PersonalData::None)
+        })
+    };
+    let schema = schema(table);
+    let names = schema.fields.iter().flatten().map(|field| field.name.to_string());
+    names.filter(|name| !is_marked(name)).collect()
+}
+
 impl ProfileResult {
+    /// Takes out the values of each column that was marked as personal after the job, or that is
+    /// gone and so may be marked under another name. `table` is `None` if it is gone itself.
+    pub(super) fn withhold_values(&mut self, table: Option<&Entry>) {
+        // A result without a scope is of store format 1, which kept values that were not plainly safe.
+        let open = table.filter(|_| self.scope.is_some()).map(unmarked_columns).unwrap_or_default();
+        for field in self.profile.fields.iter_mut().filter(|field| !open.contains(&field.name)) {
+            field.profile.top_n_values.clear();
+            field.profile.integer_profile = None;
+            field.profile.double_profile = None;
+        }
+    }
+
     /// `profile` is the data of a `data-profile` aspect.
     pub(super) fn new(profile: &Value, table: &Entry, is_published: bool) -> Self {
-        let schema = table
-            .aspects
-            .get(&AspectKey::system("schema"))
-            .and_then(|aspect| aspect.data.read::<Schema<'_>>())
-            .unwrap_or_default();
+        let schema = schema(table);
         let fields = schema.fields.iter().flatten().filter_map(|field| {
             let (found, kind) =
                 (profile["fields"].get(&*field.name)?, field.data_type.to_lowercase());
