@@ -116,6 +116,45 @@ fn a_range_shows_only_of_a_quantity_a_key_or_an_events_time() {
 }
 
 #[test]
+fn a_tables_name_can_make_its_numbers_and_categories_private() {
+    let id = ("employee_id INT", "n");
+    let salaries = [id, ("amount INT", "61234 + n"), ("currency TEXT", "'EUR'")];
+    let project = published("salaries", &salaries);
+    assert_eq!(project.showing("salaries", "numeric"), ["employee_id"]);
+    assert_eq!(project.showing("salaries", "topN"), ["currency"]);
+    for (table, private) in [
+        ("user_locations", ("x REAL", "51.5 + n / 1000.0")),
+        ("login_codes", ("code INT", "90000 + n * 1000")),
+        ("challenges", ("code INT", "90000 + n * 1000")),
+        ("employees", ("hourly_rate REAL", "20.5 + n")),
+        ("diagnoses", ("category TEXT", "iif(n % 2, 'Asthma', 'Diabetes')")),
+        ("patients", ("condition TEXT", "iif(n % 2, 'Asthma', 'Diabetes')")),
+        ("customers", ("is_pregnant BOOLEAN", "n % 2")),
+        ("orders", ("gift_card_code TEXT", "iif(n % 2, 'K7Q2', 'P0X9')")),
+    ] {
+        let project = published(table, &[id, private]);
+        assert_eq!(project.showing(table, "numeric"), ["employee_id"], "{table}");
+        assert!(project.showing(table, "topN").is_empty(), "{table}");
+    }
+}
+
+#[test]
+fn codes_show_as_applications_spell_them() {
+    let columns = [
+        ("action TEXT", "iif(n % 2, 'Create', 'Update')"),
+        ("currencycode TEXT", "iif(n % 2, 'USD', 'EUR')"),
+        ("error_code TEXT", "10001 + n % 2"),
+        ("event_name TEXT", "iif(n % 2, 'order.created', 'order.paid')"),
+        ("health_status TEXT", "iif(n % 2, 'degraded', 'healthy')"),
+        ("payment_provider TEXT", "iif(n % 2, 'stripe', 'paypal')"),
+        ("source TEXT", "iif(n % 2, 'Web', 'Store')"),
+        ("status_code INT", "1000 * (1 + n % 3)"),
+    ];
+    let names = columns.map(|(declared, _)| declared.split(' ').next().unwrap());
+    assert_eq!(published("orders", &columns).showing("orders", "topN"), names);
+}
+
+#[test]
 fn columns_are_marked_by_what_they_hold_and_not_by_how_they_sound() {
     let project = synced(
         &format!(

@@ -9,9 +9,9 @@ use tributary_model::PersonalData;
 
 use super::{ColumnSample, Time};
 use crate::Table;
-use crate::sensitivity::Secrecy;
+use crate::sensitivity::{self, Secrecy};
 use crate::table::{Class, Column};
-use crate::words::{Vocabulary, is_digits};
+use crate::words::{self, Vocabulary, is_digits};
 use crate::writing::is_amount_word;
 
 /// The most different values of a column that is named like a category, and of any other.
@@ -32,7 +32,7 @@ const YEARS: std::ops::RangeInclusive<f64> = 1800.0..=2200.0;
 static CATEGORIES: Vocabulary = LazyLock::new(|| {
     "status state type kind category subcategory class classification genre segment sector industry \
      tier level grade rating priority severity stage phase mode method channel medium platform \
-     browser os format encoding protocol version environment currency country nation \
+     browser os format encoding protocol version environment currency ccy country nation \
      continent region province market territory language lang locale timezone tz colour color size \
      style material brand carrier department dept division role plan gender sex frequency interval \
      period season quarter month weekday unit uom direction condition outcome visibility"
@@ -42,8 +42,12 @@ static CATEGORIES: Vocabulary = LazyLock::new(|| {
 const CATEGORY_ENDINGS: [&str; 9] =
     ["status", "type", "category", "segment", "priority", "method", "mode", "country", "currency"];
 /// What a column of codes is called, and sometimes a column of something else.
-static CODES: Vocabulary =
-    LazyLock::new(|| "code cd flag indicator action event operation result reason source".into());
+static CODES: Vocabulary = LazyLock::new(|| {
+    "code cd flag indicator action event operation result reason source provider gateway terms side"
+        .into()
+});
+/// Those whose values name nobody, even if they are spelled as `Create` or `order.paid`.
+static ACTS: Vocabulary = LazyLock::new(|| "action event operation".into());
 /// Values that name nobody, in whatever column they are.
 static COMMON_STATES: Vocabulary = LazyLock::new(|| {
     "y n t f m yes no true false on off none null na n/a unknown other default all active inactive enabled \
@@ -52,7 +56,7 @@ static COMMON_STATES: Vocabulary = LazyLock::new(|| {
      accepted declined denied cancelled canceled expired deleted archived draft published created \
      updated paid unpaid refunded shipped delivered returned sent received valid invalid low medium \
      high normal critical small large public private internal external male female daily weekly \
-     monthly yearly"
+     monthly yearly web mobile app store online offline email phone api manual automatic"
         .into()
 });
 /// A longer code that mixes letters and digits may be a key.
@@ -69,21 +73,30 @@ static QUANTITIES: Vocabulary = LazyLock::new(|| {
 });
 /// What is private to a person, even as a code or a range.
 static PRIVATE: Vocabulary = LazyLock::new(|| {
-    "salary wage pay payroll income bonus compensation earning birth born dob death died deceased zip \
-     zipcode postal postcode lat latitude lon lng longitude pin otp passcode diagnosis icd religion \
-     ethnicity cvv cvc"
+    "salary wage pay payroll payslip paycheck income bonus compensation earning birth bday born dob \
+     death died deceased zip zipcode postal postcode lat latitude lon lng longitude gps password pin \
+     otp totp mfa passcode icd cvv cvc"
         .into()
 });
+/// What says where someone is, in the name of a table such as `user_locations`.
+static WHEREABOUTS: Vocabulary =
+    LazyLock::new(|| "location position coordinate address checkin track".into());
 /// What is private to a person even as a category, as in `hiv_status`.
 static INTIMATE: Vocabulary = LazyLock::new(|| {
-    "hiv aids diagnosis disease illness disorder disability pregnancy addiction religion religious \
-     ethnicity ethnic sexual political criminal immigration"
+    "hiv aids diagnosis disease illness disorder disability pregnancy pregnant addiction medical \
+     medication cancer symptom allergy religion religious faith ethnicity ethnic caste sexual \
+     political criminal conviction immigration"
+        .into()
+});
+/// What is so only in a table of people. Elsewhere a `health_status` may be a server's.
+static INTIMATE_OF_PEOPLE: Vocabulary = LazyLock::new(|| {
+    "health condition blood treatment smoker smoking race racial belief orientation visa asylum"
         .into()
 });
 /// The kinds of code that are private, or give access to something.
 static PRIVATE_CODES: Vocabulary = LazyLock::new(|| {
-    "access auth security verification confirmation recovery reset invite invitation coupon voucher \
-     post sort routing fiscal race"
+    "access auth security secret verification confirmation activation recovery backup reset login \
+     unlock invite invitation coupon voucher gift card license post sort routing fiscal race"
         .into()
 });
 /// What a column of people is called. Their initials would pass for codes.
@@ -124,7 +137,8 @@ impl Table {
     /// stored. For a table it is called before its views [inherit](Self::inherit) from it, and for
     /// a view after that.
     pub fn withhold_unsafe_values(&mut self) {
-        let (hides_all, is_of_people) = (self.hides_all_values(), self.is_of_people());
+        let hides_all = self.hides_all_values();
+        let table = Subject::of(self);
         for (at, column) in self.columns.iter_mut().enumerate() {
             let Some(sample) = &column.sample else {
                 // A view must not show what no sample of its table was judged by.
@@ -136,7 +150,7 @@ impl Table {
                 _ if hides_all || column.personal().is_some() => Disclosure::Nothing,
                 Some(PersonalData::None) => Disclosure::Values,
                 _ => {
-                    let own = Judged { column, sample, is_key, is_of_people }.disclosure();
+                    let own = Judged { column, sample, is_key, table }.disclosure();
                     own.min(Disclosure::under(column.hidden))
                 }
             };
@@ -162,34 +176,74 @@ impl Table {
     }
 }
 
+/// What a table's rows are about. A column's name often says little without it, as in `salaries.amount`.
+#[derive(Clone, Copy)]
+struct Subject {
+    is_of_people: bool,
+    /// Whether its numbers and codes are private.
+    is_private: bool,
+    /// Whether its categories are private too.
+    is_intimate: bool,
+}
+
+impl Subject {
+    fn of(table: &Table) -> Self {
+        let words = words::split(table.leaf());
+        let names_people = words.chunks(1).any(sensitivity::is_of_people);
+        let locates_people = names_people && has_any(&words, &WHEREABOUTS);
+        let is_intimate = is_intimate(&words, names_people);
+        Self {
+            is_of_people: table.is_of_people(),
+            is_private: is_intimate || locates_people || is_private(&words),
+            is_intimate,
+        }
+    }
+}
+
+fn has_any(words: &[String], vocabulary: &Vocabulary) -> bool {
+    words.iter().any(|word| vocabulary.has(word))
+}
+
+fn is_private(words: &[String]) -> bool {
+    has_any(words, &PRIVATE) || has_any(words, &CODES) && has_any(words, &PRIVATE_CODES)
+}
+
+fn is_intimate(words: &[String], is_of_people: bool) -> bool {
+    has_any(words, &INTIMATE) || is_of_people && has_any(words, &INTIMATE_OF_PEOPLE)
+}
+
 /// A column that nobody has marked, and that does not look personal.
 struct Judged<'a> {
     column: &'a Column,
     sample: &'a ColumnSample,
     is_key: bool,
-    is_of_people: bool,
+    table: Subject,
 }
 
 impl Judged<'_> {
     fn disclosure(&self) -> Disclosure {
-        // The schema already lists an enumerated type's values.
-        if self.column.annotations.contains_key("enumValues") {
-            return Disclosure::Values;
-        }
-        if self.has_word(&INTIMATE) {
+        if is_intimate(&self.column.words, self.table.is_of_people) {
             return Disclosure::Nothing;
+        }
+        // The schema already lists an enumerated type's values.
+        if self.column.annotations.contains_key("enumValues") && !self.table.is_intimate {
+            return Disclosure::Values;
         }
         let has_safe_range = match self.column.class {
             Class::Moment => self.is_time_of_event(),
             _ => self.is_quantity(),
         };
         let has_safe_values = match self.column.class {
+            _ if self.table.is_intimate => false,
             // SQLite lets any text into a boolean column.
             Class::Boolean => self.values().all(|value| ["true", "false"].contains(&value)),
             Class::Moment | Class::Uuid | Class::Bytes | Class::Compound => false,
             _ if self.sample.numbers.is_some() => {
                 let are_numbers = self.values().all(|value| value.trim().parse::<f64>().is_ok());
-                has_safe_range && are_numbers && self.has_few_repeated_values() && !self.is_id()
+                (has_safe_range || self.is_numbered_code())
+                    && are_numbers
+                    && self.has_few_repeated_values()
+                    && !self.is_id()
             }
             _ => self.is_category() || self.is_code(),
         };
@@ -218,11 +272,13 @@ impl Judged<'_> {
     }
 
     fn has_word(&self, vocabulary: &Vocabulary) -> bool {
-        self.column.words.iter().any(|word| vocabulary.has(word))
+        has_any(&self.column.words, vocabulary)
     }
 
+    /// Whether its name, or its table's, makes a number or a code private. A person's rate is pay.
     fn is_private(&self) -> bool {
-        self.has_word(&PRIVATE) || self.has_word(&CODES) && self.has_word(&PRIVATE_CODES)
+        let is_pay = self.table.is_of_people && self.nouns().any(|noun| noun == "rate");
+        is_private(&self.column.words) || is_pay || self.table.is_private && !self.is_id()
     }
 
     /// The words that may say what the column holds: `status` of `order_status`, `country` and `name`
@@ -234,12 +290,23 @@ impl Judged<'_> {
         words.take(suffixes + 1).map(String::as_str)
     }
 
+    fn has_category_name(&self) -> bool {
+        self.nouns().any(|noun| {
+            let stem = noun.strip_suffix("code").unwrap_or(noun);
+            CATEGORIES.has(noun) || CATEGORY_ENDINGS.iter().any(|ending| stem.ends_with(ending))
+        })
+    }
+
+    /// Numbers such as a `status_code` or an `error_code`. A plain `code` may be anything.
+    fn is_numbered_code(&self) -> bool {
+        let is_named = self.has_category_name() || self.nouns().any(|noun| noun == "error");
+        let largest = self.sample.numbers.as_ref().and_then(|numbers| numbers.max);
+        is_named && !self.is_private() && largest.is_some_and(|largest| largest < IDENTIFIER_SIZE)
+    }
+
     fn is_category(&self) -> bool {
-        let is_named = self.nouns().any(|noun| {
-            CATEGORIES.has(noun) || CATEGORY_ENDINGS.iter().any(|ending| noun.ends_with(ending))
-        });
         let longest = self.sample.lengths.as_ref().and_then(|lengths| lengths.max);
-        is_named
+        self.has_category_name()
             && (self.has_at_most(FEW_VALUES) || self.has_at_most(CATEGORY_VALUES) && self.repeats())
             && longest.is_none_or(|longest| longest <= LABEL_CHARACTERS as f64)
             && self.values().all(is_label)
@@ -255,13 +322,14 @@ impl Judged<'_> {
         let is_role = |word: &String| ROLES.has(word) && !(has_code_name && word == "name");
         let is_of_things = !self.column.words.iter().any(is_role);
         let is_named = is_of_things && has_code_name;
-        let may_have_letter_codes = is_of_things && !self.is_of_people;
+        let may_have_letter_codes = is_of_things && !self.table.is_of_people;
+        let is_of_acts = self.nouns().any(|noun| ACTS.has(noun));
         self.values().map(str::trim).all(|value| {
             let is_letter_code =
                 may_have_letter_codes && value.len() <= 2 && !has_lower_after_upper(value);
             let is_token = is_label(value)
-                && !value.contains([' ', '.'])
-                && !has_lower_after_upper(value)
+                && !value.contains(' ')
+                && (is_of_acts || !value.contains('.') && !has_lower_after_upper(value))
                 && (value.len() <= CODE_CHARACTERS || !value.contains(char::is_numeric));
             value.is_empty()
                 || COMMON_STATES.has(&value.to_lowercase())
@@ -291,7 +359,10 @@ impl Judged<'_> {
             false
         } else if self.is_id() {
             true
-        } else if self.is_of_people {
+        } else if self.nouns().take(1).any(|noun| noun == "code") {
+            // The range of many long codes would give two of them away.
+            is_whole && largest < SMALL_NUMBER
+        } else if self.table.is_of_people {
             is_whole && largest < SMALL_NUMBER
         } else {
             !has_fixed_width
@@ -304,8 +375,8 @@ impl Judged<'_> {
         let has_time_of_day = |Time(time): &Time| time.minute() % 15 != 0 || time.second() != 0;
         let is_named =
             self.has_word(&EVENTS) || self.column.words.iter().any(|word| word.ends_with("ed"));
-        !self.is_private()
-            && (!self.is_of_people
+        !is_private(&self.column.words)
+            && (!self.table.is_of_people
                 || is_named
                 || self.sample.times.iter().flatten().any(has_time_of_day))
     }
