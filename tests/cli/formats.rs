@@ -68,8 +68,15 @@ fn the_credentials_that_format_1_kept_are_masked_when_it_is_opened() {
         r#"UPDATE entries SET entry_source = '{"description":"pwd=Sup3r",' || substr(entry_source, 2)
            WHERE state = 1 OR leaf = 'left_out'"#,
     );
+    project.tamper(
+        r#"UPDATE layers SET data = replace(data, '"name":"body"', '"name":"body","defaultValue":"Sup3r"')
+           WHERE aspect_type LIKE '%.schema';
+           UPDATE layers SET data = replace(data, '"name":"body"', '"name":"body_secret"') WHERE aspect_type LIKE '%.schema'"#,
+    );
     let export = project.export();
     assert!(export.matches("pwd=***").count() > 1 && !export.contains("Sup3r"));
+    assert!(export.contains(r#""defaultValue":"***""#));
+    project.run(&["changes"]).never_says("Sup3r");
     project.run(&["history", "left_out"]).says("upgrade").never_says("Sup3r");
 }
 

@@ -150,6 +150,10 @@ impl Author {
         Self { actor: "upgrade".into(), run: None, rights: Rights::default() }
     }
 
+    pub(crate) fn is_upgrade(&self) -> bool {
+        self.actor == "upgrade"
+    }
+
     pub(crate) fn insights(on_behalf_of: &str) -> Self {
         Self { actor: format!("insights:{on_behalf_of}"), run: None, rights: Rights::default() }
     }

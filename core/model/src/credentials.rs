@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::{EntrySource, Finding, ReportedEntry, TypeName};
@@ -24,25 +24,37 @@ const STRING: &str = r"'(?:[^']|'')*'(?:::[\w ]+)?";
 /// What may stand between a name and its value in SQL: calls such as `md5(`, and a string's prefix.
 const OPENING: &str = r"(?:\s|\w*\()*(?:_\w+|\bE)?";
 
+/// An argument of a call, which may have calls in it.
+const ARGUMENT: &str = r"(?:[^(),]|\((?:[^()]|\([^()]*\))*\))*";
+
+/// Values that give nothing away, as in `has_password = 'no'`, and placeholders.
+const FLAGS: &str = "true false yes no on off null none public private pending required optional \
+                     enabled disabled %s %l";
+
 /// How much of the text around a value is looked at, in bytes.
 const CONTEXT: usize = 400;
 
 fn pattern(source: &str) -> Regex {
-    let source = source.replace("NAME", NAME).replace("STRING", STRING).replace("OPENING", OPENING);
-    let source = format!("(?is){source}");
+    let parts = [("NAME", NAME), ("STRING", STRING), ("OPENING", OPENING), ("ARGUMENT", ARGUMENT)];
+    let source =
+        parts.iter().fold(format!("(?is){source}"), |all, (name, part)| all.replace(name, part));
     Regex::new(&source).expect("the pattern is sound")
 }
 
 /// Every pattern below needs one of these. Nearly all text has none, and is not looked at again.
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        "(?-u)pass|pwd|secret|token|(?:api|account|private|access|signing|master)[_.-]?key|://|thin:",
+        "(?-u)pass|pw|secret|token|(?:api|account|private|access|signing|master)[_.-]?key|://|thin:",
         "|bearer |basic |crypt|hmac|identified|a[ks]ia[a-z0-9]{16}",
-        "|k_live_|k_test_|gh[pousr]_|xox[abprs]-|aiza|eyj",
+        "|mysql|mariadb|curl |sqlplus |@tcp|@unix",
+        "|k_live_|k_test_|sk-proj-|sk-ant-|gh[pousr]_|github_pat_|glpat-|whsec_|xox[abprs]-|aiza|eyj",
     ))
 });
 
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("NAME$"));
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("NAME(?:_?(?:hash|digest))?$"));
+
+/// The name of a column that may hold a credential, or something else.
+static DOUBTFUL_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("(?:token|(?:^|_)(?:pass|pw))$"));
 
 /// `password=…` in a connection string, quoted in any of the usual ways, and a key in a URL's query.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,24 +69,36 @@ static NEXT_SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"[;&](?:[\w -]+
 
 /// A password in a URL, in JSON or in a command line, the token of an `Authorization` header, and
 /// the keys that well-known services give a prefix.
-static EMBEDDED: LazyLock<[Regex; 7]> = LazyLock::new(|| {
+static EMBEDDED: LazyLock<[Regex; 12]> = LazyLock::new(|| {
     [
         // Digits before a slash are a port.
         r#"://[^\s/:@'"]*:(\d*[^\s/'"\d][^\s'"]*|\d+)@"#,
         r#"oracle:thin:[^\s/@]+/([^\s@]+)@"#,
+        r"\w:([^\s@:]+)@(?:tcp|unix)\(",
+        r"://hooks\.slack\.com/services/([\w/]+)",
+        r#"\b(?:mysql|mariadb)[\w-]*(?: +\S+){0,12}? +(?-i:-p)['"]?([^\s'"]+)"#,
+        r#"\bcurl(?: +\S+){0,12}? +(?:-u|--user) *['"]?[^\s:]+:([^\s'"]+)"#,
+        r#"\bsqlplus(?: +-\w+)* +\w+/([^\s@'"]+)"#,
         r#"NAME(?:"|'+)\s*:\s*(?:"|'+)([^"']+)["']"#,
         r#"\B--NAME ([^\s'"-][^\s'"]*)"#,
         r"authorization\W{1,9}(?:basic|bearer) ([\w.~+/=-]+)",
         r"(?:\bbearer |[?&]key=)([\w.~+/=-]{16,})",
-        r"(?-i)\b((?:[sr]k_(?:live|test)_|gh[pousr]_|xox[abprs]-|AIza|eyJ)[\w.-]{10,})",
+        concat!(
+            r"(?-i)\b((?:[sr]k_(?:live|test)_|sk-(?:proj|ant)-|gh[pousr]_|github_pat_|glpat-|whsec_",
+            r"|xox[abprs]-|AIza|eyJ)[\w.-]{10,})",
+        ),
     ]
     .map(pattern)
 });
 
 /// Prose too has `password: …`, and a `token` may be a currency. So here the value must also look
 /// like a credential.
-static DOUBTFUL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?:NAME\s*:|token["`]?\)?(?:::\w+)?\s*[:=])\s*'?([^\s'",;]{8,})"#));
+static DOUBTFUL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"(?:NAME\s*:|(?:token|\bpass|\bpw)["`]?\)?(?:::\w+)?\s*(?:=|:(?:\s*")?))"#,
+        r#"\s*'?([^\s'",;]{8,})"#,
+    ))
+});
 
 /// The names of hashes and encodings, which comments on passwords often give.
 static ALGORITHM: LazyLock<Regex> = LazyLock::new(|| {
@@ -87,11 +111,22 @@ static QUOTED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         .map(|text| pattern(&format!(r#"{text}|"[^"]*"|\$\w*\$.*?\$\w*\$|--[^\n]*|/\*.*?\*/"#)))
 });
 
+/// The strings of a default. Those that only say how a value is made, such as the `'hex'` of
+/// `encode(…, 'hex')` or a sequence's name, are matched without the group.
+static DEFAULT_STRINGS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"'(?:hex|base64|bf|md5|sha\d+)'|'[^']*'::regclass|'((?:[^']|'')*)'"));
+
+/// A default that is one value without quotes: a number, bytes in hex, or text.
+static BARE_DEFAULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^'(:]+$"));
+
+static HEX_LITERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b0x[0-9a-f]{8,}\b"));
+
 /// SQL whose next string is a credential as a whole.
 static BEFORE_SECRET: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         // `password = '…'`, `password = md5('…')` and `api_key IN ('…', '…')`.
-        r#"(?:NAME["`]?\)?(?:::\w+)?\s*(?:(?:=>?|:=|<>|!=)OPENING"#,
+        r#"(?:NAME["`]?\)?(?:::\w+)?\s*(?:(?:=[=>]?|:=|<=?>|!=|!?~~\*?"#,
+        r"|(?:not\s+)?i?like|is\s+(?:not\s+)?distinct\s+from)OPENING",
         r"|(?:(?:not\s+)?in|=\s*any|<>\s*all)[\s(]*(?:array\[)?(?:OPENINGSTRING\)?(?:::\w+)?,)*OPENING)",
         // `PASSWORD '…'` and `IDENTIFIED BY '…'`.
         r"|(?:\bNAME|identified\s+by)\s+",
@@ -102,7 +137,9 @@ static BEFORE_SECRET: LazyLock<Regex> = LazyLock::new(|| {
         // Each argument of `format('host=%s password=%s', …)`.
         r"|NAME\s*=\s*'*%[sL](?:[^']|'')*'(?:::\w+)?\s*,(?:\s*(?:STRING|[\w.]+)\s*,)*OPENING",
         // The key of a cipher, which is its second argument.
-        r"|(?:(?:en|de)crypt(?:_bytea|_iv)?|hmac)\((?:[^(),]|\((?:[^()]|\([^()]*\))*\))*,OPENING",
+        r"|(?:(?:en|de)crypt(?:_bytea|_iv)?|hmac)\(ARGUMENT,OPENING",
+        // The passphrase of a private key.
+        r"|pgp_pub_decrypt(?:_bytea)?\(ARGUMENT,ARGUMENT,OPENING",
         // The secret that follows the id of an AWS access key.
         r"|'A[KS]IA[A-Z0-9]{16}'(?:::\w+)?\s*,OPENING",
         r")$",
@@ -160,18 +197,23 @@ pub(crate) fn mask_value(key: &str, value: &mut Value, by_name: bool) {
         Value::Object(fields) => {
             let name = fields.get("name").and_then(Value::as_str).unwrap_or_default();
             let is_secret = is_secret_name(name);
-            let may_be_secret = name.to_ascii_lowercase().ends_with("token");
-            if (is_secret || may_be_secret)
+            if (is_secret || DOUBTFUL_NAME.is_match(name))
                 && let Some(Value::String(default)) = fields.get_mut("defaultValue")
-                && let Some(text) = QUOTED[0].find(default).filter(|text| text.start() == 0)
-                && (is_secret || looks_secret(text.as_str().trim_matches('\'')))
             {
-                mask_ranges(default, std::iter::once(text.start() + 1..text.end() - 1));
+                let mut values = values_of_default(default);
+                values.retain(|value| is_secret || looks_secret(&default[value.clone()]));
+                mask_ranges(default, values);
             }
             fields.iter_mut().for_each(|(key, field)| mask_value(key, field, by_name));
         }
         _ => {}
     }
+}
+
+/// Where the constants are in a column's default.
+fn values_of_default(default: &str) -> Vec<Range<usize>> {
+    let strings = DEFAULT_STRINGS.captures_iter(default).filter_map(|found| found.get(1));
+    strings.chain(BARE_DEFAULT.find(default)).map(|value| value.range()).collect()
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -202,6 +244,7 @@ fn mask_sql(sql: &mut String) {
     if !HINT.is_match(sql) {
         return;
     }
+    quote_hex_secrets(sql);
     // The two ways of quoting differ only where a backslash stands before a quote.
     let ways = if sql.contains("\\'") { &QUOTED[..] } else { &QUOTED[..1] };
     let mut secrets = Vec::new();
@@ -209,15 +252,21 @@ fn mask_sql(sql: &mut String) {
         let is_string = quoted.as_str().starts_with('\'');
         let quotes = usize::from(is_string);
         let inner = quoted.start() + quotes..quoted.end() - quotes;
-        let before =
-            &sql[sql.floor_char_boundary(quoted.start().saturating_sub(CONTEXT))..quoted.start()];
+        let before = context_before(sql, quoted.start());
         let after = &sql[quoted.end()..sql.floor_char_boundary(quoted.end() + CONTEXT)];
         let with_value = &sql[quoted.start() - before.len()..quoted.end()];
         let is_token = || doubtful_in(with_value).any(|value| value.start > before.len());
+        // SQLite and MySQL take a string in double quotes too, where others would see a name.
+        let in_double_quotes =
+            quoted.as_str().strip_prefix('"').filter(|_| !after.starts_with('.'));
         if is_string
             && (BEFORE_SECRET.is_match(before) || AFTER_SECRET.is_match(after) || is_token())
         {
             secrets.push(inner);
+        } else if in_double_quotes.is_some_and(|text| looks_secret(text) && !is_secret_name(text))
+            && BEFORE_SECRET.is_match(before)
+        {
+            secrets.push(inner.start + 1..inner.end - 1);
         } else {
             let found = secrets_in(&sql[inner.clone()]).into_iter();
             secrets
@@ -225,6 +274,23 @@ fn mask_sql(sql: &mut String) {
         }
     }
     mask_ranges(sql, secrets);
+}
+
+fn context_before(sql: &str, at: usize) -> &str {
+    &sql[sql.floor_char_boundary(at.saturating_sub(CONTEXT))..at]
+}
+
+/// Puts a masked string for each credential that is written in hex, so that the SQL still parses.
+fn quote_hex_secrets(sql: &mut String) {
+    let masked = HEX_LITERAL.replace_all(sql, |found: &Captures<'_>| {
+        let literal = found.get_match();
+        if BEFORE_SECRET.is_match(context_before(sql, literal.start())) {
+            format!("'{MASK}'")
+        } else {
+            literal.as_str().to_owned()
+        }
+    });
+    *sql = masked.into_owned();
 }
 
 fn secrets_in(text: &str) -> Vec<Range<usize>> {
@@ -271,11 +337,9 @@ fn mask_ranges(text: &mut String, secrets: impl IntoIterator<Item = Range<usize>
     *text = masked + &text[done..];
 }
 
-/// `has_password = 'Y'` gives nothing away, and nor does a placeholder.
 fn is_flag(value: &str) -> bool {
     let value = value.trim_matches(['\'', '"']);
-    let words = ["true", "false", "yes", "no", "null", "%s", "%l"];
-    value.len() < 2 || words.iter().any(|word| value.eq_ignore_ascii_case(word))
+    value.len() < 2 || FLAGS.split_whitespace().any(|flag| value.eq_ignore_ascii_case(flag))
 }
 
 #[cfg(test)]
@@ -306,8 +370,34 @@ mod tests {
                 "password: a bcrypt hash. The bearer of a token; is_secret = 1 if hidden",
                 "https://host:8080/a@b, größe, https://wiki/x?key=PROJ-12, password: argon2id",
                 "{'password': 'Sup3r'}, tool --password Sup3r -H Authorization: Bearer Sup3r",
+                "mysqldump -uroot -P3306 -pSup3r db; mysql -u root -p db",
+                "curl -s -u bob:Sup3r https://h/x, then sqlplus -s scott/Sup3r@orcl",
+                "u:Sup3r@tcp(h:3306)/d and https://hooks.slack.com/services/Sup3r",
+                r#"user=u pass=Sup3r {"token": "Sup3r"}, and a pass=complete"#,
             ],
         );
+    }
+
+    #[test]
+    fn the_default_of_a_column_of_credentials_is_masked_in_any_form() {
+        for (name, default) in [
+            ("api_key", "_utf8mb3'Sup3r'"),
+            ("secret", "Sup3r"),
+            ("admin_password", "sha2('Sup3r',256)"),
+            ("password_hash", "crypt('Sup3r'::text, gen_salt('bf'::text))"),
+            ("pw", "'Sup3r'"),
+            ("pass", "'failed'"),
+            ("api_key", "encode(gen_random_bytes(32), 'hex'::text)"),
+            ("password", "NULL::character varying"),
+            ("is_secret", "'public'"),
+            ("name", "'ordinary1'"),
+        ] {
+            let mut column = serde_json::json!({
+                "name": name, "defaultValue": default.replace("Sup3r", "Sup3rS3cr3t"),
+            });
+            mask_value("", &mut column, true);
+            assert_eq!(column["defaultValue"], default.replace("Sup3r", MASK));
+        }
     }
 
     #[test]
@@ -337,6 +427,18 @@ mod tests {
                 "SELECT decrypt(c, decode('Sup3r'::text, 'hex'::text), 'aes'), aes_decrypt(c,unhex(sha2('Sup3r',512)))",
             ],
         );
+        check(
+            mask_sql,
+            &[
+                "WHERE api_key ~~ 'Sup3r'::text OR api_key LIKE 'Sup3r' OR api_key == 'Sup3r'",
+                "WHERE NOT api_key IS DISTINCT FROM 'Sup3r' OR pgp_pub_decrypt(c, f(k), 'Sup3r') = 'x1'",
+                r#"WHERE password = "Sup3r" OR a.password = "accounts2"."password""#,
+                "WHERE is_secret = 'public' AND reset_password = 'pending'",
+            ],
+        );
+        let mut hex = "aes_decrypt(x,0x4c6b3633) = 0x4c6b3634".to_owned();
+        mask_sql(&mut hex);
+        assert_eq!(hex, "aes_decrypt(x,'***') = 0x4c6b3634");
         let mut prefixed = "f('postgresql://u:ab/c+d@h/db', 'sk_live_0123456789abc')".to_owned();
         mask_sql(&mut prefixed);
         assert_eq!(prefixed, "f('postgresql://u:***@h/db', '***')");

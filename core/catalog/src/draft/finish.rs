@@ -144,7 +144,8 @@ impl Draft<'_> {
             aspect_types,
             previous_name: previous.and_then(full_name),
             new_name: after.head.successor.and_then(full_name),
-            diff,
+            // An upgrade masks credentials, and the old values would put them in the log.
+            diff: if self.author.is_upgrade() { Diff::default() } else { diff },
             ..Detail::new(change, Resource::Entry, full_name(key)?)
         };
         Some(Event {
