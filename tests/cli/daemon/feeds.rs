@@ -195,7 +195,7 @@ fn a_feed_from_the_api_follows_a_renamed_source_and_a_declared_one_is_pointed_ou
     ));
     let feed = json!({ "scope": { "entryGroups": [SHOP] }, "filters": { "resources": ["entry"] }, "webhook": made.server.url });
     daemon.anyone().post(&format!("{L}/metadataFeeds?metadataFeedId=it"), feed);
-    daemon.project.run(&["source", "rename", "shop", "store"]).exits(0).says("it in [feeds.own]");
+    daemon.project.run(&["source", "rename", "shop", "store"]).exits(0).says("and [feeds.own]");
     daemon.project.describe("orders", "Afterwards");
     daemon.until(|| briefly(&made.taken()) == ["UPDATE orders"]);
 }
