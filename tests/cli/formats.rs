@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use crate::daemon::receiver::{Receiver, briefly};
 use crate::daemon::{Daemon, L, table};
 use crate::project::{Project, STORE};
@@ -58,6 +60,50 @@ fn a_description_that_a_person_wrote_in_format_1_outlasts_the_next_run() {
     assert_eq!(project.description("reviews@id").unwrap(), "Mine");
     let generated = project.json(&["show", "products@id"]);
     assert_eq!(generated["descriptions"][0]["writer"], "insights");
+}
+
+/// Changes a generated aspect of `products` as a person did in format 1: in the layer of insights,
+/// and with the old value of `field` in the log.
+fn edit_in_format_1(project: &Project, aspect: &str, [old, new]: [&str; 2], logged: (&str, Value)) {
+    let change = json!({"field": logged.0, "from": logged.1, "to": null});
+    let aspects = json!([{"key": format!("dataplex-types.global.{aspect}"), "change": "UPDATE", "fields": [change]}]);
+    let detail = json!({"change": "UPDATE", "resource": "entry", "name": table("products"), "diff": {"aspects": aspects}});
+    project.tamper(&format!(
+        "UPDATE layers SET data = replace(data, '{old}', '{new}')
+         WHERE aspect_type LIKE '%.{aspect}' AND entry IN (SELECT key FROM entries WHERE leaf = 'products');
+         INSERT INTO changes SELECT (SELECT max(sequence) + 1 FROM changes), (SELECT max(time) FROM changes),
+           'user:ann', NULL, entry_group, key, NULL, '{detail}' FROM entries WHERE leaf = 'products'"
+    ));
+}
+
+#[test]
+fn of_insights_that_a_person_edited_in_format_1_only_the_edits_become_theirs() {
+    let (project, _receiver) = format_1();
+    let unique = "No two rows have the same value.";
+    let fields = json!([
+        {"description": "Identifies each row. Joined by order_items.product_id and reviews.product_id.", "name": "id"},
+        {"description": unique, "name": "sku"},
+        {"description": "Refers to categories.id.", "name": "category_id"},
+    ]);
+    edit_in_format_1(&project, "descriptions", [unique, "My text"], ("fields", fields));
+    let question = "How many rows does products have?";
+    let first = json!({"description": question, "source": "AGENT", "sql": "SELECT count(*) AS \"row_count\"\nFROM \"products\""});
+    let cut = format!(r#"[{first},{{"description":"What do…"#);
+    edit_in_format_1(&project, "queries", [question, "My question"], ("queries", cut.into()));
+    project.tamper(
+        r#"UPDATE links SET claims = replace(claims, '"inferenceSource":"AGENT"', '"description":"My join","inferenceSource":"AGENT"')
+           WHERE claims NOT LIKE '%"writer":"source"%' AND claims NOT LIKE '%"writer":"person"%'"#,
+    );
+    project.sync(0);
+    project.publish("shop");
+    project.run(&["verify"]).exits(0);
+    let writer = |name| project.json(&["show", name])["descriptions"][0]["writer"].clone();
+    assert_eq!(project.description("products@sku").unwrap(), "My text");
+    assert_eq!(["products@sku", "products@id"].map(writer), ["person", "insights"]);
+    let queries = project.aspect("products", "queries");
+    let own = queries["queries"].as_array().unwrap().iter().filter(|one| one["source"] == "USER");
+    assert_eq!(Vec::from_iter(own.map(|one| &one["description"])), ["My question"]);
+    assert!(project.export().contains("My join"));
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl SampleQuery {
     }
 
     /// A person's version of a query stands in for it, whichever half they reworded.
-    fn supersedes(&self, other: &Self) -> bool {
+    pub fn supersedes(&self, other: &Self) -> bool {
         self.sql == other.sql || self.description.is_some() && self.description == other.description
     }
 }

@@ -255,6 +255,20 @@ impl JoinClaims {
         sent
     }
 
+    /// Makes each join of insights that has a description a person's, and says whether there was
+    /// one. Insights describe no join, but store format 1 left a person's text with them.
+    pub fn claim_described(&mut self) -> bool {
+        let mut is_any = false;
+        for (writer, one) in &mut self.joins {
+            if *writer == Writer::Insights && one.join.description.is_some() {
+                *writer = Writer::Person;
+                one.join.inference_source = Some(InferenceSource::User);
+                is_any = true;
+            }
+        }
+        is_any
+    }
+
     /// Each join goes to the layer whose kind it is of. What would show beside them, or over them,
     /// goes until its writer finds it again.
     fn replace_shown(&mut self, sent: Vec<DirectedJoin>) {

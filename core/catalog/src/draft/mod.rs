@@ -13,6 +13,7 @@ mod links;
 mod load;
 mod namesakes;
 mod purge;
+mod reclaim;
 mod restore;
 mod source;
 

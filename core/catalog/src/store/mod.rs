@@ -18,6 +18,7 @@ mod links;
 mod log;
 mod postgres;
 mod sqlite;
+mod upgrade;
 
 pub(crate) use groups::Group;
 pub(crate) use leases::Renewal;
@@ -179,15 +180,6 @@ impl Store {
             !entry.was_live && count >= 512 && count.is_power_of_two()
         };
         if writes.entries.iter().any(doubles) { self.0.note_growth() } else { Ok(()) }
-    }
-
-    /// Whether it was upgraded from format 1, and may still hold credentials.
-    pub(crate) fn has_unmasked_text(&self) -> Result<bool> {
-        Ok(self.counter("unmasked")? > 0)
-    }
-
-    pub(crate) fn note_masked(&self) -> Result<()> {
-        self.execute("DELETE FROM counters WHERE name = 'unmasked'", &[])
     }
 
     /// The last number that a counter gave.

@@ -26,18 +26,9 @@ CREATE TABLE moved (
 -- Format 1 could keep these rows for entries that were purged while insights ran.
 DELETE FROM published WHERE NOT EXISTS (SELECT 1 FROM entries WHERE key = published.entry AND state <> 2);
 
--- Format 1 kept a person's `descriptions` in the layer of insights, where the next run would replace them.
-INSERT INTO layers (entry, aspect_type, path, writer, data)
-SELECT entry, aspect_type, path, 0, data FROM layers generated
-WHERE aspect_type = 'dataplex-types.global.descriptions' AND writer = 2
-AND NOT EXISTS (SELECT 1 FROM layers own WHERE own.entry = generated.entry AND own.aspect_type = generated.aspect_type AND own.writer = 0)
-AND (data NOT LIKE '%"job":{%' OR (
-  SELECT actor FROM changes WHERE changes.entry = generated.entry AND detail LIKE '%"key":"dataplex-types.global.descriptions"%'
-  ORDER BY sequence DESC LIMIT 1
-) LIKE 'user:%');
-
--- Format 1 kept the credentials in sources' text. While this counter is 1, they are yet to be masked: see upgrade.rs.
-INSERT INTO counters SELECT 'unmasked', 1 WHERE EXISTS (SELECT 1 FROM entries);
+-- Format 1 kept the credentials in sources' text, and people's edits in the layer of insights. While this counter is 1, upgrade.rs
+-- has yet to mend both.
+INSERT INTO counters SELECT 'upgrading', 1 WHERE EXISTS (SELECT 1 FROM entries);
 
 -- The next sync redoes all published insights, which withholds the sampled values that format 1 showed. A revision of one byte is
 -- that of no entry.

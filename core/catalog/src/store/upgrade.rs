@@ -1,0 +1,27 @@
+//! What the upgrade from format 1 asks of a store, once its tables are of format 2.
+
+use super::Store;
+use crate::error::Result;
+use crate::record::Key;
+
+impl Store {
+    pub(crate) fn is_upgrading(&self) -> Result<bool> {
+        Ok(self.counter("upgrading")? > 0)
+    }
+
+    pub(crate) fn note_upgraded(&self) -> Result<()> {
+        self.execute("DELETE FROM counters WHERE name = 'upgrading'", &[])
+    }
+
+    /// The entries whose `descriptions`, `queries` or joins may hold a person's text in the layer of insights.
+    pub(crate) fn entries_maybe_edited(&self) -> Result<Vec<Key>> {
+        let sql = r#"
+            SELECT entry FROM layers WHERE writer = 2
+            AND aspect_type IN ('dataplex-types.global.descriptions', 'dataplex-types.global.queries')
+            AND (data NOT LIKE '%"job":{%' OR entry IN (SELECT entry FROM changes WHERE actor LIKE 'user:%'))
+            UNION
+            SELECT entry_0 FROM links
+            WHERE link_type = 'dataplex-types.global.schema-join' AND claims LIKE '%"description":%'"#;
+        self.values(sql, &[])
+    }
+}
