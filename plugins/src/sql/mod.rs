@@ -171,7 +171,7 @@ impl sql::HostSession for GuestState {
         };
         // Each driver has the server refuse writes too: this check is for the clear message.
         let source = match &mut self.table.get_mut(&session)?.0 {
-            Driver::Mysql(session) if query.starts_with("show") => {
+            Driver::Mysql(session) if mysql::is_report(&query) => {
                 session.query(&query).await.map(Source::Spooled)
             }
             _ if !["select", "with", "values", "table"]

@@ -102,10 +102,15 @@ async fn connect(login: &Login, address: &Address, database: Option<&str>) -> Re
     connected.map_err(|error| refused(address, mode, &error))
 }
 
+/// Whether it only has the server describe something. This form of EXPLAIN never runs its query.
+pub(super) fn is_report(query: &Query<'_>) -> bool {
+    query.starts_with("show") || query.statement.starts_with("explain format=traditional select ")
+}
+
 async fn run(connection: &mut Conn, query: &Query<'_>) -> Result<Spool, Fault> {
     let statement = connection.prep(query.statement).await?;
     // SELECT … INTO OUTFILE is allowed in a read-only transaction. It gives no columns.
-    if statement.num_columns() == 0 && !query.starts_with("show") {
+    if statement.num_columns() == 0 && !is_report(query) {
         return Err(query.as_write());
     }
     let mut spool = Spool::new(query.batch_rows);

@@ -213,11 +213,16 @@ fn a_connector_cannot_write() {
             "DROP TABLE t",
             "SET SESSION TRANSACTION READ WRITE",
             "SELECT wipe()",
+            "explain analyze select wipe()",
+            "explain format=traditional delete from t",
             &format!("SELECT x FROM t INTO OUTFILE '{file}'"),
         ] {
             attempt(statement).exits(1).says("tried to write");
         }
         attempt("SELECT 1; DROP TABLE t").says("error: ");
+        // Whatever the server answers, the checks below find the row kept and no file.
+        attempt("explain format=traditional select * from (select wipe()) wiped");
+        attempt(&format!("explain format=traditional select x from t into outfile '{file}'"));
         attempt("SELECT x FROM t").exits(0).says("cells: 1");
         assert!(!std::path::Path::new(&file).exists());
     }

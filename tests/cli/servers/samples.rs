@@ -79,6 +79,100 @@ fn each_year_is_a_quarter_on_sqlite() {
         .says("Profile of a sample of 2000 rows (0.5% of the table)");
 }
 
+/// Tables of so many rows whose keys come in clumps. The first half of each has the status `a`. In
+/// `tenants`, it is the first half of each tenant's rows.
+fn clumped(rows: u32, tables: &[&str]) -> String {
+    let half = rows / 2;
+    let runs =
+        |length: u32, apart: u64| format!("(n - n % {length}) / {length} * {apart} + n % {length}");
+    let old_and_new =
+        |old: String, new: &str| format!("CASE WHEN n < {half} THEN {old} ELSE {new} END");
+    let mut sql = format!(
+        "CREATE TABLE digits (d int); INSERT INTO digits VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9);
+         CREATE TABLE thousand AS SELECT a.d + 10 * b.d + 100 * c.d AS d FROM digits a, digits b, digits c;
+         CREATE TABLE numbers AS SELECT a.d + 1000 * b.d + 1000000 * c.d AS n FROM thousand a, thousand b, digits c
+         WHERE 1000 * b.d + 1000000 * c.d < {rows};"
+    );
+    for table in tables {
+        let key = match *table {
+            "daily" => format!("20200101000000 + {}", runs(200, 1_000_000)),
+            "tenants" => runs(rows / 16, 1_000_000),
+            "snowflakes" => {
+                old_and_new(runs(150, 4_194_304_000), "1500000000000000000 + n * 4194304000")
+            }
+            _ => old_and_new(runs(200, 2000), &format!("n + {}", rows * 5)),
+        };
+        let is_first = if *table == "tenants" {
+            format!("n % {} < {}", rows / 16, rows / 32)
+        } else {
+            format!("n < {half}")
+        };
+        sql += &format!(
+            "CREATE TABLE {table} (id BIGINT PRIMARY KEY, status char(1));
+             INSERT INTO {table} SELECT {key}, CASE WHEN {is_first} THEN 'a' ELSE 'b' END FROM numbers ORDER BY n;"
+        );
+    }
+    sql
+}
+
+const CLUMPED: [&str; 4] = ["daily", "tenants", "snowflakes", "purged"];
+/// More rows than are counted.
+const UNCOUNTED: u32 = 1_100_000;
+
+/// Asserts that `a` is within `error` of half of each sample. Gives each `samplingPercentage`.
+#[track_caller]
+fn assert_halves(project: &Project, tables: &[&str], error: f64) -> Vec<Option<f64>> {
+    project.sync(0);
+    let percentage = |table: &&str| {
+        let profile = project.json(&["insights", table])["profile"].take();
+        let (about, status) = (&profile["sourceDataInfo"], &profile["fields"]["status"]["topN"]);
+        println!("{table}: {about} {status}");
+        assert!(about["scope"] == "SAMPLED" && about["scannedRows"] == 2000);
+        assert!((status[0]["ratio"].as_f64().unwrap() - 0.5).abs() < error);
+        assert_eq!(profile["fields"]["id"]["uniqueness"], 1.0);
+        about["samplingPercentage"].as_f64()
+    };
+    tables.iter().map(percentage).collect()
+}
+
+#[test]
+fn clumped_keys_are_counted_and_sampled_evenly_on_sqlite() {
+    let project = Project::sqlite(&clumped(160_000, &CLUMPED).replace("BIGINT", "INTEGER"));
+    project.source("sqlite:db.sqlite", SETTINGS);
+    assert_eq!(assert_halves(&project, &CLUMPED, 0.03), [Some(1.25); 4]);
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn clumped_keys_are_counted_and_sampled_evenly_on_mysql_and_mariadb() {
+    for server in Mysql::both() {
+        let project = server.create("clumped", &clumped(160_000, &CLUMPED));
+        project.source(&format!("{}/clumped", server.url), SETTINGS);
+        assert_eq!(assert_halves(&project, &CLUMPED, 0.03), [Some(1.25); 4]);
+    }
+}
+
+#[test]
+fn a_table_too_large_to_count_is_sampled_evenly_and_given_no_size_on_sqlite() {
+    let project =
+        Project::sqlite(&clumped(UNCOUNTED, &["snowflakes"]).replace("BIGINT", "INTEGER"));
+    project.source("sqlite:db.sqlite", SETTINGS);
+    assert_eq!(assert_halves(&project, &["snowflakes"], 0.05), [None]);
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn a_table_too_large_to_count_is_sampled_evenly_and_keeps_its_estimate_on_mysql_and_mariadb() {
+    for server in Mysql::both() {
+        let sql = clumped(UNCOUNTED, &["snowflakes"]) + "ANALYZE TABLE snowflakes";
+        let project = server.create("uncounted", &sql);
+        project.source(&format!("{}/uncounted", server.url), SETTINGS);
+        let percentages = assert_halves(&project, &["snowflakes"], 0.05);
+        let estimate = project.aspect("snowflakes", "statistics")["rowCount"].as_f64().unwrap();
+        assert!((percentages[0].unwrap() * estimate / 100.0 - 2000.0).abs() < 0.01);
+    }
+}
+
 #[test]
 #[ignore = "needs servers"]
 fn a_standby_passes_quietly_over_an_unlogged_table() {

@@ -3,7 +3,8 @@
 use tributary_sdk::Result;
 use tributary_sdk::sql::Parameter;
 
-use super::{Dialect, Plan, Target, key_ranges};
+use super::key_ranges::{self, Key, Range, Sampler};
+use super::{Dialect, Plan, Target};
 
 const KIND: &str = "
     select table_type like '%VIEW', engine in ('FEDERATED', 'CONNECT', 'SPIDER', 'SPHINX')
@@ -16,8 +17,7 @@ const INDEX_STARTS: &str = "
     where table_schema = ? and table_name = ? and seq_in_index = 1";
 
 pub(super) fn plan(target: &Target<'_>) -> Result<Plan> {
-    let names: Vec<_> = target.names.iter().map(|name| Parameter::Text(name)).collect();
-    let mut kinds = target.session.all(KIND, &names, |row| (row.flag(0), row.flag(1)))?;
+    let mut kinds = target.session.all(KIND, &names(target), |row| (row.flag(0), row.flag(1)))?;
     let (is_view, is_foreign) = kinds.pop().unwrap_or_default();
     if is_foreign && !target.table.foreign {
         return Ok(Plan::nothing());
@@ -25,11 +25,21 @@ pub(super) fn plan(target: &Target<'_>) -> Result<Plan> {
     if is_view || is_foreign {
         return Ok(Plan::from_the_start(target.table));
     }
-    key_ranges::plan(target, || integer_key(target, &names), |rows| at_random(target, rows))
+    key_ranges::plan::<Mysql>(target)
 }
 
-/// An indexed integer that differs in each row: the whole primary key, or a counter in it.
-fn integer_key(target: &Target<'_>, names: &[Parameter<'_>]) -> Result<Option<String>> {
+fn names<'a>(target: &Target<'a>) -> Vec<Parameter<'a>> {
+    target.names.iter().map(|name| Parameter::Text(name)).collect()
+}
+
+struct Mysql;
+
+impl Sampler for Mysql {
+const FIRST_HALVINGS: u32 = 0;
+
+/// The whole primary key, or a counter in it.
+fn key_column(target: &Target<'_>) -> Result<Option<String>> {
+    let names = &names(target);
     let columns = target
         .session
         .all(KEY_COLUMNS, names, |row| (row.text(0).to_owned(), row.flag(1), row.flag(2)))?;
@@ -48,4 +58,14 @@ fn at_random(target: &Target<'_>, rows: u64) -> Result<String> {
     let sql = format!("select draw from ({draws}) as draws order by draw limit 1 offset {wanted}");
     let threshold = target.session.all(&sql, &[], |row| row.text(0).parse::<f64>().ok())?.pop();
     Ok(format!("where rand(1) < {:e} limit {wanted}", threshold.flatten().unwrap_or(1.0)))
+}
+
+/// The server judges this by the pages of the index between the range's ends.
+fn estimate(key: &Key<'_>, range: Range) -> Result<f64> {
+    let select = key.target.select(&key.column, &key.within(range));
+    let sql = format!("explain format=traditional {select}");
+    // `rows` is the tenth column on MySQL, and the ninth on MariaDB.
+    let mut rows = key.target.session.all(&sql, &[], |row| row.integer(9).or(row.integer(8)))?;
+    Ok(rows.pop().flatten().unwrap_or(1).max(1) as f64)
+}
 }
