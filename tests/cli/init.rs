@@ -54,6 +54,21 @@ fn a_urls_password_is_kept_out_of_the_configuration() {
 }
 
 #[test]
+fn a_password_is_kept_out_however_its_name_is_spelled() {
+    for url in [
+        "postgres://reader@127.0.0.1:1/shop?pass_word=hunter2",
+        "mysql://reader@127.0.0.1:1/shop?charset=utf8&Pass-Word=hunter2",
+        "host=127.0.0.1 port=1 user=reader dbname=shop PASS_WORD=hunter2",
+    ] {
+        let project = Project::empty();
+        project.run(&["init", url]).exits(0);
+        let config = String::from_utf8(project.read("catalog.toml")).unwrap();
+        assert!(!config.contains("hunter2"), "{config}");
+        assert_eq!(project.read("secrets/shop"), b"hunter2\n");
+    }
+}
+
+#[test]
 fn a_file_is_found_from_a_configuration_in_another_folder() {
     let mut project = Project::embedded();
     project.sql("CREATE TABLE t (x)");

@@ -50,10 +50,10 @@ impl Database {
             .to_ascii_lowercase()
             .as_str()
         {
-            "postgres" | "postgresql" => {
+            "postgres" | "postgresql" | "postgis" | "pgsql" | "pdo-pgsql" => {
                 Location::Postgres(login(text::of_url(rest)?, Product::Postgres)?)
             }
-            "mysql" | "mariadb" => {
+            "mysql" | "mariadb" | "mysql2" | "trilogy" | "mysqli" | "mysqlgis" | "pdo-mysql" => {
                 // JDBC has a word for how to choose among several hosts. Here they are tried in order.
                 let rest = ["replication:", "loadbalance:", "sequential:", "failover:", "aurora:"]
                     .into_iter()
@@ -155,7 +155,7 @@ pub(crate) fn without_password(url: &str) -> Result<String, String> {
     };
     let kept: Vec<&str> = query
         .split('&')
-        .filter(|pair| !pair.is_empty() && !pair.to_lowercase().starts_with("password="))
+        .filter(|pair| !pair.is_empty() && !pair.split('=').next().is_some_and(text::is_password))
         .collect();
     Ok(format!("{scheme}://{rest}{}{}", if kept.is_empty() { "" } else { "?" }, kept.join("&")))
 }

@@ -20,6 +20,11 @@ fn postgres_is_reached_as_providers_and_psql_write_it() {
     for url in [
         format!("{}?sslmode=require&supa=base-pooler.x", server.url),
         format!("{}?schema=public&connection_limit=5", server.url),
+        format!(
+            "{}?serverVersion=16&charset=utf8",
+            server.url.replace("postgres://", "postgis://")
+        ),
+        format!("{}?sslmode=disable&sslcert=&sslkey=&sslrootcert=", server.url),
         format!("{}?sslmode=require&channel_binding=require", server.url),
         format!("jdbc:postgresql://127.0.0.1:{own}/url_forms?user=postgres&password=test&ssl=true"),
         format!("postgres://postgres:test@127.0.0.1:{down},127.0.0.1:{own}/url_forms"),

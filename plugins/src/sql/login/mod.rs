@@ -1,5 +1,6 @@
 //! The login for a PostgreSQL or MySQL server: where it is, who logs in, and how safely.
 
+mod harmless;
 mod password_file;
 mod settings;
 #[cfg(test)]

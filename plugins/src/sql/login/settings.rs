@@ -8,23 +8,10 @@ use std::path::Path;
 use secrecy::SecretString;
 use tokio_postgres::config::{ChannelBinding, TargetSessionAttrs};
 
+use super::harmless::is_harmless;
 use super::text::Setting;
 use super::{Address, Login, Product};
 use crate::{TlsMode, TlsSettings};
-
-/// They tune a client's pool, timers, caches or conversions, or route it through a provider's proxy.
-/// A default schema makes no difference either, as every schema is read.
-const HARMLESS: &str = "
-    allowmultiqueries application applicationname autocommit autoreconnect binaryparameters cacheprepstmts
-    characterencoding charactersetresults charset clientencoding collation connectioncollation connectionlimit
-    connectiontimezone connecttimeout createdatabaseifnotexist currentschema defaultrowfetchsize failoverreadonly
-    fallbackapplicationname interpolateparams keepalives keepalivescount keepalivesidle keepalivesinterval
-    loadbalancehosts loc logintimeout maxallowedpacket maxidleconnectionlifetime maxreconnects multistatements
-    nullcatalogmeanscurrent parsetime permitmysqlscheme pgbouncer pool poolmaxconns poolminconns poolmode pooltimeout
-    preferquerymode preparedstatements preparethreshold prepstmtcachesize prepstmtcachesqllimit readonly readtimeout
-    reconnect rewritebatchedinserts rewritebatchedstatements schema searchpath servertimezone sockettimeout
-    sslcompression statementcachesize stringtype supa tcpkeepalive tcpusertimeout timeout timezone tinyint1isbit
-    uselegacydatetimecode uselibpqcompat useserverprepstmts useunicode workaround writetimeout zerodatetimebehavior";
 
 /// The settings that have been read so far.
 #[derive(Default)]
@@ -53,7 +40,8 @@ impl Draft {
         folder: &Path,
     ) -> Result<(), String> {
         let Setting { name, value, label } = setting;
-        let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+        // As in libpq, an empty value names no file.
+        let file = (!value.is_empty()).then(|| folder.join(&value));
         match name.as_str() {
             "host" | "socket" | "unixsocket" => self.hosts = value,
             "port" => self.ports = value,
@@ -64,14 +52,16 @@ impl Draft {
             "sslrootcert" | "sslca" if value == "system" => {
                 self.demand(TlsMode::VerifyFull, &label)
             }
-            "sslrootcert" | "sslca" | "serversslcert" => self.tls.ca = Some(folder.join(value)),
-            "sslcert" => self.tls.cert = Some(folder.join(value)),
+            "sslrootcert" | "sslca" | "serversslcert" => self.tls.ca = file,
+            "sslcert" => self.tls.cert = file,
             "sslmode" if ["no-verify", "trust"].contains(&value.to_ascii_lowercase().as_str()) => {
                 self.tls.mode = Some(TlsMode::Require);
             }
             "sslmode" => self.tls.mode = Some(value.parse()?),
-            "sslkey" => self.tls.key = Some(folder.join(value)),
-            _ if HARMLESS.split_whitespace().any(|harmless| harmless == name) => {}
+            "sslkey" => self.tls.key = file,
+            "sslcrl" | "sslcrldir" | "sslpassword" | "passfile" | "requireauth" | "requirepeer"
+                if value.is_empty() => {}
+            _ if is_harmless(&name) => {}
             _ => {
                 let choice = value.to_ascii_lowercase().replace('_', "-").replace(' ', "");
                 let is_taken = self.set_tls(&name, &choice, &label)
@@ -178,8 +168,19 @@ impl Draft {
             ("allowcleartextpasswords" | "enablecleartextplugin", Some(is_allowed)) => {
                 self.forbids_cleartext = !is_allowed;
             }
-            // No file is ever offered to the server.
-            ("allowpublickeyretrieval" | "allowloadlocalinfile" | "localinfile", Some(_)) => {}
+            // These only permit something.
+            ("allowpublickeyretrieval" | "allownativepasswords", Some(true)) => {}
+            // No file is ever offered to the server, no value is run as code, and the password
+            // hash of before MySQL 4.1 is never sent.
+            (
+                "allowloadlocalinfile"
+                | "localinfile"
+                | "allowlocalinfile"
+                | "allowurlinlocalinfile",
+                Some(_),
+            )
+            | ("allowallfiles" | "autodeserialize" | "allowoldpasswords" | "secureauth", Some(_)) =>
+                {}
             _ => return false,
         }
         true

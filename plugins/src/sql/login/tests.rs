@@ -22,6 +22,8 @@ fn urls_are_read_as_other_tools_write_them() {
         ("postgresql+psycopg2://u:pw@db.example.com/shop", "postgres://u@db.example.com:5432/shop"),
         ("jdbc:mariadb://[::1]:3307/a%20b?user=u&password=pw", "mysql://u@[::1]:3307/a b"),
         ("postgres://u@/shop?host=/run/postgresql", "postgres://u@/run/postgresql/shop"),
+        ("postgis://u@h/d", "postgres://u@h:5432/d"),
+        ("mysql2://u@h/d?encoding=utf8mb4&pool=5", "mysql://u@h:3306/d"),
         ("sqlite:data/100%.db", "sqlite:/etc/data/100%.db"),
         ("sqlite:///var/shop.db", "sqlite:/var/shop.db"),
     ] {
@@ -90,6 +92,29 @@ fn what_providers_print_is_read() {
 }
 
 #[test]
+fn the_harmless_settings_of_frameworks_are_ignored() {
+    for url in [
+        "postgresql://u@far/d?serverVersion=16&charset=utf8",
+        "postgres://u@far/d?statement_timeout=5000&encoding=unicode&assumeMinServerVersion=9.4",
+        "postgres://u@far/d?pool_max_conn_lifetime=1h&default_query_exec_mode=exec",
+        "postgresql+asyncpg://u@far/d?prepared_statement_cache_size=0",
+        "mysql://u@far/d?serverVersion=8.0.32&charset=utf8mb4",
+        "mysql://u@far/d?useJDBCCompliantTimezoneShift=true&useCursorFetch=true",
+        "mysql://u@far/d?allowNativePasswords=true&allowOldPasswords=false",
+    ] {
+        assert_eq!(tls_mode(url), TlsMode::VerifyFull, "{url}");
+    }
+}
+
+#[test]
+fn an_empty_value_names_no_file() {
+    let url = "postgres://u@localhost?sslcert=&sslkey=&sslrootcert=&sslcrl=";
+    let tls = login(url).tls;
+    assert_eq!([tls.ca, tls.cert, tls.key], [None, None, None]);
+    assert_eq!(tls_mode(url), TlsMode::Prefer);
+}
+
+#[test]
 fn every_spelling_of_tls_is_honoured() {
     for (url, mode) in [
         ("postgres://u@localhost?channel_binding=require", TlsMode::Require),
@@ -123,6 +148,8 @@ fn what_cannot_be_honoured_is_named_unless_it_may_be_a_piece_of_a_password() {
         ("mysql://u@h?useSSL=false&requireSSL=true", "`requireSSL`"),
         ("postgres://u:p@ss?hunter=2@h/d", "parameter number 1"),
         ("postgres://h/d?user=u&password=a&hunter=2", "parameter number 3"),
+        ("postgres://h/d?user=u&pass_word=a&hunter=2", "parameter number 3"),
+        ("mysql://u@h?allowNativePasswords=false", "`allowNativePasswords`"),
         ("user=u password=a hunter", "parameter number 3"),
     ] {
         let error = parse(url).unwrap_err();

@@ -9,6 +9,7 @@ const ADVICE: &str =
 
 /// A name and its value, decoded.
 pub(in crate::sql) struct Setting {
+    /// As `plain_name` gives it.
     pub(super) name: String,
     pub(super) value: String,
     /// What an error may call it.
@@ -19,6 +20,16 @@ impl Setting {
     fn new(name: &str, value: String) -> Self {
         Self { name: name.into(), value, label: format!("`{name}`") }
     }
+}
+
+/// Names are matched without regard to case, `-` and `_`.
+fn plain_name(name: &str) -> String {
+    name.to_ascii_lowercase().replace(['-', '_'], "")
+}
+
+/// Whether the setting of this name is the password.
+pub(in crate::sql) fn is_password(name: &str) -> bool {
+    plain_name(name) == "password"
 }
 
 /// Reads what follows a URL's scheme. It is split here because a URL library refuses several hosts.
@@ -71,12 +82,12 @@ fn host_and_port(text: &str) -> (&str, &str) {
 fn labelled(parameters: Vec<(String, String)>) -> impl Iterator<Item = Setting> {
     let last_at =
         parameters.iter().rposition(|(name, value)| name.contains('@') || value.contains('@'));
-    let password = parameters.iter().position(|(name, _)| name.eq_ignore_ascii_case("password"));
+    let password = parameters.iter().position(|(name, _)| is_password(name));
     parameters.into_iter().enumerate().map(move |(at, (name, value))| {
         let is_doubtful = Some(at) <= last_at || password.is_some_and(|password| at > password);
         let label =
             if is_doubtful { format!("parameter number {}", at + 1) } else { format!("`{name}`") };
-        Setting { name, value, label }
+        Setting { name: plain_name(&name), value, label }
     })
 }
 
@@ -103,8 +114,7 @@ pub(in crate::sql) fn keywords_without_password(text: &str) -> Result<String, St
             format!("{name}={value}")
         }
     };
-    let kept =
-        keywords(text)?.into_iter().filter(|(name, _)| !name.eq_ignore_ascii_case("password"));
+    let kept = keywords(text)?.into_iter().filter(|(name, _)| !is_password(name));
     Ok(kept.map(written).collect::<Vec<_>>().join(" "))
 }
 
