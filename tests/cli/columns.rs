@@ -277,3 +277,46 @@ fn the_api_moves_curation_for_those_who_may_edit() {
     );
     assert_curated(&daemon.project, "t", "remark");
 }
+
+#[test]
+fn a_mark_replaces_a_none_when_two_columns_swap_names() {
+    let project = Project::empty();
+    sync(&project, &[field(1, "status"), field(2, "type")]);
+    project.mark("t@status", "OTHER");
+    project.mark("t@type", "NONE");
+    sync(&project, &[field(1, "type"), field(2, "status")]);
+    assert_eq!(project.marks("t"), ["status OTHER", "type OTHER"]);
+}
+
+#[test]
+fn without_ids_a_mark_is_copied_to_the_column_that_may_have_its_data() {
+    // Each case is the columns at each later sync, and the column that gets a copy.
+    let cases: [(&[&str], Option<&str>); 7] = [
+        (&["id INT, legacy TEXT, kind TEXT, status TEXT"], Some("legacy")),
+        (&["id INT, status TEXT, status_old TEXT, kind TEXT"], Some("status_old")),
+        (&["id INT, kind TEXT, status TEXT"], Some("kind")),
+        (
+            &[
+                "id INT, old_status TEXT, kind TEXT",
+                "id INT, old_status TEXT, kind TEXT, status TEXT",
+            ],
+            Some("old_status"),
+        ),
+        (&["id INT, status TEXT, kind TEXT, colour TEXT, status_at DATE"], None),
+        (&["id INT, size INT, status TEXT, kind TEXT"], None),
+        (&["status TEXT, kind TEXT"], None),
+    ];
+    for (steps, copy) in cases {
+        let project = Project::sqlite("CREATE TABLE t (id INT, status TEXT, kind TEXT)");
+        project.sync(0);
+        project.mark("t@status", "OTHER");
+        for columns in steps {
+            project.sql(&format!("DROP TABLE t; CREATE TABLE t ({columns})"));
+            project.sync(0);
+        }
+        let mut expected: Vec<_> =
+            copy.into_iter().chain(["status"]).map(|name| format!("{name} OTHER")).collect();
+        expected.sort();
+        assert_eq!(project.marks("t"), expected, "{steps:?}");
+    }
+}

@@ -1,15 +1,12 @@
 //! How what people attached to a column follows its rename, by the same rules as for an entry.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use tributary_model::{
-    AspectKey, ColumnPath, ColumnRename, Layer, PersonalData, Sensitivity, Writer,
-    rename_described_columns, withhold_values,
-};
+use tributary_model::{AspectKey, ColumnPath, Writer, rename_described_columns};
 
 use super::Draft;
 use super::carry::{Carried, Route};
-use crate::record::{Key, Record, StoredLayer};
+use crate::record::{Key, Record};
 use crate::trail::Trail;
 
 impl Draft<'_> {
@@ -74,36 +71,6 @@ impl Draft<'_> {
                 link.claims = claims.into_claims();
                 link.trails[end] = trail;
                 carried.links.push(key);
-            }
-        }
-    }
-
-    /// Curation goes by names, but the data that a person called sensitive goes by ids. Where the
-    /// two have parted, the column with the data gets a copy of the mark.
-    fn keep_data_marked(
-        &mut self,
-        entry: Key,
-        earlier: &Record,
-        renamed: &BTreeMap<&ColumnPath, &ColumnRename>,
-    ) {
-        let is_mark = |layer: &&Layer| {
-            layer.writer == Writer::Person && layer.key.aspect_type.is("sensitivity")
-        };
-        let record = self.record(entry);
-        let mut marked: BTreeSet<_> =
-            record.layers().filter(is_mark).map(|mark| mark.key.path.clone()).collect();
-        for mut mark in earlier.layers().filter(is_mark).cloned() {
-            if let Some(rename) = renamed.get(&mark.key.path) {
-                mark.key.path = rename.to.clone();
-            }
-            let kind = mark.data.read::<Sensitivity>().map(|said| said.kind);
-            let path = &mark.key.path;
-            if kind != Some(PersonalData::None)
-                && record.head.columns.has(path)
-                && marked.insert(path.clone())
-            {
-                record.layers.push(StoredLayer::new(mark.key, Writer::Person, mark.data));
-                withhold_values(record.layers.iter_mut().map(|stored| &mut stored.layer));
             }
         }
     }

@@ -11,6 +11,7 @@ mod glossary;
 mod joins;
 mod links;
 mod load;
+mod marks;
 mod namesakes;
 mod purge;
 mod reclaim;
