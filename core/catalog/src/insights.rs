@@ -28,6 +28,8 @@ pub struct Outlined {
     pub is_live: bool,
     /// Whether it is gone from its source, and live only because the guard keeps it.
     pub is_held_back: bool,
+    /// Whether a person or its source has given it, or a column of it, a `sensitivity` aspect.
+    pub has_rulings: bool,
     /// How it stands to its published insights.
     pub standing: Standing,
     /// Entries that are close in this order are stored together, and are cheapest to write together.

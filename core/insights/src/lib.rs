@@ -18,7 +18,7 @@ pub use history::{History, Log, Statement, Summaries, UsedJoin};
 pub use joins::{Namespace, Relation, Side};
 pub use profile::{Profiler, Sample};
 pub use prompt::{Prompt, Reply};
-pub use sensitivity::Outputs;
+pub use sensitivity::{MarkedTables, Outputs};
 pub use sql::{Dialect, TableIndex, split_script};
 pub use table::Table;
 pub use writing::{Graph, Role, Writing, from_clause, summarize};

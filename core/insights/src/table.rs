@@ -9,7 +9,8 @@ use tributary_model::{
 };
 
 use crate::profile::{ColumnSample, Sample};
-use crate::{sensitivity, words};
+use crate::sensitivity::Inputs;
+use crate::{Dialect, sensitivity, words};
 
 /// What kind of values a column holds, as far as that matters to joins and queries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,11 +70,12 @@ pub(crate) struct Column {
     pub(crate) required: bool,
     pub(crate) default: Option<String>,
     pub(crate) annotations: BTreeMap<String, String>,
+    pub(crate) inputs: Inputs,
     /// What its type or its name suggests.
     pub(crate) suggested: Option<Sensitivity>,
-    /// What another column holds: one that a view makes it from, that it refers to, or that it was.
+    /// What another column holds: one that it is made from, that it refers to, or that it was.
     pub(crate) inherited: Option<Sensitivity>,
-    /// What its profile hides or, in a view, what those of the columns that it is made from hide.
+    /// What its profile hides, or must hide for the columns that it is made from or may be a copy of.
     pub(crate) hidden: Option<crate::sensitivity::Secrecy>,
     /// What a person or the source says, which settles it.
     pub(crate) ruled: Option<PersonalData>,
@@ -104,6 +106,8 @@ impl Table {
             .collect();
         let path: Vec<String> = name.names().into_iter().map(Into::into).collect();
         let own_words = words::split(path.last().map_or("", String::as_str));
+        let fields = schema.fields.as_deref().unwrap_or_default();
+        let dialect = Dialect::of(&source.system).unwrap_or(Dialect::Ansi);
         let column = |field: &Field<'_>| {
             let (at, words, class) =
                 (ColumnPath::of([&field.name]), words::split(&field.name), class(field));
@@ -114,6 +118,7 @@ impl Table {
                 required: field.mode == "REQUIRED",
                 default: field.default_value.clone(),
                 annotations: field.annotations.clone(),
+                inputs: Inputs::of(field, fields, dialect),
                 suggested: suggested_by(&own_words, field),
                 inherited: None,
                 hidden: None,
@@ -123,7 +128,6 @@ impl Table {
                 class,
             }
         };
-        let fields = schema.fields.as_deref().unwrap_or_default();
         let places = |key: &KeyFields| -> Option<Vec<usize>> {
             key.fields
                 .iter()

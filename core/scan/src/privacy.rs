@@ -1,7 +1,9 @@
 //! Carrying marks of personal data between a unit's tables, and withholding values.
 
+use std::collections::BTreeSet;
+
 use tributary_catalog::Reader;
-use tributary_insights::Table;
+use tributary_insights::{MarkedTables, Table};
 
 use crate::layout::Layout;
 use crate::unit::Unit;
@@ -10,10 +12,31 @@ use crate::{Report, Result};
 /// A table's place in the unit, and a column's in the table.
 type ColumnPlace = (usize, usize);
 
-/// The tables with marks that are gone from their source. Each may live on under another name.
-pub(crate) fn gone_with_marks(reader: &Reader, layout: &Layout) -> Result<Vec<Table>> {
+/// The tables of a source in which a person, or the source, has marked a column.
+pub(crate) struct Marks {
+    /// Those that are gone from the source. Each may live on under another name.
+    gone: Vec<Table>,
+    /// All of them, as a copy may outlast its table.
+    all: MarkedTables,
+}
+
+impl Marks {
+    pub(crate) fn read(reader: &Reader, layout: &Layout) -> Result<Self> {
+        let all = layout.tables().chain(layout.gone_tables());
+        Ok(Self {
+            gone: with_marks(reader, layout, layout.gone_tables())?,
+            all: MarkedTables::new(with_marks(reader, layout, all)?),
+        })
+    }
+}
+
+fn with_marks(
+    reader: &Reader,
+    layout: &Layout,
+    nodes: impl Iterator<Item = usize>,
+) -> Result<Vec<Table>> {
     let mut tables = Vec::new();
-    for name in layout.gone_tables().map(|node| layout.name(node)) {
+    for name in nodes.filter(|node| layout.nodes[*node].has_rulings).map(|node| layout.name(node)) {
         let studied = match reader.study(&name) {
             Err(tributary_catalog::Error::NotFound(_)) => continue,
             found => found?,
@@ -52,7 +75,7 @@ impl Unit {
 
     /// Marks the columns that were marked in a table that is gone, and those that hold the values of a
     /// personal key, through any number of references.
-    pub(crate) fn spread_marks(&mut self, gone: &[Table]) {
+    pub(crate) fn spread_marks(&mut self, Marks { gone, .. }: &Marks) {
         for table in &mut self.tables {
             gone.iter().for_each(|gone| table.heed_marks_of(gone));
         }
@@ -66,10 +89,22 @@ impl Unit {
         }
     }
 
+    /// Hides the columns that may be copies of marked ones. Gives the tables whose samples lost values.
+    pub(crate) fn hide_copies(&mut self, marks: &Marks) -> BTreeSet<usize> {
+        (0..self.tables.len())
+            .filter(|at| marks.all.hide_copies_in(&mut self.tables[*at]))
+            .collect()
+    }
+
     /// Leaves in the samples of some tables only what may be shown.
     pub(crate) fn withhold_unsafe_values(&mut self, which: impl Fn(&Table) -> bool) {
-        let tables = self.tables.iter_mut().filter(|table| which(table));
-        tables.for_each(Table::withhold_unsafe_values);
+        for table in self.tables.iter_mut().filter(|table| which(table)) {
+            table.withhold_unsafe_values();
+            // Only now is it known what the inputs of a computed column show.
+            if table.trace_computed_columns() {
+                table.withhold_unsafe_values();
+            }
+        }
     }
 
     pub(crate) fn warn_of_lost_marks(&self, report: &mut Report) {

@@ -5,7 +5,7 @@ mod inference;
 mod merging;
 mod model;
 mod ownership;
-mod privacy;
+pub(crate) mod privacy;
 mod profiles;
 mod refreshing;
 pub(crate) mod writing;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{SAMPLED, rows, synced};
 use crate::project::Project;
 
-const WITH_VIEWS: &str = "insights = { sample_rows = 100, sample_views = true }";
+pub(crate) const WITH_VIEWS: &str = "insights = { sample_rows = 100, sample_views = true }";
 
 impl Project {
     #[track_caller]
@@ -15,7 +15,7 @@ impl Project {
     }
 
     /// The columns of which a table's published profile has this part, such as `topN`.
-    fn showing(&self, table: &str, part: &str) -> Vec<String> {
+    pub(crate) fn showing(&self, table: &str, part: &str) -> Vec<String> {
         let profile = self.aspect(table, "data-profile");
         let fields = profile["fields"].as_object().unwrap().iter();
         let mut names: Vec<String> =
@@ -301,12 +301,62 @@ fn a_mark_holds_for_a_table_that_may_be_its_own_under_a_new_name() {
     for (flags, code) in [(&["--allow-mass-delete"][..], 0), (&[], 3)] {
         let project = published("cases", &columns);
         project.mark("cases@status", "OTHER");
-        project.sql("ALTER TABLE cases RENAME TO files; CREATE TABLE jobs AS SELECT 'running' AS status FROM files");
+        project.sql("ALTER TABLE cases RENAME TO files; CREATE TABLE jobs AS SELECT 'running' AS status, 1 AS attempt FROM files");
         project.sync_with(flags, code);
         project.run(&["insights", "db", "--publish"]).exits(code);
         assert_eq!(project.marks("files"), ["status OTHER"]);
         project.run(&["export"]).says("mauve").says("running").never_says("bankrupt");
     }
+}
+
+#[test]
+fn a_mark_hides_the_same_column_in_copies_of_its_table() {
+    let project = synced(
+        &format!(
+            "CREATE TABLE t (id INT, status TEXT, colour TEXT, total INT); {}
+             CREATE TABLE backup AS SELECT id, status, colour, 1 AS batch FROM t;
+             CREATE TABLE part AS SELECT id, status FROM t;
+             CREATE VIEW above AS SELECT status AS kind FROM backup;
+             CREATE TABLE jobs AS SELECT id, 'running' AS status, 1 AS attempt FROM t",
+            rows("t", 20, "n, 'bankrupt', 'mauve', n")
+        ),
+        WITH_VIEWS,
+    );
+    project.publish("db");
+    assert_eq!(project.showing("above", "topN"), ["kind"]);
+    project.mark("t@status", "OTHER");
+    project.run(&["export"]).says("running").never_says("bankrupt");
+
+    project.sql("ALTER TABLE t RENAME TO t_old; CREATE TABLE t AS SELECT * FROM t_old");
+    project.sync(0);
+    project.run(&["insights", "t_old", "--json"]).says("mauve").never_says("bankrupt");
+    project.publish("db");
+    project.run(&["export"]).says("running").never_says("bankrupt");
+    assert_eq!(project.showing("t_old", "topN"), ["colour"]);
+
+    project.sql("DROP TABLE t");
+    project.sync(0);
+    project.publish("db");
+    project.run(&["export"]).never_says("bankrupt");
+
+    project.mark("part@status", "NONE");
+    project.publish("db");
+    assert_eq!(project.showing("part", "topN"), ["status"]);
+}
+
+#[test]
+fn a_generated_column_of_unknown_inputs_shows_no_more_than_any_column() {
+    let project = synced(
+        &format!(
+            "CREATE TABLE t (status TEXT, loud_status TEXT AS (upper(status))); {}",
+            rows("t", 20, "'bankrupt'")
+        ),
+        SAMPLED,
+    );
+    project.publish("db");
+    assert_eq!(project.showing("t", "topN"), ["loud_status", "status"]);
+    project.mark("t@status", "OTHER");
+    project.run(&["export"]).never_says("BANKRUPT");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
-use tributary_model::{EntryId, Fingerprint};
+use tributary_model::{EntryId, Fingerprint, TypeName};
 
 use super::Store;
 use super::cells::{Cell, cells};
@@ -21,9 +21,11 @@ impl Store {
     pub(crate) fn outline(&self, group: GroupKey) -> Result<Vec<Outlined>> {
         let sql = "SELECT key, parent, id, entry_type, state = 0, fingerprint,
                      (SELECT revision FROM published WHERE published.entry_group = ?1 AND entry = key),
-                     EXISTS (SELECT 1 FROM held_back WHERE held_back.entry_group = ?1 AND entry = key)
+                     EXISTS (SELECT 1 FROM held_back WHERE held_back.entry_group = ?1 AND entry = key),
+                     EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer <> 2)
                    FROM entries WHERE entry_group = ?1 AND state <> 2 ORDER BY long(id)";
-        let rows = self.all(sql, &cells![group], |row| {
+        let sensitivity: TypeName = "sensitivity".into();
+        let rows = self.all(sql, &cells![group, &sensitivity], |row| {
             let (is_live, Fingerprint { content, .. }): (bool, _) = (row.get(4)?, row.get(5)?);
             let standing = match row.get::<Option<&[u8]>>(6)? {
                 None => Standing::Unpublished,
@@ -39,6 +41,7 @@ impl Store {
                 entry_type,
                 is_live,
                 is_held_back: row.get(7)?,
+                has_rulings: row.get(8)?,
                 standing,
                 order: key.index(),
             };

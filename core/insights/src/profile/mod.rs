@@ -70,8 +70,16 @@ pub(crate) struct Spread {
 }
 
 impl ColumnSample {
+    /// Whether it holds values, a range or hashes.
+    pub(crate) fn has_values(&self) -> bool {
+        !self.top.is_empty()
+            || self.numbers.is_some()
+            || self.times.is_some()
+            || self.sketch.is_some()
+    }
+
     /// Even hashes go: one can be matched to a guess.
-    fn withhold_values(&mut self) {
+    pub(crate) fn withhold_values(&mut self) {
         (self.numbers, self.times, self.sketch) = (None, None, None);
         self.top.clear();
     }

@@ -15,6 +15,13 @@ pub(crate) enum Secrecy {
     Personal(PersonalData),
 }
 
+impl Secrecy {
+    /// What passes on to a column that only may be made from this one. It is hidden, but not marked.
+    pub(super) fn of_a_guess(self) -> Self {
+        self.min(Self::Hidden)
+    }
+}
+
 /// What a view's query gives.
 #[derive(Default)]
 pub struct Outputs {
@@ -37,7 +44,7 @@ impl Column {
     }
 
     /// The personal data that a person or the source says that it holds.
-    fn marked(&self) -> Option<PersonalData> {
+    pub(super) fn marked(&self) -> Option<PersonalData> {
         self.ruled.filter(|kind| *kind != PersonalData::None)
     }
 
@@ -84,14 +91,34 @@ impl Table {
         let mut is_news = std::mem::replace(&mut self.is_traced, *are_traced) != *are_traced;
         for at in 0..self.columns.len() {
             let own = &self.columns[at].name;
-            let by_name = || outputs.iter().find(|(name, _)| name.eq_ignore_ascii_case(own));
-            let secrecy = if by_place { outputs[at].1 } else { by_name().and_then(|(_, it)| *it) };
-            if let Some(Secrecy::Personal(kind)) = secrecy {
-                is_news |= self.take_on(at, Some(super::inherited(kind)));
-            } else if secrecy > self.columns[at].hidden {
-                self.columns[at].hidden = secrecy;
-                is_news = true;
-            }
+            let by_name = || {
+                let namesakes = outputs.iter().filter(|(name, _)| name.eq_ignore_ascii_case(own));
+                let any =
+                    || outputs.iter().filter_map(|(_, it)| *it).max().map(Secrecy::of_a_guess);
+                namesakes.map(|(_, it)| *it).max().unwrap_or_else(any)
+            };
+            let secrecy = if by_place { outputs[at].1 } else { by_name() };
+            is_news |= self.take_secrecy(at, secrecy, super::inherited);
+        }
+        is_news
+    }
+
+    /// Gives a column the secrecy of what it is made from. Says whether that is news.
+    pub(super) fn take_secrecy(
+        &mut self,
+        at: usize,
+        secrecy: Option<Secrecy>,
+        explained: fn(PersonalData) -> Sensitivity,
+    ) -> bool {
+        let mut is_news = false;
+        if let Some(Secrecy::Personal(kind)) = secrecy {
+            is_news = self.take_on(at, Some(explained(kind)));
+        }
+        // A boolean takes no mark, and must be hidden all the same.
+        let hidden = secrecy.map(|secrecy| secrecy.min(Secrecy::Hidden));
+        if hidden > self.columns[at].hidden {
+            self.columns[at].hidden = hidden;
+            is_news = true;
         }
         is_news
     }

@@ -1,11 +1,15 @@
 //! Telling that a column holds personal data, and saying why.
 
+mod computed;
+mod copies;
 mod marks;
 mod names;
 mod values;
 
 use tributary_model::{PersonalData, Sensitivity};
 
+pub(crate) use computed::Inputs;
+pub use copies::MarkedTables;
 pub use marks::Outputs;
 pub(crate) use marks::Secrecy;
 pub(crate) use names::{by_name, by_type, is_of_people};
@@ -33,6 +37,11 @@ pub(crate) fn named(kind: PersonalData) -> Sensitivity {
 
 pub(crate) fn inherited(kind: PersonalData) -> Sensitivity {
     Sensitivity { kind, reason: format!("The view makes it from a column of {}.", plural(kind)) }
+}
+
+pub(crate) fn computed(kind: PersonalData) -> Sensitivity {
+    let reason = format!("The database computes it from a column of {}.", plural(kind));
+    Sensitivity { kind, reason }
 }
 
 pub(crate) fn seen(kind: PersonalData) -> Sensitivity {

@@ -10,6 +10,6 @@ mod vet;
 pub use dialect::Dialect;
 pub use index::TableIndex;
 pub(crate) use resolve::{Resolved, Resolver};
-pub(crate) use script::parse;
 pub use script::split_script;
+pub(crate) use script::{parse, words_in};
 pub(crate) use vet::vetted;

@@ -27,6 +27,10 @@ impl Columns {
         Self { open: true, ..Self::default() }
     }
 
+    pub(super) fn greatest_secrecy(&self) -> Option<Secrecy> {
+        self.secrecy.values().max().copied()
+    }
+
     pub(super) fn get(&self, name: &Ident, dialect: Dialect) -> Option<Option<Origin>> {
         let exact = folded(name, dialect);
         let loose = || {
@@ -48,35 +52,53 @@ pub(super) struct Scope {
     pub(super) outputs: Columns,
 }
 
+impl Scope {
+    /// The sources that go by a name or, with none, all.
+    fn sources_named(&self, name: Option<&Ident>) -> impl Iterator<Item = &Columns> {
+        let is_meant =
+            move |alias: &str| name.is_none_or(|given| given.value.eq_ignore_ascii_case(alias));
+        self.sources.iter().filter(move |(alias, _)| is_meant(alias)).map(|(_, columns)| columns)
+    }
+}
+
 pub(super) enum Lookup {
     Found(Option<Origin>),
     Missing,
     Ambiguous,
 }
 
-/// The secrecy of the column that a name may mean.
-pub(super) fn secrecy(scopes: &[Scope], name: &[Ident]) -> Option<Secrecy> {
+/// The greatest secrecy of the columns that a name may mean, if it means any.
+pub(super) fn column_secrecy(scopes: &[Scope], name: &[Ident]) -> Option<Option<Secrecy>> {
     let (column, qualifiers) = name.split_last()?;
-    let is_meant =
-        |alias: &str| qualifiers.last().is_none_or(|given| given.value.eq_ignore_ascii_case(alias));
-    let sources = scopes.iter().rev().flat_map(|scope| &scope.sources);
-    sources.filter(|(alias, _)| is_meant(alias)).find_map(|(_, columns)| {
-        let at =
-            columns.named.iter().position(|(own, _)| own.eq_ignore_ascii_case(&column.value))?;
-        Some(columns.secrecy.get(&at).copied())
-    })?
+    let mut greatest = None;
+    for scope in scopes.iter().rev() {
+        let mut is_found = false;
+        for columns in scope.sources_named(qualifiers.last()) {
+            let named = columns.named.iter().enumerate();
+            let meant = named.filter(|(_, (name, _))| name.eq_ignore_ascii_case(&column.value));
+            let own = meant.map(|(at, _)| columns.secrecy.get(&at).copied()).max();
+            is_found |= own.is_some();
+            // Where not all names are known, it may mean any column.
+            greatest = greatest.max(own.or(columns.open.then(|| columns.greatest_secrecy())));
+        }
+        if is_found {
+            break;
+        }
+    }
+    greatest
+}
+
+/// The greatest secrecy in a whole row of the table of this name or, with none, of every table.
+pub(super) fn row_secrecy(scopes: &[Scope], table: Option<&Ident>) -> Option<Secrecy> {
+    let sources = scopes.iter().flat_map(|scope| scope.sources_named(table));
+    sources.filter_map(Columns::greatest_secrecy).max()
 }
 
 /// Looks for a column from the innermost scope outwards.
 pub(super) fn look_up(scopes: &[Scope], name: &[Ident], dialect: Dialect) -> Lookup {
     let Some((column, qualifiers)) = name.split_last() else { return Lookup::Missing };
     for scope in scopes.iter().rev() {
-        let is_meant = |alias: &str| {
-            qualifiers.last().is_none_or(|given| given.value.eq_ignore_ascii_case(alias))
-        };
-        let meant = || {
-            scope.sources.iter().filter(|(alias, _)| is_meant(alias)).map(|(_, columns)| columns)
-        };
+        let meant = || scope.sources_named(qualifiers.last());
         let found: Vec<_> = meant().filter_map(|columns| columns.get(column, dialect)).collect();
         let output = scope.outputs.get(column, dialect).filter(|_| qualifiers.is_empty());
         match found[..] {

@@ -2,7 +2,7 @@
 
 use sqlparser::ast::Statement;
 use sqlparser::parser::Parser;
-use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Word};
 
 use super::Dialect;
 
@@ -77,6 +77,15 @@ pub(crate) fn parse(text: &str, dialect: Dialect) -> Option<Vec<Statement>> {
         Some(statements)
     };
     read(dialect).or_else(|| read(Dialect::Ansi))
+}
+
+/// The words and quoted names in an expression, unless it can't be read.
+pub(crate) fn words_in(expression: &str, dialect: Dialect) -> Option<Vec<Word>> {
+    let word = |token: TokenWithSpan| match token.token {
+        Token::Word(word) => Some(word),
+        _ => None,
+    };
+    Some(tokens(expression, dialect)?.into_iter().filter_map(word).collect())
 }
 
 pub(super) fn tokens(text: &str, dialect: Dialect) -> Option<Vec<TokenWithSpan>> {

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use tributary_catalog::{Catalog, EntryFindings, Found, Revision, Standing};
-use tributary_insights::{Dialect, Graph, Namespace, Table, Writing};
+use tributary_insights::{Dialect, Graph, Namespace, Writing};
 use tributary_model::{GroupName, Invalid, Role};
 
 use crate::asking::Asker;
 use crate::layout::Layout;
-use crate::privacy::gone_with_marks;
+use crate::privacy::Marks;
 use crate::publishing::{BATCH, Publisher, add_writing};
 use crate::statements::Statements;
 use crate::unit::{Unit, edits, study};
@@ -90,7 +90,7 @@ struct Run<'a> {
     /// What was written of each namespace that lies within one unit.
     overviews: BTreeMap<usize, Writing>,
     source_answers: bool,
-    gone_with_marks: Vec<Table>,
+    marks: Marks,
 }
 
 impl<'a> Run<'a> {
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
             },
             overviews: BTreeMap::new(),
             source_answers: true,
-            gone_with_marks: gone_with_marks(&catalog.read()?, layout)?,
+            marks: Marks::read(&catalog.read()?, layout)?,
         };
         let reader = catalog.read()?;
         let first = layout
@@ -142,10 +142,21 @@ impl<'a> Run<'a> {
             Some(touched) => touched.contains(unit),
             None => tables.iter().any(|table| covers(*table)),
         };
-        for (_, tables) in layout.units().iter().filter(|(unit, tables)| is_touched(unit, tables)) {
-            run.unit(tables, &statements, dialect)?;
+        let may_have_new_marks =
+            due.is_some_and(|due| due.iter().any(|node| layout.nodes[*node].has_rulings));
+        for (unit, tables) in &layout.units() {
+            if is_touched(unit, tables) || may_have_new_marks && run.shows_copies(tables)? {
+                run.unit(tables, &statements, dialect)?;
+            }
         }
         run.finish()
+    }
+
+    /// Whether the stored samples of some tables hold values that a mark elsewhere now hides.
+    fn shows_copies(&self, tables: &[usize]) -> Result<bool> {
+        self.plan.go_on()?;
+        let mut unit = Unit::load(&self.catalog.read()?, self.layout, tables, self.covers)?;
+        Ok(!unit.hide_copies(&self.marks).is_empty())
     }
 
     fn unit(&mut self, tables: &[usize], statements: &Statements, usual: Dialect) -> Result<()> {
@@ -173,7 +184,8 @@ impl<'a> Run<'a> {
             (None, _) => {}
         }
         plan.go_on()?;
-        unit.spread_marks(&self.gone_with_marks);
+        unit.spread_marks(&self.marks);
+        let copies = unit.hide_copies(&self.marks);
         unit.withhold_unsafe_values(|table| !table.is_view);
         let built = statements.trace_views(self.layout, &mut unit);
         unit.withhold_unsafe_values(|table| table.is_view);
@@ -198,7 +210,9 @@ impl<'a> Run<'a> {
 
         // A table's words and queries name its neighbours and their columns, so they change with those.
         let is_due = |at: usize| {
-            self.due.is_none_or(|due| unit.members[at].node.is_some_and(|node| due.contains(&node)))
+            let node = unit.members[at].node;
+            copies.contains(&at)
+                || self.due.is_none_or(|due| node.is_some_and(|node| due.contains(&node)))
         };
         let mut redone = joined.changed;
         let changed_links = unit.links.keys().filter(|ends| ends.iter().any(|end| is_due(*end)));

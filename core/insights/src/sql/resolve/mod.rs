@@ -1,20 +1,20 @@
 //! Working out which tables a statement uses, and which of their columns it joins.
 
+mod secrecy;
+mod walk;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    BinaryOperator, Expr, FromTable, Ident, InTarget, JoinConstraint, JoinOperator, ObjectName,
-    OrderBy, Query, Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement,
-    TableAlias, TableFactor, TableObject, TableWithJoins, UpdateTableFromKind, Visit, Visitor,
-    visit_expressions,
+    BinaryOperator, Expr, FromTable, Ident, JoinConstraint, JoinOperator, ObjectName, OrderBy,
+    Query, Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement, TableAlias,
+    TableFactor, TableObject, TableWithJoins, UpdateTableFromKind,
 };
 
 use super::index::folded;
-use super::scope::{Columns, Lookup, Origin, Scope, look_up, secrecy};
+use super::scope::{Columns, Lookup, Origin, Scope, look_up};
 use super::{Dialect, TableIndex};
 use crate::sensitivity::Secrecy;
-use crate::table::Column;
 use crate::writing::ALIASES;
 use crate::{Side, Table};
 
@@ -48,6 +48,8 @@ pub(crate) struct Resolver<'a> {
     /// Equal columns, by the conditions that hold together and by the two mentions.
     equalities: BTreeMap<(usize, [usize; 2]), ColumnPairs>,
     conjunctions: usize,
+    /// The greatest secrecy of what each subquery gives, by its address.
+    subqueries: BTreeMap<*const Query, Option<Secrecy>>,
     resolved: Resolved,
 }
 
@@ -68,6 +70,7 @@ impl<'a> Resolver<'a> {
             mentions,
             equalities,
             conjunctions: 0,
+            subqueries: BTreeMap::new(),
             resolved,
         }
     }
@@ -148,7 +151,11 @@ impl<'a> Resolver<'a> {
             let is_recursive = query.with.as_ref().is_some_and(|with| with.recursive);
             self.innermost().ctes.extend(is_recursive.then(|| (name.clone(), Columns::unknown())));
             let columns = self.query(&cte.query);
-            let columns = self.renamed(columns, Some(&cte.alias));
+            let mut columns = self.renamed(columns, Some(&cte.alias));
+            // Each round may move a value to another column.
+            if is_recursive && let Some(greatest) = columns.greatest_secrecy() {
+                columns.secrecy = (0..columns.named.len()).map(|at| (at, greatest)).collect();
+            }
             self.innermost().ctes.push((name, columns));
         }
         let columns = self.set(&query.body, &query.order_by);
@@ -174,7 +181,12 @@ impl<'a> Resolver<'a> {
                 self.statement(inner);
                 Columns::unknown()
             }
+            SetExpr::Values(values) => {
+                self.walk(values);
+                self.columns_of_values(values)
+            }
             other => {
+                self.resolved.is_flawed = true;
                 self.walk(other);
                 Columns::unknown()
             }
@@ -232,7 +244,10 @@ impl<'a> Resolver<'a> {
             SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
                 parts(name).pop()
             }
-            _ => return outputs.open = true,
+            _ => {
+                self.resolved.is_flawed = true;
+                return outputs.open = true;
+            }
         };
         let sources = self.innermost().sources.iter();
         let meant: Vec<_> = sources
@@ -245,40 +260,6 @@ impl<'a> Resolver<'a> {
             outputs.open |= columns.open;
         }
         self.resolved.is_flawed |= meant.is_empty();
-    }
-
-    /// That of the most secret column in an expression. A count or a test of values shows none of them.
-    fn secrecy_of(&self, expr: &Expr) -> Option<Secrecy> {
-        let shows_none = match expr {
-            Expr::Function(function) => parts(&function.name)
-                .last()
-                .is_some_and(|name| name.value.eq_ignore_ascii_case("count")),
-            other => matches!(other, Expr::IsNull(_) | Expr::IsNotNull(_) | Expr::Exists { .. }),
-        };
-        // A subquery's scope has closed by now, so a name in it may mean a column of any table.
-        let mut is_past_subquery = false;
-        let mut found = None;
-        let ControlFlow::Continue(()) = visit_expressions(expr, |part| {
-            is_past_subquery |= matches!(part, Expr::Subquery(_));
-            let by_name = |name| {
-                let anywhere = || self.secrecy_anywhere(name).filter(|_| is_past_subquery);
-                secrecy(&self.scopes, name).max(anywhere())
-            };
-            found = found.max(column_name(part).and_then(by_name));
-            ControlFlow::<std::convert::Infallible>::Continue(())
-        });
-        found.filter(|_| !shows_none)
-    }
-
-    /// That of the most secret column of this name, in any table that the statement has used so far.
-    fn secrecy_anywhere(&self, name: &[Ident]) -> Option<Secrecy> {
-        let name = &name.last()?.value;
-        let tables = self.mentions.iter().filter_map(|number| (self.summary)(*number));
-        let columns = tables.flat_map(|table| &table.columns);
-        columns
-            .filter(|column| column.name.eq_ignore_ascii_case(name))
-            .filter_map(Column::secrecy)
-            .max()
     }
 
     fn tables(&mut self, TableWithJoins { relation, joins }: &TableWithJoins, group: usize) {
@@ -437,66 +418,6 @@ impl<'a> Resolver<'a> {
             Lookup::Found(origin) => origin,
             _ => None,
         }
-    }
-
-    /// Checks the columns in any part of a statement, and enters its subqueries.
-    fn walk(&mut self, part: &impl Visit) {
-        let _ = part.visit(&mut Walk { resolver: self, depth: 0, compared: None });
-    }
-}
-
-struct Walk<'r, 'a> {
-    resolver: &'r mut Resolver<'a>,
-    /// Within a subquery, which the resolver has been through by itself.
-    depth: usize,
-    /// The subquery of an `IN`, and the columns on its left.
-    compared: Option<(*const Query, Vec<Option<Origin>>)>,
-}
-
-impl Visitor for Walk<'_, '_> {
-    type Break = ();
-
-    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-        if self.depth == 0 {
-            let (columns, group) = (self.resolver.query(query), self.resolver.conjunction());
-            if self.resolver.scopes.len() == 1 {
-                let output = |(at, (name, _)): (usize, &(String, _))| {
-                    (name.clone(), columns.secrecy.get(&at).copied())
-                };
-                self.resolver.resolved.outputs =
-                    columns.named.iter().enumerate().map(output).collect();
-            }
-            let compared = self.compared.take_if(|(subquery, _)| std::ptr::eq(*subquery, query));
-            for (left, (_, right)) in
-                compared.into_iter().flat_map(|(_, left)| left).zip(columns.named)
-            {
-                self.resolver.equate(left, right, group);
-            }
-        }
-        self.depth += 1;
-        ControlFlow::Continue(())
-    }
-
-    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-        self.depth -= 1;
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
-        let resolver = &mut *self.resolver;
-        match expr {
-            _ if self.depth > 0 => {}
-            Expr::In { expr, target: InTarget::Subquery(subquery), .. } => {
-                self.compared = Some((&**subquery, resolver.origins(expr)))
-            }
-            Expr::Identifier(_) | Expr::CompoundIdentifier(_) => {
-                let found =
-                    column_name(expr).map(|name| look_up(&resolver.scopes, name, resolver.dialect));
-                resolver.resolved.is_flawed |= !matches!(found, Some(Lookup::Found(_)));
-            }
-            _ => {}
-        }
-        ControlFlow::Continue(())
     }
 }
 
