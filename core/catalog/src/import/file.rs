@@ -116,7 +116,8 @@ impl ImportFile {
             _ if position.item_bytes.get() > LINE_BYTES => Err(self.too_long(position.line())),
             (_, Err(error)) if error.is_io() => Err(self.unreadable(&error.into())),
             (_, Err(error)) => {
-                Err(Error::invalid(format!("{}: not valid JSON: {error}", self.label)))
+                let (label, line) = (&self.label, error.line());
+                Err(Error::invalid(format!("{label}:{line}: not valid JSON: {error}")))
             }
             (_, Ok(())) => Ok(()),
         }
