@@ -447,6 +447,53 @@ fn a_change_of_case_is_a_rename_on_a_server_that_ignores_case() {
 }
 
 #[test]
+fn an_unlisted_table_stays_beside_another_whose_name_differs_in_case() {
+    let catalog = Catalog::of(&["n/Orders"]);
+    catalog.edit(|contents| contents.has_etags = true);
+    let project = catalog.project("");
+    project.sync(0);
+    let other = table("another", json!([field(1, "id", json!("long"))]));
+    catalog.edit(|contents| drop(contents.tables.insert("n/orders".into(), other)));
+    catalog.quirk(|request| {
+        let page = json!({"identifiers": [{"name": "orders"}]});
+        request.path().ends_with("/tables").then(|| reply(200, page))
+    });
+    assert_eq!(project.sync(0), "created 1, unchanged 2");
+    assert_eq!(project.sync(0), "unchanged 3");
+    catalog.edit(|contents| drop(contents.tables.remove("n/Orders")));
+    assert_eq!(project.sync(0), "removed 1, unchanged 2");
+}
+
+#[test]
+fn only_the_catalogs_own_404_removes_an_entry() {
+    let aws = |name| reply(404, json!({"message": "no"})).with("x-amzn-errortype", name);
+    for (answer, is_proof) in [
+        (reply(404, "<html>nginx 404</html>"), false),
+        (reply(404, ""), false),
+        (reply(404, json!({"error": "Not Found", "message": "no route"})), false),
+        (aws("UnknownOperationException"), false),
+        (aws("NotFoundException:http://internal/"), true),
+        (reply(404, json!({"error": {"code": 404, "status": "NOT_FOUND"}})), true),
+        (reply(404, json!({"type": "NoSuchTableException"})), true),
+    ] {
+        let catalog = Catalog::of(&["n/kept", "n/t", "empty/last"]);
+        let project = catalog.project("");
+        project.sync(0);
+        catalog.edit(|contents| contents.tables.retain(|name, _| name == "n/kept"));
+        catalog.quirk(move |request| {
+            ["/t", "/empty"].iter().any(|end| request.path().ends_with(end)).then(|| answer.clone())
+        });
+        if is_proof {
+            assert_eq!(project.sync_with(&["--allow-mass-delete"], 0), "removed 3, unchanged 2");
+        } else {
+            let ran = project.run(&["sync", "--allow-mass-delete"]);
+            ran.exits(3).says("not the catalog's own").never_says("removed");
+            assert_eq!(project.tables(), ["empty.last", "n.kept", "n.t"]);
+        }
+    }
+}
+
+#[test]
 fn a_server_that_misbehaves_removes_nothing() {
     let catalog = Catalog::of(&["n/a", "n/b"]);
     let project = catalog.project("limits.request_timeout = '500ms'\nhttp.retries = 0");

@@ -157,6 +157,24 @@ fn base(configured: &str, overridden: Option<String>) -> String {
     }
 }
 
+/// The type of an error from one of AWS's gateways.
+fn aws_error_type(response: &Response) -> Option<&str> {
+    response.header("x-amzn-errortype").and_then(|text| text.split(':').next())
+}
+
+/// Whether this is a 404 that says nothing of what the catalog holds, such as a proxy's.
+pub(crate) fn is_foreign_404(response: &Response) -> bool {
+    if response.status != 404 {
+        return false;
+    }
+    let object = Object::parse(&response.body).unwrap_or_default();
+    // Some catalogs leave the error's `type` out, or have their own names for it.
+    let is_catalogs = object.get::<Object<'_>>("error").is_some()
+        || object.get::<String>("type").is_some_and(|name| name.starts_with("NoSuch"))
+        || aws_error_type(response).is_some_and(|name| name != "UnknownOperationException");
+    !is_catalogs
+}
+
 /// The object that a successful response holds, or what went wrong.
 pub(crate) fn body(response: &Response) -> Result<Object<'_>> {
     let object = Object::parse(&response.body);
@@ -175,8 +193,7 @@ pub(crate) fn body(response: &Response) -> Result<Object<'_>> {
     };
     // AWS's gateways put the type in a header, and the message at the top of the body.
     let error = error.or(object).unwrap_or_default();
-    let aws_type = response.header("x-amzn-errortype").and_then(|text| text.split(':').next());
-    let error_type = error.get::<String>("type").or(aws_type.map(Into::into));
+    let error_type = error.get::<String>("type").or(aws_error_type(response).map(Into::into));
     let message = error.get::<String>("message").or_else(|| error.get("Message"));
     let said: String = error_type.iter().chain(&message).map(|text| format!(": {text}")).collect();
     Err(Error::new(

@@ -131,10 +131,11 @@ impl Contents {
                 json!({"identifiers": names.filter(|name| !name.contains('/')).map(|name| json!({"name": name})).collect::<Vec<_>>(), "next-page-token": null})
             }
             [namespace, collection, name] => {
-                let metadata = self
-                    .tables
-                    .get(&(within(namespace) + name))
-                    .filter(|metadata| is_in(collection, metadata))?;
+                let found = self.tables.get(&(within(namespace) + name));
+                let Some(metadata) = found.filter(|metadata| is_in(collection, metadata)) else {
+                    let kind = if collection == "views" { "View" } else { "Table" };
+                    return failure(404, &format!("NoSuch{kind}Exception"));
+                };
                 let etag = format!(
                     "W/\"{:x}\"",
                     xxhash_rust::xxh3::xxh3_64(metadata.to_string().as_bytes())

@@ -15,7 +15,8 @@ use crate::api::{Api, Collection, body};
 use crate::entries::{self, namespace_id};
 use crate::json::Object;
 use crate::listing::{Listing, cannot_list};
-use unlisted::Unlisted;
+use by_name::{catalogs_answer, identity};
+use unlisted::{Listed, Unlisted};
 
 /// Deeper than this, a server is making namespaces up.
 const NAMESPACE_LEVELS: usize = 16;
@@ -28,6 +29,9 @@ enum Task {
     /// Asks whether a stored namespace that no listing named is still there.
     FindNamespace(Vec<String>),
     Load(Load),
+    /// Learns which table a listed name stands for, before its unlisted namesake is loaded. After a
+    /// rename from `Orders` to `orders`, a server that ignores case answers to both.
+    Identify(Listed, Load),
 }
 
 struct Load {
@@ -36,10 +40,12 @@ struct Load {
     name: String,
     id: Id,
     refs_only: bool,
-    /// Whether a listing named it. If none did, a 404 is the proof that it is gone.
+    /// Whether a listing named it. If none did, the catalog's 404 is the proof that it is gone.
     is_listed: bool,
     /// The collection to try next, after a 404.
     otherwise: Option<Collection>,
+    /// The identity of the listed table whose name differs only in case.
+    namesake: Option<String>,
 }
 
 impl Load {
@@ -53,6 +59,7 @@ impl Load {
             refs_only: collection == Collection::Tables,
             is_listed: true,
             otherwise: None,
+            namesake: None,
         })
     }
 }
@@ -165,11 +172,17 @@ impl Walk<'_> {
             Task::Namespace(levels) | Task::FindNamespace(levels) => {
                 Some(self.api.namespace(levels))
             }
+            Task::Identify(Listed { collection, name }, load) => {
+                Some(self.api.load(&load.namespace, *collection, name, false))
+            }
             Task::Load(load) => {
                 load.refs_only &= self.takes_refs_only;
                 let request =
                     self.api.load(&load.namespace, load.collection, &load.name, load.refs_only);
-                let etag = state::get(Some(&load.id)).and_then(|etag| String::from_utf8(etag).ok());
+                // A 304 would not say which table it is of.
+                let etag = state::get(Some(&load.id))
+                    .filter(|_| load.namesake.is_none())
+                    .and_then(|etag| String::from_utf8(etag).ok());
                 Some(
                     etag.iter()
                         .fold(request, |request, etag| request.header("if-none-match", etag)),
@@ -214,6 +227,11 @@ impl Walk<'_> {
                 Ok(())
             }
             Task::FindNamespace(levels) => self.found_namespace(&levels, response),
+            Task::Identify(_, load) => {
+                let namesake = response.ok().as_ref().and_then(identity);
+                self.todo.push(Task::Load(Load { namesake, ..load }));
+                Ok(())
+            }
             Task::Load(load) => {
                 self.loaded(load, response);
                 Ok(())
@@ -237,7 +255,7 @@ impl Walk<'_> {
             });
         }
         let names: Vec<String> = page.names.into_iter().flatten().collect();
-        self.unlisted.note_listed(&namespace, &names);
+        self.unlisted.note_listed(&namespace, collection, &names);
         self.go_on_listing(listing, page.is_last);
         for name in names.into_iter().rev() {
             if let Some(load) = Load::listed(&namespace, collection, name) {
@@ -356,7 +374,12 @@ impl Walk<'_> {
                 if load.collection == Collection::Views { entries::view } else { entries::table };
             build(self.api, &load.id, &names, &body(response)?)
         };
+        let response = if load.is_listed { response } else { response.and_then(catalogs_answer) };
         let entry = match &response {
+            // The old name is only another spelling of the listed one, so it is gone.
+            Ok(response) if load.namesake.is_some() && identity(response) == load.namesake => {
+                return;
+            }
             Ok(response) if response.status == 304 => {
                 self.found_by_name += u64::from(!load.is_listed);
                 return self.out.mark(&load.id, Status::Unchanged);

@@ -1,9 +1,9 @@
 //! Finding the stored entries that no listing has named.
 //!
 //! Some servers cut a listing short and give no sign of it. So each of these entries is asked for by
-//! name, and only a 404 lets it be removed.
+//! name, and only the catalog's answer lets it be removed.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use tributary_sdk::state;
 
@@ -21,15 +21,23 @@ pub(super) struct Unlisted {
 struct OpenNamespace {
     /// Stored tables and views that no page has named so far.
     unseen: BTreeSet<String>,
-    /// The listed names that are not stored, in lower case.
-    new: HashSet<String>,
+    /// The listed tables and views, by their names in lower case.
+    listed: HashMap<String, Listed>,
     complete: Vec<Collection>,
     listings_left: u8,
 }
 
+/// A table or a view that a listing has named.
+#[derive(Clone)]
+pub(super) struct Listed {
+    pub(super) collection: Collection,
+    pub(super) name: String,
+}
+
 /// Stored tables or views of one namespace.
 pub(super) struct Missing {
-    pub(super) names: Vec<String>,
+    /// Each with its namesake, if it has one: a listed name that differs from it only in case.
+    pub(super) names: Vec<(String, Option<Listed>)>,
     /// Where to ask for them. An id does not say whether it is a table's or a view's.
     pub(super) collections: Vec<Collection>,
 }
@@ -52,19 +60,18 @@ impl Unlisted {
     fn open(&mut self, namespace: &[String]) -> OpenNamespace {
         self.open.remove(namespace).unwrap_or_else(|| OpenNamespace {
             unseen: self.read_stored(namespace).into_iter().collect(),
-            new: HashSet::new(),
+            listed: HashMap::new(),
             complete: Vec::new(),
             listings_left: 2,
         })
     }
 
     /// Takes the names on a page of tables or views.
-    pub(super) fn note_listed(&mut self, namespace: &[String], names: &[String]) {
+    pub(super) fn note_listed(&mut self, namespace: &[String], collection: Collection, names: &[String]) {
         let mut open = self.open(namespace);
         for name in names {
-            if !open.unseen.remove(name) {
-                open.new.insert(name.to_lowercase());
-            }
+            open.unseen.remove(name);
+            open.listed.insert(name.to_lowercase(), Listed { collection, name: name.clone() });
         }
         self.open.insert(namespace.into(), open);
     }
@@ -85,9 +92,11 @@ impl Unlisted {
             return None;
         }
         open.complete.sort();
-        // After a rename from `Orders` to `orders`, a server that ignores case answers to both.
-        let is_missing = |name: &String| !open.new.contains(&name.to_lowercase());
-        let names = open.unseen.into_iter().filter(is_missing).collect();
+        let with_namesake = |name: String| {
+            let namesake = open.listed.get(&name.to_lowercase()).cloned();
+            (name, namesake)
+        };
+        let names = open.unseen.into_iter().map(with_namesake).collect();
         Some(Missing { names, collections: open.complete })
     }
 
