@@ -347,6 +347,23 @@ fn a_count_that_is_stale_or_was_never_taken_is_unknown() {
         ("updated", json!({"numRows": "5", "transactional": "true"}), Value::Null),
         ("analyzed", by_spark("10"), json!({"rowCount": 7, "sizeBytes": 10})),
         ("grown", by_spark("99"), json!({"sizeBytes": 99})),
+        ("emptied", with("numRows", "1000"), json!({"sizeBytes": 0, "fileCount": 0})),
+        ("emptied_since_spark", by_spark("0"), json!({"sizeBytes": 0})),
+        (
+            "sparks_own",
+            json!({"spark.sql.sources.provider": "parquet", "spark.sql.statistics.numRows": "0", "spark.sql.statistics.totalSize": "0"}),
+            Value::Null,
+        ),
+        (
+            "rows_without_bytes",
+            json!({"spark.sql.statistics.numRows": "7", "spark.sql.statistics.totalSize": "0"}),
+            Value::Null,
+        ),
+        (
+            "never_measured",
+            json!({"storage_handler": "KuduStorageHandler", "numRows": "5", "totalSize": "0"}),
+            json!({"rowCount": 5}),
+        ),
         (
             "deleted",
             json!({"table_type": "ICEBERG", "numRows": "1000", "current-snapshot-summary": summary}),

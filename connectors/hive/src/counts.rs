@@ -64,9 +64,14 @@ impl<'a> Figures<'a> {
                 None => !self.table.parameter("transactional").eq_ignore_ascii_case("true"),
             },
         };
-        let has_data = ["totalSize", "numFiles"].iter().any(|key| self.number(key) > Some(0));
         self.count("numRows")
-            .filter(|rows| is_current && (*rows > 0 || !has_data) && !self.has_iceberg_deletes())
+            .filter(|rows| is_current && self.fits_files(*rows) && !self.has_iceberg_deletes())
+    }
+
+    /// Whether there are files if there are rows, and none if there are none.
+    fn fits_files(&self, rows: i64) -> bool {
+        let mut known = ["totalSize", "numFiles"].iter().filter_map(|key| self.count(key));
+        known.all(|figure| (figure > 0) == (rows > 0))
     }
 
     /// Iceberg copies its `total-records` to `numRows`, and that includes deleted rows.
@@ -80,21 +85,25 @@ impl<'a> Figures<'a> {
     /// Whether a column's statistics were computed after the last change of the data.
     pub(crate) fn has_current_column(&self, name: &str) -> bool {
         let record = self.json(ACCURACY);
-        record == true || record["column_stats"][name.to_lowercase()] == "true"
+        let is_emptied = self.number("numRows") > Some(0) && !self.fits_files(1);
+        !is_emptied && (record == true || record["column_stats"][name.to_lowercase()] == "true")
     }
 }
 
 impl Table {
-    /// Spark's figures are stale if the metastore has measured another size since.
+    /// Spark's figures are stale if the metastore has measured another size since, or if the count
+    /// of rows does not fit the files.
     pub(crate) fn has_current_spark_figures(&self) -> bool {
         let figures = Figures::of_table(self);
-        let measured = figures.number("totalSize").filter(|size| *size > 0);
-        measured.zip(figures.number(SPARK_SIZE)).is_none_or(|(now, then)| now == then)
+        let size = figures.number(SPARK_SIZE);
+        let fits = |rows| figures.fits_files(rows) && (rows == 0 || size != Some(0));
+        figures.count("totalSize").zip(size).is_none_or(|(now, then)| now == then)
+            && figures.number(SPARK_ROWS).is_none_or(fits)
     }
 
     pub(crate) fn statistics(&self) -> Statistics {
         let figures = Figures::of_table(self);
-        let of_spark = |key| figures.number(key).filter(|_| self.has_current_spark_figures());
+        let of_spark = |key| figures.count(key).filter(|_| self.has_current_spark_figures());
         Statistics {
             row_count: of_spark(SPARK_ROWS).or_else(|| figures.rows()),
             size_bytes: figures.count("totalSize").or_else(|| of_spark(SPARK_SIZE)),
