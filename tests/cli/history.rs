@@ -19,6 +19,28 @@ fn a_change_shows_wherever_it_is_in_a_long_text() {
 }
 
 #[test]
+fn each_change_in_a_long_text_shows() {
+    let project = Project::shop();
+    project.sync(0);
+    for (table, words) in [("orders", 120), ("reviews", 500)] {
+        for (total, days) in [("gross", 30), ("net", 90)] {
+            let text = format!("Total is {total}. {}Kept {days} days.", "word ".repeat(words));
+            let data = json!({ "content": text }).to_string();
+            project.run(&["aspect", "set", table, "overview", &data]).exits(0);
+        }
+        project
+            .run(&["history", table])
+            .says("content: \"Total is gross. word")
+            .says("Kept 30 days.\" -> \"Total is net. word")
+            .says("Kept 90 days.\"");
+    }
+    let history = project.json(&["history", "reviews"]);
+    let logged = history["changes"][0]["diff"]["aspects"][0]["fields"][0]["to"].as_str().unwrap();
+    assert!(logged.starts_with("Total is net.") && logged.ends_with("Kept 90 days."), "{logged}");
+    assert!(logged.len() < 200, "{logged}");
+}
+
+#[test]
 fn the_log_keeps_the_items_that_changed_in_a_long_list() {
     let project = Project::shop();
     project.sync(0);

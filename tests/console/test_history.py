@@ -15,6 +15,14 @@ def test_a_change_at_the_end_of_a_long_description_shows(shop, page):
         expect(page.locator(".diff").first.locator("mark")).to_have_text(["daily", "hourly"])
 
 
+def test_each_change_in_a_long_description_is_marked(shop, page):
+    for total, days in [("gross", 30), ("net", 90)]:
+        text = f"Total is {total}. {'word ' * 500}Kept {days} days."
+        shop.run("aspect", "set", "orders", "overview", json.dumps({"content": text}))
+    page.goto(shop.page_of("orders", "?tab=history"))
+    expect(page.locator(".diff").first.locator("mark")).to_have_text(["gross", "30", "net", "90"])
+
+
 def test_joins_and_lists_are_in_words(shop, page):
     shop.run("insights", "shop", "--publish")
     shop.run("join", "confirm", "reviews@customer_id", "customers@id")

@@ -10,7 +10,7 @@ use crate::column_identity::FIELD_ID;
 use crate::credentials::mask_value;
 use crate::{AspectData, AspectKey, ColumnPath, ColumnRename, Contrast, Field, Join, Schema};
 
-/// A longer value is cut down to the part that changed, so that the log stays far smaller than the catalog.
+/// A longer value is cut down to the parts that changed, so that the log stays far smaller than the catalog.
 const VALUE_CHARACTERS: usize = 2000;
 /// A value that nests deeper is kept as text, so that any JSON parser can read the event around it.
 const VALUE_LEVELS: usize = 32;

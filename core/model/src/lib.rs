@@ -39,7 +39,7 @@ pub use cancel::{Cancel, Cause};
 pub use checked::{CheckedEntry, CheckedLink, settle_fields};
 pub use column::{ColumnPath, Columns};
 pub use column_identity::{ColumnRename, FIELD_ID};
-pub use contrast::Contrast;
+pub use contrast::{Contrast, Passage};
 pub use credentials::mask_credentials;
 pub use descriptions::{described_columns, rename_described_columns, with_descriptions};
 pub use diff::{AspectChange, ChangeKind, ColumnChange, Diff, ValueChange};

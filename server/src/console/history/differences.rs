@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::Value;
 use tributary_catalog::Detail;
-use tributary_model::{AspectChange, ChangeKind, Contrast, Join, ValueChange};
+use tributary_model::{AspectChange, ChangeKind, Contrast, Join, Passage, ValueChange};
 
 use crate::console::graph;
 use crate::console::widgets::{clipped, label, percent};
@@ -71,16 +71,21 @@ fn values(fields: &[ValueChange]) -> Markup {
 
 /// Where both have text in common, what differs is marked.
 fn old_and_new(old: &str, new: &str) -> Markup {
-    let Contrast { start, middles, end } = Contrast::new(old, new);
-    let side = |middle: &str| {
+    let passages = Contrast::new(old, new).passages();
+    let side = |at: usize| {
         html! {
-            @if start.is_empty() && end.is_empty() { (clipped(middle, VALUE_CHARACTERS)) }
-            @else { (start) @if !middle.is_empty() { mark { (middle) } } (end) }
+            @for passage in &passages {
+                @match passage {
+                    Passage::Shared(text) => { (text) }
+                    Passage::Changed(sides) if passages.len() == 1 => { (clipped(sides[at], VALUE_CHARACTERS)) }
+                    Passage::Changed(sides) => { @if !sides[at].is_empty() { mark { (sides[at]) } } }
+                }
+            }
         }
     };
     html! {
-        @if !old.is_empty() { del { (side(middles[0])) } " " }
-        @if !new.is_empty() { ins { (side(middles[1])) } }
+        @if !old.is_empty() { del { (side(0)) } " " }
+        @if !new.is_empty() { ins { (side(1)) } }
     }
 }
 
