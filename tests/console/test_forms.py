@@ -1,5 +1,7 @@
 """Forms keep what was typed, and are saved once."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 from steps import follow, press, publish
@@ -95,3 +97,59 @@ def test_a_conflict_over_a_query_shows_the_other_text(shop, page):
     press(page, "Save")
     expect(page.locator(".query[open] code")).to_have_text("SELECT 'mine'")
     assert {"SELECT 'mine'", "SELECT 'theirs'"} < {it["sql"] for it in shop.aspect("orders", QUERIES)["queries"]}
+
+
+def test_deleting_shows_a_text_that_was_changed_meanwhile(shop, page):
+    shop.run("glossary", "add", "sales")
+    shop.run("glossary", "add", "sales/revenue")
+    for kind, name in [("term", "sales/revenue"), ("glossary", "sales")]:
+        page.goto(shop.page_of(f"{kind}:{name}", "?write=own"))
+        shop.run("glossary", "update", name, "--description", "Theirs")
+        press(page, "Delete")
+        expect(page.locator(".conflict")).to_contain_text("Theirs")
+        expect(page.get_by_role("alert").first).to_contain_text("delete it again")
+        press(page, "Delete")
+        expect(page.locator("#toast")).to_have_text("Removed")
+
+
+def test_what_was_not_touched_keeps_its_line_ends(catalog, page):
+    catalog.configure('[aspect_types.notes]\nfields.owner = "string"\nfields.m = "map<string>"')
+    catalog.run("sync")
+    catalog.serve()
+    untouched = {"k\n1": "v\r\nw", "k\r\n2": "x\ry"}
+    catalog.run("aspect", "set", "orders", "notes", json.dumps({"owner": "Sam", "m": untouched}))
+    key = next(key for key in catalog.show("orders")["aspects"] if key.endswith(".notes"))
+    page.goto(catalog.page_of("orders", f"?edit={key}"))
+    page.get_by_label("Owner", exact=True).fill("Kim")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    assert catalog.aspect("orders", key) == {"owner": "Kim", "m": untouched}
+
+    catalog.run("glossary", "add", "sales", "--description", "a\r\nb")
+    page.goto(catalog.page_of("glossary:sales", "?write=own"))
+    page.get_by_label("Name", exact=True).fill("Trade")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    assert catalog.show("glossary:sales")["entrySource"]["description"] == "a\r\nb"
+
+    catalog.run("aspect", "set", "orders", "queries", json.dumps({"queries": [{"sql": "SELECT\r\n1"}]}))
+    page.goto(catalog.page_of("orders", "?tab=insights"))
+    page.locator(".query summary").click()
+    follow(page.locator(".query[open]"), "Edit")
+    page.get_by_label("Question").fill("One")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    assert catalog.aspect("orders", QUERIES)["queries"][0]["sql"] == "SELECT\r\n1"
+
+
+def test_an_edit_that_would_make_twin_queries_is_refused(shop, page):
+    queries = [{"description": "Count", "source": "USER", "sql": f"SELECT {n}"} for n in (1, 2)]
+    shop.run("aspect", "set", "orders", "queries", json.dumps({"queries": queries}))
+    page.goto(shop.page_of("orders", "?tab=insights"))
+    page.locator(".query summary").first.click()
+    follow(page.locator(".query[open]"), "Edit")
+    page.get_by_label("SQL").fill("SELECT 2")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("has the same question and SQL")
+    expect(page.get_by_label("SQL")).to_have_value("SELECT 2")
+    assert shop.aspect("orders", QUERIES)["queries"] == queries

@@ -151,3 +151,30 @@ def test_two_people_correct_texts_at_once(shop, page):
     expect(page.locator("#toast")).to_have_text("Saved")
     own = page.locator("#descriptions .description", has_text="By a person").locator(".prose")
     expect(own).to_have_text(["Also theirs", "Mine"])
+
+
+def test_an_emptied_text_is_generated_again_unless_it_is_user_managed(shop, page):
+    def correct(text, promise, confirmation):
+        page.goto(shop.page_of("orders", "?tab=insights&correct=descriptions"))
+        expect(page.locator(".editor")).to_contain_text(promise)
+        page.get_by_label("Description", exact=True).first.fill(text)
+        press(page, "Save")
+        expect(page.locator("#toast")).to_have_text(confirmation)
+
+    def saved():
+        return shop.aspect("orders", "dataplex-types.global.descriptions").get("description", "")
+
+    shop.run("insights", "shop", "--publish")
+    generated = saved()
+    reverted = "Saved. Each text that you emptied is the generated one again"
+    for text, confirmation in [("", reverted), ("Mine", "Saved"), ("", reverted)]:
+        correct(text, "goes back to the generated one", confirmation)
+        assert saved() == (text or generated) != ""
+    expect(page.locator("#descriptions").get_by_text("By a person")).to_have_count(0)
+
+    switch = page.locator("#descriptions").get_by_role("switch")
+    switch.click()
+    expect(switch).to_be_checked()
+    correct("", "stays empty", "Saved")
+    publish(page)
+    assert saved() == ""

@@ -27,6 +27,7 @@ const SECTIONS: [(Section, &str, &str); 4] = [
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Done {
     Saved,
+    Reverted,
     Removed,
     Attached,
     Moved,
@@ -37,8 +38,9 @@ pub(super) enum Done {
     Restored,
 }
 
-const DONE: [(Done, &str); 9] = [
+const DONE: [(Done, &str); 10] = [
     (Done::Saved, "Saved"),
+    (Done::Reverted, "Saved. Each text that you emptied is the generated one again"),
     (Done::Removed, "Removed"),
     (Done::Attached, "The term is attached"),
     (Done::Moved, "The curation is moved"),

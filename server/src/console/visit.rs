@@ -42,6 +42,11 @@ impl Fields {
     }
 }
 
+/// A text as it comes back from a form in which nobody touched it. HTML has one kind of line end, and no NUL.
+pub(super) fn as_sent(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}")
+}
+
 pub(super) struct Visit {
     /// Its name is the decoded path, without the first slash.
     pub(super) call: Call,
@@ -92,7 +97,12 @@ impl Visit {
 
     /// Refuses a form that was opened on another version of what it edits.
     pub(super) fn check_version(&self, current: &str) -> Result<()> {
-        let why = "this has changed since you opened the form; save again to replace it";
+        let advice = match self.action() {
+            "delete" => "delete it again if it should still go",
+            "remove" => "remove it again if it should still go",
+            _ => "save again to replace it",
+        };
+        let why = format!("this has changed since you opened the form; {advice}");
         if self.is_on_version(current) { Ok(()) } else { Err(Status::new(Code::Aborted, why)) }
     }
 
@@ -108,6 +118,11 @@ impl Visit {
     /// The version that a form is to send: the one that it was opened on, until it has warned of a later.
     pub(super) fn version(&self, current: String) -> String {
         self.form.given("version").filter(|_| !self.has_conflict()).map_or(current, Into::into)
+    }
+
+    /// What a form says in a field, unless that is only the stored text as a browser sends it back.
+    pub(super) fn changed(&self, field: &str, stored: &str) -> Option<&str> {
+        self.form.given(field).filter(|sent| as_sent(sent) != as_sent(stored))
     }
 
     /// What was typed into a field of a form that came back, or else what it starts with.

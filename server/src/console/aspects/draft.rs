@@ -4,6 +4,8 @@
 //! A list has an item for each
 //! such name that is sent, whose value is its key if the list is a map.
 
+mod untouched;
+
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -26,6 +28,8 @@ pub(super) struct Draft<'t> {
     pub(super) content: Content<'t>,
     /// What is wrong with it.
     pub(super) fault: Option<String>,
+    /// The stored value, if the form left it alone.
+    untouched: Option<Value>,
 }
 
 pub(super) enum Content<'t> {
@@ -120,7 +124,7 @@ impl<'t> Draft<'t> {
             }
             _ => Content::Text(from.text()),
         };
-        Self { template, key: String::new(), content, fault: None }
+        Self { template, key: String::new(), content, fault: None, untouched: None }
     }
 
     /// Its data; or nothing, once each fault is noted in its place.
@@ -129,12 +133,12 @@ impl<'t> Draft<'t> {
         (!self.has_fault()).then_some(data)
     }
 
-    /// The same, of a form that started from `start`. A form can't tell an empty value from none, so
-    /// each field that was left alone stays just as it was.
+    /// The same, of a form that started from `start`. Whatever was left alone stays just as it was.
     pub(super) fn settle_over(&mut self, start: &Value) -> Option<Value> {
-        let (mut data, as_shown) = (self.settle()?, Self::from_data(self.template, start).value());
+        self.note_untouched(start);
+        let mut data = self.settle()?;
         for (name, old) in start.as_object().into_iter().flatten() {
-            if data[name] == as_shown[name] {
+            if self.template.record_fields.iter().all(|field| field.name != *name) {
                 data[name] = old.clone();
             }
         }
@@ -179,7 +183,9 @@ impl<'t> Draft<'t> {
                 .collect(),
             Content::Items(all) => {
                 // An item that was added and left empty is no mistake.
-                let given = all.iter_mut().filter(|item| !item.key.is_empty() || !item.is_blank());
+                let given = all.iter_mut().filter(|item| {
+                    !item.key.is_empty() || !item.is_blank() || item.untouched.is_some()
+                });
                 let (mut keys, mut pairs) = (BTreeSet::new(), Vec::new());
                 for item in given {
                     pairs.push((item.key.clone(), item.item_value()));
@@ -197,6 +203,7 @@ impl<'t> Draft<'t> {
                 }
             }
         };
+        let value = self.untouched.clone().unwrap_or(value);
         if value.is_null() && template.constraints.required {
             self.fault = Some("this is required".into());
         }
@@ -254,6 +261,21 @@ mod tests {
         let form = Fields::parse(b"f.1=007&f.4.0.key=&f.4.0=&f.4.1.key=&f.4.1=a");
         let saved = Draft::from_form(&template, &form).settle_over(&start);
         assert_eq!(saved, Some(json!({"count": 7, "limits": {}, "tags": ["", "a"]})));
+    }
+
+    #[test]
+    fn what_was_left_alone_stays_beside_an_edit_in_the_same_list() {
+        let template = template();
+        let start = json!({"count": 1, "limits": {"k\r\n1": 0.5, "k\n1": 1.5},
+            "next": {"count": 2, "tags": []}, "tags": ["gone", "a\r\nb", "", "c\rd\0", "old"]});
+        let form = Fields::parse(
+            b"f.1=1&f.2.0.key=k%0A1&f.2.0=0.5&f.2.1.key=k%0A1&f.2.1=2.5&f.3.0.key=&f.3.0.1=3\
+            &f.4.0.key=&f.4.0=a%0D%0Ab&f.4.1.key=&f.4.1=&f.4.2.key=&f.4.2=c%0Ad%EF%BF%BD\
+            &f.4.3.key=&f.4.3=new&f.4.4.key=&f.4.4=",
+        );
+        let expected = json!({"count": 1, "limits": {"k\r\n1": 0.5, "k\n1": 2.5},
+            "next": {"count": 3, "tags": []}, "tags": ["a\r\nb", "", "c\rd\0", "new"]});
+        assert_eq!(Draft::from_form(&template, &form).settle_over(&start), Some(expected));
     }
 
     #[test]

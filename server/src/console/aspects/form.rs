@@ -78,7 +78,9 @@ impl Form<'_> {
                 @let (place, words) = (format!("{list}.{at}"), format!("{words} {}", at + 1));
                 @let is_new = self.grown == list && at + 1 == all.len();
                 .item {
-                    @if template.kind == FieldType::Map {
+                    @if item.key.contains(['\n', '\r']) {
+                        textarea.short name={ (place) ".key" } aria-label={ "Key of " (words) } { "\n" (item.key) }
+                    } @else if template.kind == FieldType::Map {
                         input name={ (place) ".key" } value=(item.key) placeholder="Key" aria-label={ "Key of " (words) } autofocus[is_new];
                     } @else {
                         (hidden(&format!("{place}.key"), ""))

@@ -6,6 +6,7 @@ use tributary_model::{GlossaryKind, GlossaryName};
 
 use crate::console::address::digest;
 use crate::console::frame::Done;
+use crate::console::visit::as_sent;
 use crate::console::widgets::{conflict, hidden, section, text_area};
 use crate::console::{Address, Visit, tree};
 use crate::http::{Result, Status};
@@ -59,7 +60,9 @@ pub(in crate::console) fn act(visit: &Visit, own: Option<GlossaryName>) -> Resul
 
 fn delete(visit: &Visit, own: &GlossaryName) -> Result<Address> {
     let call = &visit.call;
-    let parent = call.catalog.read()?.entry(&own.entry())?.parent_entry;
+    let stored = call.catalog.read()?.entry(&own.entry())?;
+    let (words, parent) = (stored.entry_source, stored.parent_entry);
+    visit.check_version(&version(&words.display_name, &words.description))?;
     call.catalog.delete_entry(&call.user, &own.entry())?;
     Ok(parent.map_or(Address::of("glossary"), |it| Address::entry(&it)).after(Done::Removed))
 }
@@ -76,6 +79,11 @@ fn update(visit: &Visit, own: GlossaryName, called: &str, meaning: &str) -> Resu
     let call = &visit.call;
     let stored = call.catalog.read()?.entry(&own.entry())?.entry_source;
     let current = version(&stored.display_name, &stored.description);
+    // A field that was left alone stays as it is, though an input of one line drops line ends.
+    let name_as_shown = as_sent(&stored.display_name).replace('\n', "");
+    let called = visit.changed("called", &name_as_shown).map_or(&*stored.display_name, |_| called);
+    let meaning =
+        visit.changed("meaning", &stored.description).map_or(&*stored.description, |_| meaning);
     // A form that is sent twice finds its own words, which is no conflict.
     if current != version(called, meaning) {
         visit.check_version(&current)?;

@@ -7,11 +7,12 @@ use tributary_model::{
     AspectData, AspectKey, ColumnPath, Writer, described_columns, with_descriptions,
 };
 
-use super::{address, managed_switch};
+use super::{address, is_user_managed, managed_switch};
 use crate::console::address::digest;
 use crate::console::entry::Subject;
 use crate::console::frame::Done;
 use crate::console::icons::Icon;
+use crate::console::visit::as_sent;
 use crate::console::widgets::{conflict, hidden, link_button, section, table};
 use crate::console::{Address, Visit, aspects, prose};
 use crate::http::{Code, Result, Status};
@@ -57,6 +58,19 @@ pub(super) fn described(own: Markup, columns: &[(String, impl Render)]) -> Marku
     }
 }
 
+type Texts = BTreeMap<ColumnPath, String>;
+
+/// The texts that emptied ones go back to. There are none while runs change nothing here.
+fn generated(subject: &Subject<'_>) -> Texts {
+    let key = AspectKey::system("descriptions");
+    let mut layers = subject.details.layers.iter();
+    layers
+        .find(|layer| layer.writer == Writer::Insights && layer.key == key)
+        .filter(|_| !is_user_managed(subject, "descriptions"))
+        .map(|layer| described_columns(&layer.data))
+        .unwrap_or_default()
+}
+
 /// One text of the form.
 struct Field {
     column: ColumnPath,
@@ -80,20 +94,34 @@ impl Field {
         text_digest(&self.text) != self.start
     }
 
+    fn is_emptied(&self) -> bool {
+        self.is_edited() && self.text.trim().is_empty()
+    }
+
+    /// The text that saving this one leaves.
+    fn wanted(&self, generated: &Texts) -> String {
+        if self.is_emptied() {
+            generated.get(&self.column).cloned().unwrap_or_default()
+        } else {
+            self.text.clone()
+        }
+    }
+
     /// The text that saving this one would replace, if the form never showed it.
-    fn unseen<'a>(&self, saved: &'a BTreeMap<ColumnPath, String>) -> Option<&'a String> {
-        let is_unseen = |text: &&String| text_digest(text) != self.start && **text != self.text;
+    fn unseen<'a>(&self, saved: &'a Texts, generated: &Texts) -> Option<&'a String> {
+        let is_unseen =
+            |text: &&String| text_digest(text) != self.start && **text != self.wanted(generated);
         saved.get(&self.column).filter(|_| self.is_edited()).filter(is_unseen)
     }
 }
 
-/// A browser sends a text back with other line ends.
 fn text_digest(text: &str) -> String {
-    digest(&text.replace("\r\n", "\n").replace('\r', "\n"))
+    digest(&as_sent(text))
 }
 
 fn editor(subject: &Subject<'_>, data: &AspectData) -> Markup {
     let (visit, saved) = (subject.visit, described_columns(data));
+    let generated = generated(subject);
     let mut fields = Field::all_sent(visit);
     if fields.is_empty() {
         fields.extend(saved.iter().map(|(column, text)| Field {
@@ -105,9 +133,16 @@ fn editor(subject: &Subject<'_>, data: &AspectData) -> Markup {
     html! {
         form.card.padded.editor method="post" {
             (hidden("about", "insights"))
-            p.muted { "A text that you change becomes yours, and outlasts every run. The others stay generated." }
+            p.muted {
+                @if is_user_managed(subject, "descriptions") {
+                    "While “User managed” is on, runs change none of these texts, and one that you empty stays empty."
+                } @else {
+                    "A text that you change becomes yours, and outlasts every run. The others stay generated. "
+                    "A text that you empty goes back to the generated one. To keep it empty, turn on “User managed” first."
+                }
+            }
             @for (at, field) in fields.iter().enumerate() {
-                @let (id, unseen) = (format!("text-{at}"), field.unseen(&saved).filter(|_| visit.has_conflict()));
+                @let (id, unseen) = (format!("text-{at}"), field.unseen(&saved, &generated).filter(|_| visit.has_conflict()));
                 .field {
                     (hidden("column", field.column.as_str()))
                     // Once the other text has been shown, saving again replaces it.
@@ -129,12 +164,16 @@ fn editor(subject: &Subject<'_>, data: &AspectData) -> Markup {
 pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
     let data = subject.aspect("descriptions").cloned().unwrap_or(AspectData::stored("{}"));
     let (fields, saved) = (Field::all_sent(subject.visit), described_columns(&data));
-    if fields.iter().any(|field| field.unseen(&saved).is_some()) {
+    let generated = generated(subject);
+    if fields.iter().any(|field| field.unseen(&saved, &generated).is_some()) {
         let why = "a text has changed since you opened the form; save again to replace it";
         return Err(Status::new(Code::Aborted, why));
     }
-    let edited = fields.into_iter().filter(Field::is_edited).map(|it| (it.column, it.text));
+    let edited = fields.iter().filter(|field| field.is_edited());
+    let edited = edited.map(|field| (field.column.clone(), field.wanted(&generated)));
     let corrected = with_descriptions(&data, edited.collect()).read().unwrap_or_default();
     aspects::write(subject, &AspectKey::system("descriptions"), Some(&corrected))?;
-    Ok(address(subject).after(Done::Saved).at("descriptions"))
+    let is_reverted = |field: &Field| field.is_emptied() && generated.contains_key(&field.column);
+    let done = if fields.iter().any(is_reverted) { Done::Reverted } else { Done::Saved };
+    Ok(address(subject).after(done).at("descriptions"))
 }

@@ -62,8 +62,12 @@ fn published(subject: &Subject<'_>, id: &str) -> Value {
     subject.aspect(id).and_then(|data| data.read()).unwrap_or(json!({}))
 }
 
+fn is_user_managed(subject: &Subject<'_>, id: &str) -> bool {
+    published(subject, id)["userManaged"] == true
+}
+
 fn managed_switch(subject: &Subject<'_>, id: &str) -> Markup {
-    let is_on = published(subject, id)["userManaged"] == true;
+    let is_on = is_user_managed(subject, id);
     html! {
         form method="post" action=(address(subject)) {
             (hidden("about", "insights")) (hidden("aspect", id))

@@ -9,6 +9,7 @@ use crate::console::address::digest;
 use crate::console::entry::Subject;
 use crate::console::frame::Done;
 use crate::console::icons::Icon;
+use crate::console::visit::as_sent;
 use crate::console::widgets::{
     Tone, badge, conflict, copy_button, hidden, link_button, section, text_area,
 };
@@ -21,7 +22,8 @@ const SOURCES: [(&str, &str, &str); 2] =
 
 /// A run may reorder the list while someone edits, so a query is known by what it says.
 fn id(query: &SampleQuery) -> String {
-    format!("q{}", digest(&json!([query.description, query.sql])))
+    let question = query.description.as_deref().unwrap_or_default();
+    format!("q{}", digest(&json!([as_sent(question).trim(), as_sent(&query.sql)])))
 }
 
 fn source(query: &SampleQuery) -> &'static str {
@@ -127,8 +129,11 @@ fn editor(subject: &Subject<'_>, all: &[SampleQuery], query: &SampleQuery) -> Ma
 /// A query, after what a form says of it. The buttons for its source send no text.
 fn edited(visit: &Visit, mut query: SampleQuery) -> Result<SampleQuery> {
     query.source = Some(visit.typed("source", "USER").into());
-    query.sql = visit.typed("sql", &query.sql).into();
-    if let Some(question) = visit.form.given("question") {
+    if let Some(sql) = visit.changed("sql", &query.sql) {
+        query.sql = sql.into();
+    }
+    let stored_question = query.description.as_deref().unwrap_or_default();
+    if let Some(question) = visit.changed("question", stored_question) {
         query.description = Some(question.trim().to_owned()).filter(|it| !it.is_empty());
     }
     if query.sql.trim().is_empty() {
@@ -153,7 +158,13 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
             address(subject).after(Done::Removed).at("queries")
         }
         (_, Some(at)) => {
-            queries[at] = edited(visit, queries[at].clone())?;
+            let query = edited(visit, queries[at].clone())?;
+            if place_of(&id(&query)).is_some_and(|other| other != at) {
+                return Err(Status::invalid(
+                    "another query has the same question and SQL; change one of them, or remove this query",
+                ));
+            }
+            queries[at] = query;
             saved(&queries[at])
         }
         ("save", None) if wanted == NEW => {
