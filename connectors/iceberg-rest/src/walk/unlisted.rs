@@ -67,7 +67,12 @@ impl Unlisted {
     }
 
     /// Takes the names on a page of tables or views.
-    pub(super) fn note_listed(&mut self, namespace: &[String], collection: Collection, names: &[String]) {
+    pub(super) fn note_listed(
+        &mut self,
+        namespace: &[String],
+        collection: Collection,
+        names: &[String],
+    ) {
         let mut open = self.open(namespace);
         for name in names {
             open.unseen.remove(name);

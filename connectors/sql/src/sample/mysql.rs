@@ -35,37 +35,39 @@ fn names<'a>(target: &Target<'a>) -> Vec<Parameter<'a>> {
 struct Mysql;
 
 impl Sampler for Mysql {
-const FIRST_HALVINGS: u32 = 0;
+    const FIRST_HALVINGS: u32 = 0;
 
-/// The whole primary key, or a counter in it.
-fn key_column(target: &Target<'_>) -> Result<Option<String>> {
-    let names = &names(target);
-    let columns = target
-        .session
-        .all(KEY_COLUMNS, names, |row| (row.text(0).to_owned(), row.flag(1), row.flag(2)))?;
-    let indexed = target.session.all(INDEX_STARTS, names, |row| row.text(0).to_owned())?;
-    let key = columns.iter().find(|(name, is_integer, is_counter)| {
-        *is_integer && (*is_counter || columns.len() == 1) && indexed.contains(name)
-    });
-    Ok(key.map(|(name, ..)| Dialect::Mysql.column(name)))
-}
+    /// The whole primary key, or a counter in it.
+    fn key_column(target: &Target<'_>) -> Result<Option<String>> {
+        let names = &names(target);
+        let columns = target
+            .session
+            .all(KEY_COLUMNS, names, |row| (row.text(0).to_owned(), row.flag(1), row.flag(2)))?;
+        let indexed = target.session.all(INDEX_STARTS, names, |row| row.text(0).to_owned())?;
+        let key = columns.iter().find(|(name, is_integer, is_counter)| {
+            *is_integer && (*is_counter || columns.len() == 1) && indexed.contains(name)
+        });
+        Ok(key.map(|(name, ..)| Dialect::Mysql.column(name)))
+    }
 
-/// Each row draws a seeded number, and those with the smallest are read. The threshold is found
-/// first, as sorting whole rows fails on a wide table.
-fn at_random(target: &Target<'_>, rows: u64) -> Result<String> {
-    let wanted = target.table.rows;
-    let draws = target.select("rand(1) as draw", &format!("limit {rows}"));
-    let sql = format!("select draw from ({draws}) as draws order by draw limit 1 offset {wanted}");
-    let threshold = target.session.all(&sql, &[], |row| row.text(0).parse::<f64>().ok())?.pop();
-    Ok(format!("where rand(1) < {:e} limit {wanted}", threshold.flatten().unwrap_or(1.0)))
-}
+    /// Each row draws a seeded number, and those with the smallest are read. The threshold is found
+    /// first, as sorting whole rows fails on a wide table.
+    fn at_random(target: &Target<'_>, rows: u64) -> Result<String> {
+        let wanted = target.table.rows;
+        let draws = target.select("rand(1) as draw", &format!("limit {rows}"));
+        let sql =
+            format!("select draw from ({draws}) as draws order by draw limit 1 offset {wanted}");
+        let threshold = target.session.all(&sql, &[], |row| row.text(0).parse::<f64>().ok())?.pop();
+        Ok(format!("where rand(1) < {:e} limit {wanted}", threshold.flatten().unwrap_or(1.0)))
+    }
 
-/// The server judges this by the pages of the index between the range's ends.
-fn estimate(key: &Key<'_>, range: Range) -> Result<f64> {
-    let select = key.target.select(&key.column, &key.within(range));
-    let sql = format!("explain format=traditional {select}");
-    // `rows` is the tenth column on MySQL, and the ninth on MariaDB.
-    let mut rows = key.target.session.all(&sql, &[], |row| row.integer(9).or(row.integer(8)))?;
-    Ok(rows.pop().flatten().unwrap_or(1).max(1) as f64)
-}
+    /// The server judges this by the pages of the index between the range's ends.
+    fn estimate(key: &Key<'_>, range: Range) -> Result<f64> {
+        let select = key.target.select(&key.column, &key.within(range));
+        let sql = format!("explain format=traditional {select}");
+        // `rows` is the tenth column on MySQL, and the ninth on MariaDB.
+        let mut rows =
+            key.target.session.all(&sql, &[], |row| row.integer(9).or(row.integer(8)))?;
+        Ok(rows.pop().flatten().unwrap_or(1).max(1) as f64)
+    }
 }
