@@ -107,6 +107,22 @@ fn of_insights_that_a_person_edited_in_format_1_only_the_edits_become_theirs() {
 }
 
 #[test]
+fn the_descriptions_that_a_source_gave_in_format_1_do_not_become_a_persons() {
+    let (project, _receiver) = format_1();
+    // The upgrade looks at `reviews` for its `queries`, which lose their stamp here.
+    project.tamper(
+        r#"UPDATE layers SET data = replace(data, '"job":{', '"job": {') WHERE aspect_type LIKE '%.queries';
+           UPDATE layers SET writer = 1, data = '{"fields":[{"description":"Theirs","name":"id"}]}'
+           WHERE aspect_type LIKE '%.descriptions' AND entry IN (SELECT key FROM entries WHERE leaf = 'reviews')"#,
+    );
+    let shown = project.json(&["show", "reviews@id"]);
+    assert_eq!(project.description("reviews@id").unwrap(), "Theirs");
+    assert_ne!(shown["descriptions"][0]["writer"], "person");
+    // The generated texts come back, which the search index still has.
+    project.sync(0);
+}
+
+#[test]
 fn the_credentials_that_format_1_kept_are_masked_when_it_is_opened() {
     let (project, _receiver) = format_1();
     // No sync would replace these: the first entry is removed, and the second out of scope.

@@ -28,6 +28,10 @@ impl Draft<'_> {
     fn reclaim_aspect(&mut self, entry: Key, key: AspectKey, history: &[Change]) {
         let record = self.record(entry).clone();
         let is_generated = |layer: &Layer| layer.key == key && layer.writer == Writer::Insights;
+        // What only a source wrote has no run's stamp either, and is nobody's edit.
+        if !record.layers().any(is_generated) {
+            return;
+        }
         let Some(sent) = record.lasting(&self.owner(&record.head)).remove(&key) else { return };
         let Some(generated) = before_edits(&key, &sent, history) else { return };
         let generated = Layer { key: key.clone(), writer: Writer::Insights, data: generated };
