@@ -164,6 +164,13 @@ pub struct Sensitivity {
     pub reason: String,
 }
 
+impl Sensitivity {
+    /// Whether an aspect's data marks its column as personal. Only the kind `NONE` does not.
+    pub fn is_mark(data: &AspectData) -> bool {
+        data.read::<Self>().is_none_or(|said| said.kind != PersonalData::None)
+    }
+}
+
 /// The kinds of personal data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -190,8 +197,7 @@ pub fn withhold_values<'a>(layers: impl Iterator<Item = &'a mut Layer>) {
         match layer.writer {
             Writer::Insights if layer.key.aspect_type.is("data-profile") => profile = Some(layer),
             Writer::Person if layer.key.aspect_type.is("sensitivity") => {
-                let kind = layer.data.read::<Sensitivity>().map(|said| said.kind);
-                sensitive.extend((kind != Some(PersonalData::None)).then_some(&layer.key.path));
+                sensitive.extend(Sensitivity::is_mark(&layer.data).then_some(&layer.key.path));
             }
             _ => {}
         }

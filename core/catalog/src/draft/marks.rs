@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use tributary_model::{
-    ColumnPath, ColumnRename, FIELD_ID, Field, Layer, PersonalData, Schema, Sensitivity, Writer,
-    withhold_values,
+    ColumnPath, ColumnRename, FIELD_ID, Field, Layer, Schema, Sensitivity, Writer, withhold_values,
 };
 
 use super::Draft;
@@ -47,7 +46,7 @@ impl Draft<'_> {
 fn is_mark(layer: &Layer) -> bool {
     layer.writer == Writer::Person
         && layer.key.aspect_type.is("sensitivity")
-        && layer.data.read::<Sensitivity>().is_none_or(|said| said.kind != PersonalData::None)
+        && Sensitivity::is_mark(&layer.data)
 }
 
 /// Marks a column that has no mark. A `NONE` under its name was said of other data, and gives way.

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 use tributary_model::{
-    AspectKey, ColumnPath, Entry, EntryName, InferenceSource, Join, PersonalData, SampleQuery,
-    Schema, Sensitivity,
+    AspectKey, ColumnPath, Entry, EntryName, InferenceSource, Join, SampleQuery, Schema,
+    Sensitivity,
 };
 use tributary_scan::{JoinSide, Report, Scope};
 
@@ -268,7 +268,7 @@ fn spread<T: Default>(numbers: &Value, read: fn(&Value) -> Option<T>) -> Spread<
     }
 }
 
-fn schema(table: &Entry) -> Schema<'_> {
+pub(super) fn schema(table: &Entry) -> Schema<'_> {
     let aspect = table.aspects.get(&AspectKey::system("schema"));
     aspect.and_then(|aspect| aspect.data.read()).unwrap_or_default()
 }
@@ -277,9 +277,7 @@ fn schema(table: &Entry) -> Schema<'_> {
 fn unmarked_columns(table: &Entry) -> Vec<String> {
     let is_marked = |name: &str| {
         let key = AspectKey { path: ColumnPath::of([name]), ..AspectKey::system("sensitivity") };
-        table.aspects.get(&key).is_some_and(|mark| {
-            mark.data.read::<Sensitivity>().is_none_or(|said| said.kind != PersonalData::None)
-        })
+        table.aspects.get(&key).is_some_and(|mark| Sensitivity::is_mark(&mark.data))
     };
     let schema = schema(table);
     let names = schema.fields.iter().flatten().map(|field| field.name.to_string());

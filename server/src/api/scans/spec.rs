@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use tributary_catalog::{Found, Permission, Reader, Rights};
-use tributary_model::{
-    AspectKey, ColumnPath, EntryName, GroupName, Invalid, Schema, Selector, Target,
-};
+use tributary_model::{ColumnPath, EntryName, GroupName, Invalid, Selector, Target};
 use tributary_scan::{Profiling, Scope};
 
 use super::wire::{DataScan, GenerationScope, ProfileMode, ScanType, SelectedFields, Spec};
@@ -72,11 +70,7 @@ impl Spec {
     pub(super) fn check_columns(&self, reader: &Reader, table: Option<&EntryName>) -> Result<()> {
         let (Scope::Profile(only), Some(table)) = (self.scope(), table) else { return Ok(()) };
         let entry = reader.live_entry(table)?;
-        let schema = entry
-            .aspects
-            .get(&AspectKey::system("schema"))
-            .and_then(|aspect| aspect.data.read::<Schema<'_>>())
-            .unwrap_or_default();
+        let schema = super::results::schema(&entry);
         let columns = schema.fields.iter().flatten().map(|field| &*field.name);
         match only
             .include
