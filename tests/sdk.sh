@@ -53,14 +53,14 @@ sed -i "s|^connector = .*|connector = '$library'\ntrusted = true|" catalog.toml
 rm -r .tributary
 "$TRIBUTARY" sync
 timeless_export | diff "$scratch/wasm.jsonl" -
-try_guide connectors.md rust src/lib.rs
+try_guide connectors/writing.md rust src/lib.rs
 
 echo '== Python'
 "$TRIBUTARY" connector new "$scratch/python/acme-crm" --lang python
 cd "$scratch/python/acme-crm"
 pytest -q
 build_and_sync orders customer_id
-try_guide python.md python connector.py
+try_guide connectors/python.md python connector.py
 
 echo '== The Python SDK and the examples'
 cd "$checkout"

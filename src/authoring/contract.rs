@@ -1,4 +1,4 @@
-//! The contract of `docs/contract.md`, tried on one source with catalogs that are thrown away.
+//! The contract of `docs/connectors/contract.md`, tried on one source with catalogs that are thrown away.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -113,10 +113,10 @@ transcripts!(
 
 #[test]
 fn the_walk_through_prints_what_the_manual_says() {
-    check("docs/governing.md");
+    check("docs/guides/governing.md");
 }
 
 #[test]
 fn the_example_of_a_push_prints_what_the_manual_says() {
-    check("docs/push.md");
+    check("docs/connectors/push.md");
 }

@@ -41,7 +41,7 @@ fn the_audit_in_the_manual_finds_personal_columns() {
     project.configure("[serve]\nflight = \"127.0.0.1:0\"");
     project.run(&["insights", "shop", "--publish"]).exits(0);
     let (daemon, manual) =
-        (Daemon::start(project), std::fs::read_to_string("docs/flight.md").unwrap());
+        (Daemon::start(project), std::fs::read_to_string("docs/guides/flight.md").unwrap());
     let audit = manual.split("```python\n").nth(1).unwrap().split("```").next().unwrap();
     assert_eq!(audit.lines().count(), 5);
     let audit = audit.replace("grpc://127.0.0.1:8815", &daemon.flight);
