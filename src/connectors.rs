@@ -15,7 +15,7 @@ const FILE_BYTES: u64 = 512 << 20;
 
 /// The process's one sandbox, with the connectors that it has compiled.
 pub(crate) struct Connectors {
-    pub(crate) host: Host,
+    host: Host,
     loaded: Mutex<HashMap<ConnectorRef, (u64, Arc<Connector>)>>,
 }
 

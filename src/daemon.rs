@@ -13,6 +13,7 @@ use tracing_subscriber::{Layer, fmt};
 use tributary_catalog::{Catalog, Error, Found, RunReport};
 use tributary_ingest::Observer;
 use tributary_model::{Cancel, GroupName, SourceName};
+use tributary_net::Poster;
 use tributary_scan::Report;
 use tributary_server::{
     Courier, FeedTarget, Ports, Post, Principal, ScanOrder, ServeError, Session, Settings, Setup,
@@ -20,7 +21,6 @@ use tributary_server::{
 };
 
 use crate::config::{Config, Fixed, Receiver};
-use crate::connectors::Connectors;
 use crate::exit::{Exit, Usage};
 use crate::render::Out;
 use crate::{commands, connectors, scans, sources};
@@ -157,8 +157,7 @@ impl Setup for Served {
             None => self.config.asked_receiver(target)?,
         };
         let poster =
-            Connectors::of(&self.config).and_then(|all| Ok(all.host.poster(url, auth, tls)?));
-        let poster = poster.map_err(|error| Error::Conflict(told(error)))?;
+            Poster::new(url, auth, tls).map_err(|error| Error::Conflict(error.to_string()))?;
         let post: Post = Box::new(move |headers, body, cancel| {
             poster.post(&headers, body, cancel).map_err(|error| error.to_string())
         });

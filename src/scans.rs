@@ -9,7 +9,8 @@ use anyhow::Result;
 use tributary_catalog::{Catalog, Found};
 use tributary_insights::{Dialect, Prompt};
 use tributary_model::{Cancel, GroupName, LoggedStatement, SampleSink, SourceName};
-use tributary_plugins::{Chat, Connector};
+use tributary_net::Chat;
+use tributary_plugins::Connector;
 use tributary_scan::{Collector, LanguageModel, ModelPlan, Plan, Report, Sampling, Scope, Script};
 use tributary_server::ScanOrder;
 
@@ -90,7 +91,7 @@ impl Wiring {
             }))?;
         }
         let chat = |model: Model| {
-            let chat = connectors.host.chat(
+            let chat = Chat::new(
                 &model.url,
                 &model.name,
                 model.api_key.clone(),

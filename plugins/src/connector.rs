@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 use serde_json::Value;
-use tokio::runtime::Runtime;
 use tributary_model::{Cancel, Filter, LoggedStatement, SampleSink, Sink};
+use tributary_net::HostPattern;
 
 use crate::bindings::Description;
 use crate::endpoint::Kind;
@@ -17,7 +17,7 @@ use crate::exports::Exports;
 use crate::guest::{GuestState, Purpose};
 use crate::native::Library;
 use crate::sandbox::Sandbox;
-use crate::{BadOption, Digest, Endpoint, Failure, HostPattern, Limits, Storage, Trial, options};
+use crate::{BadOption, Digest, Endpoint, Failure, Limits, Storage, Trial, options};
 
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -50,7 +50,6 @@ pub struct Connector {
     exports: Exports,
     description: Description,
     digest: Digest,
-    runtime: Arc<Runtime>,
 }
 
 pub(crate) enum Code {
@@ -59,17 +58,12 @@ pub(crate) enum Code {
 }
 
 impl Connector {
-    pub(crate) fn new(
-        code: Code,
-        exports: Exports,
-        digest: Digest,
-        runtime: Arc<Runtime>,
-    ) -> Result<Self, Failure> {
-        let description = ask(&runtime, async |state| match &code {
+    pub(crate) fn new(code: Code, exports: Exports, digest: Digest) -> Result<Self, Failure> {
+        let description = ask(async |state| match &code {
             Code::Sandboxed(sandbox) => sandbox.describe(state).await,
             Code::Native(library) => library.describe(state).await,
         })?;
-        Ok(Self { code, exports, description, digest, runtime })
+        Ok(Self { code, exports, description, digest })
     }
 
     /// The digest of its file, which tells one build from another.
@@ -193,9 +187,9 @@ impl Connector {
         if let (Some(Endpoint(Kind::Http(service))), Some((path, scope))) =
             (&mut grant.endpoint, &self.description.oauth_defaults)
         {
-            service.default_oauth(path, scope);
+            service.set_oauth_defaults(path, scope);
         }
-        let result = within_limits(&self.runtime, &grant, purpose, async |state| {
+        let result = within_limits(&grant, purpose, async |state| {
             let (returned, mut state) = match &self.code {
                 Code::Sandboxed(sandbox) => sandbox.run(state, &options).await,
                 Code::Native(library) => library.run(state, &options).await,
@@ -208,38 +202,26 @@ impl Connector {
 
 /// Asks a connector about itself, granting it nothing.
 pub(crate) fn ask<T>(
-    runtime: &Runtime,
     question: impl AsyncFnOnce(GuestState) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let limits = Limits { timeout: DESCRIBE_TIMEOUT, ..Limits::default() };
-    within_limits(runtime, &Grant { limits, ..Grant::default() }, Purpose::Asking, question)
+    within_limits(&Grant { limits, ..Grant::default() }, Purpose::Asking, question)
 }
 
 /// Blocks this thread, on which the host's side of the call and the sink then run.
 fn within_limits<T>(
-    runtime: &Runtime,
     grant: &Grant,
     purpose: Purpose,
     call: impl AsyncFnOnce(GuestState) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let timeout = grant.limits.timeout;
-    runtime.block_on(async {
+    tributary_net::runtime::block_on(&grant.cancel, async {
         tokio::select! {
             biased;
-            stop = cancelled(&grant.cancel) => Err(stop),
             () = tokio::time::sleep(timeout) => Err(Failure(format!(
                 "the connector was stopped at its time limit of {timeout:?} (`limits.timeout`)"
             ))),
             outcome = call(GuestState::new(grant.clone(), purpose)) => outcome,
         }
     })
-}
-
-pub(crate) async fn cancelled(cancel: &Cancel) -> Failure {
-    loop {
-        match cancel.cause() {
-            Some(cause) => return Failure(cause.to_string()),
-            None => tokio::time::sleep(Duration::from_millis(50)).await,
-        }
-    }
 }

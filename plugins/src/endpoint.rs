@@ -3,11 +3,11 @@
 use std::fmt;
 use std::path::Path;
 
-use percent_encoding::percent_decode_str;
 use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
+use tributary_net::{Auth, HttpService, HttpSettings, TlsSettings};
 
-use crate::{AdbcDriver, Auth, HttpSettings, TlsSettings, http, sql, tcp};
+use crate::{AdbcDriver, sql, tcp};
 
 pub(crate) const FORMS: &str = "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE, sqlite:FILE, https://HOST/PATH or thrift://HOST:PORT";
 
@@ -18,7 +18,7 @@ pub struct Endpoint(pub(crate) Kind);
 #[derive(Debug, Clone)]
 pub(crate) enum Kind {
     Sql(sql::Database),
-    Http(Box<http::Service>),
+    Http(Box<HttpService>),
     Tcp(tcp::Service),
 }
 
@@ -35,17 +35,16 @@ pub struct Access {
     pub http: HttpSettings,
 }
 
-pub(crate) fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
-}
-
 impl Endpoint {
     /// Reads a URL, in which paths are relative to `folder`. No error quotes it, as a misplaced
     /// password could be any part of it.
     pub fn parse(url: &str, folder: &Path, access: Access) -> Result<Self, String> {
         let url = url.trim();
         let kind = match url.split(':').next().unwrap_or_default().to_ascii_lowercase().as_str() {
-            "http" | "https" => Kind::Http(Box::new(http::Service::parse(url, access)?)),
+            "http" | "https" => {
+                let Access { password, auth, tls, http } = access;
+                Kind::Http(Box::new(HttpService::parse(url, password, auth, tls, http)?))
+            }
             _ if access.auth.is_some() => {
                 return Err("`auth` is only for a source with an http or https URL".into());
             }

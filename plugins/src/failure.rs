@@ -53,6 +53,24 @@ impl From<Reported> for Failure {
     }
 }
 
+impl From<tributary_net::Error> for Failure {
+    fn from(error: tributary_net::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<tributary_net::Error> for Reported {
+    fn from(error: tributary_net::Error) -> Self {
+        use tributary_net::Error;
+        match error {
+            Error::Auth(why) => Self::Auth(why),
+            Error::Denied(why) => Self::Denied(why),
+            Error::Unreachable(why) => Self::Unreachable(why),
+            Error::Cancelled(why) | Error::Other(why) => Self::Other(why),
+        }
+    }
+}
+
 /// Ends the run from within a host call. Unlike an error, the connector can't carry on after it.
 pub(crate) fn stop(why: impl std::fmt::Display) -> wasmtime::Error {
     wasmtime::Error::new(Failure(why.to_string()))

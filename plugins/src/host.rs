@@ -1,10 +1,8 @@
 //! The engine: it compiles connectors, keeps their code, and links the capabilities.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::runtime::Runtime;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Cache, CacheConfig, Engine};
 
@@ -22,7 +20,6 @@ const COMPILER_THREADS: usize = 4;
 /// Runs connectors. One serves a whole process.
 pub struct Host {
     linker: Linker<GuestState>,
-    pub(crate) runtime: Arc<Runtime>,
 }
 
 impl Host {
@@ -48,15 +45,15 @@ impl Host {
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         bindings::Guest::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
 
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-        runtime.spawn(async move {
+        let engine = engine.weak();
+        tributary_net::runtime::shared()?.spawn(async move {
             loop {
                 tokio::time::sleep(TICK).await;
+                let Some(engine) = engine.upgrade() else { return };
                 engine.increment_epoch();
             }
         });
-        Ok(Self { linker, runtime: Arc::new(runtime) })
+        Ok(Self { linker })
     }
 
     /// Loads a component, and asks it to describe itself.
@@ -64,7 +61,7 @@ impl Host {
         let component =
             bundled::compiled(self.linker.engine(), wasm).map_or_else(|| self.compile(wasm), Ok)?;
         let (sandbox, exports) = Sandbox::link(&self.linker, &component)?;
-        Connector::new(Code::Sandboxed(sandbox), exports, Digest::of(wasm), self.runtime.clone())
+        Connector::new(Code::Sandboxed(sandbox), exports, Digest::of(wasm))
     }
 
     /// Or takes its code from the cache.
@@ -96,7 +93,7 @@ impl Host {
     /// of the process.
     pub fn load_native(&self, path: &Path, digest: Digest) -> Result<Connector, Failure> {
         let library = Library::open(path, digest)?;
-        let exports = ask(&self.runtime, async |state| library.exports(state).await)?;
-        Connector::new(Code::Native(library), exports, digest, self.runtime.clone())
+        let exports = ask(async |state| library.exports(state).await)?;
+        Connector::new(Code::Native(library), exports, digest)
     }
 }

@@ -3,7 +3,6 @@
 //! It knows nothing of the store: what a connector reports goes to a [`tributary_model::Sink`].
 
 mod bundled;
-mod chat;
 mod connector;
 mod digest;
 mod emit;
@@ -22,31 +21,23 @@ mod log;
 #[allow(unsafe_code)]
 mod native;
 mod options;
-mod outbound;
-mod poster;
 mod sandbox;
 mod secrets;
 mod sql;
 mod state;
 mod tcp;
-mod tls;
 mod trial;
 
 pub use bundled::BUNDLED;
-pub use chat::Chat;
 pub use connector::{Connector, Grant};
 pub use digest::Digest;
 pub use endpoint::{Access, Endpoint};
 pub use failure::Failure;
 pub use host::Host;
-pub use http::{Auth, AwsCredentials, HttpSettings, OAuth2, SigV4};
 pub use iceberg::{ObjectStore, Prefix, Storage};
 pub use limits::Limits;
 pub use options::BadOption;
-pub use outbound::HostPattern;
-pub use poster::Poster;
 pub use sql::AdbcDriver;
-pub use tls::{TlsMode, TlsSettings};
 pub use trial::{Injected, Trial};
 
 mod bindings {

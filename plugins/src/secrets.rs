@@ -1,6 +1,7 @@
 //! The `secrets` capability: the values that a source grants its connector by name.
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
+use tributary_net::text::masked;
 
 use crate::Grant;
 use crate::guest::GuestState;
@@ -17,13 +18,4 @@ impl Grant {
     pub(crate) fn without_secrets(&self, text: String) -> String {
         masked(text, self.secrets.values())
     }
-}
-
-pub(crate) fn masked<'a>(
-    text: String,
-    secrets: impl IntoIterator<Item = &'a SecretString>,
-) -> String {
-    let secrets =
-        secrets.into_iter().map(ExposeSecret::expose_secret).filter(|secret| !secret.is_empty());
-    secrets.fold(text, |text, secret| text.replace(secret, "***"))
 }

@@ -8,15 +8,18 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_rustls::TlsConnector;
+use tributary_net::causes::{certificate_error, explained, with_no_tls_advice};
+use tributary_net::outbound::{self, Destination, host_and_port, is_loopback};
+use tributary_net::text::percent_decoded;
+use tributary_net::{TlsMode, TlsSettings};
 use wasmtime::component::Resource;
 
-use crate::endpoint::{Kind, decoded};
+use crate::endpoint::Kind;
 use crate::failure::stop;
 use crate::guest::GuestState;
-use crate::outbound::{self, Destination, host_and_port, is_loopback, root_cause, with_advice};
 use crate::wit::tcp;
 use crate::wit::types::Error;
-use crate::{Access, Endpoint, Grant, TlsMode, TlsSettings};
+use crate::{Access, Endpoint, Grant};
 
 const CONNECTIONS: usize = 32;
 const READ_BYTES: usize = 64 << 10;
@@ -54,7 +57,7 @@ impl Service {
         let hosts = hosts.ok_or(
             "the URL must have the form thrift://HOST:PORT, with commas between several hosts",
         )?;
-        Ok(Self { hosts, user: decoded(user), tls: access.tls })
+        Ok(Self { hosts, user: percent_decoded(user), tls: access.tls })
     }
 
     /// A raw stream can't ask whether the server has TLS, and few do. So it is off unless it is
@@ -78,6 +81,23 @@ impl fmt::Display for Service {
 
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+async fn open_stream(
+    host: &str,
+    port: u16,
+    tls: Option<rustls::ClientConfig>,
+) -> Result<Box<dyn Stream>, String> {
+    let stream = TcpStream::connect((host, port)).await.map_err(|error| explained(&error))?;
+    stream.set_nodelay(true).map_err(|error| explained(&error))?;
+    let Some(tls) = tls else { return Ok(Box::new(stream)) };
+    let name = ServerName::try_from(host.to_owned()).map_err(|error| error.to_string())?;
+    match TlsConnector::from(Arc::new(tls)).connect(name, stream).await {
+        Ok(secured) => Ok(Box::new(secured)),
+        Err(error) if certificate_error(&error).is_some() => Err(explained(&error)),
+        // A server without TLS answers the handshake with something else, or hangs up.
+        Err(error) => Err(with_no_tls_advice(&format!("the server does not support TLS: {error}"))),
+    }
+}
 
 /// A connector's handle on a stream.
 #[expect(unreachable_pub, reason = "the bindings re-export it")]
@@ -114,26 +134,7 @@ impl Grant {
             }
             (_, Destination::Allowed) => Some(service.tls.foreign_config().map_err(Error::Other)?),
         };
-        let connect = async {
-            let stream = TcpStream::connect((host.as_str(), *port)).await?;
-            stream.set_nodelay(true)?;
-            let Some(tls) = tls else { return Ok(Box::new(stream) as Box<dyn Stream>) };
-            let name = ServerName::try_from(host.clone()).map_err(std::io::Error::other)?;
-            let secured =
-                TlsConnector::from(Arc::new(tls)).connect(name, stream).await.map_err(|error| {
-                    match error.kind() {
-                        std::io::ErrorKind::InvalidData
-                            if error.to_string().contains("certificate") =>
-                        {
-                            error
-                        }
-                        _ => std::io::Error::other(format!(
-                            "the server does not support TLS: {error}"
-                        )),
-                    }
-                })?;
-            Ok::<_, std::io::Error>(Box::new(secured))
-        };
+        let connect = open_stream(host, *port, tls);
         let wait = self.limits.connect_timeout;
         let why = match timeout(wait, connect).await {
             Ok(Ok(stream)) => {
@@ -143,7 +144,7 @@ impl Grant {
                     deadline: Instant::now() + self.limits.request_timeout,
                 });
             }
-            Ok(Err(error)) => with_advice(root_cause(&error)),
+            Ok(Err(why)) => why,
             Err(_) => format!("no answer in {wait:?} (`limits.connect_timeout`)"),
         };
         Err(Error::Unreachable(format!("can't connect to {host}:{port}: {why}")))
@@ -182,7 +183,7 @@ impl GuestState {
     ) -> Result<T, Error> {
         let why = match outcome {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) => with_advice(root_cause(&error)),
+            Ok(Err(error)) => explained(&error),
             Err(_) => format!(
                 "no full reply in {:?} (`limits.request_timeout`)",
                 self.grant.limits.request_timeout

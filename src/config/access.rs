@@ -8,9 +8,8 @@ use std::path::PathBuf;
 use secrecy::SecretString;
 use toml::Spanned;
 use tributary_model::nearest;
-use tributary_plugins::{
-    Access, Auth, AwsCredentials, Endpoint, HttpSettings, OAuth2, ObjectStore, SigV4, TlsSettings,
-};
+use tributary_net::{Auth, AwsCredentials, HttpSettings, OAuth2, SigV4, TlsSettings};
+use tributary_plugins::{Access, Endpoint, ObjectStore};
 
 use super::file::{HttpTable, SettingsTable, SourceTable, TlsTable};
 use super::setting::{Setting, Syntax};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 use tributary_catalog::{ChangeFilter, Error};
-use tributary_plugins::{Auth, HostPattern, TlsSettings};
+use tributary_net::{Auth, HostPattern, TlsSettings};
 use tributary_server::{DeclaredFeed, FeedTarget, SigningKey};
 use url::Url;
 

@@ -7,7 +7,8 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use toml::Spanned;
 use tributary_model::SourceName;
-use tributary_plugins::{HttpSettings, Prefix, Storage, TlsSettings};
+use tributary_net::{HttpSettings, TlsSettings};
+use tributary_plugins::{Prefix, Storage};
 use tributary_server::Schedule;
 
 use super::access::http_url;

@@ -15,12 +15,11 @@ use iceberg::io::{
 use iceberg::{ErrorKind, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
+use tributary_net::{Client, HttpService, Method, Request, Response, TlsSettings};
 
 use super::storage::{Cloud, Location};
-use crate::http::{Client, Service};
-use crate::wit::http::{Method, Request, Response};
 use crate::wit::types::Error;
-use crate::{Access, Failure, Grant, TlsSettings};
+use crate::{Failure, Grant};
 
 /// The most that is read at once: a metadata file, a manifest, or the columns of a row group.
 const READ_BYTES: u64 = 512 << 20;
@@ -140,13 +139,9 @@ impl Files {
         };
         let connect = || {
             let tls = TlsSettings { ca: store.ca.clone(), ..TlsSettings::default() };
-            let access = Access {
-                auth: store.auth.clone(),
-                tls,
-                http: storage.http.clone(),
-                password: None,
-            };
-            Client::new(&Service::parse(&base, access).map_err(Error::Other)?, &self.grant)
+            let service =
+                HttpService::parse(&base, None, store.auth.clone(), tls, storage.http.clone());
+            self.grant.http_client(&service.map_err(Error::Other)?)
         };
         let url = segments.iter().fold(base.clone(), |url, segment| {
             format!("{url}/{}", utf8_percent_encode(segment, RESERVED))
@@ -155,9 +150,10 @@ impl Files {
             range.map(|range| ("range".into(), format!("bytes={}-{}", range.start, range.end - 1))),
         );
         let request = Request { method: Method::Get, url, headers, body: Vec::new() };
-        let sent =
-            async { self.clients.get(&format!("{table} {base}"), connect)?.send(request).await }
-                .await;
+        let sent = match self.clients.get(&format!("{table} {base}"), connect) {
+            Ok(client) => client.send(request).await.map_err(Error::from),
+            Err(error) => Err(error),
+        };
         let why = match sent {
             Ok(response @ Response { status: 200 | 206, .. }) => return Ok(response),
             Ok(Response { status: 403, .. }) | Err(Error::Auth(_)) => {

@@ -85,8 +85,10 @@ async fn read(
 /// The innermost cause says what happened, and a refusal of ours is found there.
 impl From<iceberg::Error> for Error {
     fn from(error: iceberg::Error) -> Self {
-        let (outer, inner) =
-            (error.message(), std::error::Error::source(&error).map(crate::outbound::root_cause));
+        let (outer, inner) = (
+            error.message(),
+            std::error::Error::source(&error).map(tributary_net::causes::root_cause),
+        );
         Self::Other(inner.map_or_else(|| outer.into(), |inner| format!("{outer}: {inner}")))
     }
 }

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use tributary_net::{Auth, HttpSettings};
 use url::Url;
-
-use crate::{Auth, HttpSettings};
 
 /// Where a source's Iceberg files may be read.
 #[derive(Debug, Clone, Default)]

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use iceberg::spec::TableMetadata;
 use serde::Deserialize;
 use serde_json::Value;
+use tributary_net::{Auth, AwsCredentials, Method, Request, SigV4};
 
 use super::{Clients, Storage};
-use crate::http::{Client, DELEGATION};
-use crate::wit::http::{Method, Request};
+use crate::Grant;
+use crate::http::DELEGATION;
 use crate::wit::types::Error;
-use crate::{Auth, AwsCredentials, Grant, SigV4};
 
 type Settings = HashMap<String, Value>;
 
@@ -36,7 +36,7 @@ pub(super) async fn load(
 ) -> Result<(TableMetadata, Option<Storage>), Error> {
     let mut headers = vec![("accept".into(), "application/json".into())];
     headers.extend(grant.storage.vended.then(|| (DELEGATION.into(), "vended-credentials".into())));
-    let client = clients.get("catalog", || Client::new(grant.http()?, grant))?;
+    let client = clients.get("catalog", || grant.http_client(grant.http()?))?;
     let response =
         client.send(Request { method: Method::Get, url, headers, body: Vec::new() }).await?;
     if response.status != 200 {

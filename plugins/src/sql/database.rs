@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
+use tributary_net::TlsSettings;
 
 use super::adbc::{self, AdbcDriver};
 use super::login::{Login, Product, text};
-use crate::TlsSettings;
 use crate::endpoint::FORMS;
 use crate::wit::sql::Server;
 

@@ -6,14 +6,15 @@ use std::time::Duration;
 use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, SslOpts, Value};
 use secrecy::ExposeSecret;
+use tributary_net::TlsMode;
+use tributary_net::causes::{explained, root_cause, tls_error, with_no_tls_advice};
 
 use super::login::{Address, Login};
 use super::rows::Spool;
 use super::{Fault, Query};
-use crate::outbound::{root_cause, with_advice};
+use crate::Limits;
 use crate::wit::sql::Parameter;
 use crate::wit::types::Error;
-use crate::{Limits, TlsMode};
 
 pub(super) struct Session {
     /// Taken for the length of a query, so that one which is cut off leaves nothing to reuse.
@@ -142,14 +143,6 @@ fn tls_options(login: &Login, mode: TlsMode) -> Result<Option<SslOpts>, String> 
     )))
 }
 
-fn tls_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a rustls::Error> {
-    // An `io::Error` leaves the error that it wraps out of its chain of sources.
-    let wrapped = error
-        .downcast_ref::<std::io::Error>()
-        .and_then(|io| Some(io.get_ref()? as &dyn std::error::Error));
-    error.downcast_ref().or_else(|| tls_error(wrapped.or(error.source())?))
-}
-
 fn is_tls_failure(error: &mysql_async::Error) -> bool {
     matches!(error, mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer))
         || tls_error(error).is_some()
@@ -175,7 +168,7 @@ fn refused(address: &Address, mode: TlsMode, error: &mysql_async::Error) -> Faul
     let say = |why: &str| format!("can't connect to {address}: {why}");
     let cause = match error {
         mysql_async::Error::Server(server) => return classified(server.code, say(&server.message)),
-        mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer) => with_advice("the server does not support TLS".into()),
+        mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer) => with_no_tls_advice("the server does not support TLS"),
         mysql_async::Error::Driver(DriverError::CleartextPluginDisabled) => {
             let why = "the server asks for the password in clear text, which is sent only to a server whose \
                        certificate was verified, and only if the URL does not forbid it; \
@@ -188,7 +181,7 @@ fn refused(address: &Address, mode: TlsMode, error: &mysql_async::Error) -> Faul
                  give it one, or set `tls = { mode = \"require\" }`"
                     .into()
             }
-            cause => with_advice(cause),
+            _ => explained(other),
         },
     };
     Error::Unreachable(say(&cause)).into()

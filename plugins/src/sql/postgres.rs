@@ -16,15 +16,16 @@ use tokio_postgres::config::{ChannelBinding, SslMode, TargetSessionAttrs};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
+use tributary_net::TlsMode;
+use tributary_net::causes::{explained, root_cause, with_no_tls_advice};
 
 use super::login::{Address, Login};
 use super::postgres_text::Encoding;
 use super::rows::Batch;
 use super::{Fault, Query};
-use crate::outbound::{root_cause, with_advice};
+use crate::Limits;
 use crate::wit::sql::{Parameter, Rows, SqlError};
 use crate::wit::types::Error;
-use crate::{Limits, TlsMode};
 
 /// The server's own time limit gives the better message, so it is given this long to speak first.
 const GRACE: Duration = Duration::from_secs(2);
@@ -339,7 +340,10 @@ fn refused(login: &Login, address: &Address, error: &tokio_postgres::Error) -> F
             let why = "`channel_binding=require` needs TLS and a login by SCRAM";
             Error::Auth(say(&format!("{} ({why})", root_cause(error)))).into()
         }
-        None => Error::Unreachable(say(&with_advice(root_cause(error)))).into(),
+        None if root_cause(error).contains("does not support TLS") => {
+            Error::Unreachable(say(&with_no_tls_advice(&root_cause(error)))).into()
+        }
+        None => Error::Unreachable(say(&explained(error))).into(),
     }
 }
 

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
+use tributary_net::text::{masked, percent_decoded};
 use url::Url;
-
-use crate::endpoint::decoded;
-use crate::secrets::masked;
 
 /// An option, or a parameter of the URL, whose name holds one of these is kept out of errors.
 const SECRET_NAMES: [&str; 7] =
@@ -102,7 +100,9 @@ impl Settings {
 
 /// Gives a URL's host, and all that tells its database from another's. The rest goes to `secrets`.
 fn public_parts(url: &Url, secrets: &mut Vec<SecretString>) -> (String, String) {
-    secrets.extend(url.password().into_iter().flat_map(|text| [text.into(), decoded(text).into()]));
+    secrets.extend(
+        url.password().into_iter().flat_map(|text| [text.into(), percent_decoded(text).into()]),
+    );
     let parameters = url.query_pairs().filter(|(name, _)| is_secret(name));
     secrets.extend(parameters.map(|(_, value)| value.as_ref().into()));
     // Then a password with a slash in it was taken for the host and the path.

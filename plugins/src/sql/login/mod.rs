@@ -13,11 +13,11 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 use tokio_postgres::config::{ChannelBinding, TargetSessionAttrs};
+use tributary_net::outbound::is_loopback;
+use tributary_net::{TlsMode, TlsSettings};
 
 use super::Fault;
-use crate::outbound::is_loopback;
 use crate::wit::types::Error;
-use crate::{TlsMode, TlsSettings};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Product {

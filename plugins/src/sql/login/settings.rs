@@ -7,11 +7,11 @@ use std::path::Path;
 
 use secrecy::SecretString;
 use tokio_postgres::config::{ChannelBinding, TargetSessionAttrs};
+use tributary_net::{TlsMode, TlsSettings};
 
 use super::harmless::is_harmless;
 use super::text::Setting;
 use super::{Address, Login, Product};
-use crate::{TlsMode, TlsSettings};
 
 /// The settings that have been read so far.
 #[derive(Default)]

@@ -2,7 +2,9 @@
 //!
 //! No error quotes the text, as a misplaced password could be any part of it.
 
-use crate::endpoint::{FORMS, decoded};
+use tributary_net::text::percent_decoded;
+
+use crate::endpoint::FORMS;
 
 const ADVICE: &str =
     "if its password holds any of / ? #, percent-encode them or move it to `password`";
@@ -58,13 +60,13 @@ pub(in crate::sql) fn of_url(after_scheme: &str) -> Result<Vec<Setting>, String>
     ];
     let given = parts.into_iter().filter(|(_, value)| !value.is_empty());
     let mut settings: Vec<_> =
-        given.map(|(name, value)| Setting::new(name, decoded(value))).collect();
+        given.map(|(name, value)| Setting::new(name, percent_decoded(value))).collect();
     let mut parameters = Vec::new();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, value) = pair
             .split_once('=')
             .ok_or_else(|| format!("a parameter of the URL has no value; {ADVICE}"))?;
-        parameters.push((name.to_owned(), decoded(value)));
+        parameters.push((name.to_owned(), percent_decoded(value)));
     }
     settings.extend(labelled(parameters));
     Ok(settings)

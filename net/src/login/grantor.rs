@@ -12,9 +12,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::OAuth2;
-use super::service::header;
-use crate::wit::types::Error;
+use crate::auth::OAuth2;
+use crate::error::Error;
+use crate::settings::sensitive_header;
 
 const GOOGLE_SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
@@ -97,8 +97,8 @@ impl Grantor {
                 form.append_pair("grant_type", "client_credentials");
                 let mut optional = vec![("scope", scope), ("audience", audience)];
                 if place == SecretPlace::Basic {
-                    let (_, value) =
-                        header("authorization", &format!("Basic {basic}")).map_err(Error::Auth)?;
+                    let (_, value) = sensitive_header("authorization", &format!("Basic {basic}"))
+                        .map_err(Error::Auth)?;
                     authorization = Some(value);
                 } else {
                     form.append_pair("client_secret", client_secret.expose_secret());

@@ -61,7 +61,9 @@ pub struct TlsSettings {
 }
 
 impl TlsSettings {
-    pub(crate) fn mode(&self, is_local: bool) -> TlsMode {
+    /// The mode to connect in: the one that is set, or else the default for a host that is, or is
+    /// not, this machine.
+    pub fn mode(&self, is_local: bool) -> TlsMode {
         match (self.mode, &self.ca) {
             // As libpq does: whoever names a CA wants it checked.
             (Some(TlsMode::Require), Some(_)) => TlsMode::VerifyCa,
@@ -72,26 +74,28 @@ impl TlsSettings {
     }
 
     /// Whether any of it is set.
-    pub(crate) fn is_given(&self) -> bool {
+    pub fn is_given(&self) -> bool {
         self.mode.is_some() || self.ca.is_some() || self.cert.is_some()
     }
 
     /// For a host that is not the source's own: checked in full, against the system's authorities
     /// as well as `ca`, and shown no client certificate.
-    pub(crate) fn foreign_config(&self) -> Result<ClientConfig, String> {
+    pub fn foreign_config(&self) -> Result<ClientConfig, String> {
         let mut trusted = Self::default().trusted()?;
         trusted.extend(self.ca.as_ref().map(|_| self.trusted()).transpose()?.unwrap_or_default());
         Self::default().config_trusting(TlsMode::VerifyFull, trusted)
     }
 
-    pub(crate) fn trusted(&self) -> Result<Vec<CertificateDer<'static>>, String> {
+    /// The authorities to trust: those in `ca`, or else the system's.
+    pub fn trusted(&self) -> Result<Vec<CertificateDer<'static>>, String> {
         self.ca.as_deref().map_or_else(
             || Ok(rustls_native_certs::load_native_certs().certs),
             |path| certificates("tls.ca", path),
         )
     }
 
-    pub(crate) fn identity(
+    /// The client's chain of certificates and its key, if they are set.
+    pub fn identity(
         &self,
     ) -> Result<Option<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>)>, String> {
         match (&self.cert, &self.key) {
@@ -106,7 +110,8 @@ impl TlsSettings {
         }
     }
 
-    pub(crate) fn client_config(&self, mode: TlsMode) -> Result<ClientConfig, String> {
+    /// For the source's own host, which is checked as far as `mode` asks.
+    pub fn client_config(&self, mode: TlsMode) -> Result<ClientConfig, String> {
         self.config_trusting(
             mode,
             if mode >= TlsMode::VerifyCa { self.trusted()? } else { Vec::new() },

@@ -1,6 +1,5 @@
 //! AWS Signature Version 4, with keys, roles, web identity or, if asked for, the usual chain.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
@@ -15,53 +14,11 @@ use ring::{digest, hmac};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::Instant;
 
-use super::wire::Wire;
-use crate::Failure;
-use crate::wit::types::Error;
+use crate::auth::{AwsCredentials, SigV4};
+use crate::error::Error;
+use crate::wire::Wire;
 
 const SESSION_NAME: &str = "tributary";
-
-/// How to sign for AWS.
-#[derive(Debug, Clone)]
-pub struct SigV4 {
-    /// The region.
-    pub region: String,
-    /// The signing name, such as `glue`.
-    pub service: String,
-    /// Where the keys come from.
-    pub credentials: AwsCredentials,
-    /// A role to assume with them.
-    pub role_arn: Option<String>,
-    /// The external id that the role asks for.
-    pub external_id: Option<String>,
-    /// STS's endpoint, if not the region's.
-    pub sts_url: Option<String>,
-}
-
-/// Where AWS keys come from.
-#[derive(Debug, Clone)]
-pub enum AwsCredentials {
-    /// The configuration.
-    Keys {
-        /// The access key's id.
-        id: String,
-        /// The secret access key.
-        secret: SecretString,
-        /// The session token, if they are temporary.
-        session_token: Option<SecretString>,
-    },
-    /// STS, for the token in this file and the role.
-    WebIdentity(PathBuf),
-    /// The environment, the profile, the container or the instance.
-    Chain,
-}
-
-impl SigV4 {
-    pub(super) fn principal(&self) -> String {
-        let id = if let AwsCredentials::Keys { id, .. } = &self.credentials { id } else { "" };
-        format!("{id} {}", self.role_arn.as_deref().unwrap_or_default())
-    }
-}
 
 /// A signer that fetches credentials when it is first used, and again as they near a known expiry.
 fn new_session(aws: &SigV4, wire: &Arc<Wire>) -> reqsign_core::Signer<Credential> {
@@ -126,7 +83,7 @@ fn new_session(aws: &SigV4, wire: &Arc<Wire>) -> reqsign_core::Signer<Credential
     reqsign_core::Signer::new(context, provider, signing(&aws.service))
 }
 
-pub(super) struct Signer {
+pub(crate) struct Signer {
     aws: SigV4,
     wire: Arc<Wire>,
     session: Mutex<Session>,
@@ -211,8 +168,7 @@ impl HttpSend for Outside {
             Request::try_from(request.clone())
                 .map_err(|error| Error::Other(error.without_url().to_string()))
         };
-        let reply =
-            self.0.exchange(request).await.map_err(|error| unexpected(Failure::from(error)))?;
+        let reply = self.0.exchange(request).await.map_err(unexpected)?;
         let mut response = http::Response::new(reply.body.into());
         (*response.status_mut(), *response.headers_mut()) = (reply.status, reply.headers);
         Ok(response)

@@ -12,9 +12,9 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::grantor::{Grantor, SecretPlace, TokenRequest};
-use super::wire::{Reply, Wire};
-use crate::secrets::masked;
-use crate::wit::types::Error;
+use crate::error::Error;
+use crate::text::masked;
+use crate::wire::{Reply, Wire};
 
 /// What a token is good for if its server does not say, and the most that it is trusted for.
 const USUAL_LIFE: Duration = Duration::from_secs(3600);
@@ -39,7 +39,7 @@ struct Held {
     secret_place: SecretPlace,
 }
 
-pub(super) struct Tokens {
+pub(crate) struct Tokens {
     grantor: Grantor,
     wire: Arc<Wire>,
     /// Locked through a renewal, so that many requests cause one.
@@ -178,8 +178,7 @@ mod tests {
     use secrecy::ExposeSecret;
 
     use super::*;
-    use crate::http::{OAuth2, Service};
-    use crate::{Access, HttpSettings, Limits};
+    use crate::{Advice, HttpService, HttpSettings, OAuth2, Timeouts, TlsSettings};
 
     #[tokio::test]
     async fn a_token_that_is_due_is_renewed_and_serves_on_if_that_fails() {
@@ -188,7 +187,7 @@ mod tests {
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(async move { while listener.accept().await.is_ok() {} });
         let http = HttpSettings { retries: 0, ..HttpSettings::default() };
-        let service = Service::parse(&url, Access { http, ..Access::default() }).unwrap();
+        let service = HttpService::parse(&url, None, None, TlsSettings::default(), http).unwrap();
         let client = OAuth2 {
             client_id: None,
             client_secret: "secret".into(),
@@ -196,7 +195,7 @@ mod tests {
             scope: None,
             audience: None,
         };
-        let wire = Arc::new(Wire::new(&service, Limits::default()));
+        let wire = Arc::new(Wire::new(&service, Timeouts::default(), Advice::default()));
         let (tokens, now) = (Tokens::new(Grantor::client(&client).unwrap(), &wire), Instant::now());
         let due =
             Token { value: "old".into(), obtained: now, renew: now, expires: now + USUAL_LIFE };

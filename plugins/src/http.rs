@@ -1,26 +1,11 @@
 //! The `http` capability: many requests in flight, to the source's own origin, with credentials
 //! that the connector never sees.
 
-mod auth;
-mod aws_error;
-mod client;
-mod grantor;
-mod pace;
-mod service;
-mod sigv4;
-mod token;
-mod wire;
-
 use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
-
-pub use auth::{Auth, OAuth2};
-pub(crate) use client::Client;
-pub use service::HttpSettings;
-pub(crate) use service::Service;
-pub use sigv4::{AwsCredentials, SigV4};
+use tributary_net::{Advice, Client, HttpService, Timeouts};
 
 use crate::endpoint::Kind;
 use crate::failure::stop;
@@ -31,6 +16,25 @@ use crate::{Endpoint, Grant};
 
 /// Asks an Iceberg catalog for storage credentials, which only the host may hold.
 pub(crate) const DELEGATION: &str = "x-iceberg-access-delegation";
+
+/// With these a connector could send its request, and the credentials, somewhere else or as something else.
+const HOST_HEADERS: [&str; 8] = [
+    "host",
+    "connection",
+    "upgrade",
+    "content-length",
+    "transfer-encoding",
+    "proxy-authorization",
+    "x-http-method-override",
+    "x-method-override",
+];
+
+const ADVICE: Advice = Advice {
+    connect_timeout_setting: Some("limits.connect_timeout"),
+    request_timeout_setting: Some("limits.request_timeout"),
+    on_refused_login: Some("check the source's `auth`"),
+    on_missing_login: Some("the source needs an `auth`"),
+};
 
 const UNFINISHED: usize = 1000;
 /// Of all the unfinished requests together.
@@ -53,17 +57,53 @@ pub(crate) struct Requests {
 }
 
 impl Grant {
-    pub(crate) fn http(&self) -> Result<&Service, Error> {
+    pub(crate) fn http(&self) -> Result<&HttpService, Error> {
         match &self.endpoint {
             Some(Endpoint(Kind::Http(service))) => Ok(service),
             _ => Err(Error::Denied("the source's `url` names no HTTP service".into())),
         }
     }
+
+    /// A client of `service` that keeps to the source's time limits and its `allow_hosts`.
+    pub(crate) fn http_client(&self, service: &HttpService) -> Result<Client, Error> {
+        let timeouts =
+            Timeouts { connect: self.limits.connect_timeout, request: self.limits.request_timeout };
+        Ok(Client::new(service, timeouts, ADVICE)?.allowing(self.allow_hosts.clone()))
+    }
+}
+
+/// Denies the methods and the headers that a connector may not send.
+fn check_request(request: &Request, service: &HttpService) -> Result<(), Error> {
+    if matches!(request.method, http::Method::Post) && !service.settings().allow_post {
+        let why = "a POST is denied unless the source sets `http.allow_post`";
+        return Err(Error::Denied(why.into()));
+    }
+    for (name, _) in &request.headers {
+        if let Some(name) = HOST_HEADERS.iter().find(|own| own.eq_ignore_ascii_case(name)) {
+            return Err(Error::Denied(format!("a connector may not set the header {name}")));
+        }
+    }
+    Ok(())
+}
+
+async fn send(client: &Client, request: Request) -> Result<Response, Error> {
+    let Request { method, url, headers, body } = request;
+    let method = match method {
+        http::Method::Get => tributary_net::Method::Get,
+        http::Method::Head => tributary_net::Method::Head,
+        http::Method::Post => tributary_net::Method::Post,
+    };
+    let response = client.send(tributary_net::Request { method, url, headers, body }).await?;
+    Ok(Response { status: response.status, headers: response.headers, body: response.body })
 }
 
 impl http::Host for GuestState {
     async fn target(&mut self) -> wasmtime::Result<Result<http::Service, Error>> {
-        Ok(self.grant.http().map(Service::describe))
+        Ok(self.grant.http().map(|service| http::Service {
+            url: service.base_url().into(),
+            host: service.host().into(),
+            concurrency: service.settings().concurrency.get().into(),
+        }))
     }
 
     async fn start(&mut self, request: Request) -> wasmtime::Result<u64> {
@@ -81,12 +121,16 @@ impl http::Host for GuestState {
         let client = requests.client.get_or_insert_with(|| {
             let service = grant.http()?;
             Ok((
-                Arc::new(Client::new(service, grant)?),
-                Arc::new(Semaphore::new(service.settings.concurrency.get().into())),
+                Arc::new(grant.http_client(service)?),
+                Arc::new(Semaphore::new(service.settings().concurrency.get().into())),
             ))
         });
         requests.handles += 1;
-        let (mut client, handle) = (client.clone(), requests.handles);
+        let handle = requests.handles;
+        let mut client = client.clone().and_then(|client| {
+            check_request(&request, grant.http()?)?;
+            Ok(client)
+        });
         if request.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case(DELEGATION)) {
             client = Err(Error::Denied("a connector may not ask for storage credentials".into()));
         }
@@ -98,7 +142,7 @@ impl http::Host for GuestState {
             match client {
                 Ok((client, places)) => {
                     let place = places.acquire_owned().await.ok();
-                    ((handle, client.send(request).await), bytes, place)
+                    ((handle, send(&client, request).await), bytes, place)
                 }
                 Err(error) => ((handle, Err(error)), bytes, None),
             }

@@ -1,29 +1,34 @@
 //! One exchange with a server: connections, TLS, proxies, size and time limits, and retries.
 
+pub(crate) mod aws_error;
+mod pace;
+mod reply;
+
+use std::io::ErrorKind;
 use std::net::IpAddr;
 use std::sync::OnceLock;
 
-use reqwest::header::HeaderMap;
 use reqwest::{Request, StatusCode};
 use url::Url;
 
-use super::pace::{Pace, Tries};
-use super::{Service, aws_error};
-use crate::outbound::{bare, is_loopback, root_cause, with_advice};
-use crate::wit::types::Error;
-use crate::{Limits, TlsMode};
+use self::pace::{Pace, Tries};
+pub(crate) use self::reply::Reply;
+use crate::causes::{explained, has_io_error, root_cause};
+use crate::error::{Advice, Error};
+use crate::outbound::{host_of, is_loopback};
+use crate::service::HttpService;
+use crate::settings::Timeouts;
+use crate::tls::TlsMode;
 
-/// After decompression.
-const BODY_BYTES: usize = 64 << 20;
+/// The largest body of a reply, after decompression.
+const MAX_BODY_BYTES: usize = 64 << 20;
 
-pub(super) struct Reply {
-    pub(super) status: StatusCode,
-    pub(super) headers: HeaderMap,
-    pub(super) body: Vec<u8>,
+/// Why a try got no reply.
+enum NoReply {
+    /// Another try may get one.
+    Transient(Error),
+    Permanent(Error),
 }
-
-/// An exchange that gave no reply, and whether another might.
-struct Broken(Error, bool);
 
 /// Each has a client of its own, as they differ in TLS and in the use of a proxy.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,30 +40,31 @@ enum Route {
     Local,
 }
 
-pub(super) struct Wire {
-    service: Service,
-    limits: Limits,
+pub(crate) struct Wire {
+    service: HttpService,
+    timeouts: Timeouts,
+    advice: Advice,
     pace: Pace,
     /// By [`Route`].
     clients: [OnceLock<Result<reqwest::Client, Error>>; 3],
 }
 
 impl Wire {
-    pub(super) fn new(service: &Service, limits: Limits) -> Self {
+    pub(crate) fn new(service: &HttpService, timeouts: Timeouts, advice: Advice) -> Self {
         let pace = Pace::new(service.settings.rate_limit, service.settings.retries);
-        Self { service: service.clone(), limits, pace, clients: Default::default() }
+        Self { service: service.clone(), timeouts, advice, pace, clients: Default::default() }
     }
 
-    pub(super) fn service(&self) -> &Service {
+    pub(crate) fn service(&self) -> &HttpService {
         &self.service
     }
 
-    pub(super) fn is_own(&self, url: &Url) -> bool {
+    pub(crate) fn is_own(&self, url: &Url) -> bool {
         url.origin() == self.service.url.origin()
     }
 
     /// Sends what `request` makes, again after a 429, a 5xx or a reset. It follows no redirect.
-    pub(super) async fn exchange<F>(&self, request: impl Fn() -> F) -> Result<Reply, Error>
+    pub(crate) async fn exchange<F>(&self, request: impl Fn() -> F) -> Result<Reply, Error>
     where
         F: Future<Output = Result<Request, Error>>,
     {
@@ -75,59 +81,66 @@ impl Wire {
                     self.pace.succeeded();
                     return Ok(reply);
                 }
-                Err(Broken(_, true)) if self.pace.retry(&mut tries, None).await => {}
-                Err(Broken(error, _)) => return Err(error),
+                Err(NoReply::Transient(_)) if self.pace.retry(&mut tries, None).await => {}
+                Err(NoReply::Transient(error) | NoReply::Permanent(error)) => return Err(error),
             }
         }
     }
 
-    async fn once(&self, request: Request) -> Result<Reply, Broken> {
+    async fn once(&self, request: Request) -> Result<Reply, NoReply> {
         let url = request.url().clone();
-        let broken = |error: reqwest::Error| self.broken(&url, &error);
-        let client = self.client(self.route(&url)).map_err(|error| Broken(error, false))?;
-        let mut response = client.execute(request).await.map_err(broken)?;
+        let no_reply = |error: reqwest::Error| self.no_reply(&url, &error);
+        let client = self.client(self.route(&url)).map_err(NoReply::Permanent)?;
+        let mut response = client.execute(request).await.map_err(no_reply)?;
         let too_large = || {
-            Broken(
-                Error::Other(format!("the reply is over the limit of {} MiB", BODY_BYTES >> 20)),
-                false,
-            )
+            let why = format!("the reply is over the limit of {} MiB", MAX_BODY_BYTES >> 20);
+            NoReply::Permanent(Error::Other(why))
         };
-        if response.content_length() > Some(BODY_BYTES as u64) {
+        if response.content_length() > Some(MAX_BODY_BYTES as u64) {
             return Err(too_large());
         }
         let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            if body.len() + chunk.len() > BODY_BYTES {
+        while let Some(chunk) = response.chunk().await.map_err(no_reply)? {
+            if body.len() + chunk.len() > MAX_BODY_BYTES {
                 return Err(too_large());
             }
             body.extend_from_slice(&chunk);
         }
         let headers = std::mem::take(response.headers_mut());
         let mut reply = Reply { status: response.status(), headers, body };
-        // So that no connector takes it for a bad request.
+        // AWS may throttle with status 400, which a caller would take for a bad request.
         if aws_error::is_throttling(&reply) {
             reply.status = StatusCode::TOO_MANY_REQUESTS;
         }
         Ok(reply)
     }
 
-    fn broken(&self, url: &Url, error: &reqwest::Error) -> Broken {
+    fn no_reply(&self, url: &Url, error: &reqwest::Error) -> NoReply {
         let origin = url.origin().ascii_serialization();
-        let Limits { connect_timeout, request_timeout, .. } = self.limits;
-        let cause = with_advice(root_cause(error));
-        // A server that is restarting resets connections. One that is not there, or hangs, stays so.
-        let passing = !error.is_timeout() && (!error.is_connect() || cause.contains("reset"));
-        let why = match (error.is_connect(), error.is_timeout()) {
-            (true, true) => format!(
-                "can't connect to {origin}: no answer in {connect_timeout:?} (`limits.connect_timeout`)"
-            ),
-            (true, false) => format!("can't connect to {origin}: {cause}"),
-            (false, true) => format!(
-                "{origin} gave no full reply in {request_timeout:?} (`limits.request_timeout`)"
-            ),
-            (false, false) => format!("the request to {origin} failed: {cause}"),
+        let Timeouts { connect, request } = self.timeouts;
+        let naming = |setting: Option<&str>| match setting {
+            Some(setting) => format!(" (`{setting}`)"),
+            None => String::new(),
         };
-        Broken(Error::Unreachable(why), passing)
+        let why = match (error.is_connect(), error.is_timeout()) {
+            (true, true) => {
+                let setting = naming(self.advice.connect_timeout_setting);
+                format!("can't connect to {origin}: no answer in {connect:?}{setting}")
+            }
+            (false, true) => {
+                let setting = naming(self.advice.request_timeout_setting);
+                format!("{origin} gave no full reply in {request:?}{setting}")
+            }
+            (true, false) => format!("can't connect to {origin}: {}", explained(error)),
+            (false, false) => format!("the request to {origin} failed: {}", explained(error)),
+        };
+        // A server that is restarting resets connections. One that is not there, or hangs, stays so.
+        let is_absent = error.is_connect() && !has_io_error(error, ErrorKind::ConnectionReset);
+        if is_absent || error.is_timeout() {
+            NoReply::Permanent(Error::Unreachable(why))
+        } else {
+            NoReply::Transient(Error::Unreachable(why))
+        }
     }
 
     fn route(&self, url: &Url) -> Route {
@@ -141,7 +154,7 @@ impl Wire {
     }
 
     fn client(&self, route: Route) -> Result<&reqwest::Client, Error> {
-        let Service { url, tls, .. } = &self.service;
+        let HttpService { url, tls, .. } = &self.service;
         let build = || {
             let tls = match url.scheme() {
                 _ if route != Route::Own => tls.foreign_config()?,
@@ -153,8 +166,8 @@ impl Wire {
                 .redirect(reqwest::redirect::Policy::none())
                 .retry(reqwest::retry::never())
                 .user_agent(concat!("tributary/", env!("CARGO_PKG_VERSION")))
-                .connect_timeout(self.limits.connect_timeout)
-                .timeout(self.limits.request_timeout);
+                .connect_timeout(self.timeouts.connect)
+                .timeout(self.timeouts.request);
             let builder = match self.service.proxy()? {
                 _ if route == Route::Local => builder.no_proxy(),
                 Some(proxy) => builder.proxy(proxy),
@@ -178,7 +191,7 @@ fn is_passing(status: StatusCode) -> bool {
 /// Whether a URL's host is this machine, or on its own link. The services that give an instance or a
 /// container its AWS credentials are, and what they send must never pass through a proxy.
 fn is_local(url: &Url) -> bool {
-    let host = bare(url.host_str().unwrap_or_default());
+    let host = host_of(url);
     match host.parse() {
         _ if is_loopback(host) => true,
         Ok(IpAddr::V4(address)) => address.is_link_local(),

@@ -1,9 +1,11 @@
-//! The one check of where a connector's connections may go, and the words for those that fail.
+//! The one check of where a connection may go.
 
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use crate::wit::types::Error;
+use url::Url;
+
+use crate::error::Error;
 
 /// An item of `allow_hosts`: `host`, `host:port` or `*.example.com`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,9 +27,9 @@ impl FromStr for HostPattern {
 
 impl HostPattern {
     /// Whether it names a URL's host and port.
-    pub fn admits(&self, url: &url::Url) -> bool {
+    pub fn admits(&self, url: &Url) -> bool {
         let port = url.port_or_known_default().unwrap_or_default();
-        self.matches(bare(url.host_str().unwrap_or_default()), port)
+        self.matches(host_of(url), port)
     }
 
     fn matches(&self, host: &str, port: u16) -> bool {
@@ -37,30 +39,36 @@ impl HostPattern {
 }
 
 /// Reads `host` or `host:port`, with the host in the one spelling that checks compare.
-pub(crate) fn host_and_port(text: &str) -> Option<(String, Option<u16>)> {
+pub fn host_and_port(text: &str) -> Option<(String, Option<u16>)> {
     let (host, port) = match text.rsplit_once(':').filter(|(_, port)| !port.contains(']')) {
         Some((host, port)) => (host, Some(port.parse().ok()?)),
         None => (text, None),
     };
     let host = url::Host::parse(host).ok().filter(|_| !host.contains('*'))?;
-    Some((bare(&host.to_string()).into(), port))
+    Some((without_brackets(&host.to_string()).into(), port))
 }
 
-/// A URL's host, without the brackets round an IPv6 address.
-pub(crate) fn bare(host: &str) -> &str {
+/// A URL's host, in the one spelling that checks compare.
+pub(crate) fn host_of(url: &Url) -> &str {
+    without_brackets(url.host_str().unwrap_or_default())
+}
+
+/// In a URL, an IPv6 address has brackets round it.
+fn without_brackets(host: &str) -> &str {
     host.trim_matches(['[', ']'])
 }
 
 /// Where a connection goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Destination {
+pub enum Destination {
     /// To the source itself, which alone gets its credentials.
     Own,
     /// To one of `allow_hosts`.
     Allowed,
 }
 
-pub(crate) fn check(
+/// Denies a connection unless it goes to the source's own host or to one that is allowed.
+pub fn check(
     is_own: bool,
     host: &str,
     port: u16,
@@ -77,28 +85,10 @@ pub(crate) fn check(
     }
 }
 
-pub(crate) fn is_loopback(host: &str) -> bool {
+/// Whether a host is this machine.
+pub fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
         || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// The innermost cause, which is the one that says what happened.
-pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-/// Says what to do about the causes that a setting cures.
-pub(crate) fn with_advice(cause: String) -> String {
-    let advice = if cause.contains("UnknownIssuer") {
-        "the server's certificate is from an unknown authority; name that one in `tls.ca`"
-    } else if cause.contains("not valid for name") {
-        "connect by a name that the certificate has, or set `tls.mode = \"verify-ca\"`"
-    } else if cause.contains("does not support TLS") {
-        "to connect without, set `tls.mode = \"disable\"`"
-    } else {
-        return cause;
-    };
-    format!("{cause} ({advice})")
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::wire::Reply;
+use super::reply::Reply;
 
 const THROTTLING: [&str; 9] = [
     "ProvisionedThroughputExceededException",
@@ -37,7 +37,7 @@ pub(super) fn is_throttling(reply: &Reply) -> bool {
 }
 
 /// The error's code, if it says that the login is refused.
-pub(super) fn refused_login(reply: &Reply) -> Option<&'static str> {
+pub(crate) fn refused_login(reply: &Reply) -> Option<&'static str> {
     code_among(reply, &REFUSED_LOGIN)
 }
 
