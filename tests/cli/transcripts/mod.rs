@@ -1,53 +1,135 @@
-//! Runs the Markdown files in `tests/transcripts`, and the manual's walk-through.
+//! Runs the Markdown files in `tests/transcripts`, and the pages of the manual that show a session.
 //!
 //! A block marked `file=NAME` is written to that file, and one marked `append=NAME` added to it. In
-//! a `console` block each `$` line is run, and must print what follows it. A line that ends in
-//! `# refused` must fail and leave the catalog as it was; any other must succeed. To accept new
-//! output, run the tests with `INSTA_UPDATE=always`.
+//! a `console` block each `$` line is run, and must print what follows it. A line of `...` there
+//! stands for any lines. To accept new output, run the tests with `INSTA_UPDATE=always`.
+//!
+//! A command must succeed at once, unless its line ends in one of these comments:
+//! - `# refused`: it must fail, and leave the catalog as it was.
+//! - `# after a few seconds`: it is repeated until it prints what the page shows.
+
+mod terminal;
 
 use std::fmt::Write;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use regex_lite::Regex;
 
-use crate::project::Project;
+use self::terminal::{DEFAULT_URL, Printed, Terminal};
 
-fn check(path: &str) {
-    let (expected, project) = (std::fs::read_to_string(path).unwrap(), Project::empty());
-    std::fs::copy("tests/fixtures/scripted.wasm", project.path("scripted.wasm")).unwrap();
-    let (mut actual, mut lines, mut surprises) = (String::new(), expected.lines(), Vec::new());
+/// How long a command is repeated before its output counts as wrong.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The times and durations in output, which differ from run to run.
+static DRIFTING: LazyLock<Regex> = LazyLock::new(|| {
+    let time = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ";
+    let duration = r"synced (in part )?in [\d.]+ ?\w+";
+    let start_of_log_line = r"\d{4}-\d\d-\d\dT[\d:.]+Z  INFO";
+    Regex::new(&[time, duration, start_of_log_line].join("|")).unwrap()
+});
+
+/// A `$` line of a `console` block, and the output that the page shows under it.
+struct Step<'a> {
+    command: &'a str,
+    shown: String,
+}
+
+impl<'a> Step<'a> {
+    fn all_in(block: &[&'a str]) -> Vec<Self> {
+        let mut steps = Vec::new();
+        for line in block {
+            if let Some(command) = line.strip_prefix("$ ") {
+                steps.push(Self { command, shown: String::new() });
+            } else {
+                let step = steps.last_mut().expect("a console block starts with a command");
+                writeln!(step.shown, "{line}").unwrap();
+            }
+        }
+        steps
+    }
+
+    fn is_refused(&self) -> bool {
+        self.command.ends_with("# refused")
+    }
+
+    fn starts_daemon(&self) -> bool {
+        self.command == "tributary serve"
+    }
+
+    /// Whether the page shows this output, apart from its times and the lines that `...` stands for.
+    fn shows(&self, output: &str) -> bool {
+        let mut pattern = String::from("^");
+        for line in DRIFTING.replace_all(&self.shown, "TIME").lines() {
+            match line {
+                "..." => pattern += r"(.*\n)*",
+                _ => writeln!(pattern, "{}", regex_lite::escape(line)).unwrap(),
+            }
+        }
+        Regex::new(&(pattern + "$")).unwrap().is_match(&DRIFTING.replace_all(output, "TIME"))
+    }
+
+    fn run(&self, terminal: &Terminal) -> Printed {
+        if self.is_refused() {
+            return terminal.run_refused(self.command);
+        }
+        let waits = self.starts_daemon() || self.command.ends_with("# after a few seconds");
+        let began = Instant::now();
+        loop {
+            let printed = terminal.run(self.command);
+            if !waits || self.shows(&printed.text) || began.elapsed() > PATIENCE {
+                return printed;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}
+
+/// Runs a page, and gives the terminal as its last command left it.
+fn check(path: &str) -> Terminal {
+    let page = std::fs::read_to_string(path).unwrap();
+    let mut terminal = Terminal::new();
+    // The page, with the real output in place of any that it shows wrongly.
+    let mut corrected = String::new();
+    let mut surprises = Vec::new();
+    let mut lines = page.lines();
     while let Some(line) = lines.next() {
-        writeln!(actual, "{line}").unwrap();
+        writeln!(corrected, "{line}").unwrap();
         let Some(info) = line.strip_prefix("```") else { continue };
         let block: Vec<&str> = lines.by_ref().take_while(|line| *line != "```").collect();
         if info == "console" {
-            for command in block.iter().filter_map(|line| line.strip_prefix("$ ")) {
-                let (succeeded, output) = run(&project, command);
-                surprises.extend((succeeded == command.ends_with("# refused")).then_some(command));
-                write!(actual, "$ {command}\n{output}").unwrap();
+            for step in Step::all_in(&block) {
+                if step.starts_daemon() {
+                    terminal = terminal.start_daemon();
+                }
+                let printed = step.run(&terminal);
+                if printed.succeeded == step.is_refused() {
+                    surprises.push(step.command);
+                }
+                let output = if step.shows(&printed.text) { &step.shown } else { &printed.text };
+                write!(corrected, "$ {}\n{output}", step.command).unwrap();
             }
         } else {
             let content = block.iter().flat_map(|line| [line, "\n"]).collect::<String>();
-            save(&project, info, &content);
-            actual += &content;
+            save(&terminal, info, &content);
+            corrected += &content;
         }
-        actual += "```\n";
+        corrected += "```\n";
     }
-    let drifting =
-        Regex::new(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ|synced (in part )?in [\d.]+ ?\w+").unwrap();
-    let [steady_expected, steady_actual] =
-        [&expected, &actual].map(|text| drifting.replace_all(text, "TIME"));
-    if steady_expected != steady_actual {
+    if corrected != page {
         assert!(
             std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always"),
             "{path}:\n{}",
-            similar::TextDiff::from_lines(&*steady_expected, &*steady_actual).unified_diff()
+            similar::TextDiff::from_lines(&page, &corrected).unified_diff()
         );
-        std::fs::write(path, &actual).unwrap();
+        std::fs::write(path, &corrected).unwrap();
     }
     assert!(surprises.is_empty(), "{path}: these did not end as marked: {surprises:#?}");
+    terminal
 }
 
-fn save(project: &Project, info: &str, content: &str) {
+fn save(terminal: &Terminal, info: &str, content: &str) {
+    let project = terminal.project();
     match info.split_once(' ').and_then(|(_, action)| action.split_once('=')) {
         Some(("file", name)) => {
             std::fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
@@ -58,35 +140,6 @@ fn save(project: &Project, info: &str, content: &str) {
         }
         other => assert_eq!(other, None),
     }
-}
-
-fn run(project: &Project, command: &str) -> (bool, String) {
-    let words = shlex::split(command).unwrap();
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    let (arguments, file) = match &words[..] {
-        ["sqlite3", "db.sqlite", sql] => {
-            project.sql(sql);
-            return (true, String::new());
-        }
-        ["cmp", first, second] => {
-            return (project.read(first) == project.read(second), String::new());
-        }
-        ["tributary", arguments @ .., ">", file] => (arguments, Some(file)),
-        ["tributary", arguments @ ..] => (arguments, None),
-        _ => panic!("can't run {command}"),
-    };
-    let before = command.ends_with("# refused").then(|| project.run(&["export"]));
-    let mut ran = project.run(arguments);
-    // A sync's other sources, and what a failed one wrote first, are kept.
-    if let Some(before) =
-        before.filter(|before| before.code == 0 && ran.code != 0 && arguments[0] != "sync")
-    {
-        assert_eq!(project.export(), before.out, "{command} changed the catalog");
-    }
-    if let Some(file) = file {
-        project.write(file, std::mem::take(&mut ran.out));
-    }
-    (ran.code == 0, (ran.out + &ran.err).replace("\r\n", "\n"))
 }
 
 macro_rules! transcripts {
@@ -119,4 +172,30 @@ fn the_walk_through_prints_what_the_manual_says() {
 #[test]
 fn the_example_of_a_push_prints_what_the_manual_says() {
     check("docs/connectors/push.md");
+}
+
+#[test]
+fn the_tutorial_prints_what_it_says_and_its_links_open_the_console() {
+    const TUTORIAL: &str = "docs/tutorial.md";
+    let terminal = check(TUTORIAL);
+    let visitor = terminal.daemon().anyone();
+    let page = std::fs::read_to_string(TUTORIAL).unwrap();
+    let link = Regex::new(&format!(r"\]\({}(/[^)]*)\)", regex_lite::escape(DEFAULT_URL))).unwrap();
+    let mut opened = String::new();
+    for found in link.captures_iter(&page) {
+        opened += &visitor.ask(&found[1]).is(200).says("<!DOCTYPE html>").text;
+    }
+    assert!(opened.contains("Sales team"), "no link opens the curated table");
+    assert!(opened.contains("Sync now"), "no link opens the source");
+}
+
+#[test]
+fn only_a_line_of_dots_stands_for_other_output() {
+    let shows = |shown: &str, output| Step { command: "", shown: shown.into() }.shows(output);
+    assert!(shows("first\n...\nlast\n", "first\none\ntwo\nlast\n"));
+    assert!(shows("first\n...\n", "first\n"));
+    assert!(!shows("first\n...\nlast\n", "first\nnot last\n"));
+    assert!(!shows("first\n", "first\nmore\n"));
+    assert!(!shows("f...t\n", "first\n"));
+    assert!(!shows("", "anything\n"));
 }
