@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-#[path = "src/engine.rs"]
+#[path = "src/sandbox/engine.rs"]
 mod engine;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -11,9 +11,9 @@ use tributary_model::{Cancel, Filter, LoggedStatement, SampleSink, Sink};
 use tributary_net::HostPattern;
 
 use crate::bindings::Description;
-use crate::endpoint::Kind;
-use crate::evidence::Sampling;
+use crate::capabilities::evidence::Sampling;
 use crate::exports::Exports;
+use crate::grant::endpoint::Kind;
 use crate::guest::{GuestState, Purpose};
 use crate::native::Library;
 use crate::sandbox::Sandbox;

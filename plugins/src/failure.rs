@@ -1,6 +1,6 @@
 //! Why a connector could not be loaded or did not finish.
 
-use crate::limits::CALL_BYTES;
+use crate::grant::limits::CALL_BYTES;
 use crate::wit::types::Error as Reported;
 
 /// What Rust's and wasmtime's words for some crashes leave unsaid.

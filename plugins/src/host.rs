@@ -9,8 +9,8 @@ use wasmtime::{Cache, CacheConfig, Engine};
 use crate::connector::{Code, ask};
 use crate::guest::GuestState;
 use crate::native::Library;
-use crate::sandbox::Sandbox;
-use crate::{Connector, Digest, Failure, bindings, bundled, engine};
+use crate::sandbox::{Sandbox, bundled, engine};
+use crate::{Connector, Digest, Failure, bindings};
 
 /// How long a connector computes before its deadline is looked at.
 const TICK: Duration = Duration::from_millis(50);

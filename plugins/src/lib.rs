@@ -2,43 +2,30 @@
 //!
 //! It knows nothing of the store: what a connector reports goes to a [`tributary_model::Sink`].
 
-mod bundled;
+mod capabilities;
 mod connector;
 mod digest;
-mod emit;
-mod endpoint;
-mod engine;
-mod evidence;
 mod exports;
 mod failure;
-mod files;
+mod grant;
 mod guest;
 mod host;
-mod http;
-mod iceberg;
-mod limits;
-mod log;
 #[allow(unsafe_code)]
 mod native;
 mod options;
 mod sandbox;
-mod secrets;
-mod sql;
-mod state;
-mod tcp;
-mod trial;
 
-pub use bundled::BUNDLED;
 pub use connector::{Connector, Grant};
 pub use digest::Digest;
-pub use endpoint::{Access, Endpoint};
 pub use failure::Failure;
+pub use grant::database::adbc::AdbcDriver;
+pub use grant::endpoint::{Access, Endpoint};
+pub use grant::limits::Limits;
+pub use grant::storage::{ObjectStore, Prefix, Storage};
+pub use grant::trial::{Injected, Trial};
 pub use host::Host;
-pub use iceberg::{ObjectStore, Prefix, Storage};
-pub use limits::Limits;
 pub use options::BadOption;
-pub use sql::AdbcDriver;
-pub use trial::{Injected, Trial};
+pub use sandbox::bundled::BUNDLED;
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -53,10 +40,10 @@ mod bindings {
         exports: { default: async },
         additional_derives: [serde::Serialize, serde::Deserialize],
         with: {
-            "tributary:connector/files.file": crate::files::File,
-            "tributary:connector/sql.session": crate::sql::Session,
-            "tributary:connector/sql.cursor": crate::sql::Cursor,
-            "tributary:connector/tcp.connection": crate::tcp::Connection,
+            "tributary:connector/files.file": crate::capabilities::files::File,
+            "tributary:connector/sql.session": crate::capabilities::sql::Session,
+            "tributary:connector/sql.cursor": crate::capabilities::sql::Cursor,
+            "tributary:connector/tcp.connection": crate::capabilities::tcp::Connection,
         },
     });
 

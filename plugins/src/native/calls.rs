@@ -6,8 +6,8 @@ use wasmtime::component::Resource;
 
 use crate::Failure;
 use crate::failure::stop;
+use crate::grant::limits::CALL_BYTES;
 use crate::guest::GuestState;
-use crate::limits::CALL_BYTES;
 use crate::wit::{
     emit, evidence, files, filter, http, iceberg, log, progress, secrets, sql, state, tcp,
 };

@@ -11,8 +11,8 @@ use arrow_cast::display::{ArrayFormatter, FormatOptions, array_value_to_string};
 use arrow_json::writer::{EncoderOptions, make_encoder};
 use arrow_schema::{ArrowError, Field, Schema};
 
-use crate::sql::Fault;
-use crate::sql::rows::Spool;
+use crate::capabilities::sql::Fault;
+use crate::capabilities::sql::rows::Spool;
 use crate::wit::sql::Parameter;
 use crate::wit::types::Error;
 

@@ -9,7 +9,7 @@ use tributary_net::{Auth, AwsCredentials, Method, Request, SigV4};
 
 use super::{Clients, Storage};
 use crate::Grant;
-use crate::http::DELEGATION;
+use crate::capabilities::http::DELEGATION;
 use crate::wit::types::Error;
 
 type Settings = HashMap<String, Value>;

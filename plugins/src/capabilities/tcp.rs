@@ -14,8 +14,8 @@ use tributary_net::text::percent_decoded;
 use tributary_net::{TlsMode, TlsSettings};
 use wasmtime::component::Resource;
 
-use crate::endpoint::Kind;
 use crate::failure::stop;
+use crate::grant::endpoint::Kind;
 use crate::guest::GuestState;
 use crate::wit::tcp;
 use crate::wit::types::Error;

@@ -4,7 +4,6 @@
 mod files;
 mod manifests;
 mod rows;
-mod storage;
 mod vended;
 
 use std::sync::Arc;
@@ -14,12 +13,12 @@ use iceberg::spec::TableMetadata;
 use iceberg::table::Table;
 use iceberg::{Runtime, TableIdent};
 
+use crate::Storage;
 pub(crate) use files::Clients;
 use files::Files;
-pub use storage::{ObjectStore, Prefix, Storage};
 
 use crate::Grant;
-use crate::evidence::Current;
+use crate::capabilities::evidence::Current;
 use crate::guest::GuestState;
 use crate::wit::evidence::Extent;
 use crate::wit::iceberg as wit;

@@ -8,7 +8,7 @@ use super::{Address, Login};
 
 impl Login {
     /// The password that `psql` would use if it were given none, and where that is from.
-    pub(in crate::sql) fn ambient_password(&self) -> Option<(SecretString, String)> {
+    pub(crate) fn ambient_password(&self) -> Option<(SecretString, String)> {
         if let Some(password) = std::env::var("PGPASSWORD").ok().filter(|text| !text.is_empty()) {
             return Some((password.into(), "PGPASSWORD".into()));
         }

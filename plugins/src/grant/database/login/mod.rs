@@ -5,7 +5,7 @@ mod password_file;
 mod settings;
 #[cfg(test)]
 mod tests;
-pub(super) mod text;
+pub(crate) mod text;
 
 use std::fmt;
 use std::path::Path;
@@ -16,39 +16,39 @@ use tokio_postgres::config::{ChannelBinding, TargetSessionAttrs};
 use tributary_net::outbound::is_loopback;
 use tributary_net::{TlsMode, TlsSettings};
 
-use super::Fault;
+use crate::capabilities::sql::Fault;
 use crate::wit::types::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Product {
+pub(crate) enum Product {
     Postgres,
     Mysql,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Login {
+pub(crate) struct Login {
     /// They are tried in order. There is at least one.
-    pub(super) addresses: Vec<Address>,
-    pub(super) user: String,
-    pub(super) password: Option<SecretString>,
-    pub(super) database: Option<String>,
+    pub(crate) addresses: Vec<Address>,
+    pub(crate) user: String,
+    pub(crate) password: Option<SecretString>,
+    pub(crate) database: Option<String>,
     /// PostgreSQL's `options`, by which some hosts route a connection.
-    pub(super) options: Option<String>,
-    pub(super) tls: TlsSettings,
+    pub(crate) options: Option<String>,
+    pub(crate) tls: TlsSettings,
     /// The usual mode is raised to this one, for a URL that demands TLS and names no mode.
     least_tls: TlsMode,
-    pub(super) channel_binding: ChannelBinding,
+    pub(crate) channel_binding: ChannelBinding,
     /// Whether the PostgreSQL server must be a primary, or a standby.
-    pub(super) server_kind: TargetSessionAttrs,
+    pub(crate) server_kind: TargetSessionAttrs,
     /// Whether MySQL may be sent the password itself, once it has proved who it is.
-    pub(super) allows_cleartext: bool,
+    pub(crate) allows_cleartext: bool,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Address {
+pub(crate) struct Address {
     /// A name, an IP address, or the path of a Unix socket.
-    pub(super) host: String,
-    pub(super) port: u16,
+    pub(crate) host: String,
+    pub(crate) port: u16,
 }
 
 impl Product {
@@ -65,7 +65,7 @@ impl Product {
 
 impl Login {
     /// Paths are relative to `folder`. `password` and `tls` win over the settings.
-    pub(super) fn new(
+    pub(crate) fn new(
         settings: Vec<text::Setting>,
         product: Product,
         folder: &Path,
@@ -77,7 +77,7 @@ impl Login {
         draft.finish(product, password, tls)
     }
 
-    pub(super) fn tls_mode(&self, address: &Address) -> TlsMode {
+    pub(crate) fn tls_mode(&self, address: &Address) -> TlsMode {
         if address.is_socket() {
             return TlsMode::Disable;
         }
@@ -86,7 +86,7 @@ impl Login {
 
     /// Connects to the first address that answers. Each has an equal part of `wait`. A server that
     /// refuses the login ends the search, as it does in libpq.
-    pub(super) async fn connect<'a, T, F: Future<Output = Result<T, Fault>>>(
+    pub(crate) async fn connect<'a, T, F: Future<Output = Result<T, Fault>>>(
         &'a self,
         wait: Duration,
         dial: impl Fn(&'a Address) -> F,
@@ -114,12 +114,12 @@ impl Login {
 }
 
 impl Address {
-    pub(super) fn is_socket(&self) -> bool {
+    pub(crate) fn is_socket(&self) -> bool {
         self.host.starts_with('/')
     }
 
     /// The server's name in the catalog, and in a password file.
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         if self.is_socket() { "localhost" } else { &self.host }
     }
 }

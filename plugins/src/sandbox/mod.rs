@@ -1,5 +1,8 @@
 //! A connector that is a WebAssembly component. Each call to it has a fresh instance.
 
+pub(crate) mod bundled;
+pub(crate) mod engine;
+
 use wasmtime::component::{Component, Instance, Linker};
 use wasmtime::{Store, Trap};
 
@@ -8,8 +11,8 @@ use crate::bindings::historian::{Historian, HistorianIndices};
 use crate::bindings::sampler::{Sampler, SamplerIndices};
 use crate::bindings::{Description, Guest, GuestPre};
 use crate::exports::{Exports, Returned, check_version};
+use crate::grant::limits::{CALL_BYTES, HANDLES};
 use crate::guest::{GuestState, Purpose};
-use crate::limits::{CALL_BYTES, HANDLES};
 
 const PACKAGE: &str = "tributary:connector/";
 

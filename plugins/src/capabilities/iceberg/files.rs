@@ -17,7 +17,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use tributary_net::{Client, HttpService, Method, Request, Response, TlsSettings};
 
-use super::storage::{Cloud, Location};
+use crate::grant::storage::{Cloud, Location};
 use crate::wit::types::Error;
 use crate::{Failure, Grant};
 

@@ -12,7 +12,7 @@ use iceberg::table::Table;
 use tributary_model::{Cell, Reading, SampleColumn};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::evidence::Current;
+use crate::capabilities::evidence::Current;
 use crate::wit::evidence::Extent;
 use crate::wit::types::Error;
 

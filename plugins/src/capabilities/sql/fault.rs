@@ -6,7 +6,7 @@ use crate::wit::sql::SqlError;
 use crate::wit::types::Error;
 
 #[derive(Debug, Clone)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     /// The connector is told, and may go on.
     Failed(SqlError),
     /// The statement would have written.
@@ -14,19 +14,19 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    pub(super) fn coded(error: Error, code: impl ToString) -> Self {
+    pub(crate) fn coded(error: Error, code: impl ToString) -> Self {
         Self::Failed(SqlError { error, code: code.to_string() })
     }
 
-    pub(super) fn lost(why: impl std::fmt::Display) -> Self {
+    pub(crate) fn lost(why: impl std::fmt::Display) -> Self {
         Error::Unreachable(format!("the connection to the server is lost: {why}")).into()
     }
 
-    pub(super) fn silent(wait: Duration) -> Self {
+    pub(crate) fn silent(wait: Duration) -> Self {
         Self::lost(format_args!("a query got no answer in {wait:?} (`limits.query_timeout`)"))
     }
 
-    pub(super) fn is_lost(&self) -> bool {
+    pub(crate) fn is_lost(&self) -> bool {
         matches!(self, Self::Failed(SqlError { error: Error::Unreachable(_), .. }))
     }
 }

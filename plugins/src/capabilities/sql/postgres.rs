@@ -19,11 +19,11 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use tributary_net::TlsMode;
 use tributary_net::causes::{explained, root_cause, with_no_tls_advice};
 
-use super::login::{Address, Login};
 use super::postgres_text::Encoding;
 use super::rows::Batch;
 use super::{Fault, Query};
 use crate::Limits;
+use crate::grant::database::login::{Address, Login};
 use crate::wit::sql::{Parameter, Rows, SqlError};
 use crate::wit::types::Error;
 
@@ -153,7 +153,7 @@ fn dialing(
 }
 
 /// For a store. Of several hosts it needs the primary.
-pub(super) fn dialing_to_write(
+pub(crate) fn dialing_to_write(
     login: &Login,
     database: &str,
 ) -> Result<(Config, MakeRustlsConnect), String> {

@@ -7,7 +7,9 @@ use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tributary_net::{Auth, HttpService, HttpSettings, TlsSettings};
 
-use crate::{AdbcDriver, sql, tcp};
+use super::database as sql;
+use crate::AdbcDriver;
+use crate::capabilities::tcp;
 
 pub(crate) const FORMS: &str = "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE, sqlite:FILE, https://HOST/PATH or thrift://HOST:PORT";
 

@@ -1,5 +1,8 @@
 //! A SQL source's `url`: which database server or file, and the login for it.
 
+pub(crate) mod adbc;
+pub(crate) mod login;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -7,17 +10,17 @@ use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tributary_net::TlsSettings;
 
-use super::adbc::{self, AdbcDriver};
-use super::login::{Login, Product, text};
-use crate::endpoint::FORMS;
+use self::adbc::AdbcDriver;
+use self::login::{Login, Product, text};
+use crate::grant::endpoint::FORMS;
 use crate::wit::sql::Server;
 
 /// A database to connect to. It prints without its password.
 #[derive(Debug, Clone)]
-pub(crate) struct Database(pub(super) Location);
+pub(crate) struct Database(pub(crate) Location);
 
 #[derive(Debug, Clone)]
-pub(super) enum Location {
+pub(crate) enum Location {
     Postgres(Login),
     Mysql(Login),
     Sqlite(PathBuf),
@@ -100,7 +103,10 @@ impl Database {
         &self,
     ) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
         let Location::Postgres(login) = &self.0 else { return None };
-        Some(super::postgres::dialing_to_write(login, login.database.as_deref()?))
+        Some(crate::capabilities::sql::postgres::dialing_to_write(
+            login,
+            login.database.as_deref()?,
+        ))
     }
 
     /// The file, if it is one.
@@ -117,7 +123,7 @@ impl Database {
         }
     }
 
-    pub(super) fn server(&self) -> Server {
+    pub(crate) fn server(&self) -> Server {
         let name = |login: &Login| login.addresses[0].name().to_owned();
         let (dialect, host) = match &self.0 {
             Location::Postgres(login) => ("postgresql", name(login)),

@@ -4,13 +4,13 @@
 
 use tributary_net::text::percent_decoded;
 
-use crate::endpoint::FORMS;
+use crate::grant::endpoint::FORMS;
 
 const ADVICE: &str =
     "if its password holds any of / ? #, percent-encode them or move it to `password`";
 
 /// A name and its value, decoded.
-pub(in crate::sql) struct Setting {
+pub(crate) struct Setting {
     /// As `plain_name` gives it.
     pub(super) name: String,
     pub(super) value: String,
@@ -30,12 +30,12 @@ fn plain_name(name: &str) -> String {
 }
 
 /// Whether the setting of this name is the password.
-pub(in crate::sql) fn is_password(name: &str) -> bool {
+pub(crate) fn is_password(name: &str) -> bool {
     plain_name(name) == "password"
 }
 
 /// Reads what follows a URL's scheme. It is split here because a URL library refuses several hosts.
-pub(in crate::sql) fn of_url(after_scheme: &str) -> Result<Vec<Setting>, String> {
+pub(crate) fn of_url(after_scheme: &str) -> Result<Vec<Setting>, String> {
     let rest = after_scheme
         .strip_prefix("//")
         .ok_or_else(|| format!("the URL must have one of the forms {FORMS}"))?;
@@ -94,7 +94,7 @@ fn labelled(parameters: Vec<(String, String)>) -> impl Iterator<Item = Setting> 
 }
 
 /// Whether a text starts as libpq's keywords do.
-pub(in crate::sql) fn is_keywords(text: &str) -> bool {
+pub(crate) fn is_keywords(text: &str) -> bool {
     text.split_once('=').is_some_and(|(name, _)| is_keyword(name.trim()))
 }
 
@@ -102,12 +102,12 @@ fn is_keyword(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
 }
 
-pub(in crate::sql) fn of_keywords(text: &str) -> Result<Vec<Setting>, String> {
+pub(crate) fn of_keywords(text: &str) -> Result<Vec<Setting>, String> {
     Ok(labelled(keywords(text)?).collect())
 }
 
 /// The same keywords, less the password.
-pub(in crate::sql) fn keywords_without_password(text: &str) -> Result<String, String> {
+pub(crate) fn keywords_without_password(text: &str) -> Result<String, String> {
     let written = |(name, value): (String, String)| {
         if value.is_empty() || value.contains(|c: char| c.is_whitespace() || c == '\'' || c == '\\')
         {

@@ -7,15 +7,15 @@ use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::failure::stop;
-use crate::limits::{HANDLES, MemoryBudget};
+use crate::grant::limits::{HANDLES, MemoryBudget};
 use crate::{Grant, wit};
 
 /// What a call is for, with whatever receives its results.
 pub(crate) enum Purpose {
     Asking,
     Sync(Arc<Mutex<dyn Sink>>),
-    Sample(crate::evidence::Sampling),
-    History(crate::evidence::Statements),
+    Sample(crate::capabilities::evidence::Sampling),
+    History(crate::capabilities::evidence::Statements),
 }
 
 pub(crate) struct GuestState {
@@ -23,10 +23,10 @@ pub(crate) struct GuestState {
     pub(crate) table: ResourceTable,
     pub(crate) memory: MemoryBudget,
     pub(crate) purpose: Purpose,
-    pub(crate) open: crate::sql::OpenCounts,
-    pub(crate) http: crate::http::Requests,
-    pub(crate) tcp: crate::tcp::Connections,
-    pub(crate) files: crate::iceberg::Clients,
+    pub(crate) open: crate::capabilities::sql::OpenCounts,
+    pub(crate) http: crate::capabilities::http::Requests,
+    pub(crate) tcp: crate::capabilities::tcp::Connections,
+    pub(crate) files: crate::capabilities::iceberg::Clients,
     pub(crate) open_files: usize,
     /// What the connector said before it trapped.
     pub(crate) last_words: Option<String>,

@@ -2,12 +2,12 @@
 //! the run can leave behind.
 
 mod answers;
-mod settings;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::grant::database::adbc::{AdbcDriver, Settings};
 use adbc_core::error::{Error as DriverError, Status};
 use adbc_core::options::{AdbcVersion, InfoCode, ObjectDepth, OptionConnection};
 use adbc_core::{
@@ -15,8 +15,6 @@ use adbc_core::{
 };
 use adbc_driver_manager::{ManagedConnection, ManagedDriver};
 use secrecy::ExposeSecret;
-pub use settings::AdbcDriver;
-pub(super) use settings::Settings;
 
 use super::rows::Spool;
 use super::{Fault, Query};

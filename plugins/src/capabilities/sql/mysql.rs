@@ -9,10 +9,10 @@ use secrecy::ExposeSecret;
 use tributary_net::TlsMode;
 use tributary_net::causes::{explained, root_cause, tls_error, with_no_tls_advice};
 
-use super::login::{Address, Login};
 use super::rows::Spool;
 use super::{Fault, Query};
 use crate::Limits;
+use crate::grant::database::login::{Address, Login};
 use crate::wit::sql::Parameter;
 use crate::wit::types::Error;
 

@@ -6,7 +6,7 @@ use wasmtime::component::Component;
 macro_rules! bundle {
     ($($name:literal),*) => {
         /// The connectors that are built in, by name.
-        pub const BUNDLED: &[(&str, &[u8])] = &[$(($name, include_bytes!(concat!("../bundled/", $name, ".wasm")))),*];
+        pub const BUNDLED: &[(&str, &[u8])] = &[$(($name, include_bytes!(concat!("../../bundled/", $name, ".wasm")))),*];
         /// What the build script made of each.
         static COMPILED: &[&[u8]] = &[$(include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".wasm"))),*];
     };

@@ -34,13 +34,13 @@ pub struct ObjectStore {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cloud {
+pub(crate) enum Cloud {
     S3,
     Gcs,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Location {
+pub(crate) enum Location {
     Local(PathBuf),
     /// The bucket, and then the key's segments.
     Object(Cloud, Vec<String>),
@@ -98,7 +98,7 @@ impl Location {
 
 impl Storage {
     /// Where a file is, if that is under a prefix. A link counts as what it leads to.
-    pub(super) fn locate(&self, text: &str) -> Result<Location, String> {
+    pub(crate) fn locate(&self, text: &str) -> Result<Location, String> {
         let location = match Location::parse(text)? {
             Location::Local(path) => Location::Local(
                 path.canonicalize().map_err(|error| format!("can't read {text}: {error}"))?,

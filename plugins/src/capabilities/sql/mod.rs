@@ -1,25 +1,21 @@
 //! The `sql` capability: read-only sessions on the source's one server.
 
 mod adbc;
-mod database;
 mod fault;
-mod login;
 mod mysql;
-mod postgres;
+pub(crate) mod postgres;
 mod postgres_text;
 mod rows;
 mod sqlite;
 
 use wasmtime::component::Resource;
 
-pub use adbc::AdbcDriver;
-use database::Location;
-pub(crate) use database::{Database, without_password};
-use fault::Fault;
+use crate::grant::database::{Database, Location};
+pub(crate) use fault::Fault;
 
 use crate::Grant;
-use crate::endpoint::{Endpoint, Kind};
 use crate::failure::stop;
+use crate::grant::endpoint::{Endpoint, Kind};
 use crate::guest::GuestState;
 use crate::wit::sql::{self, Inquiry, Parameter, Rows, Server, SqlError};
 use crate::wit::types::Error;

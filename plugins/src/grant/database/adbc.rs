@@ -27,11 +27,11 @@ pub struct AdbcDriver {
 
 /// A database behind a driver. It prints without any secret.
 #[derive(Debug, Clone)]
-pub(in crate::sql) struct Settings {
-    pub(super) driver: AdbcDriver,
-    pub(super) file: Option<PathBuf>,
+pub(crate) struct Settings {
+    pub(crate) driver: AdbcDriver,
+    pub(crate) file: Option<PathBuf>,
     /// The server's name, or the file's. It may be empty.
-    pub(in crate::sql) host: String,
+    pub(crate) host: String,
     /// The URL, less its password and its parameters.
     place: String,
     secrets: Vec<SecretString>,
@@ -44,7 +44,7 @@ fn is_secret(name: &str) -> bool {
 impl Settings {
     /// The URL is the driver's `uri`. But the drivers of files would make a missing one, and lock it
     /// for writing, so for those it is a path from `folder` that is opened read-only.
-    pub(in crate::sql) fn new(
+    pub(crate) fn new(
         mut driver: AdbcDriver,
         url: &str,
         folder: &Path,
@@ -93,7 +93,7 @@ impl Settings {
     }
 
     /// A driver's message may quote what it was given.
-    pub(super) fn without_secrets(&self, text: &str) -> String {
+    pub(crate) fn without_secrets(&self, text: &str) -> String {
         masked(text.trim().into(), &self.secrets)
     }
 }

@@ -7,8 +7,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 use tributary_net::{Advice, Client, HttpService, Timeouts};
 
-use crate::endpoint::Kind;
 use crate::failure::stop;
+use crate::grant::endpoint::Kind;
 use crate::guest::GuestState;
 use crate::wit::http::{self, Request, Response};
 use crate::wit::types::Error;

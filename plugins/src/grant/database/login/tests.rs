@@ -3,7 +3,7 @@
 use secrecy::ExposeSecret;
 
 use super::*;
-use crate::sql::database::{Database, Location};
+use crate::grant::database::{Database, Location};
 
 fn parse(url: &str) -> Result<Database, String> {
     Database::parse(url, Path::new("/etc"), None, TlsSettings::default())
