@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tributary_model::Cancel;
 
 use crate::auth::Auth;
-use crate::client::{Client, Method, Request};
+use crate::client::{Client, HttpMethod, HttpRequest};
 use crate::error::{Advice, Error};
 use crate::runtime;
 use crate::service::HttpService;
@@ -71,8 +71,8 @@ impl Chat {
                 "json_schema": { "name": "insights", "strict": true, "schema": schema },
             },
         });
-        let request = Request {
-            method: Method::Post,
+        let request = HttpRequest {
+            method: HttpMethod::Post,
             url: self.url.clone(),
             headers: vec![("content-type".into(), "application/json".into())],
             body: body.to_string().into(),

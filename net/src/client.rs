@@ -13,7 +13,7 @@ use crate::outbound::{self, Destination, HostPattern};
 use crate::service::HttpService;
 use crate::settings::{Timeouts, sensitive_header};
 use crate::text::masked;
-use crate::wire::{Reply, Wire, aws_error};
+use crate::wire::{RawReply, Wire, aws_error};
 
 const MAX_REDIRECTS: usize = 5;
 /// A shorter value of a header, such as a realm, is no secret and may be part of any word.
@@ -21,7 +21,7 @@ const SHORTEST_SECRET_HEADER: usize = 16;
 
 /// The HTTP methods that Tributary sends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Method {
+pub enum HttpMethod {
     /// GET.
     Get,
     /// HEAD.
@@ -31,9 +31,9 @@ pub enum Method {
 }
 
 /// A request, without the login, which the client adds.
-pub struct Request {
+pub struct HttpRequest {
     /// Its method.
-    pub method: Method,
+    pub method: HttpMethod,
     /// A whole URL, or a path that starts with `/` and is added to the service's URL.
     pub url: String,
     /// Names and values.
@@ -43,7 +43,7 @@ pub struct Request {
 }
 
 /// A response, with no cookie and, if it is an error, with the credentials masked.
-pub struct Response {
+pub struct HttpResponse {
     /// Its status.
     pub status: u16,
     /// Names, in lower case, and values.
@@ -74,7 +74,7 @@ impl Client {
     }
 
     /// Sends a request, and follows its redirects.
-    pub async fn send(&self, request: Request) -> Result<Response, Error> {
+    pub async fn send(&self, request: HttpRequest) -> Result<HttpResponse, Error> {
         let headers = header_map(&request.headers)?;
         let base = if request.url.starts_with('/') { self.wire.service().base_url() } else { "" };
         let mut url = Url::parse(&format!("{base}{}", request.url))
@@ -88,8 +88,8 @@ impl Client {
                 (307 | 308, Some(next_url)) => url = next_url,
                 (301..=303, Some(next_url)) => {
                     url = next_url;
-                    if method == Method::Post {
-                        method = Method::Get;
+                    if method == HttpMethod::Post {
+                        method = HttpMethod::Get;
                     }
                 }
                 _ => return Ok(self.without_credentials(reply).await),
@@ -104,24 +104,24 @@ impl Client {
         url: &Url,
         headers: &[(&str, String)],
         body: &[u8],
-    ) -> Result<Response, Error> {
-        let reply = self.send_to(Method::Post, url, &header_map(headers)?, body).await?;
+    ) -> Result<HttpResponse, Error> {
+        let reply = self.send_to(HttpMethod::Post, url, &header_map(headers)?, body).await?;
         Ok(self.without_credentials(reply).await)
     }
 
     /// Sends to one URL. If the login is refused and can be renewed, it sends once more.
     async fn send_to(
         &self,
-        method: Method,
+        method: HttpMethod,
         url: &Url,
         headers: &HeaderMap,
         body: &[u8],
-    ) -> Result<Reply, Error> {
+    ) -> Result<RawReply, Error> {
         let is_own = self.destination(url)? == Destination::Own;
         let make_request = || async {
             let mut request = reqwest::Request::new(method.for_reqwest(), url.clone());
             *request.headers_mut() = headers.clone();
-            *request.body_mut() = (method == Method::Post).then(|| body.to_vec().into());
+            *request.body_mut() = (method == HttpMethod::Post).then(|| body.to_vec().into());
             if is_own {
                 request.headers_mut().extend(self.wire.service().settings.headers.clone());
                 self.login.apply(&mut request).await?;
@@ -149,7 +149,7 @@ impl Client {
         outbound::check(self.wire.is_own(url), outbound::host_of(url), port, &self.allow_hosts)
     }
 
-    fn refused_login(&self, url: &Url, reply: &Reply) -> Error {
+    fn refused_login(&self, url: &Url, reply: &RawReply) -> Error {
         let origin = url.origin().ascii_serialization();
         let mut why = format!("{origin} refused the login with status {}", reply.status.as_u16());
         if let Some(code) = aws_error::refused_login(reply) {
@@ -166,8 +166,8 @@ impl Client {
     }
 
     /// A server may quote the credentials in an error, or set a cookie that is as good as them.
-    async fn without_credentials(&self, reply: Reply) -> Response {
-        let Reply { status, headers, mut body } = reply;
+    async fn without_credentials(&self, reply: RawReply) -> HttpResponse {
+        let RawReply { status, headers, mut body } = reply;
         if !status.is_success() && !body.is_empty() {
             let text = String::from_utf8_lossy(&body).into_owned();
             body = masked(text, &self.secrets().await).into_bytes();
@@ -177,7 +177,7 @@ impl Client {
             .filter(|(name, _)| *name != "set-cookie")
             .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())))
             .collect();
-        Response { status: status.as_u16(), headers, body }
+        HttpResponse { status: status.as_u16(), headers, body }
     }
 
     /// The login's secrets, and the values of the configured headers that may be secrets.
@@ -191,7 +191,7 @@ impl Client {
     }
 }
 
-impl Method {
+impl HttpMethod {
     fn for_reqwest(self) -> reqwest::Method {
         match self {
             Self::Get => reqwest::Method::GET,
@@ -211,6 +211,6 @@ fn header_map(headers: &[(impl AsRef<str>, String)]) -> Result<HeaderMap, Error>
 }
 
 /// Iceberg's REST catalogs answer 419 to a token that has expired.
-fn refuses_login(reply: &Reply) -> bool {
+fn refuses_login(reply: &RawReply) -> bool {
     matches!(reply.status.as_u16(), 401 | 419) || aws_error::refused_login(reply).is_some()
 }

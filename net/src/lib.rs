@@ -20,7 +20,7 @@ mod wire;
 
 pub use auth::{Auth, AwsCredentials, OAuth2, SigV4};
 pub use chat::Chat;
-pub use client::{Client, Method, Request, Response};
+pub use client::{Client, HttpMethod, HttpRequest, HttpResponse};
 pub use error::{Advice, Error};
 pub use outbound::HostPattern;
 pub use poster::Poster;

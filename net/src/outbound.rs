@@ -10,8 +10,9 @@ use crate::error::Error;
 /// An item of `allow_hosts`: `host`, `host:port` or `*.example.com`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HostPattern {
+    /// For `*.example.com`, it is `.example.com`.
     host: String,
-    /// Any, if there is none.
+    /// `None` admits any port.
     port: Option<u16>,
 }
 
@@ -19,9 +20,11 @@ impl FromStr for HostPattern {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (wild, rest) = text.strip_prefix("*.").map_or(("", text), |rest| (".", rest));
-        let (host, port) = host_and_port(rest).ok_or("expected HOST, HOST:PORT or *.DOMAIN")?;
-        Ok(Self { host: format!("{wild}{host}"), port })
+        let domain = text.strip_prefix("*.");
+        let (host, port) =
+            host_and_port(domain.unwrap_or(text)).ok_or("expected HOST, HOST:PORT or *.DOMAIN")?;
+        let host = if domain.is_some() { format!(".{host}") } else { host };
+        Ok(Self { host, port })
     }
 }
 
@@ -33,8 +36,8 @@ impl HostPattern {
     }
 
     fn matches(&self, host: &str, port: u16) -> bool {
-        let named = host == self.host || self.host.starts_with('.') && host.ends_with(&self.host);
-        named && self.port.is_none_or(|only| only == port)
+        let is_in_domain = self.host.starts_with('.') && host.ends_with(&self.host);
+        (host == self.host || is_in_domain) && self.port.is_none_or(|only| only == port)
     }
 }
 

@@ -61,15 +61,22 @@ pub struct TlsSettings {
 }
 
 impl TlsSettings {
-    /// The mode to connect in: the one that is set, or else the default for a host that is, or is
-    /// not, this machine.
-    pub fn mode(&self, is_local: bool) -> TlsMode {
-        match (self.mode, &self.ca) {
+    /// The mode that is set, or else `verify-full`.
+    pub fn mode_or_verify(&self) -> TlsMode {
+        match self.mode {
             // As libpq does: whoever names a CA wants it checked.
-            (Some(TlsMode::Require), Some(_)) => TlsMode::VerifyCa,
-            (Some(mode), _) => mode,
-            (None, None) if is_local => TlsMode::Prefer,
-            (None, _) => TlsMode::VerifyFull,
+            Some(TlsMode::Require) if self.ca.is_some() => TlsMode::VerifyCa,
+            Some(mode) => mode,
+            None => TlsMode::VerifyFull,
+        }
+    }
+
+    /// The mode for a database on this machine, which is `prefer` if neither a mode nor a `ca` is set.
+    pub fn mode_on_loopback(&self) -> TlsMode {
+        if self.mode.is_none() && self.ca.is_none() {
+            TlsMode::Prefer
+        } else {
+            self.mode_or_verify()
         }
     }
 
@@ -82,16 +89,18 @@ impl TlsSettings {
     /// as well as `ca`, and shown no client certificate.
     pub fn foreign_config(&self) -> Result<ClientConfig, String> {
         let mut trusted = Self::default().trusted()?;
-        trusted.extend(self.ca.as_ref().map(|_| self.trusted()).transpose()?.unwrap_or_default());
+        if self.ca.is_some() {
+            trusted.extend(self.trusted()?);
+        }
         Self::default().config_trusting(TlsMode::VerifyFull, trusted)
     }
 
     /// The authorities to trust: those in `ca`, or else the system's.
     pub fn trusted(&self) -> Result<Vec<CertificateDer<'static>>, String> {
-        self.ca.as_deref().map_or_else(
-            || Ok(rustls_native_certs::load_native_certs().certs),
-            |path| certificates("tls.ca", path),
-        )
+        match &self.ca {
+            Some(path) => certificates("tls.ca", path),
+            None => Ok(rustls_native_certs::load_native_certs().certs),
+        }
     }
 
     /// The client's chain of certificates and its key, if they are set.
@@ -112,10 +121,8 @@ impl TlsSettings {
 
     /// For the source's own host, which is checked as far as `mode` asks.
     pub fn client_config(&self, mode: TlsMode) -> Result<ClientConfig, String> {
-        self.config_trusting(
-            mode,
-            if mode >= TlsMode::VerifyCa { self.trusted()? } else { Vec::new() },
-        )
+        let trusted = if mode >= TlsMode::VerifyCa { self.trusted()? } else { Vec::new() };
+        self.config_trusting(mode, trusted)
     }
 
     fn config_trusting(
@@ -133,21 +140,16 @@ impl TlsSettings {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
         let pinned = if self.ca.is_some() { trusted } else { Vec::new() };
-        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(Verifier {
-            mode,
-            roots,
-            pinned,
-            provider: provider.clone(),
-        }));
+        let verifier = ModeVerifier { mode, roots, pinned, provider: provider.clone() };
+        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
         let Some((chain, key)) = self.identity()? else { return Ok(builder.with_no_client_auth()) };
         let key = provider
             .key_provider
             .load_private_key(key)
             .map_err(|error| format!("`tls.key` can't be used: {error}"))?;
         // Not `with_client_auth_cert`, which refuses the version 1 certificates that OpenSSL makes by default.
-        Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(CertifiedKey::new(
-            chain, key,
-        )))))
+        let identity = SingleCertAndKey::from(CertifiedKey::new(chain, key));
+        Ok(builder.with_client_cert_resolver(Arc::new(identity)))
     }
 }
 
@@ -159,18 +161,17 @@ fn certificates(setting: &str, path: &Path) -> Result<Vec<CertificateDer<'static
     }
 }
 
+/// Checks a server's certificate as far as the mode asks.
 #[derive(Debug)]
-struct Verifier {
+struct ModeVerifier {
     mode: TlsMode,
     roots: RootCertStore,
-    /// A self-signed server's own certificate is often given as the `ca`.
+    /// These are trusted as they are: a self-signed server's own certificate is often given as the `ca`.
     pinned: Vec<CertificateDer<'static>>,
     provider: Arc<CryptoProvider>,
 }
 
-type Checked<T> = Result<T, rustls::Error>;
-
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for ModeVerifier {
     fn verify_server_cert(
         &self,
         server: &CertificateDer<'_>,
@@ -178,7 +179,7 @@ impl ServerCertVerifier for Verifier {
         name: &ServerName<'_>,
         _ocsp: &[u8],
         now: UnixTime,
-    ) -> Checked<ServerCertVerified> {
+    ) -> Result<ServerCertVerified, rustls::Error> {
         if self.mode >= TlsMode::VerifyCa {
             let parsed = ParsedCertificate::try_from(server)?;
             if !self.pinned.contains(server) {
@@ -203,7 +204,7 @@ impl ServerCertVerifier for Verifier {
         message: &[u8],
         server: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
-    ) -> Checked<HandshakeSignatureValid> {
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
         verify_tls12_signature(
             message,
             server,
@@ -217,7 +218,7 @@ impl ServerCertVerifier for Verifier {
         message: &[u8],
         server: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
-    ) -> Checked<HandshakeSignatureValid> {
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
         verify_tls13_signature(
             message,
             server,

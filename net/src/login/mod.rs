@@ -1,8 +1,8 @@
 //! Putting a login on a request, and renewing it when the server refuses it.
 
-mod grantor;
 mod sigv4;
 mod token;
+mod token_endpoint;
 
 use std::sync::Arc;
 
@@ -12,77 +12,84 @@ use reqwest::Request;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::Instant;
 
-use self::grantor::Grantor;
-use self::sigv4::Signer;
+use self::sigv4::AwsSigner;
 use self::token::Tokens;
+use self::token_endpoint::TokenEndpoint;
 use crate::auth::Auth;
 use crate::error::Error;
 use crate::settings::sensitive_header;
 use crate::wire::Wire;
 
-/// An [`Auth`] at work.
+/// An [`Auth`] with the tokens or the keys that it has obtained so far.
 pub(crate) enum Login {
     Anonymous,
-    /// A header's name and value, and each form in which a server might quote it.
-    Fixed(String, SecretString, Vec<SecretString>),
+    /// The same header goes with every request.
+    Fixed {
+        name: String,
+        value: SecretString,
+        /// Each form in which a server might quote the secret.
+        secrets: Vec<SecretString>,
+    },
     Tokens(Box<Tokens>),
-    Signed(Box<Signer>),
+    Signed(Box<AwsSigner>),
 }
 
 impl Login {
     pub(crate) fn new(auth: Option<&Auth>, wire: &Arc<Wire>) -> Result<Self, Error> {
-        let authorization = |scheme: &str, credential: String, also: &SecretString| {
-            Self::Fixed(
-                "authorization".into(),
-                format!("{scheme} {credential}").into(),
-                vec![credential.into(), also.clone()],
-            )
-        };
+        let Some(auth) = auth else { return Ok(Self::Anonymous) };
+        let tokens_from = |endpoint| Self::Tokens(Box::new(Tokens::new(endpoint, wire)));
         Ok(match auth {
-            None => Self::Anonymous,
-            Some(Auth::Bearer(token)) => {
-                authorization("Bearer", token.expose_secret().trim().into(), token)
+            Auth::Bearer(token) => {
+                Self::authorization("Bearer", token.expose_secret().trim(), token)
             }
-            Some(Auth::Basic { username, password }) => authorization(
-                "Basic",
-                BASE64_STANDARD.encode(format!("{username}:{}", password.expose_secret())),
-                password,
-            ),
-            Some(Auth::Header { name, value }) => {
-                Self::Fixed(name.clone(), value.clone(), vec![value.clone()])
+            Auth::Basic { username, password } => {
+                let pair = format!("{username}:{}", password.expose_secret());
+                Self::authorization("Basic", &BASE64_STANDARD.encode(pair), password)
             }
-            Some(Auth::OAuth2(oauth)) => {
-                Self::Tokens(Box::new(Tokens::new(Grantor::client(oauth)?, wire)))
+            Auth::Header { name, value } => Self::Fixed {
+                name: name.clone(),
+                value: value.clone(),
+                secrets: vec![value.clone()],
+            },
+            Auth::OAuth2(oauth) => tokens_from(TokenEndpoint::for_client(oauth)?),
+            Auth::Google { key_file, scope } => {
+                tokens_from(TokenEndpoint::for_google(key_file, scope.as_deref())?)
             }
-            Some(Auth::Google { key_file, scope }) => Self::Tokens(Box::new(Tokens::new(
-                Grantor::google(key_file, scope.as_deref())?,
-                wire,
-            ))),
-            Some(Auth::SigV4(aws)) => Self::Signed(Box::new(Signer::new(aws, wire))),
+            Auth::SigV4(aws) => Self::Signed(Box::new(AwsSigner::new(aws, wire))),
         })
     }
 
+    /// An `Authorization` header with a credential that was made from `secret`.
+    fn authorization(scheme: &str, credential: &str, secret: &SecretString) -> Self {
+        Self::Fixed {
+            name: "authorization".into(),
+            value: format!("{scheme} {credential}").into(),
+            secrets: vec![credential.into(), secret.clone()],
+        }
+    }
+
     pub(crate) async fn apply(&self, request: &mut Request) -> Result<(), Error> {
-        let (name, value) = match self {
+        let header = match self {
             Self::Anonymous => return Ok(()),
             Self::Signed(signer) => return signer.sign(request).await,
-            Self::Fixed(name, value, _) => sensitive_header(name, value.expose_secret()),
-            Self::Tokens(tokens) => sensitive_header(
-                "authorization",
-                &format!("Bearer {}", tokens.current().await?.expose_secret()),
-            ),
-        }
-        .map_err(Error::Auth)?;
+            Self::Fixed { name, value, .. } => sensitive_header(name, value.expose_secret()),
+            Self::Tokens(tokens) => {
+                let token = tokens.current().await?;
+                sensitive_header("authorization", &format!("Bearer {}", token.expose_secret()))
+            }
+        };
+        let (name, value) = header.map_err(Error::Auth)?;
         request.headers_mut().insert(name, value);
         Ok(())
     }
 
-    /// Takes word that a request begun at `sent` was refused. Says whether another try would differ.
+    /// Drops the token or the keys of a request that was refused. Says whether another try would
+    /// have new ones.
     pub(crate) async fn distrust(&self, sent: Instant) -> bool {
         match self {
             Self::Tokens(tokens) => tokens.distrust(sent).await,
             Self::Signed(signer) => signer.distrust(sent),
-            Self::Anonymous | Self::Fixed(..) => return false,
+            Self::Anonymous | Self::Fixed { .. } => return false,
         }
         true
     }
@@ -91,7 +98,7 @@ impl Login {
     pub(crate) async fn secrets(&self) -> Vec<SecretString> {
         match self {
             Self::Anonymous => Vec::new(),
-            Self::Fixed(_, _, forms) => forms.clone(),
+            Self::Fixed { secrets, .. } => secrets.clone(),
             Self::Tokens(tokens) => tokens.issued().await,
             Self::Signed(signer) => signer.session_token().await.into_iter().collect(),
         }

@@ -20,84 +20,85 @@ use crate::wire::Wire;
 
 const SESSION_NAME: &str = "tributary";
 
-/// A signer that fetches credentials when it is first used, and again as they near a known expiry.
-fn new_session(aws: &SigV4, wire: &Arc<Wire>) -> reqsign_core::Signer<Credential> {
-    let context = Context::new()
-        .with_crypto(Ring)
-        .with_file_read(Outside(wire.clone()))
-        .with_http_send(Outside(wire.clone()));
-    // Only the chain sees the environment.
-    let context = if matches!(aws.credentials, AwsCredentials::Chain) {
-        context.with_env(OsEnv)
-    } else {
-        context
-    };
-    // Every service but S3 encodes an encoded path once more before it signs.
-    let signing = |service: &str| {
-        let mode =
-            if service == "s3" { PercentEncodingMode::Single } else { PercentEncodingMode::Double };
-        RequestSigner::new(service, &aws.region).with_percent_encoding_mode(mode)
-    };
-    let role = aws.role_arn.clone();
-    let first_service = if role.is_some() { "sts" } else { &aws.service };
-    macro_rules! at_sts {
-        ($provider:expr) => {{
-            let provider = $provider
-                .with_region(aws.region.clone())
-                .with_regional_sts_endpoint()
-                .with_role_session_name(SESSION_NAME.into());
-            match &aws.sts_url {
-                Some(url) => provider.with_sts_endpoint(url),
-                None => provider,
-            }
-        }};
-    }
-    let first = match &aws.credentials {
-        AwsCredentials::WebIdentity(file) => {
-            let provider = at_sts!(AssumeRoleWithWebIdentityCredentialProvider::with_config(
-                role.unwrap_or_default(),
-                file.clone()
-            ));
-            return reqsign_core::Signer::new(context, provider, signing(&aws.service));
+/// The two providers that ask STS have these methods, but share no trait.
+macro_rules! at_sts {
+    ($provider:expr, $aws:expr) => {{
+        let provider = $provider
+            .with_region($aws.region.clone())
+            .with_regional_sts_endpoint()
+            .with_role_session_name(SESSION_NAME.into());
+        match &$aws.sts_url {
+            Some(url) => provider.with_sts_endpoint(url),
+            None => provider,
         }
-        AwsCredentials::Chain => reqsign_core::Signer::new(
-            context.clone(),
-            DefaultCredentialProvider::new(),
-            signing(first_service),
-        ),
-        AwsCredentials::Keys { id, secret, session_token } => {
-            let keys = StaticCredentialProvider::new(id, secret.expose_secret());
-            let keys = session_token
-                .iter()
-                .fold(keys, |keys, token| keys.with_session_token(token.expose_secret()));
-            reqsign_core::Signer::new(context.clone(), keys, signing(first_service))
-        }
-    };
-    let Some(role) = role else { return first };
-    let provider = aws
-        .external_id
-        .iter()
-        .fold(at_sts!(AssumeRoleCredentialProvider::new(role, first)), |provider, id| {
-            provider.with_external_id(id.clone())
-        });
-    reqsign_core::Signer::new(context, provider, signing(&aws.service))
+    }};
 }
 
-pub(crate) struct Signer {
+/// A signer that fetches credentials when it is first used, and again as they near a known expiry.
+fn new_signer(aws: &SigV4, wire: &Arc<Wire>) -> reqsign_core::Signer<Credential> {
+    let mut context = Context::new()
+        .with_crypto(Ring)
+        .with_file_read(SignerIo(wire.clone()))
+        .with_http_send(SignerIo(wire.clone()));
+    // Only the chain sees the environment.
+    if matches!(aws.credentials, AwsCredentials::Chain) {
+        context = context.with_env(OsEnv);
+    }
+    let for_service = signing_for(&aws.service, &aws.region);
+    // With a role, the first credentials sign only the request to assume it.
+    let first_service = if aws.role_arn.is_some() { "sts" } else { &aws.service };
+    let for_first_service = signing_for(first_service, &aws.region);
+    let first_signer = match &aws.credentials {
+        // STS takes the token with no signature, and gives the role's credentials at once.
+        AwsCredentials::WebIdentity(file) => {
+            let role = aws.role_arn.clone().unwrap_or_default();
+            let provider =
+                AssumeRoleWithWebIdentityCredentialProvider::with_config(role, file.clone());
+            return reqsign_core::Signer::new(context, at_sts!(provider, aws), for_service);
+        }
+        AwsCredentials::Chain => {
+            let chain = DefaultCredentialProvider::new();
+            reqsign_core::Signer::new(context.clone(), chain, for_first_service)
+        }
+        AwsCredentials::Keys { id, secret, session_token } => {
+            let mut keys = StaticCredentialProvider::new(id, secret.expose_secret());
+            if let Some(token) = session_token {
+                keys = keys.with_session_token(token.expose_secret());
+            }
+            reqsign_core::Signer::new(context.clone(), keys, for_first_service)
+        }
+    };
+    let Some(role) = aws.role_arn.clone() else { return first_signer };
+    let mut provider = at_sts!(AssumeRoleCredentialProvider::new(role, first_signer), aws);
+    if let Some(id) = &aws.external_id {
+        provider = provider.with_external_id(id.clone());
+    }
+    reqsign_core::Signer::new(context, provider, for_service)
+}
+
+/// Every service but S3 encodes an encoded path once more before it signs.
+fn signing_for(service: &str, region: &str) -> RequestSigner {
+    let mode =
+        if service == "s3" { PercentEncodingMode::Single } else { PercentEncodingMode::Double };
+    RequestSigner::new(service, region).with_percent_encoding_mode(mode)
+}
+
+/// Signs requests, and fetches new credentials after a refusal.
+pub(crate) struct AwsSigner {
     aws: SigV4,
     wire: Arc<Wire>,
-    session: Mutex<Session>,
+    session: Mutex<AwsSession>,
 }
 
-struct Session {
+struct AwsSession {
     signer: reqsign_core::Signer<Credential>,
     /// When it replaced one whose credentials were refused.
     renewed: Option<Instant>,
 }
 
-impl Signer {
+impl AwsSigner {
     pub(super) fn new(aws: &SigV4, wire: &Arc<Wire>) -> Self {
-        let session = Mutex::new(Session { signer: new_session(aws, wire), renewed: None });
+        let session = Mutex::new(AwsSession { signer: new_signer(aws, wire), renewed: None });
         Self { aws: aws.clone(), wire: wire.clone(), session }
     }
 
@@ -109,8 +110,8 @@ impl Signer {
     pub(super) fn distrust(&self, sent: Instant) {
         let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
         if session.renewed.is_none_or(|renewed| renewed <= sent) {
-            let signer = new_session(&self.aws, &self.wire);
-            *session = Session { signer, renewed: Some(Instant::now()) };
+            let signer = new_signer(&self.aws, &self.wire);
+            *session = AwsSession { signer, renewed: Some(Instant::now()) };
         }
     }
 
@@ -140,12 +141,12 @@ impl Signer {
     }
 }
 
-/// The signer's way to files and to STS.
-struct Outside(Arc<Wire>);
+/// How reqsign reads files and reaches STS: with the client's own TLS, proxy and time limits.
+struct SignerIo(Arc<Wire>);
 
-impl std::fmt::Debug for Outside {
+impl std::fmt::Debug for SignerIo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Outside")
+        f.write_str("SignerIo")
     }
 }
 
@@ -153,13 +154,13 @@ fn unexpected(why: impl ToString) -> reqsign_core::Error {
     reqsign_core::Error::unexpected(why.to_string())
 }
 
-impl FileRead for Outside {
+impl FileRead for SignerIo {
     async fn file_read(&self, path: &str) -> reqsign_core::Result<Vec<u8>> {
         std::fs::read(path).map_err(|error| unexpected(format!("can't read {path}: {error}")))
     }
 }
 
-impl HttpSend for Outside {
+impl HttpSend for SignerIo {
     async fn http_send(
         &self,
         request: http::Request<Bytes>,
@@ -170,7 +171,8 @@ impl HttpSend for Outside {
         };
         let reply = self.0.exchange(request).await.map_err(unexpected)?;
         let mut response = http::Response::new(reply.body.into());
-        (*response.status_mut(), *response.headers_mut()) = (reply.status, reply.headers);
+        *response.status_mut() = reply.status;
+        *response.headers_mut() = reply.headers;
         Ok(response)
     }
 }

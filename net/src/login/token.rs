@@ -11,115 +11,128 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::grantor::{Grantor, SecretPlace, TokenRequest};
+use super::token_endpoint::{SecretPlace, TokenEndpoint, TokenRequest};
 use crate::error::Error;
 use crate::text::masked;
-use crate::wire::{Reply, Wire};
+use crate::wire::{RawReply, Wire};
 
-/// What a token is good for if its server does not say, and the most that it is trusted for.
+/// How long a token is taken to last if its server does not say.
 const USUAL_LIFE: Duration = Duration::from_secs(3600);
+/// The longest that a token is used, whatever its server says.
 const LONGEST_LIFE: Duration = Duration::from_secs(24 * 3600);
-/// How many of the latest tokens an error is searched for.
-const REMEMBERED: usize = 4;
+/// The part of its life after which a token is renewed.
+const RENEW_AFTER: f64 = 0.75;
+/// How many of the latest tokens are kept, to be masked if a server quotes one.
+const TOKENS_KEPT: usize = 4;
 
-struct Token {
+struct AccessToken {
     value: SecretString,
     obtained: Instant,
     renew: Instant,
     expires: Instant,
 }
 
+struct FailedRenewal {
+    at: Instant,
+    error: Error,
+}
+
 #[derive(Default)]
-struct Held {
+struct TokenCache {
     /// Newest first.
-    tokens: VecDeque<Token>,
-    /// When the last renewal failed, and why.
-    failure: Option<(Instant, Error)>,
-    /// The way that last gave a token.
+    tokens: VecDeque<AccessToken>,
+    last_failure: Option<FailedRenewal>,
+    /// Where the client's secret was when the endpoint last gave a token.
     secret_place: SecretPlace,
 }
 
 pub(crate) struct Tokens {
-    grantor: Grantor,
+    endpoint: TokenEndpoint,
     wire: Arc<Wire>,
-    /// Locked through a renewal, so that many requests cause one.
-    held: Mutex<Held>,
+    /// Locked during a renewal, so that many requests cause one.
+    cache: Mutex<TokenCache>,
 }
 
 impl Tokens {
-    pub(super) fn new(grantor: Grantor, wire: &Arc<Wire>) -> Self {
-        Self { grantor, wire: wire.clone(), held: Mutex::default() }
+    pub(super) fn new(endpoint: TokenEndpoint, wire: &Arc<Wire>) -> Self {
+        Self { endpoint, wire: wire.clone(), cache: Mutex::default() }
     }
 
+    /// A token, renewed if that is due. If the renewal fails, the old one serves until it expires.
     pub(super) async fn current(&self) -> Result<SecretString, Error> {
         let asked = Instant::now();
-        let mut held = self.held.lock().await;
-        if let Some(token) = held.tokens.front().filter(|token| asked < token.renew) {
+        let mut cache = self.cache.lock().await;
+        if let Some(token) = cache.tokens.front().filter(|token| asked < token.renew) {
             return Ok(token.value.clone());
         }
         // Requests that waited on a failed renewal share its error; a later one tries again.
-        let failure = held.failure.take().filter(|(when, _)| *when > asked);
-        let (when, error) = match failure {
-            Some(failure) => failure,
-            None => match self.fetch(&mut held.secret_place).await {
+        let failure = match cache.last_failure.take() {
+            Some(failure) if failure.at > asked => failure,
+            _ => match self.fetch(&mut cache.secret_place).await {
                 Ok(token) => {
                     let value = token.value.clone();
-                    held.tokens.push_front(token);
-                    held.tokens.truncate(REMEMBERED);
+                    cache.tokens.push_front(token);
+                    cache.tokens.truncate(TOKENS_KEPT);
                     return Ok(value);
                 }
-                Err(error) => (Instant::now(), error),
+                Err(error) => FailedRenewal { at: Instant::now(), error },
             },
         };
-        held.failure = Some((when, error.clone()));
-        held.tokens
-            .front()
-            .filter(|token| Instant::now() < token.expires)
-            .map(|token| token.value.clone())
-            .ok_or(error)
+        let error = failure.error.clone();
+        cache.last_failure = Some(failure);
+        match cache.tokens.front() {
+            Some(token) if Instant::now() < token.expires => Ok(token.value.clone()),
+            _ => Err(error),
+        }
     }
 
     /// Expires the token, unless another request has renewed it since the refused one began.
     pub(super) async fn distrust(&self, sent: Instant) {
-        let mut held = self.held.lock().await;
-        let only = held.tokens.len() == 1;
-        if let Some(token) = held.tokens.front_mut().filter(|token| only || token.obtained <= sent)
+        let mut cache = self.cache.lock().await;
+        // The first token is obtained after its request began, but is no renewal.
+        let is_first = cache.tokens.len() == 1;
+        if let Some(token) = cache.tokens.front_mut()
+            && (is_first || token.obtained <= sent)
         {
-            (token.renew, token.expires) = (token.obtained, token.obtained);
+            token.renew = token.obtained;
+            token.expires = token.obtained;
         }
     }
 
     pub(super) async fn issued(&self) -> Vec<SecretString> {
-        self.held.lock().await.tokens.iter().map(|token| token.value.clone()).collect()
+        self.cache.lock().await.tokens.iter().map(|token| token.value.clone()).collect()
     }
 
     /// If the endpoint refuses the secret in the form, this tries HTTP Basic, and remembers what worked.
-    async fn fetch(&self, place: &mut SecretPlace) -> Result<Token, Error> {
-        let request = self.grantor.request(*place)?;
+    async fn fetch(&self, place: &mut SecretPlace) -> Result<AccessToken, Error> {
+        let request = self.endpoint.request(*place)?;
         let reply = self.post(&request).await?;
-        let is_refused = matches!(reply.status.as_u16(), 400 | 401 | 403);
-        let outcome = self.read(&reply, &request.secrets);
-        match outcome {
-            Err(Error::Auth(by_form))
-                if is_refused && *place == SecretPlace::Form && self.grantor.can_use_basic() =>
-            {
-                let request = self.grantor.request(SecretPlace::Basic)?;
-                match self.read(&self.post(&request).await?, &request.secrets) {
-                    Err(Error::Auth(by_basic)) if by_basic != by_form => Err(Error::Auth(format!(
-                        "{by_form}; with the secret sent by HTTP Basic, {by_basic}"
-                    ))),
-                    outcome => outcome.inspect(|_| *place = SecretPlace::Basic),
-                }
+        let basic_may_work = matches!(reply.status.as_u16(), 400 | 401 | 403)
+            && *place == SecretPlace::Form
+            && self.endpoint.can_use_basic();
+        let by_form = match self.read_token(&reply, &request.secrets) {
+            Err(Error::Auth(why)) if basic_may_work => why,
+            outcome => return outcome,
+        };
+        let request = self.endpoint.request(SecretPlace::Basic)?;
+        let reply = self.post(&request).await?;
+        match self.read_token(&reply, &request.secrets) {
+            Ok(token) => {
+                *place = SecretPlace::Basic;
+                Ok(token)
             }
-            outcome => outcome,
+            Err(Error::Auth(by_basic)) if by_basic != by_form => Err(Error::Auth(format!(
+                "{by_form}; with the secret sent by HTTP Basic, {by_basic}"
+            ))),
+            Err(error) => Err(error),
         }
     }
 
     async fn post(
         &self,
         TokenRequest { form, authorization, .. }: &TokenRequest,
-    ) -> Result<Reply, Error> {
-        let url = &self.grantor.url;
+    ) -> Result<RawReply, Error> {
+        let url = &self.endpoint.url;
         let request = || async {
             let mut request = Request::new(Method::POST, url.clone());
             if self.wire.is_own(url) {
@@ -137,40 +150,42 @@ impl Tokens {
         self.wire.exchange(request).await
     }
 
-    fn read(&self, reply: &Reply, secrets: &[SecretString]) -> Result<Token, Error> {
-        let url = &self.grantor.url;
-        let (answer, obtained): (Value, _) =
-            (serde_json::from_slice(&reply.body).unwrap_or_default(), Instant::now());
-        if let Some(value) = answer["access_token"].as_str().filter(|_| reply.status.is_success()) {
-            let seconds = answer["expires_in"]
-                .as_f64()
-                .or_else(|| answer["expires_in"].as_str()?.parse().ok());
-            let life = seconds
-                .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-                .filter(|life| !life.is_zero());
-            let life = life.unwrap_or(USUAL_LIFE).min(LONGEST_LIFE);
-            return Ok(Token {
+    fn read_token(&self, reply: &RawReply, secrets: &[SecretString]) -> Result<AccessToken, Error> {
+        let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        if reply.status.is_success()
+            && let Some(value) = answer["access_token"].as_str()
+        {
+            let obtained = Instant::now();
+            let life = stated_life(&answer["expires_in"]).unwrap_or(USUAL_LIFE).min(LONGEST_LIFE);
+            return Ok(AccessToken {
                 value: value.into(),
                 obtained,
-                renew: obtained + life.mul_f64(0.75),
+                renew: obtained + life.mul_f64(RENEW_AFTER),
                 expires: obtained + life,
             });
         }
-        let said = [&answer["error"], &answer["error_description"], &answer["error"]["message"]]
-            .map(Value::as_str);
-        let said: String = said.into_iter().flatten().map(|text| format!(": {text}")).collect();
-        let place = format!("{}{}", url.origin().ascii_serialization(), url.path());
+        let fields = [&answer["error"], &answer["error_description"], &answer["error"]["message"]];
+        let reasons = fields.into_iter().filter_map(Value::as_str).map(|text| format!(": {text}"));
+        let url = &self.endpoint.url;
         let why = format!(
-            "the token endpoint {place} gave no token, with status {}{}",
+            "the token endpoint {}{} gave no token, with status {}{}",
+            url.origin().ascii_serialization(),
+            url.path(),
             reply.status.as_u16(),
-            masked(said, secrets)
+            masked(reasons.collect(), secrets)
         );
-        Err(if reply.status.is_server_error() || reply.status.as_u16() == 429 {
-            Error::Unreachable(why)
+        if reply.status.is_server_error() || reply.status.as_u16() == 429 {
+            Err(Error::Unreachable(why))
         } else {
-            Error::Auth(why)
-        })
+            Err(Error::Auth(why))
+        }
     }
+}
+
+/// Some servers give the seconds as a string.
+fn stated_life(expires_in: &Value) -> Option<Duration> {
+    let seconds = expires_in.as_f64().or_else(|| expires_in.as_str()?.parse().ok())?;
+    Duration::try_from_secs_f64(seconds).ok().filter(|life| !life.is_zero())
 }
 
 #[cfg(test)]
@@ -196,14 +211,19 @@ mod tests {
             audience: None,
         };
         let wire = Arc::new(Wire::new(&service, Timeouts::default(), Advice::default()));
-        let (tokens, now) = (Tokens::new(Grantor::client(&client).unwrap(), &wire), Instant::now());
-        let due =
-            Token { value: "old".into(), obtained: now, renew: now, expires: now + USUAL_LIFE };
-        tokens.held.lock().await.tokens.push_front(due);
+        let tokens = Tokens::new(TokenEndpoint::for_client(&client).unwrap(), &wire);
+        let now = Instant::now();
+        let due = AccessToken {
+            value: "old".into(),
+            obtained: now,
+            renew: now,
+            expires: now + USUAL_LIFE,
+        };
+        tokens.cache.lock().await.tokens.push_front(due);
 
         assert_eq!(tokens.current().await.unwrap().expose_secret(), "old");
-        assert!(tokens.held.lock().await.failure.is_some(), "no renewal was tried");
-        tokens.held.lock().await.tokens[0].expires = now;
+        assert!(tokens.cache.lock().await.last_failure.is_some(), "no renewal was tried");
+        tokens.cache.lock().await.tokens[0].expires = now;
         assert!(matches!(tokens.current().await, Err(Error::Unreachable(_))));
     }
 }

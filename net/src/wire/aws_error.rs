@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::reply::Reply;
+use super::reply::RawReply;
 
 const THROTTLING: [&str; 9] = [
     "ProvisionedThroughputExceededException",
@@ -32,17 +32,17 @@ const REFUSED_LOGIN: [&str; 11] = [
     "UnrecognizedClientException",
 ];
 
-pub(super) fn is_throttling(reply: &Reply) -> bool {
+pub(super) fn is_throttling(reply: &RawReply) -> bool {
     code_among(reply, &THROTTLING).is_some()
 }
 
 /// The error's code, if it says that the login is refused.
-pub(crate) fn refused_login(reply: &Reply) -> Option<&'static str> {
+pub(crate) fn refused_login(reply: &RawReply) -> Option<&'static str> {
     code_among(reply, &REFUSED_LOGIN)
 }
 
 /// A code is in a header, in JSON (AWS's own or Iceberg's), or in the XML of S3 and STS.
-fn code_among(reply: &Reply, codes: &[&'static str]) -> Option<&'static str> {
+fn code_among(reply: &RawReply, codes: &[&'static str]) -> Option<&'static str> {
     if !reply.status.is_client_error() && !reply.status.is_server_error() {
         return None;
     }

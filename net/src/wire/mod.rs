@@ -12,7 +12,7 @@ use reqwest::{Request, StatusCode};
 use url::Url;
 
 use self::pace::{Pace, Tries};
-pub(crate) use self::reply::Reply;
+pub(crate) use self::reply::RawReply;
 use crate::causes::{explained, has_io_error, root_cause};
 use crate::error::{Advice, Error};
 use crate::outbound::{host_of, is_loopback};
@@ -30,9 +30,10 @@ enum NoReply {
     Permanent(Error),
 }
 
-/// Each has a client of its own, as they differ in TLS and in the use of a proxy.
+/// Where a request goes. Each has a client of its own, as they differ in TLS and in the use of a proxy.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Route {
+enum Peer {
+    /// The service's own origin.
     Own,
     /// A token endpoint, STS, or one of `allow_hosts`.
     Foreign,
@@ -40,12 +41,13 @@ enum Route {
     Local,
 }
 
+/// Sends requests as they are. It adds no login, and does not check where they go.
 pub(crate) struct Wire {
     service: HttpService,
     timeouts: Timeouts,
     advice: Advice,
     pace: Pace,
-    /// By [`Route`].
+    /// One for each [`Peer`], made when it is first needed.
     clients: [OnceLock<Result<reqwest::Client, Error>>; 3],
 }
 
@@ -63,16 +65,16 @@ impl Wire {
         url.origin() == self.service.url.origin()
     }
 
-    /// Sends what `request` makes, again after a 429, a 5xx or a reset. It follows no redirect.
-    pub(crate) async fn exchange<F>(&self, request: impl Fn() -> F) -> Result<Reply, Error>
+    /// Sends a request, and a new one after a 429, a 5xx or a reset. It follows no redirect.
+    pub(crate) async fn exchange<F>(&self, make_request: impl Fn() -> F) -> Result<RawReply, Error>
     where
         F: Future<Output = Result<Request, Error>>,
     {
         let mut tries = Tries::default();
         loop {
-            self.pace.turn().await;
-            match self.once(request().await?).await {
-                Ok(reply) if is_passing(reply.status) => {
+            self.pace.wait_for_turn().await;
+            match self.try_once(make_request().await?).await {
+                Ok(reply) if is_transient(reply.status) => {
                     if !self.pace.retry(&mut tries, Some(&reply)).await {
                         return Ok(reply);
                     }
@@ -87,10 +89,10 @@ impl Wire {
         }
     }
 
-    async fn once(&self, request: Request) -> Result<Reply, NoReply> {
+    async fn try_once(&self, request: Request) -> Result<RawReply, NoReply> {
         let url = request.url().clone();
         let no_reply = |error: reqwest::Error| self.no_reply(&url, &error);
-        let client = self.client(self.route(&url)).map_err(NoReply::Permanent)?;
+        let client = self.client(self.peer(&url)).map_err(NoReply::Permanent)?;
         let mut response = client.execute(request).await.map_err(no_reply)?;
         let too_large = || {
             let why = format!("the reply is over the limit of {} MiB", MAX_BODY_BYTES >> 20);
@@ -107,7 +109,7 @@ impl Wire {
             body.extend_from_slice(&chunk);
         }
         let headers = std::mem::take(response.headers_mut());
-        let mut reply = Reply { status: response.status(), headers, body };
+        let mut reply = RawReply { status: response.status(), headers, body };
         // AWS may throttle with status 400, which a caller would take for a bad request.
         if aws_error::is_throttling(&reply) {
             reply.status = StatusCode::TOO_MANY_REQUESTS;
@@ -143,49 +145,49 @@ impl Wire {
         }
     }
 
-    fn route(&self, url: &Url) -> Route {
+    fn peer(&self, url: &Url) -> Peer {
         if self.is_own(url) {
-            Route::Own
+            Peer::Own
         } else if is_local(url) {
-            Route::Local
+            Peer::Local
         } else {
-            Route::Foreign
+            Peer::Foreign
         }
     }
 
-    fn client(&self, route: Route) -> Result<&reqwest::Client, Error> {
+    fn client(&self, peer: Peer) -> Result<&reqwest::Client, Error> {
+        let build = || self.build_client(peer).map_err(Error::Other);
+        self.clients[peer as usize].get_or_init(build).as_ref().map_err(Error::clone)
+    }
+
+    fn build_client(&self, peer: Peer) -> Result<reqwest::Client, String> {
         let HttpService { url, tls, .. } = &self.service;
-        let build = || {
-            let tls = match url.scheme() {
-                _ if route != Route::Own => tls.foreign_config()?,
-                "https" => tls.client_config(tls.mode(false))?,
-                _ => tls.client_config(TlsMode::Disable)?,
-            };
-            let builder = reqwest::Client::builder()
-                .tls_backend_preconfigured(tls)
-                .redirect(reqwest::redirect::Policy::none())
-                .retry(reqwest::retry::never())
-                .user_agent(concat!("tributary/", env!("CARGO_PKG_VERSION")))
-                .connect_timeout(self.timeouts.connect)
-                .timeout(self.timeouts.request);
-            let builder = match self.service.proxy()? {
-                _ if route == Route::Local => builder.no_proxy(),
-                Some(proxy) => builder.proxy(proxy),
-                None if route == Route::Own && is_local(url) => builder.no_proxy(),
-                None => builder,
-            };
-            builder.build().map_err(|error| root_cause(&error))
+        let tls = match peer {
+            Peer::Own if url.scheme() == "https" => tls.client_config(tls.mode_or_verify())?,
+            Peer::Own => tls.client_config(TlsMode::Disable)?,
+            Peer::Foreign | Peer::Local => tls.foreign_config()?,
         };
-        self.clients[route as usize]
-            .get_or_init(|| build().map_err(Error::Other))
-            .as_ref()
-            .map_err(Error::clone)
+        let builder = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls)
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .user_agent(concat!("tributary/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(self.timeouts.connect)
+            .timeout(self.timeouts.request);
+        let builder = match (peer, self.service.proxy()?) {
+            (Peer::Local, _) => builder.no_proxy(),
+            (_, Some(proxy)) => builder.proxy(proxy),
+            (Peer::Own, None) if is_local(url) => builder.no_proxy(),
+            // reqwest takes the proxy that the environment names.
+            (_, None) => builder,
+        };
+        builder.build().map_err(|error| root_cause(&error))
     }
 }
 
-fn is_passing(status: StatusCode) -> bool {
+fn is_transient(status: StatusCode) -> bool {
     status == StatusCode::TOO_MANY_REQUESTS
-        || status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED
+        || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
 }
 
 /// Whether a URL's host is this machine, or on its own link. The services that give an instance or a

@@ -8,31 +8,35 @@ use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::reply::Reply;
+use super::reply::RawReply;
 
-const FIRST_WAIT: Duration = Duration::from_millis(200);
+const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
 /// A server that asks for a longer pause is taken to have refused.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 /// Once this many requests in a row have used up their retries, the server is down and not busy.
-const HOPELESS: u32 = 8;
+const FAILURES_TO_GIVE_UP: u32 = 8;
 /// A throttled request has this many times the usual retries: its server is up, and asks it to wait.
 const THROTTLED_PATIENCE: u32 = 3;
 
 /// How one request has fared so far.
 #[derive(Default)]
 pub(super) struct Tries {
-    all: u32,
+    total: u32,
+    /// The times that it failed, other than by being throttled.
     failed: u32,
     /// The times that it was throttled since any request last got through.
     throttled: u32,
+    /// [`Pace::successes`] at its last try.
     successes_seen: u64,
 }
 
+/// Shared by all the requests of one client.
 pub(super) struct Pace {
+    /// The least time between two requests.
     interval: Duration,
     retries: u8,
-    next: Mutex<Instant>,
+    next_turn: Mutex<Instant>,
     paused_until: Mutex<Instant>,
     failures_in_a_row: AtomicU32,
     successes: AtomicU64,
@@ -47,19 +51,18 @@ impl Pace {
         Self {
             interval,
             retries,
-            next: Mutex::new(now),
+            next_turn: Mutex::new(now),
             paused_until: Mutex::new(now),
             failures_in_a_row: AtomicU32::new(0),
             successes: AtomicU64::new(0),
         }
     }
 
-    /// Waits for this request's turn.
-    pub(super) async fn turn(&self) {
+    pub(super) async fn wait_for_turn(&self) {
         let paused_until = *self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
         let now = Instant::now();
         let turn = {
-            let mut next = self.next.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut next = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
             let turn = now.max(*next).max(paused_until);
             *next = turn + self.interval;
             turn
@@ -74,12 +77,13 @@ impl Pace {
         self.successes.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Counts a try that failed, with this reply or with none. It waits before the next try, or says
-    /// that there is to be none.
-    pub(super) async fn retry(&self, tries: &mut Tries, reply: Option<&Reply>) -> bool {
-        tries.all += 1;
+    /// Counts a try that failed, with this reply or with none. Says whether to try again, and if so,
+    /// first waits until it is time to.
+    pub(super) async fn retry(&self, tries: &mut Tries, reply: Option<&RawReply>) -> bool {
+        tries.total += 1;
         let successes = self.successes.load(Ordering::Relaxed);
-        if std::mem::replace(&mut tries.successes_seen, successes) != successes {
+        if tries.successes_seen != successes {
+            tries.successes_seen = successes;
             tries.throttled = 0;
         }
         if reply.is_some_and(|reply| reply.status == StatusCode::TOO_MANY_REQUESTS) {
@@ -92,7 +96,7 @@ impl Pace {
         if tries.failed > retries
             || tries.throttled > retries * THROTTLED_PATIENCE
             || pause > Some(LONGEST_PAUSE)
-            || self.failures_in_a_row.load(Ordering::Relaxed) >= HOPELESS
+            || self.failures_in_a_row.load(Ordering::Relaxed) >= FAILURES_TO_GIVE_UP
         {
             self.failures_in_a_row.fetch_add(1, Ordering::Relaxed);
             return false;
@@ -102,17 +106,19 @@ impl Pace {
             let mut until = self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
             *until = (Instant::now() + pause).max(*until);
         }
-        let back_off =
-            FIRST_WAIT.saturating_mul(2_u32.saturating_pow(tries.all - 1)).min(LONGEST_BACK_OFF);
-        sleep(back_off.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        let doubled = FIRST_BACK_OFF.saturating_mul(2_u32.saturating_pow(tries.total - 1));
+        // Between half and all of it, so that requests that failed together don't return together.
+        let jitter = 0.5 + fastrand::f64() / 2.0;
+        sleep(doubled.min(LONGEST_BACK_OFF).mul_f64(jitter)).await;
         true
     }
 }
 
+/// The header holds a number of seconds, or a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    text.parse()
-        .map(Duration::from_secs)
-        .ok()
-        .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
+    match text.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+    }
 }

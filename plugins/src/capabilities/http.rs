@@ -89,11 +89,11 @@ fn check_request(request: &Request, service: &HttpService) -> Result<(), Error> 
 async fn send(client: &Client, request: Request) -> Result<Response, Error> {
     let Request { method, url, headers, body } = request;
     let method = match method {
-        http::Method::Get => tributary_net::Method::Get,
-        http::Method::Head => tributary_net::Method::Head,
-        http::Method::Post => tributary_net::Method::Post,
+        http::Method::Get => tributary_net::HttpMethod::Get,
+        http::Method::Head => tributary_net::HttpMethod::Head,
+        http::Method::Post => tributary_net::HttpMethod::Post,
     };
-    let response = client.send(tributary_net::Request { method, url, headers, body }).await?;
+    let response = client.send(tributary_net::HttpRequest { method, url, headers, body }).await?;
     Ok(Response { status: response.status, headers: response.headers, body: response.body })
 }
 

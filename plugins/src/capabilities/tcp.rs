@@ -64,7 +64,7 @@ impl Service {
     /// set, or a secret could leave the machine.
     fn tls_mode(&self, host: &str, holds_secrets: bool) -> TlsMode {
         if self.tls.is_given() || holds_secrets && !is_loopback(host) {
-            self.tls.mode(false)
+            self.tls.mode_or_verify()
         } else {
             TlsMode::Disable
         }

@@ -15,7 +15,7 @@ use iceberg::io::{
 use iceberg::{ErrorKind, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
-use tributary_net::{Client, HttpService, Method, Request, Response, TlsSettings};
+use tributary_net::{Client, HttpMethod, HttpRequest, HttpResponse, HttpService, TlsSettings};
 
 use crate::grant::storage::{Cloud, Location};
 use crate::wit::types::Error;
@@ -75,7 +75,7 @@ impl Files {
                 .map_err(|error| failed(format!("can't read {path}: {error}")))?
                 .len()),
             Location::Object(cloud, segments) => {
-                let Response { headers, body, .. } =
+                let HttpResponse { headers, body, .. } =
                     self.get(path, cloud, &segments, Some(0..1)).await?;
                 let range = headers.iter().find(|(name, _)| name == "content-range");
                 Ok(range
@@ -101,7 +101,7 @@ impl Files {
         let (mut bytes, end) = (Vec::new(), range.end);
         for start in within_limit(path, range)?.step_by(REQUEST_BYTES as usize) {
             let part = start..end.min(start.saturating_add(REQUEST_BYTES));
-            let Response { status, body, .. } =
+            let HttpResponse { status, body, .. } =
                 self.get(path, cloud, &segments, Some(part.clone())).await?;
             // A server may answer with the whole object.
             let skipped = if status == 206 { 0 } else { part.start as usize };
@@ -121,7 +121,7 @@ impl Files {
         cloud: Cloud,
         segments: &[String],
         range: Option<Range<u64>>,
-    ) -> Result<Response> {
+    ) -> Result<HttpResponse> {
         let storage = &self.grant.storage;
         let (store, table) =
             if cloud == Cloud::S3 { (&storage.s3, "s3") } else { (&storage.gcs, "gcs") };
@@ -149,20 +149,20 @@ impl Files {
         let headers = Vec::from_iter(
             range.map(|range| ("range".into(), format!("bytes={}-{}", range.start, range.end - 1))),
         );
-        let request = Request { method: Method::Get, url, headers, body: Vec::new() };
+        let request = HttpRequest { method: HttpMethod::Get, url, headers, body: Vec::new() };
         let sent = match self.clients.get(&format!("{table} {base}"), connect) {
             Ok(client) => client.send(request).await.map_err(Error::from),
             Err(error) => Err(error),
         };
         let why = match sent {
-            Ok(response @ Response { status: 200 | 206, .. }) => return Ok(response),
-            Ok(Response { status: 403, .. }) | Err(Error::Auth(_)) => {
+            Ok(response @ HttpResponse { status: 200 | 206, .. }) => return Ok(response),
+            Ok(HttpResponse { status: 403, .. }) | Err(Error::Auth(_)) => {
                 format!("access is refused; check `storage.{table}`")
             }
-            Ok(Response { status: 301 | 400, .. }) if cloud == Cloud::S3 => {
+            Ok(HttpResponse { status: 301 | 400, .. }) if cloud == Cloud::S3 => {
                 "the request is refused; check `storage.s3.region`".into()
             }
-            Ok(Response { status, .. }) => format!("status {status}"),
+            Ok(HttpResponse { status, .. }) => format!("status {status}"),
             Err(error) => Failure::from(error).0,
         };
         Err(failed(format!("can't read {path}: {why}")))

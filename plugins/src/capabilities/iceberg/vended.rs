@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use iceberg::spec::TableMetadata;
 use serde::Deserialize;
 use serde_json::Value;
-use tributary_net::{Auth, AwsCredentials, Method, Request, SigV4};
+use tributary_net::{Auth, AwsCredentials, HttpMethod, HttpRequest, SigV4};
 
 use super::{Clients, Storage};
 use crate::Grant;
@@ -37,8 +37,9 @@ pub(super) async fn load(
     let mut headers = vec![("accept".into(), "application/json".into())];
     headers.extend(grant.storage.vended.then(|| (DELEGATION.into(), "vended-credentials".into())));
     let client = clients.get("catalog", || grant.http_client(grant.http()?))?;
-    let response =
-        client.send(Request { method: Method::Get, url, headers, body: Vec::new() }).await?;
+    let response = client
+        .send(HttpRequest { method: HttpMethod::Get, url, headers, body: Vec::new() })
+        .await?;
     if response.status != 200 {
         let hint = if grant.storage.vended {
             ", perhaps because `storage.vended` asks for credentials"

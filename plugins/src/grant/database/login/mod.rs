@@ -81,7 +81,12 @@ impl Login {
         if address.is_socket() {
             return TlsMode::Disable;
         }
-        self.tls.mode(is_loopback(&address.host)).max(self.least_tls)
+        let mode = if is_loopback(&address.host) {
+            self.tls.mode_on_loopback()
+        } else {
+            self.tls.mode_or_verify()
+        };
+        mode.max(self.least_tls)
     }
 
     /// Connects to the first address that answers. Each has an equal part of `wait`. A server that

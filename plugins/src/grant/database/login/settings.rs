@@ -203,7 +203,7 @@ impl Draft {
         if let Some((_, label)) = &self.least_tls
             && tls.mode.is_none()
             && in_url.mode.is_some()
-            && in_url.mode(false) < least
+            && in_url.mode_or_verify() < least
         {
             return Err(format!(
                 "the URL's {label} asks for more of TLS than its other parameters allow"
