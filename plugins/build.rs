@@ -7,7 +7,8 @@ mod engine;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=bundled");
-    let (folder, mut config) = (PathBuf::from(std::env::var("OUT_DIR")?), engine::config());
+    let folder = PathBuf::from(std::env::var("OUT_DIR")?);
+    let mut config = engine::config();
     // With a named target, the code uses no feature that only this machine's processor has.
     config.target(&std::env::var("TARGET")?)?;
     // The compiler knows only this machine's architecture. For another, they are compiled when first used.

@@ -1,67 +1,56 @@
 //! A loaded connector, and the calls to it, each under its source's limits.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use secrecy::SecretString;
 use serde_json::Value;
-use tributary_model::{Cancel, Filter, LoggedStatement, SampleSink, Sink};
-use tributary_net::HostPattern;
+use tributary_model::{LoggedStatement, SampleSink, Sink};
 
 use crate::bindings::Description;
-use crate::capabilities::evidence::Sampling;
+use crate::digest::Digest;
 use crate::exports::Exports;
-use crate::grant::endpoint::Kind;
-use crate::guest::{GuestState, Purpose};
+use crate::failure::Failure;
+use crate::grant::Grant;
+use crate::grant::limits::Limits;
+use crate::guest::GuestState;
+use crate::guest::purpose::Purpose;
+use crate::guest::sample::SampleRun;
 use crate::native::Library;
+use crate::options::{self, BadOption};
 use crate::sandbox::Sandbox;
-use crate::{BadOption, Digest, Endpoint, Failure, Limits, Storage, Trial, options};
 
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// All that a source lets its connector reach and use.
-#[derive(Debug, Clone, Default)]
-pub struct Grant {
-    /// The source itself, which `sql`, `http` or `tcp` leads to.
-    pub endpoint: Option<Endpoint>,
-    /// Other hosts that `http` and `tcp` may reach, with no credentials.
-    pub allow_hosts: Vec<HostPattern>,
-    /// The secrets that the connector may see, by name.
-    pub secrets: BTreeMap<String, SecretString>,
-    /// The folder or the file that `files` may read.
-    pub path: Option<PathBuf>,
-    /// Where `iceberg` may read files.
-    pub storage: Storage,
-    /// Which entries are in scope.
-    pub filter: Filter,
-    /// The limits.
-    pub limits: Limits,
-    /// Stops the connector wherever it is.
-    pub cancel: Cancel,
-    /// Counts its calls to the source, and may fail one.
-    pub trial: Option<Arc<Trial>>,
-}
-
 /// A connector that is ready to run.
 pub struct Connector {
-    code: Code,
+    code: ConnectorCode,
     exports: Exports,
     description: Description,
     digest: Digest,
 }
 
-pub(crate) enum Code {
+pub(crate) enum ConnectorCode {
     Sandboxed(Sandbox),
     Native(Library),
 }
 
+/// What a call that went well leaves, apart from what it gave to a sink.
+struct CallOutput {
+    /// From a check.
+    lines: Vec<String>,
+    /// From a query history.
+    statements: Vec<LoggedStatement>,
+}
+
 impl Connector {
-    pub(crate) fn new(code: Code, exports: Exports, digest: Digest) -> Result<Self, Failure> {
-        let description = ask(async |state| match &code {
-            Code::Sandboxed(sandbox) => sandbox.describe(state).await,
-            Code::Native(library) => library.describe(state).await,
+    pub(crate) fn new(
+        code: ConnectorCode,
+        exports: Exports,
+        digest: Digest,
+    ) -> Result<Self, Failure> {
+        let description = call_with_no_grant(async |state| match &code {
+            ConnectorCode::Sandboxed(sandbox) => sandbox.describe(state).await,
+            ConnectorCode::Native(library) => library.describe(state).await,
         })?;
         Ok(Self { code, exports, description, digest })
     }
@@ -73,12 +62,12 @@ impl Connector {
 
     /// Whether it is a shared library, and so outside the sandbox.
     pub fn is_native(&self) -> bool {
-        matches!(self.code, Code::Native(_))
+        matches!(self.code, ConnectorCode::Native(_))
     }
 
     /// The version of the WIT that it was built for.
     pub fn wit_version(&self) -> String {
-        self.exports.wit.to_string()
+        self.exports.wit_version.to_string()
     }
 
     /// What it calls itself.
@@ -113,11 +102,12 @@ impl Connector {
 
     /// Asks whether it can connect and read. Gives its lines for the user.
     pub fn check(&self, grant: &Grant, options: &Value) -> Result<Vec<String>, Failure> {
-        let (lines, _) = self.run(grant, options, Purpose::Asking)?;
+        let lines = self.run(grant, options, Purpose::Asking)?.lines;
         Ok(lines.into_iter().map(|line| grant.without_secrets(line)).collect())
     }
 
-    /// Has it report its source to `sink`. The sink is let go of before this returns.
+    /// Runs a sync, in which it reports its source to `sink`. It holds no reference to the sink
+    /// once this returns.
     pub fn sync(
         &self,
         grant: &Grant,
@@ -132,36 +122,35 @@ impl Connector {
         &self.description.sql_dialect
     }
 
-    /// Whether it can tell of tables' values.
+    /// Whether it can give sample rows or statistics of tables.
     pub fn can_sample(&self) -> bool {
-        self.exports.sample
+        self.exports.has_sample
     }
 
-    /// Whether it can do so without reading a row.
+    /// Whether it can give a table's statistics without reading a row.
     pub fn has_statistics(&self) -> bool {
         self.description.has_statistics && self.can_sample()
     }
 
     /// Whether it can tell what statements its source has run.
     pub fn has_query_history(&self) -> bool {
-        self.exports.query_history
+        self.exports.has_query_history
     }
 
-    /// Has it tell `sink` of the tables that the sink asks for, spending up to `each` on one. The
-    /// sink is let go of before this returns.
+    /// Samples the tables that `sink` asks for. It holds no reference to the sink once this returns.
     pub fn sample(
         &self,
         grant: &Grant,
         options: &Value,
-        each: Duration,
+        time_per_table: Duration,
         sink: Arc<Mutex<dyn SampleSink>>,
     ) -> Result<(), Failure> {
         if !self.can_sample() {
-            return Err(Failure(format!("the connector `{}` can't sample", self.name())));
+            return Err(Failure::new(format!("the connector `{}` can't sample", self.name())));
         }
         let mut grant = grant.clone();
-        grant.limits.query_timeout = grant.limits.query_timeout.min(each);
-        self.run(&grant, options, Purpose::Sample(Sampling::new(sink, each))).map(drop)
+        grant.limits.query_timeout = grant.limits.query_timeout.min(time_per_table);
+        self.run(&grant, options, Purpose::Sample(SampleRun::new(sink, time_per_table))).map(drop)
     }
 
     /// Asks for the statements that its source has run, if it is a source that can say.
@@ -173,42 +162,43 @@ impl Connector {
         if !self.has_query_history() {
             return Ok(Vec::new());
         }
-        Ok(self.run(grant, options, Purpose::History(Default::default()))?.1)
+        Ok(self.run(grant, options, Purpose::History(Default::default()))?.statements)
     }
 
-    /// Gives the lines of a check, and the statements of a history.
-    fn run(
-        &self,
-        grant: &Grant,
-        options: &Value,
-        purpose: Purpose,
-    ) -> Result<(Vec<String>, Vec<LoggedStatement>), Failure> {
-        let (mut grant, options) = (grant.clone(), options.to_string());
-        if let (Some(Endpoint(Kind::Http(service))), Some((path, scope))) =
-            (&mut grant.endpoint, &self.description.oauth_defaults)
+    fn run(&self, grant: &Grant, options: &Value, purpose: Purpose) -> Result<CallOutput, Failure> {
+        let options = options.to_string();
+        let mut grant = grant.clone();
+        if let Some(endpoint) = &mut grant.endpoint
+            && let Some((token_path, scope)) = &self.description.oauth_defaults
         {
-            service.set_oauth_defaults(path, scope);
+            endpoint.set_oauth_defaults(token_path, scope);
         }
         let result = within_limits(&grant, purpose, async |state| {
             let (returned, mut state) = match &self.code {
-                Code::Sandboxed(sandbox) => sandbox.run(state, &options).await,
-                Code::Native(library) => library.run(state, &options).await,
-            }?;
-            Ok((returned?, state.take_statements()))
+                ConnectorCode::Sandboxed(sandbox) => sandbox.run(state, &options).await?,
+                ConnectorCode::Native(library) => library.run(state, &options).await?,
+            };
+            Ok(CallOutput { lines: returned?, statements: state.purpose.take_statements() })
         });
-        result.map_err(|Failure(why)| Failure(grant.without_secrets(why)))
+        if let Some(trial) = &grant.trial
+            && result.as_ref().is_err_and(Failure::is_crash)
+        {
+            trial.note_crash();
+        }
+        result.map_err(|failure| failure.without_secrets(&grant))
     }
 }
 
-/// Asks a connector about itself, granting it nothing.
-pub(crate) fn ask<T>(
-    question: impl AsyncFnOnce(GuestState) -> Result<T, Failure>,
+/// For asking a connector about itself.
+pub(crate) fn call_with_no_grant<T>(
+    call: impl AsyncFnOnce(GuestState) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let limits = Limits { timeout: DESCRIBE_TIMEOUT, ..Limits::default() };
-    within_limits(&Grant { limits, ..Grant::default() }, Purpose::Asking, question)
+    within_limits(&Grant { limits, ..Grant::default() }, Purpose::Asking, call)
 }
 
-/// Blocks this thread, on which the host's side of the call and the sink then run.
+/// Makes a call that ends at the grant's time limit, or when it is cancelled. The connector's host
+/// calls, and so the sink, run on this thread.
 fn within_limits<T>(
     grant: &Grant,
     purpose: Purpose,
@@ -218,7 +208,7 @@ fn within_limits<T>(
     tributary_net::runtime::block_on(&grant.cancel, async {
         tokio::select! {
             biased;
-            () = tokio::time::sleep(timeout) => Err(Failure(format!(
+            () = tokio::time::sleep(timeout) => Err(Failure::new(format!(
                 "the connector was stopped at its time limit of {timeout:?} (`limits.timeout`)"
             ))),
             outcome = call(GuestState::new(grant.clone(), purpose)) => outcome,

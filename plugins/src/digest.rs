@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use ring::digest::{SHA256, digest};
 
-/// It prints as `sha256sum` does.
+/// A SHA-256. It prints as `sha256sum` does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Digest([u8; 32]);
 
@@ -22,7 +22,8 @@ impl FromStr for Digest {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        hex::FromHex::from_hex(text.trim().trim_start_matches("sha256:")).map(Self).map_err(
+        let digits = text.trim().trim_start_matches("sha256:");
+        hex::FromHex::from_hex(digits).map(Self).map_err(
             |_| "expected 64 hexadecimal digits, as `tributary connector inspect` prints them",
         )
     }

@@ -24,7 +24,8 @@ pub(crate) fn check(schema: &str, options: &Value) -> Result<(), BadOption> {
     let validator =
         jsonschema::validator_for(&schema).map_err(|error| unusable(error.to_string()))?;
     let Err(error) = validator.validate(options) else { return Ok(()) };
-    let error = cause(&error);
+    let error = past_optional(&error);
+    // The path is a JSON Pointer, which escapes `/` and `~`.
     let steps = error.instance_path().as_str().split('/').skip(1);
     let mut path: Vec<String> =
         steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
@@ -32,9 +33,7 @@ pub(crate) fn check(schema: &str, options: &Value) -> Result<(), BadOption> {
         ValidationErrorKind::AdditionalProperties { unexpected } if !unexpected.is_empty() => {
             let key = &unexpected[0];
             let parent = error.schema_path().as_str().trim_end_matches("/additionalProperties");
-            let known = schema.pointer(&format!("{parent}/properties")).and_then(Value::as_object);
-            let known: Vec<&str> =
-                known.into_iter().flat_map(|known| known.keys()).map(String::as_str).collect();
+            let known = property_names(&schema, parent);
             path.push(key.clone());
             match nearest(key, known.iter().copied()) {
                 Some(near) => format!("unknown option `{key}`; did you mean `{near}`?"),
@@ -52,21 +51,30 @@ pub(crate) fn check(schema: &str, options: &Value) -> Result<(), BadOption> {
     Err(BadOption { path, problem })
 }
 
-/// A value of an optional type has two ways to be right, of which null is never the one that was meant.
-fn cause<'a>(error: &'a ValidationError<'a>) -> &'a ValidationError<'a> {
+/// The names of the properties of the part of the schema at `pointer`.
+fn property_names<'a>(schema: &'a Value, pointer: &str) -> Vec<&'a str> {
+    match schema.pointer(&format!("{pointer}/properties")) {
+        Some(Value::Object(properties)) => properties.keys().map(String::as_str).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// An optional type is "any of" the type and null. That a value is not null tells the user nothing,
+/// so this gives the reason that it is not of the type.
+fn past_optional<'a>(error: &'a ValidationError<'a>) -> &'a ValidationError<'a> {
     let ValidationErrorKind::AnyOf { context } = error.kind() else { return error };
-    let [meant, other] = &context[..] else { return error };
-    let [other] = &other[..] else { return error };
-    match other.kind() {
+    let [as_the_type, as_null] = &context[..] else { return error };
+    let [as_null] = &as_null[..] else { return error };
+    match as_null.kind() {
         ValidationErrorKind::Type { kind: TypeKind::Single(JsonType::Null) } => {
-            meant.first().map_or(error, cause)
+            as_the_type.first().map_or(error, past_optional)
         }
         _ => error,
     }
 }
 
-/// The values of an enum, if each way to be right is to be one of them.
-fn choices(ways: &[Vec<ValidationError<'_>>]) -> Option<Vec<String>> {
+/// The values that a "one of" allows, if each of its alternatives is a constant or an enum.
+fn choices(alternatives: &[Vec<ValidationError<'_>>]) -> Option<Vec<String>> {
     let values = |error: &ValidationError<'_>| match error.kind() {
         ValidationErrorKind::Constant { expected_value } => Some(vec![expected_value.to_string()]),
         ValidationErrorKind::Enum { options } => {
@@ -74,7 +82,7 @@ fn choices(ways: &[Vec<ValidationError<'_>>]) -> Option<Vec<String>> {
         }
         _ => None,
     };
-    let each = ways.iter().map(|errors| errors.iter().find_map(values));
+    let each = alternatives.iter().map(|errors| errors.iter().find_map(values));
     Some(each.collect::<Option<Vec<_>>>()?.concat())
 }
 

@@ -171,7 +171,7 @@ impl Subject<'_> {
                     self.sync(&catalog, Order { full, trial: trial.clone(), filter: None })?;
                 let cause = || format!("after {what} on {}", trial.failed().unwrap_or("no call"));
                 unchanged(&catalog, &report, &format!("{}, the sync", cause()))?;
-                let crashed = report.error.filter(|why| why.starts_with("the connector crashed"));
+                let crashed = report.error.filter(|_| trial.crashed());
                 crash = crash.or(crashed.map(|why| format!("\nwarning: {}, {why}", cause())));
                 if !full {
                     // A failure may have cost it its state.

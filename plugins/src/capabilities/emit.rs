@@ -7,10 +7,11 @@ use tributary_model::{
 };
 use wasmtime::Result;
 
-use crate::Grant;
+use super::entry_id::entry_id;
+use crate::bindings::wit::emit::{self, AspectData, LinkSet};
 use crate::failure::stop;
-use crate::guest::{GuestState, entry_id};
-use crate::wit::emit::{self, AspectData, LinkSet};
+use crate::grant::Grant;
+use crate::guest::GuestState;
 
 impl emit::Host for GuestState {
     fn entries(&mut self, batch: Vec<emit::Entry>) -> Result<()> {
@@ -35,7 +36,8 @@ fn entry(entry: emit::Entry) -> Result<ReportedEntry> {
             stop(format!("the connector was stopped: a time of `{}` is out of range", entry.id))
         })
     };
-    let (create_time, update_time) = (time(entry.create_time)?, time(entry.update_time)?);
+    let create_time = time(entry.create_time)?;
+    let update_time = time(entry.update_time)?;
     Ok(ReportedEntry {
         id: entry_id(entry.id)?,
         entry_type: entry.entry_type,

@@ -3,9 +3,10 @@
 use tributary_model::Level;
 use wasmtime::Result;
 
+use crate::bindings::wit::{log, progress};
 use crate::guest::GuestState;
-use crate::wit::{log, progress};
 
+/// A longer message is cut.
 const LINE_CHARACTERS: usize = 2000;
 
 impl log::Host for GuestState {
@@ -17,7 +18,7 @@ impl log::Host for GuestState {
             log::Level::Info => Level::Info,
             log::Level::Warning => Level::Warning,
             log::Level::Fatal => {
-                self.last_words = Some(message);
+                self.panic_message = Some(message);
                 return Ok(());
             }
         };

@@ -3,8 +3,9 @@
 use tributary_model::{EntryId, Mark, Status, Subject};
 use wasmtime::Result;
 
-use crate::guest::{GuestState, entry_id};
-use crate::wit::{filter, state};
+use super::entry_id::entry_id;
+use crate::bindings::wit::{filter, state};
+use crate::guest::GuestState;
 
 impl state::Host for GuestState {
     fn get(&mut self, scope: Option<String>) -> Result<Option<Vec<u8>>> {
@@ -14,7 +15,9 @@ impl state::Host for GuestState {
 
     fn set(&mut self, scope: Option<String>, value: Vec<u8>) -> Result<()> {
         let scope = scope.map(entry_id).transpose()?;
-        self.grant.trial.iter().for_each(|trial| trial.note_state());
+        if let Some(trial) = &self.grant.trial {
+            trial.note_saved_state();
+        }
         self.with_sink(|sink| sink.set_state(scope.as_ref(), &value)).map(drop)
     }
 
@@ -29,7 +32,8 @@ impl filter::Host for GuestState {
     fn wanted(&mut self, id: String, levels_below: u8) -> Result<bool> {
         let id = entry_id(id)?;
         let wanted = self.grant.filter.wanted(&id, levels_below.into());
-        // The connector now leaves it out of its listing, which must not read as its absence.
+        // The connector will leave the entry out of its listing. The mark keeps the sync from
+        // taking that to mean that the entry is gone.
         if !wanted {
             let mark = Mark { subject: Subject::Entry(id), status: Status::Filtered };
             self.with_sink(|sink| sink.marks(vec![mark]))?;

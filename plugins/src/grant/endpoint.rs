@@ -7,21 +7,21 @@ use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tributary_net::{Auth, HttpService, HttpSettings, TlsSettings};
 
-use super::database as sql;
-use crate::AdbcDriver;
-use crate::capabilities::tcp;
+use super::database::adbc::{AdbcDatabase, AdbcDriver};
+use super::database::{self, Database};
+use super::tcp_service::TcpService;
 
-pub(crate) const FORMS: &str = "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE, sqlite:FILE, https://HOST/PATH or thrift://HOST:PORT";
-
-/// Where a source is, and the way in. It prints without any secret.
+/// Where a source is, and how to log in there. It prints without any secret.
 #[derive(Debug, Clone)]
-pub struct Endpoint(pub(crate) Kind);
+pub struct Endpoint {
+    pub(super) kind: EndpointKind,
+}
 
 #[derive(Debug, Clone)]
-pub(crate) enum Kind {
-    Sql(sql::Database),
+pub(super) enum EndpointKind {
+    Sql(Database),
     Http(Box<HttpService>),
-    Tcp(tcp::Service),
+    Tcp(TcpService),
 }
 
 /// What a source sets beside its URL. It wins over what the URL says.
@@ -41,82 +41,95 @@ impl Endpoint {
     /// Reads a URL, in which paths are relative to `folder`. No error quotes it, as a misplaced
     /// password could be any part of it.
     pub fn parse(url: &str, folder: &Path, access: Access) -> Result<Self, String> {
+        let Access { password, auth, tls, http } = access;
         let url = url.trim();
-        let kind = match url.split(':').next().unwrap_or_default().to_ascii_lowercase().as_str() {
+        let scheme = url.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        let kind = match scheme.as_str() {
             "http" | "https" => {
-                let Access { password, auth, tls, http } = access;
-                Kind::Http(Box::new(HttpService::parse(url, password, auth, tls, http)?))
+                EndpointKind::Http(Box::new(HttpService::parse(url, password, auth, tls, http)?))
             }
-            _ if access.auth.is_some() => {
+            _ if auth.is_some() => {
                 return Err("`auth` is only for a source with an http or https URL".into());
             }
-            "thrift" | "tcp" => Kind::Tcp(tcp::Service::parse(url, access)?),
-            _ => Kind::Sql(sql::Database::parse(url, folder, access.password, access.tls)?),
+            "thrift" | "tcp" => EndpointKind::Tcp(TcpService::parse(url, password, tls)?),
+            _ => EndpointKind::Sql(Database::parse(url, folder, password, tls)?),
         };
-        Ok(Self(kind))
+        Ok(Self { kind })
     }
 
-    /// A database behind an ADBC driver, which makes sense of the URL itself. That may be empty.
+    /// A database behind an ADBC driver. The driver reads the URL, which may be empty.
     pub fn adbc(
         driver: AdbcDriver,
         url: &str,
         folder: &Path,
         password: Option<SecretString>,
     ) -> Self {
-        Self(Kind::Sql(sql::Database::adbc(driver, url.trim(), folder, password)))
+        let database = AdbcDatabase::new(driver, url.trim(), folder, password);
+        Self { kind: EndpointKind::Sql(Database::Adbc(database)) }
     }
 
     /// The capability that leads to it: `sql`, `http` or `tcp`.
     pub fn capability(&self) -> &'static str {
-        match self.0 {
-            Kind::Sql(_) => "sql",
-            Kind::Http(_) => "http",
-            Kind::Tcp(_) => "tcp",
+        match self.kind {
+            EndpointKind::Sql(_) => "sql",
+            EndpointKind::Http(_) => "http",
+            EndpointKind::Tcp(_) => "tcp",
         }
     }
 
     /// The password that it logs in with.
     pub fn password(&self) -> Option<&SecretString> {
-        match &self.0 {
-            Kind::Sql(database) => database.password(),
-            Kind::Http(service) => service.password(),
-            Kind::Tcp(_) => None,
+        match &self.kind {
+            EndpointKind::Sql(database) => database.password(),
+            EndpointKind::Http(service) => service.password(),
+            EndpointKind::Tcp(_) => None,
         }
     }
 
     /// For a PostgreSQL login with no password, the one that `psql` would find in `PGPASSWORD` or
-    /// `~/.pgpass`, and which of those it is from. It is never used unasked.
+    /// `~/.pgpass`, and which of those it is from. A sync never falls back on it.
     pub fn ambient_password(&self) -> Option<(SecretString, String)> {
-        if let Kind::Sql(database) = &self.0 { database.ambient_password() } else { None }
+        self.as_database()?.ambient_password()
     }
 
     /// The text of a URL without its password.
     pub fn without_password(url: &str) -> Result<String, String> {
-        sql::without_password(url.trim())
+        database::without_password(url.trim())
     }
 
     /// How to connect to it in order to write, if it is one database of a PostgreSQL server.
     pub fn postgres(&self) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
-        if let Kind::Sql(database) = &self.0 { database.postgres() } else { None }
+        self.as_database()?.store_config()
     }
 
-    /// The file, if it is one.
+    /// The file, if it is a SQLite database.
     pub fn file(&self) -> Option<&Path> {
-        if let Kind::Sql(database) = &self.0 { database.file() } else { None }
+        if let Database::Sqlite(path) = self.as_database()? { Some(path) } else { None }
     }
 
     /// The database that it is confined to, if any.
     pub fn database(&self) -> Option<&str> {
-        if let Kind::Sql(database) = &self.0 { database.database() } else { None }
+        self.as_database()?.confined_to()
+    }
+
+    /// Takes the connector's token endpoint and scope, where an OAuth2 login has none of its own.
+    pub(crate) fn set_oauth_defaults(&mut self, token_path: &str, scope: &str) {
+        if let EndpointKind::Http(service) = &mut self.kind {
+            service.set_oauth_defaults(token_path, scope);
+        }
+    }
+
+    fn as_database(&self) -> Option<&Database> {
+        if let EndpointKind::Sql(database) = &self.kind { Some(database) } else { None }
     }
 }
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Kind::Sql(database) => database.fmt(f),
-            Kind::Http(service) => service.fmt(f),
-            Kind::Tcp(service) => service.fmt(f),
+        match &self.kind {
+            EndpointKind::Sql(database) => database.fmt(f),
+            EndpointKind::Http(service) => service.fmt(f),
+            EndpointKind::Tcp(service) => service.fmt(f),
         }
     }
 }

@@ -12,15 +12,15 @@ pub struct Storage {
     pub prefixes: Vec<Prefix>,
     /// Whether to ask the REST catalog for credentials.
     pub vended: bool,
-    /// The way to `s3://`.
+    /// The store of `s3://` locations.
     pub s3: ObjectStore,
-    /// The way to `gs://`.
+    /// The store of `gs://` locations.
     pub gcs: ObjectStore,
     /// The source's proxy and retries.
     pub http: HttpSettings,
 }
 
-/// The way to an object store.
+/// Where an object store is, and how to log in there.
 #[derive(Debug, Clone, Default)]
 pub struct ObjectStore {
     /// Its URL, if it is not Amazon's or Google's own.
@@ -33,40 +33,61 @@ pub struct ObjectStore {
     pub ca: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Cloud {
     S3,
     Gcs,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) enum Location {
+pub(crate) enum FileLocation {
     Local(PathBuf),
-    /// The bucket, and then the key's segments.
-    Object(Cloud, Vec<String>),
+    Object(ObjectName),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ObjectName {
+    pub(crate) cloud: Cloud,
+    pub(crate) bucket: String,
+    /// The key, split at its slashes.
+    pub(crate) key: Vec<String>,
 }
 
 /// A folder, a bucket, or the start of a bucket's keys.
 #[derive(Debug, Clone)]
-pub struct Prefix(Location);
+pub struct Prefix(FileLocation);
 
 impl Prefix {
     /// Reads `s3://BUCKET/PATH`, `gs://BUCKET/PATH`, `file:PATH` or a path, which is relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
-        Ok(Self(match Location::parse(text.trim())? {
-            Location::Local(path) if path.as_os_str().is_empty() => {
+        Ok(Self(match FileLocation::parse(text.trim())? {
+            FileLocation::Local(path) if path.as_os_str().is_empty() => {
                 return Err("the prefix is empty".into());
             }
-            Location::Local(path) => Location::Local(folder.join(path)),
-            Location::Object(cloud, mut segments) => {
-                while segments.pop_if(|last| last.is_empty()).is_some() {}
-                Location::Object(cloud, segments)
+            FileLocation::Local(path) => FileLocation::Local(folder.join(path)),
+            FileLocation::Object(mut name) => {
+                while name.key.pop_if(|last| last.is_empty()).is_some() {}
+                FileLocation::Object(name)
             }
         }))
     }
+
+    fn contains(&self, location: &FileLocation) -> bool {
+        match (&self.0, location) {
+            (FileLocation::Local(folder), FileLocation::Local(path)) => {
+                folder.canonicalize().is_ok_and(|folder| path.starts_with(folder))
+            }
+            (FileLocation::Object(prefix), FileLocation::Object(name)) => {
+                name.cloud == prefix.cloud
+                    && name.bucket == prefix.bucket
+                    && name.key.starts_with(&prefix.key)
+            }
+            _ => false,
+        }
+    }
 }
 
-impl Location {
+impl FileLocation {
     fn parse(text: &str) -> Result<Self, String> {
         let (cloud, rest) = match text.split_once(":/") {
             None => return Ok(Self::Local(text.strip_prefix("file:").unwrap_or(text).into())),
@@ -81,40 +102,30 @@ impl Location {
                 ));
             }
         };
-        let segments: Vec<String> =
-            rest.strip_prefix('/').unwrap_or_default().split('/').map(Into::into).collect();
-        let is_bucket = |name: &str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
-        };
+        let mut segments = rest.strip_prefix('/').unwrap_or_default().split('/').map(String::from);
+        let bucket = segments.next().unwrap_or_default();
+        let key: Vec<String> = segments.collect();
+        let is_bucket_character = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+        let is_bucket = !bucket.is_empty() && bucket.chars().all(is_bucket_character);
         // An HTTP client would resolve the dots, and leave the prefix.
-        if !is_bucket(&segments[0])
-            || segments.iter().any(|segment| segment == "." || segment == "..")
-        {
+        let is_dots = |segment: &String| segment == "." || segment == "..";
+        if !is_bucket || is_dots(&bucket) || key.iter().any(is_dots) {
             return Err(format!("{text} must name a bucket, and have no . or .. in its path"));
         }
-        Ok(Self::Object(cloud, segments))
+        Ok(Self::Object(ObjectName { cloud, bucket, key }))
     }
 }
 
 impl Storage {
     /// Where a file is, if that is under a prefix. A link counts as what it leads to.
-    pub(crate) fn locate(&self, text: &str) -> Result<Location, String> {
-        let location = match Location::parse(text)? {
-            Location::Local(path) => Location::Local(
+    pub(crate) fn locate(&self, text: &str) -> Result<FileLocation, String> {
+        let location = match FileLocation::parse(text)? {
+            FileLocation::Local(path) => FileLocation::Local(
                 path.canonicalize().map_err(|error| format!("can't read {text}: {error}"))?,
             ),
             object => object,
         };
-        let holds = |Prefix(prefix): &Prefix| match (prefix, &location) {
-            (Location::Local(folder), Location::Local(path)) => {
-                folder.canonicalize().is_ok_and(|folder| path.starts_with(folder))
-            }
-            (Location::Object(cloud, start), Location::Object(own, segments)) => {
-                cloud == own && segments.starts_with(start)
-            }
-            _ => false,
-        };
-        if self.prefixes.iter().any(holds) {
+        if self.prefixes.iter().any(|prefix| prefix.contains(&location)) {
             Ok(location)
         } else {
             Err(format!(

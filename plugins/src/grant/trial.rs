@@ -1,14 +1,14 @@
-//! Failing one of a connector's calls to its source on purpose, to see what it makes of that.
+//! Failing one of a connector's calls to its source on purpose, to see how it handles that.
 
-use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use crate::Grant;
-use crate::wit::http::Response;
-use crate::wit::types::Error;
+use crate::bindings::wit::http::Response;
+use crate::bindings::wit::types::Error;
 
-const CALL_CHARACTERS: usize = 120;
+/// The most that is kept of the description of the call that failed.
+const DESCRIPTION_CHARACTERS: usize = 120;
+const MESSAGE: &str = "a failure injected by the test";
 
 /// How a call is made to fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,16 +24,23 @@ pub enum Injected {
 /// Watches one run, in which at most one call fails. Only calls that reach the source are counted.
 #[derive(Debug, Default)]
 pub struct Trial {
-    failure: Option<(usize, Injected)>,
+    planned: Option<PlannedFailure>,
     calls: AtomicUsize,
-    failed: OnceLock<String>,
+    failed_call: OnceLock<String>,
     saved_state: AtomicBool,
+    crashed: AtomicBool,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct PlannedFailure {
+    call: usize,
+    how: Injected,
 }
 
 impl Trial {
     /// A trial in which the call with this number, from 0, fails.
     pub fn failing(call: usize, how: Injected) -> Self {
-        Self { failure: Some((call, how)), ..Self::default() }
+        Self { planned: Some(PlannedFailure { call, how }), ..Self::default() }
     }
 
     /// How many calls were made.
@@ -43,7 +50,7 @@ impl Trial {
 
     /// What the call that failed was doing, if the run came so far.
     pub fn failed(&self) -> Option<&str> {
-        self.failed.get().map(String::as_str)
+        self.failed_call.get().map(String::as_str)
     }
 
     /// Whether the connector saved any state.
@@ -51,46 +58,45 @@ impl Trial {
         self.saved_state.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn note_state(&self) {
+    /// Whether the connector panicked or trapped, where it should have returned an error.
+    pub fn crashed(&self) -> bool {
+        self.crashed.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_saved_state(&self) {
         self.saved_state.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn note_crash(&self) {
+        self.crashed.store(true, Ordering::Relaxed);
+    }
+
+    /// Counts a call. If it is the one to fail, keeps its description, and says how it must fail.
+    pub(super) fn count_call(&self, describe: impl FnOnce() -> String) -> Option<Injected> {
+        let number = self.calls.fetch_add(1, Ordering::Relaxed);
+        let planned = self.planned.filter(|planned| planned.call == number)?;
+        let one_line = describe().split_whitespace().collect::<Vec<_>>().join(" ");
+        self.failed_call.get_or_init(|| one_line.chars().take(DESCRIPTION_CHARACTERS).collect());
+        Some(planned.how)
     }
 }
 
-const WHY: &str = "a failure injected by the test";
-
 impl Injected {
-    fn error(self) -> Error {
+    pub(super) fn error(self) -> Error {
         match self {
-            Self::Outage => Error::Unreachable(WHY.into()),
-            Self::Error => Error::Other(WHY.into()),
-            Self::Refusal => Error::Denied(WHY.into()),
+            Self::Outage => Error::Unreachable(MESSAGE.into()),
+            Self::Error => Error::Other(MESSAGE.into()),
+            Self::Refusal => Error::Denied(MESSAGE.into()),
         }
     }
 
-    pub(crate) fn response(self) -> Result<Response, Error> {
+    pub(crate) fn http_outcome(self) -> Result<Response, Error> {
         let status = match self {
             Self::Outage => return Err(self.error()),
             Self::Error => 500,
             Self::Refusal => 403,
         };
-        let body = serde_json::json!({ "message": WHY }).to_string().into();
+        let body = serde_json::json!({ "message": MESSAGE }).to_string().into();
         Ok(Response { status, headers: Vec::new(), body })
-    }
-}
-
-impl Grant {
-    /// Counts a call, and says how it is to fail, if it is the one.
-    pub(crate) fn injected(&self, call: fmt::Arguments<'_>) -> Option<Injected> {
-        let trial = self.trial.as_ref()?;
-        let number = trial.calls.fetch_add(1, Ordering::Relaxed);
-        let (_, how) = trial.failure.filter(|(failing, _)| *failing == number)?;
-        let call = self.without_secrets(call.to_string());
-        let words = call.split_whitespace().collect::<Vec<_>>().join(" ");
-        trial.failed.get_or_init(|| words.chars().take(CALL_CHARACTERS).collect());
-        Some(how)
-    }
-
-    pub(crate) fn attempt(&self, call: fmt::Arguments<'_>) -> Result<(), Error> {
-        self.injected(call).map_or(Ok(()), |how| Err(how.error()))
     }
 }

@@ -1,42 +1,53 @@
 //! All that the host holds for one instance of a connector.
 
-use std::sync::{Arc, Mutex, PoisonError};
+pub(crate) mod handles;
+pub(crate) mod history;
+mod memory;
+pub(crate) mod purpose;
+pub(crate) mod requests;
+pub(crate) mod sample;
+pub(crate) mod storage_clients;
 
-use tributary_model::{EntryId, Sink, Stopped};
-use wasmtime::component::ResourceTable;
+use std::sync::PoisonError;
+
+use tributary_model::{Sink, Stopped};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use self::handles::Handles;
+use self::memory::MemoryBudget;
+use self::purpose::Purpose;
+use self::requests::Requests;
+use self::storage_clients::StorageClients;
+use crate::bindings::wit;
 use crate::failure::stop;
-use crate::grant::limits::{HANDLES, MemoryBudget};
-use crate::{Grant, wit};
-
-/// What a call is for, with whatever receives its results.
-pub(crate) enum Purpose {
-    Asking,
-    Sync(Arc<Mutex<dyn Sink>>),
-    Sample(crate::capabilities::evidence::Sampling),
-    History(crate::capabilities::evidence::Statements),
-}
+use crate::grant::Grant;
 
 pub(crate) struct GuestState {
     pub(crate) grant: Grant,
-    pub(crate) table: ResourceTable,
-    pub(crate) memory: MemoryBudget,
     pub(crate) purpose: Purpose,
-    pub(crate) open: crate::capabilities::sql::OpenCounts,
-    pub(crate) http: crate::capabilities::http::Requests,
-    pub(crate) tcp: crate::capabilities::tcp::Connections,
-    pub(crate) files: crate::capabilities::iceberg::Clients,
-    pub(crate) open_files: usize,
-    /// What the connector said before it trapped.
-    pub(crate) last_words: Option<String>,
+    pub(crate) memory: MemoryBudget,
+    pub(crate) handles: Handles,
+    pub(crate) open: OpenCounts,
+    pub(crate) requests: Requests,
+    pub(crate) storage_clients: StorageClients,
+    /// The index of the TCP source's address that the next connection tries first.
+    pub(crate) next_tcp_address: usize,
+    /// What the connector logged as fatal, which it does just before it traps.
+    pub(crate) panic_message: Option<String>,
     wasi: WasiCtx,
+}
+
+/// How many resources of each kind the connector holds. Each kind has a limit.
+#[derive(Default)]
+pub(crate) struct OpenCounts {
+    pub(crate) files: usize,
+    pub(crate) sql_sessions: usize,
+    pub(crate) sql_cursors: usize,
+    pub(crate) tcp_connections: usize,
 }
 
 impl GuestState {
     pub(crate) fn new(grant: Grant, purpose: Purpose) -> Self {
-        let mut table = ResourceTable::new();
-        table.set_max_capacity(HANDLES);
         // No files, environment, arguments or streams; and no sockets, which are on by default.
         let wasi = WasiCtx::builder()
             .allow_tcp(false)
@@ -46,14 +57,13 @@ impl GuestState {
         Self {
             memory: MemoryBudget::new(grant.limits.memory),
             grant,
-            table,
             purpose,
-            files: Default::default(),
-            open_files: 0,
-            open: Default::default(),
-            http: Default::default(),
-            tcp: Default::default(),
-            last_words: None,
+            handles: Handles::new(),
+            open: OpenCounts::default(),
+            requests: Requests::default(),
+            storage_clients: StorageClients::default(),
+            next_tcp_address: 0,
+            panic_message: None,
             wasi,
         }
     }
@@ -64,18 +74,14 @@ impl GuestState {
         call: impl FnOnce(&mut dyn Sink) -> Result<T, Stopped>,
     ) -> wasmtime::Result<Option<T>> {
         let Purpose::Sync(sink) = &self.purpose else { return Ok(None) };
-        call(&mut *sink.lock().unwrap_or_else(PoisonError::into_inner)).map(Some).map_err(stop)
+        let mut sink = sink.lock().unwrap_or_else(PoisonError::into_inner);
+        call(&mut *sink).map(Some).map_err(stop)
     }
-}
-
-/// An id that leaves the source's group, or is no id, ends the run.
-pub(crate) fn entry_id(id: String) -> wasmtime::Result<EntryId> {
-    EntryId::typed_path(id).map_err(|why| stop(format!("the connector was stopped: {why}")))
 }
 
 impl WasiView for GuestState {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.handles.table }
     }
 }
 

@@ -4,13 +4,12 @@ use serde::de::DeserializeOwned;
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-use crate::Failure;
-use crate::failure::stop;
-use crate::grant::limits::CALL_BYTES;
-use crate::guest::GuestState;
-use crate::wit::{
+use crate::bindings::wit::{
     emit, evidence, files, filter, http, iceberg, log, progress, secrets, sql, state, tcp,
 };
+use crate::failure::{Failure, stop};
+use crate::grant::limits::MAX_CALL_BYTES;
+use crate::guest::GuestState;
 
 fn decode<T: DeserializeOwned>(name: &str, arguments: &[u8]) -> Result<T> {
     postcard::from_bytes(arguments).map_err(|error| {
@@ -20,6 +19,7 @@ fn decode<T: DeserializeOwned>(name: &str, arguments: &[u8]) -> Result<T> {
     })
 }
 
+/// Across the ABI, a resource is only its number.
 fn resource<T: 'static>(handle: u32) -> Resource<T> {
     Resource::new_own(handle)
 }
@@ -28,9 +28,10 @@ fn handle<T: 'static, E>(result: Result<Resource<T>, E>) -> Result<u32, E> {
     result.map(|resource| resource.rep())
 }
 
+/// Makes the call of this name, and encodes its result.
 pub(super) async fn answer(host: &mut GuestState, name: &str, arguments: &[u8]) -> Result<Vec<u8>> {
-    if arguments.len() > CALL_BYTES {
-        return Err(Failure::oversized().into());
+    if arguments.len() > MAX_CALL_BYTES {
+        return Err(Failure::oversized_call().into());
     }
     macro_rules! functions {
         ($($name:literal($($argument:ident),*) => $result:expr,)*) => {

@@ -16,8 +16,8 @@ bundle!("sql", "iceberg-rest", "hive");
 
 /// A component's code, if it is a bundled one that was compiled for this machine.
 #[allow(unsafe_code)]
-pub(crate) fn compiled(engine: &Engine, wasm: &[u8]) -> Option<Component> {
-    let at = BUNDLED.iter().position(|(_, own)| *own == wasm)?;
+pub(crate) fn precompiled(engine: &Engine, wasm: &[u8]) -> Option<Component> {
+    let index = BUNDLED.iter().position(|(_, bundled)| *bundled == wasm)?;
     // SAFETY: the bytes are wasmtime's own output, and a part of this binary.
-    unsafe { Component::deserialize(engine, COMPILED[at]) }.ok()
+    unsafe { Component::deserialize(engine, COMPILED[index]) }.ok()
 }

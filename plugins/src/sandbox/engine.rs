@@ -1,4 +1,4 @@
-//! The settings that compiled code depends on. The build script has them too.
+//! The settings that compiled code depends on. The build script includes this file too.
 
 pub(crate) fn config() -> wasmtime::Config {
     let mut config = wasmtime::Config::new();

@@ -1,51 +1,60 @@
 //! A connector that is a WebAssembly component. Each call to it has a fresh instance.
 
 pub(crate) mod bundled;
+pub(crate) mod compiler;
 pub(crate) mod engine;
 
+use wasmtime::Store;
 use wasmtime::component::{Component, Instance, Linker};
-use wasmtime::{Store, Trap};
 
-use crate::Failure;
 use crate::bindings::historian::{Historian, HistorianIndices};
 use crate::bindings::sampler::{Sampler, SamplerIndices};
 use crate::bindings::{Description, Guest, GuestPre};
 use crate::exports::{Exports, Returned, check_version};
-use crate::grant::limits::{CALL_BYTES, HANDLES};
-use crate::guest::{GuestState, Purpose};
+use crate::failure::Failure;
+use crate::grant::limits::{MAX_CALL_BYTES, MAX_HANDLES};
+use crate::guest::GuestState;
+use crate::guest::purpose::Purpose;
 
 const PACKAGE: &str = "tributary:connector/";
 
-pub(crate) struct Sandbox(GuestPre<GuestState>);
+pub(crate) struct Sandbox {
+    /// The component with its imports resolved, ready to be instantiated.
+    linked: GuestPre<GuestState>,
+}
 
 impl Sandbox {
+    /// Refuses a component that is no connector, or that imports what the host does not offer.
     pub(crate) fn link(
         linker: &Linker<GuestState>,
         component: &Component,
     ) -> Result<(Self, Exports), Failure> {
-        let (shape, engine) = (component.component_type(), linker.engine());
+        let engine = linker.engine();
+        let shape = component.component_type();
         let names = shape.exports(engine).chain(shape.imports(engine)).map(|(name, _)| name);
         let versions = names.filter_map(|name| name.strip_prefix(PACKAGE)?.split_once('@'));
         let versions: Vec<_> =
             versions.map(|(_, version)| check_version(version)).collect::<Result<_, _>>()?;
-        let wit = versions.into_iter().max().ok_or_else(|| {
-            Failure(format!("it is a component, but no connector: it exports nothing of {PACKAGE}"))
+        let wit_version = versions.into_iter().max().ok_or_else(|| {
+            Failure::new(format!(
+                "it is a component, but no connector: it exports nothing of {PACKAGE}"
+            ))
         })?;
         let linked = linker.instantiate_pre(component).map_err(|error| {
-            Failure(format!(
+            Failure::new(format!(
                 "it wants what this Tributary does not offer: {error}; a connector may import only Tributary's \
                  interfaces and WASI 0.2's command-line ones"
             ))
         })?;
         let exports = Exports {
-            wit,
-            sample: SamplerIndices::new(&linked).is_ok(),
-            query_history: HistorianIndices::new(&linked).is_ok(),
+            wit_version,
+            has_sample: SamplerIndices::new(&linked).is_ok(),
+            has_query_history: HistorianIndices::new(&linked).is_ok(),
         };
         let linked = GuestPre::new(linked).map_err(|error| {
-            Failure(format!("it is not a connector that this Tributary can run: {error:#}"))
+            Failure::new(format!("it is not a connector that this Tributary can run: {error:#}"))
         })?;
-        Ok((Self(linked), exports))
+        Ok((Self { linked }, exports))
     }
 
     pub(crate) async fn describe(&self, state: GuestState) -> Result<Description, Failure> {
@@ -53,7 +62,8 @@ impl Sandbox {
             let guest = Guest::new(&mut *store, instance)?;
             guest.tributary_connector_connector().call_describe(store).await
         });
-        Ok(described.await?.0)
+        let (description, _state) = described.await?;
+        Ok(description)
     }
 
     /// Calls the export that the state's purpose asks for.
@@ -83,38 +93,27 @@ impl Sandbox {
         .await
     }
 
+    /// Makes an instance under the limits, and calls `export` on it.
     async fn call<T>(
         &self,
         state: GuestState,
         export: impl AsyncFnOnce(&Instance, &mut Store<GuestState>) -> wasmtime::Result<T>,
     ) -> Result<(T, GuestState), Failure> {
-        let mut store = Store::new(self.0.engine(), state);
+        let mut store = Store::new(self.linked.engine(), state);
         store.limiter(|state| &mut state.memory);
-        store.set_hostcall_fuel(CALL_BYTES);
-        store.set_max_component_handles(HANDLES);
+        store.set_hostcall_fuel(MAX_CALL_BYTES);
+        store.set_max_component_handles(MAX_HANDLES);
         store.set_epoch_deadline(1);
         store.epoch_deadline_async_yield_and_update(1);
         let call = async {
-            let instance = self.0.instance_pre().instantiate_async(&mut store).await?;
+            let instance = self.linked.instance_pre().instantiate_async(&mut store).await?;
             export(&instance, &mut store).await
         };
         match call.await {
             Ok(value) => Ok((value, store.into_data())),
-            Err(error) => Err(explain(&error, store.data().last_words.as_deref())),
+            Err(error) => {
+                Err(Failure::of_aborted_call(&error, store.data().panic_message.as_deref()))
+            }
         }
-    }
-}
-
-pub(crate) fn explain(error: &wasmtime::Error, last_words: Option<&str>) -> Failure {
-    if let Some(failure) = error.downcast_ref::<Failure>() {
-        return failure.clone();
-    }
-    let cause = error.root_cause().to_string();
-    match (last_words, error.downcast_ref::<Trap>()) {
-        (Some(words), _) => Failure::crash(words),
-        (None, Some(trap)) => Failure::crash(trap),
-        // The type of this error is private to wasmtime.
-        _ if cause.contains("fuel allocated for hostcalls") => Failure::oversized(),
-        _ => Failure(format!("the connector was stopped: {cause}")),
     }
 }

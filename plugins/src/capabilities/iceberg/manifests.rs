@@ -1,7 +1,5 @@
 //! What a table's manifests say of all its rows: how many there are, nulls, and bounds.
 
-use std::cmp::Ordering;
-
 use futures_util::{StreamExt, TryStreamExt, stream};
 use iceberg::Result;
 use iceberg::spec::{DataFile, Datum, ManifestContentType, NestedFieldRef, PrimitiveType};
@@ -10,11 +8,18 @@ use tributary_model::{ColumnStatistics, TableStatistics};
 
 const MANIFESTS_AT_ONCE: usize = 8;
 
-/// One column over the files so far. What any one file does not say is unknown.
-struct Summed<'a> {
+/// One column over the files so far. What any one file does not say is unknown, which is `None`.
+struct ColumnTotals<'a> {
     field: &'a NestedFieldRef,
     nulls: Option<u64>,
-    bounds: Option<[Option<Datum>; 2]>,
+    bounds: Option<ValueBounds>,
+}
+
+/// Both are `None` until a file has a value.
+#[derive(Default)]
+struct ValueBounds {
+    min: Option<Datum>,
+    max: Option<Datum>,
 }
 
 /// Empty for a table with delete files, whose manifests also count the rows that are gone.
@@ -31,7 +36,7 @@ pub(super) async fn statistics(table: &Table) -> Result<TableStatistics> {
     let fields = table.metadata().current_schema().as_struct().fields();
     let mut columns: Vec<_> = fields
         .iter()
-        .map(|field| Summed { field, nulls: Some(0), bounds: Some([None, None]) })
+        .map(|field| ColumnTotals { field, nulls: Some(0), bounds: Some(ValueBounds::default()) })
         .collect();
     let read = |listed| async move { table.manifest_reader().read(&listed).await };
     let mut manifests = stream::iter(listed).map(read).buffer_unordered(MANIFESTS_AT_ONCE);
@@ -44,30 +49,35 @@ pub(super) async fn statistics(table: &Table) -> Result<TableStatistics> {
     }
     Ok(TableStatistics {
         rows: Some(rows),
-        columns: columns.into_iter().map(Summed::finish).collect(),
+        columns: columns.into_iter().map(ColumnTotals::finish).collect(),
     })
 }
 
-impl Summed<'_> {
+impl ColumnTotals<'_> {
     fn add(&mut self, file: &DataFile) {
         let nulls = file.null_value_counts().get(&self.field.id).copied();
         self.nulls = self.nulls.zip(nulls).map(|(sum, nulls)| sum.saturating_add(nulls));
         if nulls == Some(file.record_count()) {
             return;
         }
-        let widened = |known: Option<Datum>, bound: Option<&Datum>, beyond: Ordering| {
-            // A file from before the column's type was widened has the old type.
-            let bound = bound?.clone().to(&self.field.field_type).ok()?;
-            Some(Some(match known {
-                Some(known) if bound.partial_cmp(&known)? != beyond => known,
-                _ => bound,
-            }))
+        self.bounds = self.bounds.take().and_then(|bounds| self.widened(bounds, file));
+    }
+
+    /// The bounds that also cover this file, or `None` if it does not give its own.
+    fn widened(&self, so_far: ValueBounds, file: &DataFile) -> Option<ValueBounds> {
+        // A file from before the column's type was widened has the old type.
+        let converted = |bound: &Datum| bound.clone().to(&self.field.field_type).ok();
+        let lower = converted(file.lower_bounds().get(&self.field.id)?)?;
+        let upper = converted(file.upper_bounds().get(&self.field.id)?)?;
+        let min = match so_far.min {
+            Some(min) if lower.partial_cmp(&min)?.is_ge() => min,
+            _ => lower,
         };
-        self.bounds = self.bounds.take().and_then(|[min, max]| {
-            let [lower, upper] =
-                [file.lower_bounds(), file.upper_bounds()].map(|bounds| bounds.get(&self.field.id));
-            Some([widened(min, lower, Ordering::Less)?, widened(max, upper, Ordering::Greater)?])
-        });
+        let max = match so_far.max {
+            Some(max) if upper.partial_cmp(&max)?.is_le() => max,
+            _ => upper,
+        };
+        Some(ValueBounds { min: Some(min), max: Some(max) })
     }
 
     fn finish(self) -> ColumnStatistics {
@@ -76,12 +86,12 @@ impl Summed<'_> {
             (*bound.data_type() != PrimitiveType::String)
                 .then(|| bound.to_string().replace(" UTC", "Z"))
         };
-        let [min, max] = self.bounds.unwrap_or_default().map(|bound| bound.and_then(text));
+        let ValueBounds { min, max } = self.bounds.unwrap_or_default();
         ColumnStatistics {
             name: self.field.name.clone(),
             nulls: self.nulls,
-            min,
-            max,
+            min: min.and_then(text),
+            max: max.and_then(text),
             ..ColumnStatistics::default()
         }
     }

@@ -3,26 +3,27 @@
 
 mod files;
 mod manifests;
+mod object_store;
 mod rows;
 mod vended;
 
 use std::sync::Arc;
 
-use iceberg::io::FileIOBuilder;
+use iceberg::io::{FileIO, FileIOBuilder};
 use iceberg::spec::TableMetadata;
 use iceberg::table::Table;
 use iceberg::{Runtime, TableIdent};
+use tributary_net::causes::root_cause;
 
-use crate::Storage;
-pub(crate) use files::Clients;
-use files::Files;
-
-use crate::Grant;
-use crate::capabilities::evidence::Current;
+use self::files::GrantedFiles;
+use self::vended::LoadedTable;
+use crate::bindings::wit::evidence::Extent;
+use crate::bindings::wit::iceberg as wit;
+use crate::bindings::wit::types::Error;
+use crate::grant::Grant;
 use crate::guest::GuestState;
-use crate::wit::evidence::Extent;
-use crate::wit::iceberg as wit;
-use crate::wit::types::Error;
+use crate::guest::sample::SampledTable;
+use crate::guest::storage_clients::StorageClients;
 
 impl wit::Host for GuestState {
     async fn granted(&mut self) -> wasmtime::Result<bool> {
@@ -30,64 +31,66 @@ impl wit::Host for GuestState {
     }
 
     async fn read(&mut self, table: wit::Table) -> wasmtime::Result<Result<Extent, Error>> {
-        let current = self.purpose.sampling()?.current()?;
-        let deadline = current.deadline.into();
-        Ok(
-            match tokio::time::timeout_at(deadline, read(&self.grant, &self.files, table, current))
-                .await
-            {
-                Ok(outcome) => outcome,
-                Err(_) if current.taken > 0 => Ok(Extent::First),
-                Err(_) => Err(Error::Retryable("its time is up".into())),
-            },
-        )
+        let sample = self.purpose.sample_run()?.table()?;
+        let deadline = sample.deadline.into();
+        let reading = read(&self.grant, &self.storage_clients, table, sample);
+        Ok(match tokio::time::timeout_at(deadline, reading).await {
+            Ok(outcome) => outcome,
+            Err(_) if sample.rows_taken > 0 => Ok(Extent::First),
+            Err(_) => Err(Error::Retryable("its time is up".into())),
+        })
     }
 }
 
+/// Gives the sample a table's statistics, and its rows if any are asked for.
 async fn read(
     grant: &Grant,
-    clients: &Clients,
+    clients: &StorageClients,
     table: wit::Table,
-    out: &mut Current,
+    sample: &mut SampledTable,
 ) -> Result<Extent, Error> {
     if grant.storage.prefixes.is_empty() {
-        return Err(Error::Denied(
-            "the source has no `storage`, which says where its files may be read".into(),
-        ));
+        let why = "the source has no `storage`, which says where its files may be read";
+        return Err(Error::Denied(why.into()));
     }
-    let io =
-        |grant: Grant, clients| FileIOBuilder::new(Arc::new(Files::new(grant, clients))).build();
-    let (metadata, files) = match table {
-        wit::Table::MetadataFile(location) => {
-            let files = io(grant.clone(), clients.clone());
-            (TableMetadata::read_from(&files, location).await?, files)
-        }
-        wit::Table::Rest(url) => match vended::load(grant, clients, url).await? {
-            (metadata, Some(storage)) => {
-                (metadata, io(Grant { storage, ..grant.clone() }, Clients::default()))
-            }
-            (metadata, None) => (metadata, io(grant.clone(), clients.clone())),
-        },
-    };
-    let name = TableIdent::from_strs(["source", "table"])?;
-    let table = Table::builder()
-        .file_io(files)
-        .metadata(metadata)
-        .identifier(name)
-        .runtime(Runtime::current())
-        .readonly(true)
-        .build()?;
-    out.statistics(manifests::statistics(&table).await?);
-    if out.request.rows == 0 { Ok(Extent::None) } else { rows::read(&table, out).await }
+    let table = open(grant, clients, table).await?;
+    sample.add_statistics(manifests::statistics(&table).await?);
+    if sample.request.rows == 0 { Ok(Extent::None) } else { rows::read(&table, sample).await }
 }
 
-/// The innermost cause says what happened, and a refusal of ours is found there.
+async fn open(grant: &Grant, clients: &StorageClients, table: wit::Table) -> Result<Table, Error> {
+    let mut files = file_io(grant.clone(), clients.clone());
+    let metadata = match table {
+        wit::Table::MetadataFile(location) => TableMetadata::read_from(&files, location).await?,
+        wit::Table::Rest(url) => {
+            let LoadedTable { metadata, vended_storage } =
+                vended::load(grant, clients, url).await?;
+            if let Some(storage) = vended_storage {
+                // The credentials are for this table alone, so it shares no client with another.
+                files = file_io(Grant { storage, ..grant.clone() }, StorageClients::default());
+            }
+            metadata
+        }
+    };
+    let builder = Table::builder()
+        .file_io(files)
+        .metadata(metadata)
+        .identifier(TableIdent::from_strs(["source", "table"])?)
+        .runtime(Runtime::current())
+        .readonly(true);
+    Ok(builder.build()?)
+}
+
+fn file_io(grant: Grant, clients: StorageClients) -> FileIO {
+    FileIOBuilder::new(Arc::new(GrantedFiles::new(grant, clients))).build()
+}
+
+/// The crate wraps the errors of [`GrantedFiles`] in its own, so the innermost cause is added.
 impl From<iceberg::Error> for Error {
     fn from(error: iceberg::Error) -> Self {
-        let (outer, inner) = (
-            error.message(),
-            std::error::Error::source(&error).map(tributary_net::causes::root_cause),
-        );
-        Self::Other(inner.map_or_else(|| outer.into(), |inner| format!("{outer}: {inner}")))
+        Self::Other(match std::error::Error::source(&error) {
+            Some(source) => format!("{}: {}", error.message(), root_cause(source)),
+            None => error.message().into(),
+        })
     }
 }

@@ -5,46 +5,48 @@ use std::time::Duration;
 
 use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, SslOpts, Value};
+use rustls::CertificateError;
 use secrecy::ExposeSecret;
 use tributary_net::TlsMode;
-use tributary_net::causes::{explained, root_cause, tls_error, with_no_tls_advice};
+use tributary_net::causes::{
+    certificate_error, explained, root_cause, tls_error, with_no_tls_advice,
+};
 
-use super::rows::Spool;
-use super::{Fault, Query};
-use crate::Limits;
-use crate::grant::database::login::{Address, Login};
-use crate::wit::sql::Parameter;
-use crate::wit::types::Error;
+use super::failover::first_that_answers;
+use super::fault::SqlFault;
+use super::query::SqlQuery;
+use super::rows::RowSpool;
+use crate::bindings::wit::sql::Parameter;
+use crate::bindings::wit::types::Error;
+use crate::grant::database::login::{ServerAddress, ServerLogin};
+use crate::grant::limits::Limits;
 
-pub(super) struct Session {
+pub(super) struct MysqlSession {
     /// Taken for the length of a query, so that one which is cut off leaves nothing to reuse.
     connection: Option<Conn>,
     query_timeout: Duration,
 }
 
-impl Session {
+impl MysqlSession {
     pub(super) async fn open(
-        login: &Login,
+        login: &ServerLogin,
         database: Option<&str>,
         limits: Limits,
-    ) -> Result<Self, Fault> {
-        let mut connection = login
-            .connect(limits.connect_timeout, |address| connect(login, address, database))
-            .await?;
+    ) -> Result<Self, SqlFault> {
+        let connect_to = |address| connect(login, address, database);
+        let mut connection = first_that_answers(login, limits.connect_timeout, connect_to).await?;
         let seconds = limits.query_timeout.min(limits.timeout).as_secs() + 1;
-        // The servers differ in the name and the unit of their time limit, and each skips the other's.
-        let limit = format!("/*M!100101 , max_statement_time = {seconds} */");
+        // The servers differ in the name and the unit of their time limit. Only MariaDB runs what
+        // is in this comment.
+        let mariadb_limit = format!("/*M!100101 , max_statement_time = {seconds} */");
         // A TIMESTAMP is printed in the session's zone, and without it.
         connection
             .query_drop(format!(
-                "SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = 5 {limit}"
+                "SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = 5 {mariadb_limit}"
             ))
             .await?;
-        if !connection
-            .query_first("SELECT version()")
-            .await?
-            .is_some_and(|version: String| version.contains("MariaDB"))
-        {
+        let version: Option<String> = connection.query_first("SELECT version()").await?;
+        if !version.is_some_and(|version| version.contains("MariaDB")) {
             connection.query_drop(format!("SET max_execution_time = {seconds}000")).await?;
         }
         connection.query_drop("SET SESSION TRANSACTION READ ONLY").await?;
@@ -52,14 +54,14 @@ impl Session {
         Ok(Self { connection: Some(connection), query_timeout: limits.query_timeout })
     }
 
-    pub(super) async fn query(&mut self, query: &Query<'_>) -> Result<Spool, Fault> {
+    pub(super) async fn query(&mut self, query: &SqlQuery<'_>) -> Result<RowSpool, SqlFault> {
         let mut connection =
-            self.connection.take().ok_or_else(|| Fault::lost("an earlier query broke it"))?;
+            self.connection.take().ok_or_else(|| SqlFault::lost("an earlier query broke it"))?;
         let wait = self.query_timeout;
         let result = tokio::time::timeout(wait, run(&mut connection, query))
             .await
-            .unwrap_or_else(|_| Err(Fault::silent(wait)));
-        if !result.as_ref().is_err_and(Fault::is_lost) {
+            .unwrap_or_else(|_| Err(SqlFault::silent(wait)));
+        if !result.as_ref().is_err_and(SqlFault::is_lost) {
             self.connection = Some(connection);
         }
         result
@@ -73,7 +75,11 @@ impl Session {
     }
 }
 
-async fn connect(login: &Login, address: &Address, database: Option<&str>) -> Result<Conn, Fault> {
+async fn connect(
+    login: &ServerLogin,
+    address: &ServerAddress,
+    database: Option<&str>,
+) -> Result<Conn, SqlFault> {
     let mode = login.tls_mode(address);
     let tls = tls_options(login, mode).map_err(Error::Other)?;
     // Logins by token, PAM or LDAP send the password itself, so the server must have proved who it is.
@@ -104,17 +110,17 @@ async fn connect(login: &Login, address: &Address, database: Option<&str>) -> Re
 }
 
 /// Whether it only has the server describe something. This form of EXPLAIN never runs its query.
-pub(super) fn is_report(query: &Query<'_>) -> bool {
+pub(super) fn is_report(query: &SqlQuery<'_>) -> bool {
     query.starts_with("show") || query.statement.starts_with("explain format=traditional select ")
 }
 
-async fn run(connection: &mut Conn, query: &Query<'_>) -> Result<Spool, Fault> {
+async fn run(connection: &mut Conn, query: &SqlQuery<'_>) -> Result<RowSpool, SqlFault> {
     let statement = connection.prep(query.statement).await?;
     // SELECT … INTO OUTFILE is allowed in a read-only transaction. It gives no columns.
     if statement.num_columns() == 0 && !is_report(query) {
-        return Err(query.as_write());
+        return Err(query.refused_as_write());
     }
-    let mut spool = Spool::new(query.batch_rows);
+    let mut spool = RowSpool::new(query.batch_rows);
     let mut rows = connection
         .exec_iter(&statement, query.parameters.iter().map(value).collect::<Vec<_>>())
         .await?;
@@ -124,7 +130,7 @@ async fn run(connection: &mut Conn, query: &Query<'_>) -> Result<Spool, Fault> {
     spool.finish()
 }
 
-fn tls_options(login: &Login, mode: TlsMode) -> Result<Option<SslOpts>, String> {
+fn tls_options(login: &ServerLogin, mode: TlsMode) -> Result<Option<SslOpts>, String> {
     if mode == TlsMode::Disable {
         return Ok(None);
     }
@@ -148,59 +154,68 @@ fn is_tls_failure(error: &mysql_async::Error) -> bool {
         || tls_error(error).is_some()
 }
 
-/// A name on a certificate whose signature was good, but which is not for the host that was asked for.
+/// The names on a certificate whose signature was good, but which is not for the host.
+fn names_on_wrong_certificate(error: &mysql_async::Error) -> Option<&[String]> {
+    match certificate_error(error)? {
+        CertificateError::NotValidForNameContext { presented, .. } => Some(presented),
+        _ => None,
+    }
+}
+
+/// A host's name that such a certificate is for. rustls lists each as `DnsName("NAME")`.
 fn presented_name(error: &mysql_async::Error) -> Option<String> {
-    let rustls::Error::InvalidCertificate(rustls::CertificateError::NotValidForNameContext {
-        presented,
-        ..
-    }) = tls_error(error)?
-    else {
-        return None;
-    };
-    let (_, name) = presented
-        .iter()
-        .find(|name| name.starts_with("DnsName(") || name.starts_with("IpAddress("))?
-        .split_once('(')?;
+    let name = names_on_wrong_certificate(error)?.iter().find_map(|name| {
+        name.strip_prefix("DnsName(").or_else(|| name.strip_prefix("IpAddress("))
+    })?;
     Some(name.trim_matches(['"', ')']).replace('*', "any"))
 }
 
-fn refused(address: &Address, mode: TlsMode, error: &mysql_async::Error) -> Fault {
-    let say = |why: &str| format!("can't connect to {address}: {why}");
+fn refused(address: &ServerAddress, mode: TlsMode, error: &mysql_async::Error) -> SqlFault {
+    let message = |why: &str| format!("can't connect to {address}: {why}");
     let cause = match error {
-        mysql_async::Error::Server(server) => return classified(server.code, say(&server.message)),
-        mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer) => with_no_tls_advice("the server does not support TLS"),
-        mysql_async::Error::Driver(DriverError::CleartextPluginDisabled) => {
-            let why = "the server asks for the password in clear text, which is sent only to a server whose \
-                       certificate was verified, and only if the URL does not forbid it; \
-                       set `tls = { mode = \"verify-full\", ca = \"FILE\" }`";
-            return Error::Auth(say(why)).into();
+        mysql_async::Error::Server(server) => {
+            return classified(server.code, message(&server.message));
         }
-        other => match root_cause(other) {
-            cause if mode == TlsMode::VerifyCa && cause.contains("not valid for name") => {
-                "the server's certificate has no subjectAltName, which `verify-ca` needs on MySQL and MariaDB; \
-                 give it one, or set `tls = { mode = \"require\" }`"
-                    .into()
-            }
-            _ => explained(other),
-        },
+        mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer) => {
+            with_no_tls_advice("the server does not support TLS")
+        }
+        mysql_async::Error::Driver(DriverError::CleartextPluginDisabled) => {
+            let why = "the server asks for the password in clear text, which is sent only to a \
+                       server whose certificate was verified, and only if the URL does not forbid it; \
+                       set `tls = { mode = \"verify-full\", ca = \"FILE\" }`";
+            return Error::Auth(message(why)).into();
+        }
+        _ if mode == TlsMode::VerifyCa && names_on_wrong_certificate(error).is_some() => {
+            let why = "the server's certificate has no subjectAltName, which `verify-ca` needs on \
+                       MySQL and MariaDB; give it one, or set `tls = { mode = \"require\" }`";
+            why.into()
+        }
+        _ => explained(error),
     };
-    Error::Unreachable(say(&cause)).into()
+    Error::Unreachable(message(&cause)).into()
 }
 
-fn classified(code: u16, message: String) -> Fault {
+/// Sorts the error numbers of MySQL and MariaDB.
+fn classified(code: u16, message: String) -> SqlFault {
     let error = match code {
-        1792 => return Fault::Write(message),
+        // The transaction is read-only.
+        1792 => return SqlFault::Write(message),
+        // The user, the host or a connection without TLS is refused.
         1045 | 1130 | 1698 | 3159 => Error::Auth(message),
+        // A privilege is missing on a database, a table, a column or the server.
         1044 | 1142 | 1143 | 1227 => Error::Denied(message),
+        // There is no such database or table.
         1049 | 1146 => Error::NotFound(message),
+        // A lock, a deadlock, an interruption, or either server's time limit.
         1205 | 1213 | 1317 | 1969 | 3024 => Error::Retryable(message),
+        // The server is full or shutting down, or has ended the connection.
         1040 | 1053 | 1927 | 4031 => Error::Unreachable(message),
         _ => Error::Other(message),
     };
-    Fault::coded(error, code)
+    SqlFault::coded(error, code)
 }
 
-impl From<mysql_async::Error> for Fault {
+impl From<mysql_async::Error> for SqlFault {
     fn from(error: mysql_async::Error) -> Self {
         match error {
             mysql_async::Error::Server(server) => classified(server.code, server.message),

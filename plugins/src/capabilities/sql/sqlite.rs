@@ -9,17 +9,21 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 use tributary_model::Cancel;
 
-use super::rows::Spool;
-use super::{Fault, Query};
-use crate::Limits;
-use crate::wit::sql::Parameter;
-use crate::wit::types::Error;
+use super::fault::SqlFault;
+use super::query::SqlQuery;
+use super::rows::RowSpool;
+use crate::bindings::wit::sql::Parameter;
+use crate::bindings::wit::types::Error;
+use crate::grant::limits::Limits;
 
-const VALUE_BYTES: i32 = 32 << 20;
-/// A locked file is tried again this often. SQLite's own waiting would block the thread, and the run could not be cancelled.
+const MAX_VALUE_BYTES: i32 = 32 << 20;
+/// How many of SQLite's instructions run between two looks at the deadline.
+const STEPS_PER_CHECK: i32 = 10_000;
+/// A locked file is tried again this often. SQLite's own waiting would block the thread, and the
+/// run could not be cancelled.
 const RETRY: Duration = Duration::from_millis(20);
 
-pub(super) struct Session {
+pub(super) struct SqliteSession {
     connection: Connection,
     query_timeout: Duration,
     /// A query blocks this thread, so the run's own timer can't end it.
@@ -27,8 +31,12 @@ pub(super) struct Session {
     cancel: Cancel,
 }
 
-impl Session {
-    pub(super) async fn open(path: &Path, limits: Limits, cancel: Cancel) -> Result<Self, Fault> {
+impl SqliteSession {
+    pub(super) async fn open(
+        path: &Path,
+        limits: Limits,
+        cancel: Cancel,
+    ) -> Result<Self, SqlFault> {
         let shown = path.display();
         match path.metadata() {
             Ok(found) if found.is_file() => {}
@@ -47,7 +55,7 @@ impl Session {
             )?;
             connection.busy_timeout(Duration::ZERO)?;
             connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
-            connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, VALUE_BYTES)?;
+            connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
             connection.execute_batch("PRAGMA query_only = ON; BEGIN")?;
             // The first read takes the snapshot, and finds a file that is no database.
             connection.query_row("SELECT count(*) FROM sqlite_master", [], |_| Ok(()))?;
@@ -73,11 +81,11 @@ impl Session {
         })
     }
 
-    pub(super) fn query(&mut self, query: &Query<'_>) -> Result<Spool, Fault> {
+    pub(super) fn query(&mut self, query: &SqlQuery<'_>) -> Result<RowSpool, SqlFault> {
         let deadline = self.deadline.min(Instant::now() + self.query_timeout);
         let cancel = self.cancel.clone();
         self.connection.progress_handler(
-            10_000,
+            STEPS_PER_CHECK,
             Some(move || Instant::now() > deadline || cancel.is_asked()),
         )?;
         let mut statement = match self.connection.prepare_cached(query.statement) {
@@ -87,9 +95,10 @@ impl Session {
             prepared => prepared?,
         };
         if !statement.readonly() {
-            return Err(query.as_write());
+            return Err(query.refused_as_write());
         }
-        let (width, mut spool) = (statement.column_count(), Spool::new(query.batch_rows));
+        let width = statement.column_count();
+        let mut spool = RowSpool::new(query.batch_rows);
         let mut rows = statement.query(params_from_iter(query.parameters.iter().map(value)))?;
         while let Some(row) = rows.next()? {
             spool.push((0..width).map(|column| row.get_ref(column).ok().and_then(text)))?;
@@ -123,7 +132,7 @@ fn message(error: &rusqlite::Error) -> String {
     }
 }
 
-impl From<rusqlite::Error> for Fault {
+impl From<rusqlite::Error> for SqlFault {
     fn from(error: rusqlite::Error) -> Self {
         let why = message(&error);
         let kind = match error.sqlite_error_code() {
@@ -134,9 +143,7 @@ impl From<rusqlite::Error> for Fault {
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Error::Retryable(why),
             _ => Error::Other(why),
         };
-        Self::coded(
-            kind,
-            error.sqlite_error().map(|error| error.extended_code.to_string()).unwrap_or_default(),
-        )
+        let code = error.sqlite_error().map(|error| error.extended_code.to_string());
+        Self::coded(kind, code.unwrap_or_default())
     }
 }

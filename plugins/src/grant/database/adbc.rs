@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
 use tributary_net::text::{masked, percent_decoded};
-use url::Url;
+use url::{Position, Url};
 
 /// An option, or a parameter of the URL, whose name holds one of these is kept out of errors.
 const SECRET_NAMES: [&str; 7] =
@@ -27,13 +27,14 @@ pub struct AdbcDriver {
 
 /// A database behind a driver. It prints without any secret.
 #[derive(Debug, Clone)]
-pub(crate) struct Settings {
+pub(crate) struct AdbcDatabase {
+    /// With the options that the URL and the password imply.
     pub(crate) driver: AdbcDriver,
     pub(crate) file: Option<PathBuf>,
     /// The server's name, or the file's. It may be empty.
     pub(crate) host: String,
-    /// The URL, less its password and its parameters.
-    place: String,
+    /// The URL, less its password and its parameters. It may be empty.
+    shown_url: String,
     secrets: Vec<SecretString>,
 }
 
@@ -41,55 +42,93 @@ fn is_secret(name: &str) -> bool {
     SECRET_NAMES.iter().any(|word| name.to_lowercase().contains(word))
 }
 
-impl Settings {
-    /// The URL is the driver's `uri`. But the drivers of files would make a missing one, and lock it
-    /// for writing, so for those it is a path from `folder` that is opened read-only.
+impl AdbcDatabase {
+    /// The URL is the driver's `uri`, unless it names a file, which is relative to `folder`.
     pub(crate) fn new(
-        mut driver: AdbcDriver,
+        driver: AdbcDriver,
         url: &str,
         folder: &Path,
-        mut password: Option<SecretString>,
+        password: Option<SecretString>,
     ) -> Self {
+        let mut database = Self {
+            driver,
+            file: None,
+            host: String::new(),
+            shown_url: String::new(),
+            secrets: Vec::from_iter(password.clone()),
+        };
         let (scheme, rest) = url.split_once(':').unwrap_or_default();
-        let file = matches!(scheme, "sqlite" | "duckdb")
-            .then(|| folder.join(rest.strip_prefix("//").unwrap_or(rest)));
-        let mut secrets = Vec::from_iter(password.clone());
-        let (host, place, implied) = if let Some(file) = &file {
-            let (name, path) = (file.file_name().unwrap_or_default(), file.to_string_lossy());
-            let options = if scheme == "duckdb" {
-                driver.entrypoint.get_or_insert_with(|| "duckdb_adbc_init".into());
-                vec![("path", path.to_string()), ("access_mode", "READ_ONLY".into())]
-            } else {
-                vec![("uri", format!("file:{}?mode=ro", utf8_percent_encode(&path, IN_SQLITE_URI)))]
-            };
-            (name.to_string_lossy().into(), path.into(), options)
-        } else {
-            let mut uri = url.to_owned();
-            // PostgreSQL's driver takes a password nowhere else.
-            if let Some(password) = password.take_if(|_| scheme.starts_with("postgres")) {
+        match scheme {
+            "sqlite" | "duckdb" => {
+                database.set_file(scheme, folder.join(rest.strip_prefix("//").unwrap_or(rest)));
+            }
+            _ => database.note_url(url),
+        }
+        match password {
+            // PostgreSQL's driver takes a password nowhere but in the URL.
+            Some(password) if scheme.starts_with("postgres") => {
                 let encoded =
                     utf8_percent_encode(password.expose_secret(), NON_ALPHANUMERIC).to_string();
-                uri =
-                    format!("{url}{}password={encoded}", if url.contains('?') { '&' } else { '?' });
-                secrets.push(encoded.into());
+                let separator = if url.contains('?') { '&' } else { '?' };
+                database.default_option("uri", format!("{url}{separator}password={encoded}"));
+                database.secrets.push(encoded.into());
             }
-            // Snowflake's has no scheme.
-            let parsed =
-                Url::parse(&if url.contains("://") { url.into() } else { format!("db://{url}") });
-            let (host, place) =
-                parsed.ok().map(|url| public_parts(&url, &mut secrets)).unwrap_or_default();
-            secrets.push(url.into());
-            (host, place, Vec::from_iter((!url.is_empty()).then_some(("uri", uri))))
-        };
-        let implied = implied.into_iter().map(|(name, value)| (name, value.into()));
-        for (name, value) in implied.chain(password.map(|password| ("password", password))) {
-            driver.options.entry(name.into()).or_insert(value);
+            Some(password) => database.default_option("password", password),
+            None => {}
         }
-        let hidden = driver.options.iter().filter(|(name, _)| is_secret(name));
-        secrets.extend(hidden.map(|(_, value)| value.clone()));
-        // One that holds another goes first.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
-        Self { driver, file, host, place, secrets }
+        if database.file.is_none() && !url.is_empty() {
+            database.default_option("uri", url);
+        }
+        let secret_options = database.driver.options.iter().filter(|(name, _)| is_secret(name));
+        database.secrets.extend(secret_options.map(|(_, value)| value.clone()));
+        // Longest first, so that a secret that contains another is masked whole.
+        database.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
+        database
+    }
+
+    /// Sets one of the driver's options, unless it is set already.
+    fn default_option(&mut self, name: &str, value: impl Into<SecretString>) {
+        self.driver.options.entry(name.into()).or_insert(value.into());
+    }
+
+    /// Has the file opened read-only. Otherwise its driver would make it if it is missing, and lock
+    /// it for writing.
+    fn set_file(&mut self, scheme: &str, file: PathBuf) {
+        let path = file.to_string_lossy().into_owned();
+        if scheme == "duckdb" {
+            self.driver.entrypoint.get_or_insert_with(|| "duckdb_adbc_init".into());
+            self.default_option("path", path.as_str());
+            self.default_option("access_mode", "READ_ONLY");
+        } else {
+            let encoded = utf8_percent_encode(&path, IN_SQLITE_URI);
+            self.default_option("uri", format!("file:{encoded}?mode=ro"));
+        }
+        self.host = file.file_name().unwrap_or_default().to_string_lossy().into();
+        self.shown_url = path;
+        self.file = Some(file);
+    }
+
+    /// Sorts the parts of a server's URL into those that may be shown and those that are secrets.
+    fn note_url(&mut self, text: &str) {
+        self.secrets.push(text.into());
+        // Snowflake's URL has no scheme.
+        let with_scheme = if text.contains("://") { text.into() } else { format!("db://{text}") };
+        let Ok(url) = Url::parse(&with_scheme) else { return };
+        if let Some(password) = url.password() {
+            self.secrets.extend([password.into(), percent_decoded(password).into()]);
+        }
+        let secret_parameters = url.query_pairs().filter(|(name, _)| is_secret(name));
+        self.secrets.extend(secret_parameters.map(|(_, value)| value.as_ref().into()));
+        // A password with a slash in it has been read as the host and the path.
+        if url[Position::BeforePath..].contains('@') && url.username().is_empty() {
+            return;
+        }
+        self.host = url.host_str().unwrap_or_default().into();
+        let host_and_path = &url[Position::BeforeHost..Position::AfterPath];
+        self.shown_url = match url.username() {
+            "" => host_and_path.into(),
+            user => format!("{user}@{host_and_path}"),
+        };
     }
 
     /// A driver's message may quote what it was given.
@@ -98,25 +137,9 @@ impl Settings {
     }
 }
 
-/// Gives a URL's host, and all that tells its database from another's. The rest goes to `secrets`.
-fn public_parts(url: &Url, secrets: &mut Vec<SecretString>) -> (String, String) {
-    secrets.extend(
-        url.password().into_iter().flat_map(|text| [text.into(), percent_decoded(text).into()]),
-    );
-    let parameters = url.query_pairs().filter(|(name, _)| is_secret(name));
-    secrets.extend(parameters.map(|(_, value)| value.as_ref().into()));
-    // Then a password with a slash in it was taken for the host and the path.
-    if url[url::Position::BeforePath..].contains('@') && url.username().is_empty() {
-        return Default::default();
-    }
-    let place =
-        format!("{}@{}", url.username(), &url[url::Position::BeforeHost..url::Position::AfterPath]);
-    (url.host_str().unwrap_or_default().into(), place.trim_start_matches('@').into())
-}
-
-impl fmt::Display for Settings {
+impl fmt::Display for AdbcDatabase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = if self.place.is_empty() { "the database" } else { &self.place };
+        let place = if self.shown_url.is_empty() { "the database" } else { &self.shown_url };
         let name = self.driver.library.file_name().unwrap_or_default();
         write!(f, "{place} through {}", name.display())
     }

@@ -2,6 +2,9 @@
 
 pub(crate) mod adbc;
 pub(crate) mod login;
+pub(crate) mod postgres_config;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -10,146 +13,109 @@ use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tributary_net::TlsSettings;
 
-use self::adbc::AdbcDriver;
-use self::login::{Login, Product, text};
-use crate::grant::endpoint::FORMS;
-use crate::wit::sql::Server;
+use self::adbc::AdbcDatabase;
+use self::login::settings::read_login;
+use self::login::text::{self, URL_FORMS};
+use self::login::{ServerLogin, ServerProduct, password_file};
+
+/// The words by which a JDBC URL says how to choose among several hosts. Here they are always
+/// tried in order.
+const JDBC_HOST_CHOICES: [&str; 5] =
+    ["replication:", "loadbalance:", "sequential:", "failover:", "aurora:"];
 
 /// A database to connect to. It prints without its password.
 #[derive(Debug, Clone)]
-pub(crate) struct Database(pub(crate) Location);
-
-#[derive(Debug, Clone)]
-pub(crate) enum Location {
-    Postgres(Login),
-    Mysql(Login),
+pub(crate) enum Database {
+    Postgres(ServerLogin),
+    Mysql(ServerLogin),
     Sqlite(PathBuf),
-    Adbc(adbc::Settings),
+    Adbc(AdbcDatabase),
 }
 
 impl Database {
     /// Reads a URL, in which paths are relative to `folder`. `password` and `tls` win over what it
     /// says. No error quotes the URL, as a misplaced password could be any part of it.
-    pub(crate) fn parse(
+    pub(super) fn parse(
         url: &str,
         folder: &Path,
         password: Option<SecretString>,
         tls: TlsSettings,
     ) -> Result<Self, String> {
-        let login = |settings, product| Login::new(settings, product, folder, password, tls);
+        let login = |settings, product| read_login(settings, product, folder, password, tls);
         if text::is_keywords(url) {
-            return Ok(Self(Location::Postgres(login(
-                text::of_keywords(url)?,
-                Product::Postgres,
-            )?)));
+            return login(text::keyword_settings(url)?, ServerProduct::Postgres)
+                .map(Self::Postgres);
         }
         let url = url.strip_prefix("jdbc:").unwrap_or(url);
         let (scheme, rest) = url.split_once(':').unwrap_or_default();
         // SQLAlchemy's URLs name a driver too, as in `postgresql+psycopg2`.
-        let location = match scheme
-            .split('+')
-            .next()
-            .unwrap_or_default()
-            .to_ascii_lowercase()
-            .as_str()
-        {
+        let scheme = scheme.split('+').next().unwrap_or_default().to_ascii_lowercase();
+        match scheme.as_str() {
             "postgres" | "postgresql" | "postgis" | "pgsql" | "pdo-pgsql" => {
-                Location::Postgres(login(text::of_url(rest)?, Product::Postgres)?)
+                login(text::url_settings(rest)?, ServerProduct::Postgres).map(Self::Postgres)
             }
             "mysql" | "mariadb" | "mysql2" | "trilogy" | "mysqli" | "mysqlgis" | "pdo-mysql" => {
-                // JDBC has a word for how to choose among several hosts. Here they are tried in order.
-                let rest = ["replication:", "loadbalance:", "sequential:", "failover:", "aurora:"]
-                    .into_iter()
-                    .find_map(|word| rest.strip_prefix(word))
-                    .unwrap_or(rest);
-                Location::Mysql(login(text::of_url(rest)?, Product::Mysql)?)
+                let after_choice =
+                    JDBC_HOST_CHOICES.iter().find_map(|word| rest.strip_prefix(word));
+                let settings = text::url_settings(after_choice.unwrap_or(rest))?;
+                login(settings, ServerProduct::Mysql).map(Self::Mysql)
             }
             "sqlite" | "sqlite3" => match rest.strip_prefix("//").unwrap_or(rest) {
-                "" => return Err("the URL names no file; write sqlite:FILE".into()),
-                path => Location::Sqlite(folder.join(path)),
+                "" => Err("the URL names no file; write sqlite:FILE".into()),
+                path => Ok(Self::Sqlite(folder.join(path))),
             },
-            _ => {
-                return Err(format!(
-                    "the URL must have one of the forms {FORMS}; any other database needs an ADBC `driver`"
-                ));
-            }
-        };
-        Ok(Self(location))
-    }
-
-    pub(crate) fn adbc(
-        driver: AdbcDriver,
-        url: &str,
-        folder: &Path,
-        password: Option<SecretString>,
-    ) -> Self {
-        Self(Location::Adbc(adbc::Settings::new(driver, url, folder, password)))
+            _ => Err(format!(
+                "the URL must have one of the forms {URL_FORMS}; any other database needs an ADBC `driver`"
+            )),
+        }
     }
 
     /// The password that it logs in with.
-    pub(crate) fn password(&self) -> Option<&SecretString> {
-        match &self.0 {
-            Location::Postgres(login) | Location::Mysql(login) => login.password.as_ref(),
-            Location::Sqlite(_) | Location::Adbc(_) => None,
+    pub(super) fn password(&self) -> Option<&SecretString> {
+        match self {
+            Self::Postgres(login) | Self::Mysql(login) => login.password.as_ref(),
+            Self::Sqlite(_) | Self::Adbc(_) => None,
         }
     }
 
-    pub(crate) fn ambient_password(&self) -> Option<(SecretString, String)> {
-        let Location::Postgres(login) = &self.0 else { return None };
-        login.password.is_none().then(|| login.ambient_password())?
+    pub(super) fn ambient_password(&self) -> Option<(SecretString, String)> {
+        match self {
+            Self::Postgres(login) if login.password.is_none() => password_file::find(login),
+            _ => None,
+        }
     }
 
-    pub(crate) fn postgres(
+    /// `None` unless it is one database of a PostgreSQL server.
+    pub(super) fn store_config(
         &self,
     ) -> Option<Result<(tokio_postgres::Config, MakeRustlsConnect), String>> {
-        let Location::Postgres(login) = &self.0 else { return None };
-        Some(crate::capabilities::sql::postgres::dialing_to_write(
-            login,
-            login.database.as_deref()?,
-        ))
+        let Self::Postgres(login) = self else { return None };
+        Some(postgres_config::for_store(login, login.database.as_deref()?))
     }
 
-    /// The file, if it is one.
-    pub(crate) fn file(&self) -> Option<&Path> {
-        if let Location::Sqlite(path) = &self.0 { Some(path) } else { None }
-    }
-
-    /// The database that it is confined to, if any.
-    pub(crate) fn database(&self) -> Option<&str> {
-        match &self.0 {
-            Location::Postgres(login) | Location::Mysql(login) => login.database.as_deref(),
-            Location::Sqlite(_) => Some("main"),
-            Location::Adbc(_) => None,
+    /// The one database that a connector may open, if the URL names one.
+    pub(crate) fn confined_to(&self) -> Option<&str> {
+        match self {
+            Self::Postgres(login) | Self::Mysql(login) => login.database.as_deref(),
+            Self::Sqlite(_) => Some("main"),
+            Self::Adbc(_) => None,
         }
-    }
-
-    pub(crate) fn server(&self) -> Server {
-        let name = |login: &Login| login.addresses[0].name().to_owned();
-        let (dialect, host) = match &self.0 {
-            Location::Postgres(login) => ("postgresql", name(login)),
-            Location::Mysql(login) => ("mysql", name(login)),
-            Location::Sqlite(path) => {
-                ("sqlite", path.file_name().unwrap_or_default().to_string_lossy().into_owned())
-            }
-            Location::Adbc(settings) => ("adbc", settings.host.clone()),
-        };
-        Server { dialect: dialect.into(), host, database: self.database().map(Into::into) }
     }
 }
 
 impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Location::Postgres(login) => write!(f, "postgres://{login}"),
-            Location::Mysql(login) => write!(f, "mysql://{login}"),
-            Location::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
-            Location::Adbc(settings) => settings.fmt(f),
+        match self {
+            Self::Postgres(login) => write!(f, "postgres://{login}"),
+            Self::Mysql(login) => write!(f, "mysql://{login}"),
+            Self::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
+            Self::Adbc(database) => database.fmt(f),
         }
     }
 }
 
 /// A URL, or libpq's keywords, without the password.
-pub(crate) fn without_password(url: &str) -> Result<String, String> {
+pub(super) fn without_password(url: &str) -> Result<String, String> {
     if text::is_keywords(url) {
         return text::keywords_without_password(url);
     }
@@ -159,9 +125,9 @@ pub(crate) fn without_password(url: &str) -> Result<String, String> {
         Some((login, host)) => format!("{}@{host}", login.split(':').next().unwrap_or_default()),
         None => rest.into(),
     };
-    let kept: Vec<&str> = query
-        .split('&')
-        .filter(|pair| !pair.is_empty() && !pair.split('=').next().is_some_and(text::is_password))
-        .collect();
-    Ok(format!("{scheme}://{rest}{}{}", if kept.is_empty() { "" } else { "?" }, kept.join("&")))
+    let is_password = |pair: &str| pair.split('=').next().is_some_and(text::is_password);
+    let parameters: Vec<&str> =
+        query.split('&').filter(|pair| !pair.is_empty() && !is_password(pair)).collect();
+    let separator = if parameters.is_empty() { "" } else { "?" };
+    Ok(format!("{scheme}://{rest}{separator}{}", parameters.join("&")))
 }

@@ -11,12 +11,12 @@ use arrow_cast::display::{ArrayFormatter, FormatOptions, array_value_to_string};
 use arrow_json::writer::{EncoderOptions, make_encoder};
 use arrow_schema::{ArrowError, Field, Schema};
 
-use crate::capabilities::sql::Fault;
-use crate::capabilities::sql::rows::Spool;
-use crate::wit::sql::Parameter;
-use crate::wit::types::Error;
+use crate::bindings::wit::sql::Parameter;
+use crate::bindings::wit::types::Error;
+use crate::capabilities::sql::fault::SqlFault;
+use crate::capabilities::sql::rows::RowSpool;
 
-impl From<ArrowError> for Fault {
+impl From<ArrowError> for SqlFault {
     fn from(error: ArrowError) -> Self {
         Error::Other(format!("the driver's answer can't be read: {error}")).into()
     }
@@ -35,12 +35,13 @@ pub(super) fn parameters(parameters: &[Parameter]) -> Result<RecordBatch, ArrowE
             Parameter::Text(text) => Arc::new(StringArray::from(vec![text.as_str()])),
         }
     };
+    let numbered = parameters.iter().zip(1..);
     RecordBatch::try_from_iter(
-        parameters.iter().zip(1..).map(|(one, at)| (at.to_string(), column(one))),
+        numbered.map(|(parameter, number)| (number.to_string(), column(parameter))),
     )
 }
 
-pub(super) fn rows(batches: impl RecordBatchReader, spool: &mut Spool) -> Result<(), Fault> {
+pub(super) fn rows(batches: impl RecordBatchReader, spool: &mut RowSpool) -> Result<(), SqlFault> {
     let options = FormatOptions::new().with_display_error(false);
     for batch in batches {
         let batch = batch?;
@@ -62,8 +63,11 @@ pub(super) fn rows(batches: impl RecordBatchReader, spool: &mut Spool) -> Result
     Ok(())
 }
 
-/// `GetInfo`'s codes 0 and 1.
-pub(super) fn vendor(batches: impl RecordBatchReader, spool: &mut Spool) -> Result<(), Fault> {
+/// One row of the vendor's name and version, which have the codes 0 and 1 in `GetInfo`'s answer.
+pub(super) fn vendor(
+    batches: impl RecordBatchReader,
+    spool: &mut RowSpool,
+) -> Result<(), SqlFault> {
     let mut cells = [None, None];
     for batch in batches {
         let batch = StructArray::from(batch?);
@@ -92,8 +96,12 @@ fn children(parent: &StructArray, name: &str, row: usize) -> Result<StructArray,
     items.as_struct_opt().cloned().ok_or_else(|| malformed(name))
 }
 
-/// `GetObjects`, flattened. What holds nothing still gets a row.
-pub(super) fn objects(batches: impl RecordBatchReader, spool: &mut Spool) -> Result<(), Fault> {
+/// The answer of `GetObjects` as rows of a catalog, a schema and a table. A catalog with no schemas,
+/// or a schema with no tables, still gets a row.
+pub(super) fn objects(
+    batches: impl RecordBatchReader,
+    spool: &mut RowSpool,
+) -> Result<(), SqlFault> {
     for batch in batches {
         let catalogs = StructArray::from(batch?);
         for row in 0..catalogs.len() {
@@ -114,15 +122,16 @@ pub(super) fn objects(batches: impl RecordBatchReader, spool: &mut Spool) -> Res
     Ok(())
 }
 
+/// Gives `push` each table as JSON, or one `None` if there are no tables.
 fn tables(
     tables: &StructArray,
-    mut push: impl FnMut(Option<&str>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
+    mut push: impl FnMut(Option<&str>) -> Result<(), SqlFault>,
+) -> Result<(), SqlFault> {
     if tables.is_empty() {
         return push(None);
     }
-    let (field, options) =
-        (Arc::new(Field::new("", tables.data_type().clone(), true)), EncoderOptions::default());
+    let field = Arc::new(Field::new("", tables.data_type().clone(), true));
+    let options = EncoderOptions::default();
     let mut encoder = make_encoder(&field, tables, &options)?;
     (0..tables.len()).try_for_each(|row| {
         let mut json = Vec::new();
@@ -131,7 +140,8 @@ fn tables(
     })
 }
 
-pub(super) fn columns(schema: &Schema, spool: &mut Spool) -> Result<(), Fault> {
+/// A row for each column: its name, its Arrow type, and whether it may be null.
+pub(super) fn columns(schema: &Schema, spool: &mut RowSpool) -> Result<(), SqlFault> {
     schema.fields().iter().try_for_each(|field| {
         let cells =
             [field.name().clone(), field.data_type().to_string(), field.is_nullable().to_string()];

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::grant::database::adbc::{AdbcDriver, Settings};
+use crate::grant::database::adbc::{AdbcDatabase, AdbcDriver};
 use adbc_core::error::{Error as DriverError, Status};
 use adbc_core::options::{AdbcVersion, InfoCode, ObjectDepth, OptionConnection};
 use adbc_core::{
@@ -16,42 +16,44 @@ use adbc_core::{
 use adbc_driver_manager::{ManagedConnection, ManagedDriver};
 use secrecy::ExposeSecret;
 
-use super::rows::Spool;
-use super::{Fault, Query};
-use crate::Limits;
-use crate::wit::sql::{Inquiry, SqlError};
-use crate::wit::types::Error;
+use super::fault::SqlFault;
+use super::query::SqlQuery;
+use super::rows::RowSpool;
+use crate::bindings::wit::sql::{Inquiry, SqlError};
+use crate::bindings::wit::types::Error;
+use crate::grant::limits::Limits;
 
 const INQUIRY_ROWS: u32 = 500;
 const CANCEL_WAIT: Duration = Duration::from_secs(5);
 
-pub(super) struct Session {
-    /// `None` once a call has been left behind in it.
+pub(super) struct AdbcSession {
+    /// `None` once a call has run past its time limit, as that call may still be using it.
     connection: Option<Arc<Mutex<ManagedConnection>>>,
     canceller: Arc<dyn CancelHandle>,
-    settings: Settings,
+    database: AdbcDatabase,
     query_timeout: Duration,
 }
 
-impl Session {
-    pub(super) async fn open(settings: &Settings, limits: Limits) -> Result<Self, Fault> {
-        if let Some(file) = settings.file.as_ref().filter(|file| !file.is_file()) {
+impl AdbcSession {
+    pub(super) async fn open(database: &AdbcDatabase, limits: Limits) -> Result<Self, SqlFault> {
+        if let Some(file) = database.file.as_ref().filter(|file| !file.is_file()) {
             return Err(
                 Error::NotFound(format!("the file {} does not exist", file.display())).into()
             );
         }
-        let own = settings.clone();
-        let connection = aside(settings, move || connect(&own)).await?;
+        let for_thread = database.clone();
+        let connection = on_own_thread(database, move || connect(&for_thread)).await?;
         Ok(Self {
             canceller: connection.get_cancel_handle().into(),
             connection: Some(Arc::new(Mutex::new(connection))),
-            settings: settings.clone(),
+            database: database.clone(),
             query_timeout: limits.query_timeout,
         })
     }
 
-    pub(super) async fn query(&mut self, query: &Query<'_>) -> Result<Spool, Fault> {
-        let (sql, parameters) = (query.statement.to_owned(), query.parameters.to_vec());
+    pub(super) async fn query(&mut self, query: &SqlQuery<'_>) -> Result<RowSpool, SqlFault> {
+        let sql = query.statement.to_owned();
+        let parameters = query.parameters.to_vec();
         self.spool(query.batch_rows, move |connection, spool| {
             let mut statement = connection.new_statement()?;
             statement.set_sql_query(sql)?;
@@ -63,7 +65,7 @@ impl Session {
         .await
     }
 
-    pub(super) async fn inquire(&mut self, inquiry: Inquiry) -> Result<Spool, Fault> {
+    pub(super) async fn inquire(&mut self, inquiry: Inquiry) -> Result<RowSpool, SqlFault> {
         self.spool(INQUIRY_ROWS, move |connection, spool| {
             let objects = |depth, catalog: Option<String>, schema: Option<String>| {
                 connection.get_objects(
@@ -95,54 +97,54 @@ impl Session {
         .await
     }
 
+    /// Has `fill` write a result to a spool, under the time limit of a query.
     async fn spool(
         &mut self,
         batch_rows: u32,
-        fill: impl FnOnce(&mut ManagedConnection, &mut Spool) -> Result<(), Fault> + Send + 'static,
-    ) -> Result<Spool, Fault> {
+        fill: impl FnOnce(&mut ManagedConnection, &mut RowSpool) -> Result<(), SqlFault>
+        + Send
+        + 'static,
+    ) -> Result<RowSpool, SqlFault> {
         let wait = self.query_timeout;
-        let shared = self.connection.take().ok_or_else(|| Fault::silent(wait))?;
-        let own = shared.clone();
+        let shared = self.connection.take().ok_or_else(|| SqlFault::silent(wait))?;
+        let for_thread = shared.clone();
         let work = move || {
-            let mut connection = own.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut spool = Spool::new(batch_rows);
+            let mut connection = for_thread.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut spool = RowSpool::new(batch_rows);
             let filled = fill(&mut connection, &mut spool);
             // This undoes whatever a query wrote, and ends a transaction that a failure has spoilt.
             drop(connection.rollback());
             filled.and_then(|()| spool.finish())
         };
-        let outcome = tokio::time::timeout(wait, aside(&self.settings, work)).await;
+        let outcome = tokio::time::timeout(wait, on_own_thread(&self.database, work)).await;
         if let Ok(outcome) = outcome {
             self.connection = Some(shared);
             return outcome;
         }
-        // Or the server would go on with it, perhaps at a price.
+        // Unless the query is cancelled, the server goes on with it, and may charge for it.
         let canceller = self.canceller.clone();
-        drop(
-            tokio::time::timeout(
-                CANCEL_WAIT,
-                tokio::task::spawn_blocking(move || canceller.try_cancel()),
-            )
-            .await,
-        );
-        Err(Fault::silent(wait))
+        let cancelling = tokio::task::spawn_blocking(move || canceller.try_cancel());
+        drop(tokio::time::timeout(CANCEL_WAIT, cancelling).await);
+        Err(SqlFault::silent(wait))
     }
 }
 
-async fn aside<T: Send + 'static>(
-    settings: &Settings,
-    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
-) -> Result<T, Fault> {
+/// Makes blocking calls to the driver on another thread, and masks the secrets in their error.
+async fn on_own_thread<T: Send + 'static>(
+    database: &AdbcDatabase,
+    work: impl FnOnce() -> Result<T, SqlFault> + Send + 'static,
+) -> Result<T, SqlFault> {
     let mut outcome =
-        tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(Fault::lost(error)));
-    if let Err(Fault::Failed(SqlError { error, .. })) = &mut outcome {
-        *error.message() = settings.without_secrets(error.message());
+        tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(SqlFault::lost(error)));
+    if let Err(SqlFault::Failed(SqlError { error, .. })) = &mut outcome {
+        let message = error.message_mut();
+        *message = database.without_secrets(message);
     }
     outcome
 }
 
-fn connect(settings: &Settings) -> Result<ManagedConnection, Fault> {
-    let AdbcDriver { library, entrypoint, options } = &settings.driver;
+fn connect(database: &AdbcDatabase) -> Result<ManagedConnection, SqlFault> {
+    let AdbcDriver { library, entrypoint, options } = &database.driver;
     let entrypoint = entrypoint.as_deref().map(str::as_bytes);
     let load = |version| {
         ManagedDriver::load_from_name(library, entrypoint, version, LOAD_FLAG_DEFAULT, None)
@@ -150,6 +152,7 @@ fn connect(settings: &Settings) -> Result<ManagedConnection, Fault> {
     // A driver refuses a version that it does not have.
     let mut driver =
         load(AdbcVersion::V110).or_else(|_| load(AdbcVersion::V100)).map_err(|error| {
+            // The driver manager gives the loader's error only as text.
             let advice = if error.message.contains("symbol") {
                 "; if it is an ADBC driver, name its initialising function in `driver.entrypoint`"
             } else {
@@ -163,10 +166,9 @@ fn connect(settings: &Settings) -> Result<ManagedConnection, Fault> {
         })?;
     let options =
         options.iter().map(|(name, value)| (name.as_str().into(), value.expose_secret().into()));
-    let opened =
-        driver.new_database_with_opts(options).and_then(|database| database.new_connection());
+    let opened = driver.new_database_with_opts(options).and_then(|opened| opened.new_connection());
     let mut connection = opened.map_err(|error| DriverError {
-        message: format!("can't connect to {settings}: {}", error.message),
+        message: format!("can't connect to {database}: {}", error.message),
         ..error
     })?;
     // ADBC leaves both of these to the driver, and many have neither.
@@ -175,7 +177,7 @@ fn connect(settings: &Settings) -> Result<ManagedConnection, Fault> {
     Ok(connection)
 }
 
-impl From<DriverError> for Fault {
+impl From<DriverError> for SqlFault {
     fn from(DriverError { message, status, sqlstate, .. }: DriverError) -> Self {
         let error = match status {
             Status::Unauthenticated => Error::Auth(message),

@@ -4,36 +4,43 @@ use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 
-use super::{Address, Login};
+use super::{ServerAddress, ServerLogin};
 
-impl Login {
-    /// The password that `psql` would use if it were given none, and where that is from.
-    pub(crate) fn ambient_password(&self) -> Option<(SecretString, String)> {
-        if let Some(password) = std::env::var("PGPASSWORD").ok().filter(|text| !text.is_empty()) {
-            return Some((password.into(), "PGPASSWORD".into()));
-        }
-        let named = std::env::var_os("PGPASSFILE").filter(|path| !path.is_empty());
-        let path =
-            named.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".pgpass")))?;
-        let text = std::fs::read_to_string(&path).ok().filter(|_| is_private(&path))?;
-        let lines: Vec<_> =
-            text.lines().filter(|line| !line.starts_with('#')).map(fields).collect();
-        let password = self.addresses.iter().find_map(|address| {
-            lines.iter().find(|line| line.len() > 4 && self.is_matched(address, line))
-        })?;
-        Some((password[4].clone().into(), path.display().to_string()))
+/// The password that `psql` would use if it were given none, and where that is from.
+pub(crate) fn find(login: &ServerLogin) -> Option<(SecretString, String)> {
+    if let Some(password) = std::env::var("PGPASSWORD").ok().filter(|text| !text.is_empty()) {
+        return Some((password.into(), "PGPASSWORD".into()));
     }
-
-    /// A line is `host:port:database:user:password`, and `*` matches anything.
-    fn is_matched(&self, address: &Address, line: &[String]) -> bool {
-        let port = address.port.to_string();
-        let own =
-            [address.name(), &port, self.database.as_deref().unwrap_or("postgres"), &self.user];
-        line.iter().zip(own).all(|(field, own)| field == "*" || field == own)
+    let path = match std::env::var_os("PGPASSFILE").filter(|path| !path.is_empty()) {
+        Some(path) => PathBuf::from(path),
+        None => std::env::home_dir()?.join(".pgpass"),
+    };
+    if !is_private(&path) {
+        return None;
     }
+    let text = std::fs::read_to_string(&path).ok()?;
+    let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).map(fields).collect();
+    let password_at = |address| lines.iter().find_map(|line| password_in(line, login, address));
+    let password = login.addresses.iter().find_map(password_at)?;
+    Some((password.into(), path.display().to_string()))
 }
 
-/// A backslash escapes a colon, or itself.
+/// A line's password, if the line is for this login. `*` matches anything.
+fn password_in<'a>(
+    line: &'a [String],
+    login: &ServerLogin,
+    address: &ServerAddress,
+) -> Option<&'a str> {
+    let [host, port, database, user, password, ..] = line else { return None };
+    let matches = |field: &str, value: &str| field == "*" || field == value;
+    let is_for_login = matches(host, address.name())
+        && matches(port, &address.port.to_string())
+        && matches(database, login.database.as_deref().unwrap_or("postgres"))
+        && matches(user, &login.user);
+    is_for_login.then_some(password)
+}
+
+/// Splits a line at its colons. A backslash escapes a colon, or itself.
 fn fields(line: &str) -> Vec<String> {
     let mut fields = Vec::new();
     let mut field = String::new();

@@ -10,12 +10,35 @@ use tokio_postgres::config::{ChannelBinding, TargetSessionAttrs};
 use tributary_net::{TlsMode, TlsSettings};
 
 use super::harmless::is_harmless;
-use super::text::Setting;
-use super::{Address, Login, Product};
+use super::text::LoginSetting;
+use super::{ServerAddress, ServerLogin, ServerProduct};
+
+/// The login that settings describe. Paths are relative to `folder`. `password` and `tls` win over
+/// the settings.
+pub(crate) fn read_login(
+    settings: Vec<LoginSetting>,
+    product: ServerProduct,
+    folder: &Path,
+    password: Option<SecretString>,
+    tls: TlsSettings,
+) -> Result<ServerLogin, String> {
+    let mut builder = LoginBuilder::default();
+    for setting in settings {
+        builder.set(setting, product, folder)?;
+    }
+    builder.finish(product, password, tls)
+}
+
+/// A setting that demands TLS without naming a mode.
+struct TlsDemand {
+    /// The weakest mode that satisfies it.
+    least: TlsMode,
+    label: String,
+}
 
 /// The settings that have been read so far.
 #[derive(Default)]
-pub(super) struct Draft {
+struct LoginBuilder {
     hosts: String,
     ports: String,
     user: Option<String>,
@@ -23,8 +46,7 @@ pub(super) struct Draft {
     database: Option<String>,
     options: Option<String>,
     tls: TlsSettings,
-    /// The most that a setting demands of TLS without naming a mode, and that setting's label.
-    least_tls: Option<(TlsMode, String)>,
+    strictest_demand: Option<TlsDemand>,
     /// Whether a setting says that the server's certificate need not be checked, if TLS is demanded.
     trusts_any_server: bool,
     channel_binding: Option<ChannelBinding>,
@@ -32,14 +54,14 @@ pub(super) struct Draft {
     forbids_cleartext: bool,
 }
 
-impl Draft {
-    pub(super) fn set(
+impl LoginBuilder {
+    fn set(
         &mut self,
-        setting: Setting,
-        product: Product,
+        setting: LoginSetting,
+        product: ServerProduct,
         folder: &Path,
     ) -> Result<(), String> {
-        let Setting { name, value, label } = setting;
+        let LoginSetting { name, value, label } = setting;
         // As in libpq, an empty value names no file.
         let file = (!value.is_empty()).then(|| folder.join(&value));
         match name.as_str() {
@@ -65,8 +87,9 @@ impl Draft {
             _ => {
                 let choice = value.to_ascii_lowercase().replace('_', "-").replace(' ', "");
                 let is_taken = self.set_tls(&name, &choice, &label)
-                    || product == Product::Postgres && self.set_postgres(&name, &choice, &label)
-                    || product == Product::Mysql && self.set_mysql(&name, &choice, &label);
+                    || product == ServerProduct::Postgres
+                        && self.set_postgres(&name, &choice, &label)
+                    || product == ServerProduct::Mysql && self.set_mysql(&name, &choice, &label);
                 if !is_taken {
                     return Err(format!(
                         "the URL's {label} is unknown, or has a value that Tributary can't honour; correct it, or take it out"
@@ -77,13 +100,13 @@ impl Draft {
         Ok(())
     }
 
-    fn demand(&mut self, mode: TlsMode, label: &str) {
-        if self.least_tls.as_ref().is_none_or(|(least, _)| mode > *least) {
-            self.least_tls = Some((mode, label.into()));
+    fn demand(&mut self, least: TlsMode, label: &str) {
+        if self.strictest_demand.as_ref().is_none_or(|demand| least > demand.least) {
+            self.strictest_demand = Some(TlsDemand { least, label: label.into() });
         }
     }
 
-    /// Says whether it took the setting, as the next two do.
+    /// Takes one of the many spellings of TLS settings. Says whether the setting is one.
     fn set_tls(&mut self, name: &str, choice: &str, label: &str) -> bool {
         match (name, flag(choice), choice) {
             ("ssl" | "usessl" | "tls" | "requiressl", Some(true), _) => {
@@ -133,6 +156,7 @@ impl Draft {
         true
     }
 
+    /// Says whether the setting is one of PostgreSQL's own, with a value that can be honoured.
     fn set_postgres(&mut self, name: &str, choice: &str, label: &str) -> bool {
         match (name, choice) {
             ("channelbinding", "require") => {
@@ -161,6 +185,7 @@ impl Draft {
         true
     }
 
+    /// Says whether the setting is one of MySQL's own, with a value that can be honoured.
     fn set_mysql(&mut self, name: &str, choice: &str, label: &str) -> bool {
         match (name, flag(choice)) {
             // Without TLS, the driver would ask the server for its key.
@@ -187,20 +212,20 @@ impl Draft {
     }
 
     /// `password` and `tls` win over the settings.
-    pub(super) fn finish(
+    fn finish(
         mut self,
-        product: Product,
+        product: ServerProduct,
         password: Option<SecretString>,
         tls: TlsSettings,
-    ) -> Result<Login, String> {
+    ) -> Result<ServerLogin, String> {
         let addresses = self.addresses(product)?;
-        let user = self.user.filter(|user| !user.is_empty()).or_else(|| product.usual_user());
-        let least = self.least_tls.as_ref().map_or(TlsMode::Disable, |(least, _)| *least);
+        let user = self.user.filter(|user| !user.is_empty()).or_else(|| product.default_user());
+        let least = self.strictest_demand.as_ref().map_or(TlsMode::Disable, |demand| demand.least);
         if self.trusts_any_server && least == TlsMode::Require {
             self.tls.mode.get_or_insert(TlsMode::Require);
         }
         let in_url = TlsSettings { ca: tls.ca.or(self.tls.ca), ..self.tls };
-        if let Some((_, label)) = &self.least_tls
+        if let Some(TlsDemand { label, .. }) = &self.strictest_demand
             && tls.mode.is_none()
             && in_url.mode.is_some()
             && in_url.mode_or_verify() < least
@@ -209,7 +234,7 @@ impl Draft {
                 "the URL's {label} asks for more of TLS than its other parameters allow"
             ));
         }
-        Ok(Login {
+        Ok(ServerLogin {
             addresses,
             user: user.ok_or("the URL names no user; write USER@ before the host")?,
             password: password.or(self.password),
@@ -228,10 +253,10 @@ impl Draft {
         })
     }
 
-    /// One port is every host's.
-    fn addresses(&self, product: Product) -> Result<Vec<Address>, String> {
+    /// Pairs the hosts with the ports. A single port is for all the hosts.
+    fn addresses(&self, product: ServerProduct) -> Result<Vec<ServerAddress>, String> {
         let port = |text: &str| match text {
-            "" => Ok(product.usual_port()),
+            "" => Ok(product.default_port()),
             _ => text.parse().map_err(|_| "the URL's `port` is not a port number"),
         };
         let ports = self.ports.split(',').map(port).collect::<Result<Vec<u16>, _>>()?;
@@ -239,7 +264,7 @@ impl Draft {
         if ports.len() != 1 && ports.len() != hosts.len() {
             return Err(format!("the URL has {} ports for {} hosts", ports.len(), hosts.len()));
         }
-        let address = |(host, port): (&str, u16)| Address {
+        let address = |(host, port): (&str, u16)| ServerAddress {
             host: if host.is_empty() { "localhost" } else { host }.into(),
             port,
         };

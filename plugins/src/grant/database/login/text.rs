@@ -4,13 +4,14 @@
 
 use tributary_net::text::percent_decoded;
 
-use crate::grant::endpoint::FORMS;
+pub(crate) const URL_FORMS: &str = "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE, \
+                                    sqlite:FILE, https://HOST/PATH or thrift://HOST:PORT";
 
 const ADVICE: &str =
     "if its password holds any of / ? #, percent-encode them or move it to `password`";
 
 /// A name and its value, decoded.
-pub(crate) struct Setting {
+pub(crate) struct LoginSetting {
     /// As `plain_name` gives it.
     pub(super) name: String,
     pub(super) value: String,
@@ -18,7 +19,7 @@ pub(crate) struct Setting {
     pub(super) label: String,
 }
 
-impl Setting {
+impl LoginSetting {
     fn new(name: &str, value: String) -> Self {
         Self { name: name.into(), value, label: format!("`{name}`") }
     }
@@ -35,10 +36,10 @@ pub(crate) fn is_password(name: &str) -> bool {
 }
 
 /// Reads what follows a URL's scheme. It is split here because a URL library refuses several hosts.
-pub(crate) fn of_url(after_scheme: &str) -> Result<Vec<Setting>, String> {
+pub(crate) fn url_settings(after_scheme: &str) -> Result<Vec<LoginSetting>, String> {
     let rest = after_scheme
         .strip_prefix("//")
-        .ok_or_else(|| format!("the URL must have one of the forms {FORMS}"))?;
+        .ok_or_else(|| format!("the URL must have one of the forms {URL_FORMS}"))?;
     let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
     let (authority, path) = address.split_once('/').unwrap_or((address, ""));
     let (login, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
@@ -60,7 +61,7 @@ pub(crate) fn of_url(after_scheme: &str) -> Result<Vec<Setting>, String> {
     ];
     let given = parts.into_iter().filter(|(_, value)| !value.is_empty());
     let mut settings: Vec<_> =
-        given.map(|(name, value)| Setting::new(name, percent_decoded(value))).collect();
+        given.map(|(name, value)| LoginSetting::new(name, percent_decoded(value))).collect();
     let mut parameters = Vec::new();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, value) = pair
@@ -80,16 +81,20 @@ fn host_and_port(text: &str) -> (&str, &str) {
 }
 
 /// A name that comes after a password, or before an `@`, may be a piece of a password that was not
-/// escaped. Such a one is known by its place.
-fn labelled(parameters: Vec<(String, String)>) -> impl Iterator<Item = Setting> {
+/// escaped. So an error calls such a parameter by its number, and not by its name.
+fn labelled(parameters: Vec<(String, String)>) -> impl Iterator<Item = LoginSetting> {
     let last_at =
         parameters.iter().rposition(|(name, value)| name.contains('@') || value.contains('@'));
-    let password = parameters.iter().position(|(name, _)| is_password(name));
-    parameters.into_iter().enumerate().map(move |(at, (name, value))| {
-        let is_doubtful = Some(at) <= last_at || password.is_some_and(|password| at > password);
-        let label =
-            if is_doubtful { format!("parameter number {}", at + 1) } else { format!("`{name}`") };
-        Setting { name: plain_name(&name), value, label }
+    let password_at = parameters.iter().position(|(name, _)| is_password(name));
+    parameters.into_iter().enumerate().map(move |(index, (name, value))| {
+        let may_be_password = last_at.is_some_and(|last_at| index <= last_at)
+            || password_at.is_some_and(|password_at| index > password_at);
+        let label = if may_be_password {
+            format!("parameter number {}", index + 1)
+        } else {
+            format!("`{name}`")
+        };
+        LoginSetting { name: plain_name(&name), value, label }
     })
 }
 
@@ -102,7 +107,7 @@ fn is_keyword(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
 }
 
-pub(crate) fn of_keywords(text: &str) -> Result<Vec<Setting>, String> {
+pub(crate) fn keyword_settings(text: &str) -> Result<Vec<LoginSetting>, String> {
     Ok(labelled(keywords(text)?).collect())
 }
 

@@ -9,24 +9,25 @@ use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::Fault;
-use super::postgres::fetch_as_text;
-use super::rows::Batch;
-use crate::wit::sql::Rows;
-use crate::wit::types::Error;
+use super::fetch::fetch_as_text;
+use crate::bindings::wit::sql::Rows;
+use crate::bindings::wit::types::Error;
+use crate::capabilities::sql::fault::SqlFault;
+use crate::capabilities::sql::rows::RowBatch;
 
 const CONVERT: &str =
     "SELECT convert_from(bytes, current_setting('server_encoding')::name) FROM unnest($1) bytes";
 
-type Cell = Option<Vec<u8>>;
+/// A value in the database's encoding, or null.
+type RawCell = Option<Vec<u8>>;
 
-pub(super) struct Encoding {
+pub(super) struct ServerEncoding {
     name: String,
     /// What each character beyond ASCII has turned out to be.
     known: HashMap<Vec<u8>, String>,
 }
 
-impl Encoding {
+impl ServerEncoding {
     /// `None` for UTF-8, which needs none of this.
     pub(super) fn named(name: &str) -> Option<Self> {
         (name != "UTF8").then(|| Self { name: name.into(), known: HashMap::new() })
@@ -41,7 +42,11 @@ impl Encoding {
     }
 
     /// Runs a FETCH from a wrapped query, and gives the rows of the query itself.
-    pub(super) async fn read(&mut self, client: &Client, fetch: &str) -> Result<Batch, Fault> {
+    pub(super) async fn read(
+        &mut self,
+        client: &Client,
+        fetch: &str,
+    ) -> Result<RowBatch, SqlFault> {
         // As a batch, the records are held to its limit on size.
         let records = fetch_as_text(client, fetch).await?.finish();
         let mut rows = Vec::new();
@@ -57,15 +62,16 @@ impl Encoding {
                 all.filter(|bytes| !bytes.is_ascii() && !self.known.contains_key(*bytes)).collect();
             self.learn(client, &Vec::from_iter(new)).await?;
         }
-        let mut batch = Batch::new();
+        let mut batch = RowBatch::new();
         for row in &rows {
             batch.push(row.iter().map(|cell| cell.as_deref().map(|bytes| self.text(bytes))))?;
         }
         Ok(batch)
     }
 
-    /// A list that the server can't convert is halved, down to the characters that are at fault.
-    async fn learn(&mut self, client: &Client, characters: &[&[u8]]) -> Result<(), Fault> {
+    /// Has the server convert characters, and keeps what it says. A list that the server can't
+    /// convert is halved, down to the characters that are at fault.
+    async fn learn(&mut self, client: &Client, characters: &[&[u8]]) -> Result<(), SqlFault> {
         let mut lists = vec![characters];
         while let Some(list) = lists.pop().filter(|list| !list.is_empty()) {
             client.batch_execute("SAVEPOINT converting").await?;
@@ -83,7 +89,10 @@ impl Encoding {
                 Err(_) if list.len() == 1 => {
                     self.known.insert(list[0].to_vec(), char::REPLACEMENT_CHARACTER.into());
                 }
-                Err(_) => lists.extend(<[_; 2]>::from(list.split_at(list.len() / 2))),
+                Err(_) => {
+                    let (first_half, second_half) = list.split_at(list.len() / 2);
+                    lists.extend([first_half, second_half]);
+                }
             }
         }
         Ok(())
@@ -121,11 +130,11 @@ impl Encoding {
 }
 
 /// Reads a record such as `(1,,"a ""b""")`. A field with nothing in it is null.
-fn cells(record: &[u8]) -> Vec<Cell> {
+fn cells(record: &[u8]) -> Vec<RawCell> {
     let inside = record.get(1..record.len().saturating_sub(1)).unwrap_or_default();
     let mut bytes = inside.iter().copied().peekable();
     let mut cells = Vec::new();
-    let mut cell: Cell = None;
+    let mut cell: RawCell = None;
     let mut is_quoted = false;
     while let Some(byte) = bytes.next() {
         if byte == b',' && !is_quoted {

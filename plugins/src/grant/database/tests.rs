@@ -1,17 +1,17 @@
 //! Reading logins.
 
 use secrecy::ExposeSecret;
+use tributary_net::TlsMode;
 
 use super::*;
-use crate::grant::database::{Database, Location};
 
 fn parse(url: &str) -> Result<Database, String> {
     Database::parse(url, Path::new("/etc"), None, TlsSettings::default())
 }
 
-fn login(url: &str) -> Login {
-    match parse(url).unwrap().0 {
-        Location::Postgres(login) | Location::Mysql(login) => login,
+fn login(url: &str) -> ServerLogin {
+    match parse(url).unwrap() {
+        Database::Postgres(login) | Database::Mysql(login) => login,
         _ => panic!("{url} has no login"),
     }
 }
