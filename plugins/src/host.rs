@@ -75,3 +75,59 @@ impl Host {
         Connector::new(ConnectorCode::Native(library), exports, digest)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use serde_json::json;
+    use tributary_model::{EntryId, Level, Mark, ReportedEntry, Sink, Stopped};
+
+    use super::*;
+    use crate::grant::Grant;
+    use crate::grant::trial::Trial;
+
+    struct Discard;
+
+    impl Sink for Discard {
+        fn entries(&mut self, _: Vec<ReportedEntry>) -> Result<(), Stopped> {
+            Ok(())
+        }
+
+        fn marks(&mut self, _: Vec<Mark>) -> Result<(), Stopped> {
+            Ok(())
+        }
+
+        fn state(&mut self, _: Option<&EntryId>) -> Result<Option<Vec<u8>>, Stopped> {
+            Ok(None)
+        }
+
+        fn set_state(&mut self, _: Option<&EntryId>, _: &[u8]) -> Result<(), Stopped> {
+            Ok(())
+        }
+
+        fn children(&mut self, _: Option<&EntryId>) -> Result<Vec<EntryId>, Stopped> {
+            Ok(Vec::new())
+        }
+
+        fn log(&mut self, _: Level, _: &str) {}
+
+        fn expect(&mut self, _: u64) {}
+    }
+
+    #[test]
+    fn a_trial_records_a_panic_as_a_crash_and_not_an_error_in_the_same_words() {
+        let wasm = std::fs::read("../tests/fixtures/scripted.wasm").unwrap();
+        let connector = Host::new(None).unwrap().load(&wasm).unwrap();
+        for (step, is_crash) in [("panic", true), ("fail", false)] {
+            let trial = Arc::new(Trial::default());
+            let grant = Grant { trial: Some(trial.clone()), ..Grant::default() };
+            let options =
+                json!({ "script": json!([{ step: "the connector crashed" }]).to_string() });
+            let failure =
+                connector.sync(&grant, &options, Arc::new(Mutex::new(Discard))).unwrap_err();
+            assert!(failure.to_string().starts_with("the connector crashed"), "{failure}");
+            assert_eq!(trial.crashed(), is_crash, "{step}");
+        }
+    }
+}
