@@ -2,7 +2,6 @@
 
 use std::io::{ErrorKind, Write};
 
-use crate::config::ConfigError;
 use crate::render::Out;
 use crate::render::text::paragraph;
 
@@ -40,7 +39,8 @@ pub(crate) fn conclude(result: anyhow::Result<Exit>, out: &mut Out) -> u8 {
             return Exit::Done;
         }
         out.note(&paragraph(&format!("error: {error:#}")));
-        if error.is::<Usage>() || error.is::<ConfigError>() { Exit::BadUsage } else { Exit::Failed }
+        let is_misuse = error.downcast_ref().is_some_and(tributary_service::Error::is_misuse);
+        if is_misuse || error.is::<Usage>() { Exit::BadUsage } else { Exit::Failed }
     });
     exit as u8
 }

@@ -1,18 +1,13 @@
-//! The `tributary` command: arguments, configuration and wiring. The rules live in `core/`.
+//! The `tributary` command, which is the door for a terminal. It parses arguments, calls the
+//! service, and renders the result.
 
 mod authoring;
 mod cli;
 mod commands;
-mod config;
-mod connectors;
-mod daemon;
 mod exit;
 mod remote;
 mod render;
-mod scans;
 mod sheet;
-mod sources;
-mod text_file;
 
 use std::process::ExitCode;
 

@@ -9,24 +9,28 @@ use rustls::{ClientConfig, RootCertStore};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tributary_server::{Channel, CommandRequest};
+use tributary_server::{Attachment, Channel, CommandRequest};
 use url::{Host, Url};
 
-use crate::cli::Command;
-use crate::commands::attachments;
 use crate::exit::{Exit, Usage};
 use crate::render::Out;
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
-pub(crate) fn run(server: &str, command: &Command, out: &mut Out) -> Result<Exit> {
+/// Sends this process's own command line, with the files that `attachments` reads.
+pub(crate) fn run(
+    server: &str,
+    attachments: impl FnOnce() -> Result<Vec<Attachment>>,
+    out: &mut Out,
+) -> Result<Exit> {
     let remote = Remote::new(server)?;
     let arguments =
         std::env::args_os().skip(1).map(|word| word.into_string()).collect::<Result<_, _>>();
     let arguments =
         arguments.map_err(|_| Usage("with --server, every argument must be UTF-8".into()))?;
-    let request = CommandRequest { arguments, files: attachments(command)? };
-    let (mut response, origin) = (remote.post("v1/commands:run", &request)?, remote.origin());
+    let request = CommandRequest { arguments, files: attachments()? };
+    let mut response = remote.post("v1/commands:run", &request)?;
+    let origin = remote.origin();
     loop {
         match Channel::read(&mut response).map_err(|error| {
             anyhow!("the answer of {origin} broke off, and the command may have gone on: {error}")

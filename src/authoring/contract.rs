@@ -6,14 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use tributary_catalog::{Catalog, RunReport, RunStatus, Within};
-use tributary_ingest::Observer;
-use tributary_model::{EntryId, Filter, GroupName, Level, Verdict};
+use tributary_ingest::Removals;
+use tributary_model::{EntryId, Filter, GroupName, Verdict};
 use tributary_plugins::{Injected, Trial};
-use tributary_server::SyncOrder;
+use tributary_service::ReadySource;
 
 use crate::render::text::counted;
 use crate::render::{changes, runs};
-use crate::sources::{Ready, sync};
 
 const FAILURES: [(Injected, &str); 3] = [
     (Injected::Outage, "an outage"),
@@ -33,7 +32,7 @@ pub(crate) struct Clause {
 
 /// Tries each rule in turn, and tells `done` of it. `prepare` readies an empty catalog.
 pub(crate) fn hold(
-    ready: &Ready,
+    ready: &ReadySource,
     group: GroupName,
     most_calls: usize,
     prepare: &dyn Fn(&Catalog) -> Result<()>,
@@ -62,7 +61,7 @@ pub(crate) fn hold(
 }
 
 struct Subject<'a> {
-    ready: &'a Ready,
+    ready: &'a ReadySource,
     group: GroupName,
     most_calls: usize,
     prepare: &'a dyn Fn(&Catalog) -> Result<()>,
@@ -76,17 +75,9 @@ struct Order {
     trial: Arc<Trial>,
 }
 
-struct Unwatched;
-
-impl Observer for Unwatched {
-    fn advance(&self, _: u64) {}
-    fn expect(&self, _: u64) {}
-    fn log(&self, _: Level, _: &str) {}
-}
-
 impl Subject<'_> {
     fn check(&self) -> Result<String> {
-        let Ready { source, connector } = self.ready;
+        let ReadySource { source, connector } = self.ready;
         Ok(connector.check(&source.grant, &source.options)?.join("; "))
     }
 
@@ -243,12 +234,7 @@ impl Subject<'_> {
         let mut ready = self.ready.clone();
         ready.source.grant.trial = Some(trial);
         ready.source.grant.filter = filter.unwrap_or(ready.source.grant.filter);
-        let order = SyncOrder {
-            full,
-            removals: tributary_ingest::Removals::Allowed,
-            ..SyncOrder::default()
-        };
-        Ok(sync(catalog, self.group.clone(), Ok(ready), order, Box::new(Unwatched))?)
+        Ok(ready.sync_into(catalog, self.group.clone(), full, Removals::Allowed)?)
     }
 
     fn sync_well(&self, catalog: &Catalog, order: Order) -> Result<RunReport> {

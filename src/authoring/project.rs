@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{python, rust};
 use crate::cli::{Build, Language};
 use crate::exit::Usage;
-use crate::text_file::read_text;
+use tributary_service::read_text;
 
 /// Each language's manifest, and the table of it that holds the name.
 const MANIFESTS: [(Language, &str, &str); 2] =

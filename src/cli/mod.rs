@@ -15,7 +15,7 @@ use tributary_model::{Selector, SourceName};
 pub(crate) use changes::Changes;
 pub(crate) use connector::{Build, Connector, Language, Test};
 pub(crate) use curation::{
-    About, Aspect, Curation, Ends, Entry, EntryFields, Glossary, Link, LinkWithAspects, Part,
+    Aspect, Curation, Ends, Entry, EntryFields, Glossary, Link, LinkWithAspects, Part,
 };
 pub(crate) use insights::{GraphFormat, Insights, Join, JoinSides};
 pub(crate) use transfer::{Export, Import, Mode};
@@ -88,10 +88,10 @@ pub(crate) enum Command {
     /// Run the sources on their schedules, and serve the catalog's API
     Serve {
         /// The address to listen on [default: `serve.listen`, or 127.0.0.1:8080]
-        #[arg(long, value_name = "ADDR", value_parser = crate::config::address)]
+        #[arg(long, value_name = "ADDR", value_parser = tributary_service::listen_address)]
         listen: Option<SocketAddr>,
         /// Also serve Arrow Flight, at this address [default: `serve.flight`]
-        #[arg(long, value_name = "ADDR", value_parser = crate::config::address)]
+        #[arg(long, value_name = "ADDR", value_parser = tributary_service::listen_address)]
         flight: Option<SocketAddr>,
     },
     /// Serve the catalog to an agent: the Model Context Protocol, on standard I/O

@@ -1,19 +1,16 @@
-//! `apply`, which `sync` and `check` also do.
+//! `apply`.
 
 use anyhow::Result;
 use serde_json::json;
-use tributary_catalog::{Catalog, Detail, Error, Reconciled, Resource};
+use tributary_catalog::{Detail, Reconciled, Resource};
 use tributary_model::{ChangeKind, TypeKind, Types};
-use tributary_server::declare_feeds;
+use tributary_service::Service;
 
-use super::opened::{Opened, local_user};
-use crate::config::{Config, ConfigError};
 use crate::render::text::plain;
 use crate::render::{Out, changes};
 
-pub(super) fn run(opened: &Opened, prune: bool, dry_run: bool, out: &mut Out) -> Result<()> {
-    let Reconciled { changes, undeclared } =
-        reconcile(&opened.config, &opened.catalog, &opened.user, prune, dry_run)?;
+pub(super) fn run(service: &Service, prune: bool, dry_run: bool, out: &mut Out) -> Result<()> {
+    let Reconciled { changes, undeclared } = service.apply(prune, dry_run)?;
     if out.json {
         return Ok(
             out.value(&json!({ "dryRun": dry_run, "changes": changes, "undeclared": undeclared }))?
@@ -29,7 +26,8 @@ pub(super) fn run(opened: &Opened, prune: bool, dry_run: bool, out: &mut Out) ->
     Ok(changes::report(out, &changes, dry_run)?)
 }
 
-fn warn_of_shadows(changes: &[Detail], out: &mut Out) {
+/// Warns of each new type that has the id of one of the system's.
+pub(super) fn warn_of_shadows(changes: &[Detail], out: &Out) {
     let system = Types::system();
     for made in changes.iter().filter(|detail| detail.change == ChangeKind::Create) {
         let kind = match made.resource {
@@ -48,47 +46,4 @@ fn warn_of_shadows(changes: &[Detail], out: &mut Out) {
             ));
         }
     }
-}
-
-/// What other commands do first.
-pub(super) fn first(
-    config: &Config,
-    catalog: &Catalog,
-    dry_run: bool,
-    out: &mut Out,
-) -> Result<Reconciled> {
-    declare(config, catalog, &local_user(), dry_run)
-        .inspect(|done| warn_of_shadows(&done.changes, out))
-}
-
-/// Makes and updates what is declared. It never deletes.
-pub(crate) fn declare(
-    config: &Config,
-    catalog: &Catalog,
-    user: &str,
-    dry_run: bool,
-) -> Result<Reconciled> {
-    if config.declares_anything() {
-        reconcile(config, catalog, user, false, dry_run)
-    } else {
-        Ok(Reconciled::default())
-    }
-}
-
-fn reconcile(
-    config: &Config,
-    catalog: &Catalog,
-    user: &str,
-    prune: bool,
-    dry_run: bool,
-) -> Result<Reconciled> {
-    let declarations = config.declarations(catalog.read()?.types())?;
-    let feeds: Vec<String> = config.feeds()?.into_keys().collect();
-    let apply = || catalog.apply(user, declarations, prune, dry_run);
-    declare_feeds(&catalog.rehearsing(dry_run), user, &feeds, prune, apply).map_err(|error| {
-        match error {
-            Error::Conflict(_) | Error::Denied(_) | Error::Store(_) => error.into(),
-            _ => ConfigError::new(error.to_string()).into(),
-        }
-    })
 }

@@ -6,14 +6,14 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tributary_catalog::{
-    Details, DormantCuration, Found, Permission, Reader, RejectedJoin, RunReport, Summary,
+    Details, DormantCuration, Found, Permission, Reader, RejectedJoin, RunReport, Summary, Verb,
 };
 use tributary_model::{
     AspectKey, ColumnPath, Definition, Description, Descriptions, Entry, EntryGroup, EntryLink,
     EntryName, GroupName, Layer, Selector, SourceName, Writer, nearest,
 };
+use tributary_service::Service;
 
-use super::Opened;
 use crate::exit::Usage;
 use crate::render::names::{Names, called};
 use crate::render::text::{brief, time};
@@ -32,23 +32,20 @@ struct SourceRow {
     shows_runs: bool,
 }
 
-fn sources(opened: &Opened, reader: &Reader) -> Result<Vec<SourceRow>> {
+fn sources(service: &Service, reader: &Reader) -> Result<Vec<SourceRow>> {
     let stored = reader.sources()?;
     let names: BTreeSet<&SourceName> =
-        stored.iter().map(|one| &one.source).chain(opened.sources(reader)).collect();
+        stored.iter().map(|one| &one.source).chain(service.configured_sources(reader)).collect();
     let row = |name: &SourceName| {
         let stored = stored.iter().find(|one| one.source == *name);
         SourceRow {
             source: name.clone(),
-            state: opened
-                .config
-                .is_enabled(name)
-                .map_or("orphaned", |enabled| if enabled { "enabled" } else { "disabled" }),
+            state: service.source_state(name).word(),
             entry_group: stored.map(|one| one.group.clone()),
             tables: stored.map_or(0, |one| one.tables),
             last_run: stored.and_then(|one| one.last_run.clone()),
             shows_runs: stored
-                .is_none_or(|one| reader.rights().may(Permission("sources", "get"), &one.group)),
+                .is_none_or(|one| reader.rights().may(Permission::Sources(Verb::Get), &one.group)),
         }
     };
     Ok(names.into_iter().map(row).collect())
@@ -95,10 +92,11 @@ fn custom_groups(reader: &Reader) -> Result<Vec<GroupRow>> {
         .collect::<Result<_, _>>()?)
 }
 
-fn overview(opened: &Opened, out: &mut Out) -> Result<()> {
-    let reader = opened.catalog.read()?;
-    let (sources, groups, glossaries) =
-        (sources(opened, &reader)?, custom_groups(&reader)?, reader.glossaries()?);
+fn overview(service: &Service, out: &mut Out) -> Result<()> {
+    let reader = service.read()?;
+    let sources = sources(service, &reader)?;
+    let groups = custom_groups(&reader)?;
+    let glossaries = reader.glossaries()?;
     if out.json {
         return Ok(out.value(
             &json!({ "sources": sources, "entryGroups": groups, "glossaries": glossaries }),
@@ -127,18 +125,18 @@ fn overview(opened: &Opened, out: &mut Out) -> Result<()> {
 }
 
 pub(super) fn ls(
-    opened: &Opened,
+    service: &Service,
     selector: Option<&Selector>,
     removed: bool,
     out: &mut Out,
 ) -> Result<()> {
     let Some(selector) = selector else {
-        return overview(opened, out);
+        return overview(service, out);
     };
     if !selector.column.is_entry() {
         return Err(Usage("`ls` takes no column; use `show`".into()).into());
     }
-    let (reader, mut parent) = opened.find(selector)?;
+    let (reader, mut parent) = service.find(selector)?;
     if let Found::Entry(name, _) = &parent {
         let details = present(&reader, name, removed)?;
         if details.entry.aspects.contains_key(&AspectKey::system("schema")) {
@@ -150,7 +148,7 @@ pub(super) fn ls(
         }
     }
     let mut entries = Vec::new();
-    // A source is often one database with one schema, so a lone container is opened at once.
+    // A source is often one database with one schema, so a lone container is service at once.
     loop {
         let start = entries.len();
         reader.each_child(&parent, |child| {
@@ -162,6 +160,8 @@ pub(super) fn ls(
             _ => break,
         }
     }
+    // A long list may go to a slow reader, who must not hold a snapshot open.
+    drop(reader);
     if out.json {
         return Ok(out.value(&json!({ "entries": entries }))?);
     }
@@ -241,18 +241,18 @@ struct Shown<'a> {
 }
 
 pub(super) fn show(
-    opened: &Opened,
+    service: &Service,
     selector: &Selector,
     removed: bool,
     out: &mut Out,
 ) -> Result<()> {
-    let (reader, name, column) = match opened.find(selector)? {
+    let (reader, name, column) = match service.find(selector)? {
         (reader, Found::Entry(name, column)) => (reader, name, column),
         (reader, Found::Group(group)) if group.source().is_none() => {
             return show_group(&reader, &group, out);
         }
         (reader, Found::Group(group)) => {
-            return show_source(sources(opened, &reader)?, &group, out);
+            return show_source(sources(service, &reader)?, &group, out);
         }
     };
     let details = present(&reader, &name, removed)?;

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use tributary_catalog::{Catalog, ChangeFilter, ChangePage, Since};
+use tributary_catalog::{ChangeFilter, ChangePage, Since};
+use tributary_service::Service;
 
 use crate::cli::Changes;
-use crate::config::Config;
 use crate::remote::{Remote, Unreachable};
 use crate::render::Out;
 use crate::render::text::plain;
@@ -31,10 +31,12 @@ pub(super) fn run(
     let filter = ChangeFilter::from(filter);
     let mut pages = match server {
         Some(server) => from_daemon(Remote::new(server)?, &filter),
-        None => from_store(&Config::load(path)?, &filter, follow)?,
+        None => from_store(super::open(path)?, &filter, follow)?,
     };
     // A daemon that has never answered may be a mistyped one.
-    let (mut left, mut has_answered, mut is_lost) = (limit.unwrap_or(usize::MAX), false, false);
+    let mut has_answered = false;
+    let mut is_lost = false;
+    let mut left = limit.unwrap_or(usize::MAX);
     while left > 0 {
         let page = match pages(after, left.min(PAGE)) {
             Err(error) if follow && has_answered && error.is::<Unreachable>() => {
@@ -54,7 +56,9 @@ pub(super) fn run(
         }
         out.writer.flush()?;
         left = left.saturating_sub(page.changes.len());
-        (after, has_answered, is_lost) = (Since::After(page.cursor), true, false);
+        after = Since::After(page.cursor);
+        has_answered = true;
+        is_lost = false;
         match (page.more || left == 0, follow) {
             (true, _) => {}
             (false, true) => std::thread::sleep(POLL),
@@ -64,12 +68,13 @@ pub(super) fn run(
     Ok(())
 }
 
-fn from_store<'a>(config: &Config, filter: &'a ChangeFilter, follow: bool) -> Result<Pages<'a>> {
+fn from_store(service: Service, filter: &ChangeFilter, follow: bool) -> Result<Pages<'_>> {
     // One who follows waits for the first sync too.
-    let open = if follow { Catalog::open } else { Catalog::open_existing };
-    let catalog = open(&config.store()?)?;
-    catalog.read()?.check_filter(&config.less_its_own(filter.clone()))?;
-    Ok(Box::new(move |since, size| Ok(catalog.read()?.changes(since, filter, None, size)?)))
+    if follow {
+        service.make_store()?;
+    }
+    service.check_change_filter(filter)?;
+    Ok(Box::new(move |since, size| Ok(service.changes(since, filter, size)?)))
 }
 
 fn from_daemon<'a>(remote: Remote, filter: &ChangeFilter) -> Pages<'a> {

@@ -3,22 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde_json::json;
 use tributary_model::SourceName;
 use tributary_plugins::BUNDLED;
+use tributary_service::{Config, ConnectorLocation, ConnectorRef};
 
 use crate::authoring::{self, Project};
 use crate::cli::{Build, Connector, Language};
-use crate::config::{Config, ConnectorRef, Place};
-use crate::connectors::Connectors;
 use crate::exit::{Exit, Usage};
 use crate::render::Out;
 use crate::render::connectors::About;
 use crate::render::text::plain;
-use crate::sources::available;
 
 pub(super) fn run(path: &Path, command: Connector, out: &mut Out) -> Result<Exit> {
     match command {
@@ -45,20 +43,20 @@ pub(super) fn run(path: &Path, command: Connector, out: &mut Out) -> Result<Exit
 
 /// These commands need none, but heed one's `cache_dir` and sources.
 pub(super) fn config_if_any(path: &Path) -> Result<Config> {
-    if path.exists() { Config::load(path) } else { Ok(Config::default()) }
+    if path.exists() { Ok(Config::load(path)?) } else { Ok(Config::default()) }
 }
 
 fn named(text: &str, trusted: bool) -> Result<ConnectorRef> {
-    let place = Place::parse(text, Path::new("")).map_err(Usage)?;
-    if matches!(place, Place::Library(_)) && !trusted {
+    let place = ConnectorLocation::parse(text, Path::new("")).map_err(Usage)?;
+    if matches!(place, ConnectorLocation::Library(_)) && !trusted {
         let why = "to describe itself, a native connector must run, outside the sandbox; if you trust it, add --trusted";
         return Err(Usage(why.into()).into());
     }
-    Ok(ConnectorRef { place, pin: None })
+    Ok(ConnectorRef { location: place, pin: None })
 }
 
 fn about(config: &Config, connector: &ConnectorRef) -> Result<About> {
-    About::of(&*Connectors::of(config)?.load(connector).map_err(|why| anyhow!(why))?)
+    About::of(&*config.load_connector(connector)?)
 }
 
 /// Loading what was built proves it, and leaves its compiled code in the cache.
@@ -119,19 +117,21 @@ struct Listed<'a> {
 }
 
 fn list(config: &Config, out: &mut Out) -> Result<()> {
-    let bundled = BUNDLED
-        .iter()
-        .map(|(name, wasm)| ConnectorRef { place: Place::Bundled(name, wasm), pin: None });
+    let bundled = BUNDLED.iter().map(|(name, wasm)| ConnectorRef {
+        location: ConnectorLocation::Bundled(name, wasm),
+        pin: None,
+    });
     let mut uses: Vec<_> = bundled.map(|connector| (connector, None)).collect();
     for name in config.source_names().filter(|name| !config.is_pushed(name)) {
-        match available(config.connector(name))? {
+        match config.connector_of(name)? {
             Ok(connector) => uses.push((connector, Some(name))),
             Err(why) => out.note(&plain(&format!("warning: {name}: {why}"))),
         }
     }
     let mut all = BTreeMap::new();
     for (reference, source) in uses {
-        let (connector, bundled) = (reference.place.to_string(), reference.place.file().is_none());
+        let (connector, bundled) =
+            (reference.location.to_string(), reference.location.file().is_none());
         let listed = all.entry((!bundled, connector.clone())).or_insert_with(|| {
             let about = about(config, &reference);
             let error = about.as_ref().err().map(|error| format!("{error:#}"));

@@ -4,17 +4,16 @@ use anyhow::Result;
 use serde_json::json;
 use tributary_catalog::EntryOrColumn;
 use tributary_model::Selector;
+use tributary_service::Service;
 
-use super::Opened;
 use crate::cli::Curation;
 use crate::render::Out;
 use crate::render::text::counted;
 
-pub(super) fn run(opened: &Opened, command: &Curation, out: &mut Out) -> Result<()> {
+pub(super) fn run(service: &Service, command: &Curation, out: &mut Out) -> Result<()> {
     let Curation::Move { from, to } = command;
-    let (from, to) = (find(opened, from)?, find(opened, to)?);
-    let moved = opened.catalog.move_curation(&opened.user, from.clone(), to.clone())?;
-    super::insights::follow(opened, &to.entry.group, out);
+    let (from, to) = (find(service, from)?, find(service, to)?);
+    let moved = service.move_curation(from.clone(), to.clone())?;
     let values = counted(moved.values as u64, "value", "values");
     let links = counted(moved.links as u64, "link", "links");
     let mut summary = format!("Moved {values} and {links} from {from} to {to}.");
@@ -24,7 +23,7 @@ pub(super) fn run(opened: &Opened, command: &Curation, out: &mut Out) -> Result<
     Ok(out.either(&json!({ "from": from, "to": to, "moved": moved }), summary)?)
 }
 
-fn find(opened: &Opened, selector: &Selector) -> Result<EntryOrColumn> {
-    let (_, entry, column) = opened.find_entry(selector)?;
+fn find(service: &Service, selector: &Selector) -> Result<EntryOrColumn> {
+    let (entry, column) = service.find_entry(selector)?;
     Ok(EntryOrColumn { entry, column })
 }

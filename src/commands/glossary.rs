@@ -7,33 +7,40 @@ use encoding_rs::Encoding;
 use serde_json::json;
 use tributary_catalog::{GlossaryItem, GlossaryPart, Presence, Reader};
 use tributary_model::{GlossaryKind, GlossaryName, Selector, Target};
+use tributary_service::Service;
+use tributary_service::read_encoded;
 
-use super::{Opened, arguments, entry, inputs};
+use super::entry;
+use super::inputs::{self, Inputs};
 use crate::cli::{Glossary, Part};
 use crate::exit::Usage;
 use crate::render::text::brief;
 use crate::render::{Out, changes};
 use crate::sheet;
-use crate::text_file::read_encoded;
 
 const SHEET_BYTES: u64 = 32 << 20;
 
-pub(super) fn run(opened: &Opened, command: &Glossary, out: &mut Out) -> Result<()> {
+pub(super) fn run(
+    service: &Service,
+    files: &Inputs,
+    command: &Glossary,
+    out: &mut Out,
+) -> Result<()> {
     match command {
-        Glossary::Ls { glossary: None } => list_all(&opened.catalog.read()?, out),
-        Glossary::Ls { glossary: Some(glossary) } => list(&items(opened, glossary)?, out),
+        Glossary::Ls { glossary: None } => list_all(&service.read()?, out),
+        Glossary::Ls { glossary: Some(glossary) } => list(&items(service, glossary)?, out),
         Glossary::Add(part) => {
-            write(opened, new_name(opened, &part.name)?, part, Presence::New, out)
+            write(service, new_name(service, &part.name)?, part, Presence::New, out)
         }
         Glossary::Update(part) => {
-            write(opened, find(opened, &part.name)?.1, part, Presence::Existing, out)
+            write(service, find(service, &part.name)?, part, Presence::Existing, out)
         }
-        Glossary::Rm { name } => entry::delete(opened, &selector(name)?, out),
+        Glossary::Rm { name } => entry::delete(service, &selector(name)?, out),
         Glossary::Import { glossary, file, encoding, dry_run } => {
-            import(opened, glossary, file, encoding, *dry_run, out)
+            import(service, files, glossary, file, encoding, *dry_run, out)
         }
         Glossary::Export { glossary } => {
-            Ok(sheet::write(&items(opened, glossary)?, &mut out.writer)?)
+            Ok(sheet::write(&items(service, glossary)?, &mut out.writer)?)
         }
     }
 }
@@ -56,15 +63,16 @@ fn as_part(entry: &tributary_model::EntryName) -> Result<GlossaryName> {
         .ok_or_else(|| Usage(format!("{entry} is no glossary, category or term")))?)
 }
 
-fn find(opened: &Opened, text: &str) -> Result<(Reader, GlossaryName)> {
-    let (reader, entry) = opened.find_whole_entry(&selector(text)?)?;
-    Ok((reader, as_part(&entry)?))
+fn find(service: &Service, text: &str) -> Result<GlossaryName> {
+    as_part(&service.find_whole_entry(&selector(text)?)?)
 }
 
-fn new_name(opened: &Opened, text: &str) -> Result<GlossaryName> {
+fn new_name(service: &Service, text: &str) -> Result<GlossaryName> {
     match selector(text)?.target {
-        Target::Glossary(glossary, GlossaryKind::Glossary, _) => opened.glossary_name(&glossary),
-        Target::Glossary(glossary, kind, id) => Ok(opened
+        Target::Glossary(glossary, GlossaryKind::Glossary, _) => {
+            Ok(service.glossary_name(&glossary)?)
+        }
+        Target::Glossary(glossary, kind, id) => Ok(service
             .glossary_name(&glossary)?
             .part(kind, &id)
             .map_err(|why| Usage(format!("{why}; words for people go in --name")))?),
@@ -73,9 +81,9 @@ fn new_name(opened: &Opened, text: &str) -> Result<GlossaryName> {
     }
 }
 
-fn items(opened: &Opened, glossary: &str) -> Result<Vec<GlossaryItem>> {
-    let (reader, name) = find(opened, glossary)?;
-    let items = reader.glossary(&name.glossary())?;
+fn items(service: &Service, glossary: &str) -> Result<Vec<GlossaryItem>> {
+    let name = find(service, glossary)?;
+    let items = service.read()?.glossary(&name.glossary())?;
     if items.is_empty() {
         bail!("{} was removed", name.glossary().short());
     }
@@ -83,37 +91,27 @@ fn items(opened: &Opened, glossary: &str) -> Result<Vec<GlossaryItem>> {
 }
 
 fn write(
-    opened: &Opened,
+    service: &Service,
     name: GlossaryName,
     given: &Part,
     presence: Presence,
     out: &mut Out,
 ) -> Result<()> {
-    let stored = (presence == Presence::Existing)
-        .then(|| opened.catalog.read()?.entry(&name.entry()))
-        .transpose()?;
     let parent = |text: &String| match text.as_str() {
         "" => Ok(name.glossary()),
-        _ if text.starts_with("category:") => find(opened, text).map(|(_, name)| name),
-        _ => name.part(GlossaryKind::Category, text).map_or_else(
-            |_| {
-                find(opened, &format!("category:{}/{text}", name.glossary().id()))
-                    .map(|(_, name)| name)
-            },
-            Ok,
-        ),
+        _ if text.starts_with("category:") => find(service, text),
+        _ => name
+            .part(GlossaryKind::Category, text)
+            .or_else(|_| find(service, &format!("category:{}/{text}", name.glossary().id()))),
     };
     let part = GlossaryPart {
         name: name.clone(),
         display_name: given.about.display_name.clone(),
         description: given.about.description.clone(),
-        labels: arguments::labels(
-            &given.about,
-            stored.map(|entry| entry.entry_source.labels).unwrap_or_default(),
-        ),
+        labels: None,
         parent: given.category.as_ref().map(parent).transpose()?,
     };
-    let changed = opened.catalog.write_glossary_part(&opened.user, part, presence)?;
+    let changed = service.write_labelled_part(part, &given.about.labels, presence)?;
     Ok(out.either(
         &json!({ "name": name, "entry": name.entry(), "changed": changed }),
         entry::written(&name.short(), presence, changed),
@@ -121,27 +119,26 @@ fn write(
 }
 
 fn import(
-    opened: &Opened,
+    service: &Service,
+    files: &Inputs,
     glossary: &str,
     file: &Path,
     encoding: &'static Encoding,
     dry_run: bool,
     out: &mut Out,
 ) -> Result<()> {
-    let name = opened.glossary_name(glossary)?;
+    let name = service.glossary_name(glossary)?;
     let label = inputs::label(file);
     let read = || {
-        read_encoded(opened.input(file)?, encoding, SHEET_BYTES).map_err(|error| {
-            match error.kind() {
-                std::io::ErrorKind::InvalidData => std::io::Error::other(format!(
-                    "{error} CSV, or name its encoding, as in --encoding windows-1252"
-                )),
-                _ => error,
-            }
+        read_encoded(files.open(file)?, encoding, SHEET_BYTES).map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidData => std::io::Error::other(format!(
+                "{error} CSV, or name its encoding, as in --encoding windows-1252"
+            )),
+            _ => error,
         })
     };
     let rows = sheet::read(&label, &read().with_context(|| format!("can't read {label}"))?)?;
-    let report = opened.catalog.import_glossary(&opened.user, name, rows, dry_run)?;
+    let report = service.import_glossary(name, rows, dry_run)?;
     if out.json {
         return Ok(out.value(&json!({ "dryRun": dry_run, "changes": report.changes }))?);
     }

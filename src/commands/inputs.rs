@@ -2,15 +2,15 @@
 //! and never the daemon's own.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 use tributary_catalog::ImportFile;
 use tributary_server::Attachment;
 
-use super::Opened;
-use crate::cli::{Aspect, Command, Entry, Glossary, Link};
+use crate::cli::{Aspect, Command, Entry, Glossary, Import, Link, Mode};
+use crate::exit::Usage;
 
 /// A daemon that allowed more would hold it all in memory.
 const ATTACHED_BYTES: usize = 1 << 30;
@@ -32,18 +32,30 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     })
 }
 
-pub(super) fn is_pipe(path: &Path) -> bool {
+/// A pipe that broke off looks like one that ended, and `--mode full` would remove all that is missing.
+fn refuse_full_push_from_pipe(import: &Import) -> Result<(), Usage> {
+    let is_full_push = import.source.is_some() && matches!(import.mode, Mode::Full);
+    match import.files.iter().find(|path| is_full_push && is_pipe(path)) {
+        Some(pipe) => Err(Usage(format!(
+            "--mode full can't tell whether {} ended or broke off; leave it out, and have the last line be {{\"complete\": true}}",
+            label(pipe)
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn is_pipe(path: &Path) -> bool {
     path == Path::new("-") || path.metadata().is_ok_and(|kind| !kind.is_file() && !kind.is_dir())
 }
 
 /// Reads all that a command names, to send with it.
-pub(crate) fn attachments(command: &Command) -> Result<Vec<Attachment>> {
+pub(super) fn attachments(command: &Command) -> Result<Vec<Attachment>> {
     fn of_aspects(aspects: &[(String, String)]) -> Vec<&Path> {
         aspects.iter().filter_map(|(_, data)| aspect_file(data)).collect()
     }
     let named = match command {
         Command::Import(import) => {
-            super::push::check(import)?;
+            refuse_full_push_from_pipe(import)?;
             import.files.iter().map(|path| &**path).collect()
         }
         Command::Glossary(Glossary::Import { file, .. }) => vec![&**file],
@@ -54,7 +66,8 @@ pub(crate) fn attachments(command: &Command) -> Result<Vec<Attachment>> {
         Command::Link(Link::Add(link) | Link::Update(link)) => of_aspects(&link.aspects),
         _ => Vec::new(),
     };
-    let (mut all, mut room) = (Vec::new(), ATTACHED_BYTES);
+    let mut all = Vec::new();
+    let mut room = ATTACHED_BYTES;
     for path in named {
         let files = if path.is_dir() {
             ImportFile::at(path)?
@@ -77,16 +90,19 @@ pub(crate) fn attachments(command: &Command) -> Result<Vec<Attachment>> {
     Ok(all)
 }
 
-impl Opened {
+/// Where a command finds the files that it names.
+pub(super) enum Inputs {
+    /// On this machine.
+    OwnFiles,
+    /// Among those that were sent with it.
+    Attached(Vec<Attachment>),
+}
+
+impl Inputs {
+    /// The attachments that an argument stands for, or `None` if files are read here.
     fn attached(&self, path: &Path) -> Option<io::Result<Vec<&Attachment>>> {
-        let files: Vec<_> = self
-            .session
-            .as_ref()?
-            .request
-            .files
-            .iter()
-            .filter(|file| Path::new(&file.argument) == path)
-            .collect();
+        let Self::Attached(all) = self else { return None };
+        let files: Vec<_> = all.iter().filter(|file| Path::new(&file.argument) == path).collect();
         Some(if files.is_empty() {
             Err(io::Error::other("it was not sent with the command"))
         } else {
@@ -95,21 +111,25 @@ impl Opened {
     }
 
     /// A file, or standard input for `-`.
-    pub(super) fn input(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+    pub(super) fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
         match self.attached(path) {
             Some(files) => Ok(Box::new(&*files?[0].content)),
             None => open(path),
         }
     }
 
-    /// The files at some paths. An import reads each more than once, so what is no file is copied,
+    /// The files of an import. It reads each more than once, so what is no file is copied,
     /// and lasts as long as the copies are kept.
     pub(super) fn import_files(
         &self,
-        paths: &[PathBuf],
+        import: &Import,
     ) -> Result<(Vec<ImportFile>, Vec<NamedTempFile>)> {
-        let (mut files, mut copies) = (Vec::new(), Vec::new());
-        for path in paths {
+        if let Self::OwnFiles = self {
+            refuse_full_push_from_pipe(import)?;
+        }
+        let mut files = Vec::new();
+        let mut copies = Vec::new();
+        for path in &import.files {
             files.extend(self.files_at(path, &mut copies)?);
         }
         Ok((files, copies))

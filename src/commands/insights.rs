@@ -1,32 +1,25 @@
 //! `insights`.
 
-use std::sync::Arc;
-
 use anyhow::Result;
-use indicatif::ProgressBar;
-use jiff::Timestamp;
 use serde_json::json;
 use tributary_catalog::Found;
-use tributary_model::{Cancel, GroupName};
-use tributary_scan::{Report, Stage};
-use tributary_server::ScanOrder;
+use tributary_scan::Report;
+use tributary_service::{Refreshed, ScheduledInsights, Service};
 
-use super::Opened;
-use super::progress::style;
+use super::progress::insights_bar;
 use crate::cli::Insights;
-use crate::exit::{Exit, Usage};
-use crate::render::text::{plain, time};
+use crate::exit::Exit;
+use crate::render::text::time;
 use crate::render::{Out, graph, insights};
-use crate::scans;
 
-pub(super) fn run(opened: &Opened, arguments: &Insights, out: &mut Out) -> Result<Exit> {
-    let Some(selector) = &arguments.entry else { return due(opened, out) };
-    let ((_, target), publisher) =
-        (opened.find(selector)?, arguments.publish.then(|| opened.user.clone()));
-    let report = match &opened.session {
-        Some(session) => session.scan(&target, publisher).inspect(|report| warn(report, out))?,
-        None => scan(opened, &target, publisher, out)?,
-    };
+pub(super) fn run(service: &Service, arguments: &Insights, out: &mut Out) -> Result<Exit> {
+    let Some(selector) = &arguments.entry else { return run_due(service, out) };
+    let (_, target) = service.find(selector)?;
+    let (bar, progress) = insights_bar(out);
+    let report = service.insights(&target, arguments.publish, progress);
+    bar.finish_and_clear();
+    let report = report?;
+    warn(&report, out);
     let title = match &target {
         Found::Group(group) => group.short().into(),
         Found::Entry(name, _) => name.dotted(),
@@ -43,91 +36,48 @@ fn exit(report: &Report) -> Exit {
     if report.partial { Exit::InPart } else { Exit::Done }
 }
 
-/// Runs under a progress bar, which shows only on a terminal, and tells of the warnings.
-fn scan(
-    opened: &Opened,
-    target: &Found,
-    publisher: Option<String>,
-    out: &mut Out,
-) -> Result<Report> {
-    let bar = ProgressBar::no_length().with_style(style("{msg} {bar:30} {pos}/{len} {elapsed}"));
-    let shown = bar.clone();
-    let progress = Arc::new(move |stage, done: usize, all: usize| {
-        shown.set_message(if stage == Stage::Sampling { "profiling" } else { "writing" });
-        shown.update(|state| {
-            state.set_len(all as u64);
-            state.set_pos(done as u64);
-        });
-    });
-    let report = scans::scan(
-        &opened.config,
-        &opened.catalog,
-        target,
-        ScanOrder { progress, ..ScanOrder::new(publisher, Cancel::default()) },
-    );
-    bar.finish_and_clear();
-    report.inspect(|report| warn(report, out))
+fn warn(report: &Report, out: &Out) {
+    report.warnings.iter().for_each(|warning| out.warn(warning));
 }
 
-fn warn(report: &Report, out: &mut Out) {
-    report.warnings.iter().for_each(|warning| out.note(&plain(&format!("warning: {warning}"))));
-}
-
-/// Brings what is published in a group into line with what a person has just said.
-pub(super) fn follow(opened: &Opened, group: &GroupName, out: &mut Out) {
-    if let Some(session) = &opened.session {
-        return session.outdate(group);
-    }
-    match scans::refresh(&opened.config, &opened.catalog, group, &Cancel::default()) {
-        Ok(report) => report.iter().for_each(|report| warn(report, out)),
-        Err(error) => {
-            out.note(&plain(&format!("warning: insights can't be brought up to date: {error:#}")))
-        }
+/// Has the insights redone that a command's writes have outdated. The writes stand even if that fails.
+pub(super) fn catch_up(service: &Service, out: &Out) {
+    let failed = |error| out.warn(format_args!("insights can't be brought up to date: {error}"));
+    for Refreshed { report, .. } in service.catch_up().map_err(failed).unwrap_or_default() {
+        report.map_or_else(failed, |report| warn(&report, out));
     }
 }
 
-fn due(opened: &Opened, out: &mut Out) -> Result<Exit> {
-    if opened.session.is_some() {
-        return Err(Usage("the daemon runs what is due by itself".into()).into());
-    }
-    let (mut exits, mut runs) = (Vec::new(), Vec::new());
-    for summary in opened.catalog.read()?.sources()? {
-        let (source, settings) = (&summary.source, opened.config.insights(Some(&summary.source))?);
-        let is_wanted =
-            settings.publish != Some(false) && opened.config.is_enabled(source) == Some(true);
-        let Some(schedule) = settings.schedule.filter(|_| is_wanted) else { continue };
-        let next = opened
-            .catalog
-            .read()?
-            .last_scan(&summary.group)?
-            .and_then(|last| schedule.next_after(last));
-        let (run, line) = match next.filter(|next| *next > Timestamp::now()) {
-            Some(next) => {
-                (json!({ "source": source, "due": next }), format!("not due until {}", time(next)))
+fn run_due(service: &Service, out: &mut Out) -> Result<Exit> {
+    let mut exits = Vec::new();
+    let mut sources = Vec::new();
+    let (bar, progress) = insights_bar(out);
+    let ran = service.run_due_insights(&progress, |source, outcome| {
+        let line = match outcome {
+            ScheduledInsights::DueAt(due) => {
+                sources.push(json!({ "source": source, "due": due }));
+                format!("not due until {}", time(due))
             }
-            None => {
-                let report = scan(
-                    opened,
-                    &Found::Group(summary.group.clone()),
-                    Some(source.to_string()),
-                    out,
-                )?;
+            ScheduledInsights::Published(report) => {
+                bar.suspend(|| warn(&report, out));
                 exits.push(exit(&report));
-                let line = report.published.as_ref().map(insights::changes).unwrap_or_default();
-                (
-                    json!({ "source": source, "published": report.published, "partial": report.partial, "warnings": report.warnings }),
-                    line,
-                )
+                let Report { published, partial, warnings, .. } = *report;
+                sources.push(json!({
+                    "source": source, "published": published, "partial": partial, "warnings": warnings,
+                }));
+                published.as_ref().map(insights::changes).unwrap_or_default()
             }
         };
-        runs.push(run);
         if !out.json {
             out.line(format!("{source}: {line}"))?;
         }
-    }
+        anyhow::Ok(())
+    });
+    bar.finish_and_clear();
+    ran?;
     if out.json {
-        out.value(&json!({ "sources": runs }))?;
-    } else if runs.is_empty() {
+        out.value(&json!({ "sources": sources }))?;
+    } else if sources.is_empty() {
         out.note("No synced source has an `insights.schedule`.");
     }
     Ok(Exit::of_all(exits))

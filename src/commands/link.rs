@@ -4,23 +4,25 @@ use anyhow::Result;
 use serde_json::json;
 use tributary_catalog::Presence;
 use tributary_model::{EntryLink, EntryReference, LinkInput, ReferenceType, Selector, TypeKind};
+use tributary_service::Service;
 
+use super::arguments;
 use super::entry::written;
-use super::{Opened, arguments};
+use super::inputs::Inputs;
 use crate::cli::{Ends, Link, LinkWithAspects};
 use crate::render::names::Names;
 use crate::render::{Out, links};
 
-pub(super) fn run(opened: &Opened, command: &Link, out: &mut Out) -> Result<()> {
+pub(super) fn run(service: &Service, inputs: &Inputs, command: &Link, out: &mut Out) -> Result<()> {
     let (link, presence) = match command {
-        Link::Ls { entry, link_type } => return list(opened, entry, link_type.as_deref(), out),
+        Link::Ls { entry, link_type } => return list(service, entry, link_type.as_deref(), out),
         Link::Add(LinkWithAspects { ends, aspects }) => {
-            (input(opened, ends, aspects)?, Some(Presence::New))
+            (input(service, inputs, ends, aspects)?, Some(Presence::New))
         }
         Link::Update(LinkWithAspects { ends, aspects }) => {
-            (input(opened, ends, aspects)?, Some(Presence::Existing))
+            (input(service, inputs, ends, aspects)?, Some(Presence::Existing))
         }
-        Link::Rm(ends) => (input(opened, ends, &[])?, None),
+        Link::Rm(ends) => (input(service, inputs, ends, &[])?, None),
     };
     let subject = format!(
         "the {} link {}",
@@ -30,27 +32,30 @@ pub(super) fn run(opened: &Opened, command: &Link, out: &mut Out) -> Result<()> 
     let mut result =
         json!({ "entryLinkType": link.entry_link_type, "entryReferences": link.entry_references });
     let (changed, line) = match presence {
-        Some(presence) => opened
-            .catalog
-            .write_link(&opened.user, link, presence)
+        Some(presence) => service
+            .write_link(link, presence)
             .map(|changed| (changed, written(&subject, presence, changed)))?,
-        None => (opened.catalog.delete_link(&opened.user, link)?, format!("Deleted {subject}.")),
+        None => (service.delete_link(link)?, format!("Deleted {subject}.")),
     };
     result["changed"] = changed.into();
     Ok(out.either(&result, line)?)
 }
 
-fn input(opened: &Opened, ends: &Ends, aspects: &[(String, String)]) -> Result<LinkInput> {
-    let (reader, from, from_column) = opened.find_entry(&ends.from)?;
-    let (_, to, to_column) = opened.find_entry(&ends.to)?;
+fn input(
+    service: &Service,
+    inputs: &Inputs,
+    ends: &Ends,
+    aspects: &[(String, String)],
+) -> Result<LinkInput> {
+    let (from, from_column) = service.find_entry(&ends.from)?;
+    let (to, to_column) = service.find_entry(&ends.to)?;
     // The link lives with whichever end may use its type.
-    let named = |home| {
-        opened.type_name(&reader, TypeKind::Link, &ends.link_type, home).map(|name| (name, home))
-    };
+    let named =
+        |home| service.type_name(TypeKind::Link, &ends.link_type, home).map(|name| (name, home));
     let (link_type, home) =
         named(from.group.home()).or_else(|error| named(to.group.home()).map_err(|_| error))?;
-    let aspects = arguments::aspects(opened, &reader, home, aspects)?;
-    let directed = reader.types().link(&link_type)?.directed;
+    let aspects = arguments::aspects(service, inputs, home, aspects)?;
+    let directed = service.read()?.types().link(&link_type)?.directed;
     let ends = [(from, from_column, ReferenceType::Source), (to, to_column, ReferenceType::Target)]
         .map(|(name, column, end)| EntryReference {
             name,
@@ -63,12 +68,13 @@ fn input(opened: &Opened, ends: &Ends, aspects: &[(String, String)]) -> Result<L
 }
 
 fn list(
-    opened: &Opened,
+    service: &Service,
     selector: &Selector,
     link_type: Option<&str>,
     out: &mut Out,
 ) -> Result<()> {
-    let (reader, name, column) = opened.find_entry(selector)?;
+    let (name, column) = service.find_entry(selector)?;
+    let reader = service.read()?;
     let link_type =
         link_type.map(|text| reader.types().resolve(TypeKind::Link, text, None)).transpose()?;
     let mut details = reader.details(&name)?;

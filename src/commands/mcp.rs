@@ -1,13 +1,13 @@
 //! `mcp`: the tools for agents on standard I/O, answered from the store or by a daemon.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
-use tributary_catalog::Catalog;
 use tributary_server::{serve_mcp, use_tool};
+use tributary_service::{Config, Service};
 
-use crate::config::Config;
 use crate::remote::Remote;
 
 pub(super) fn run(path: &Path, server: Option<&str>) -> Result<()> {
@@ -18,11 +18,13 @@ pub(super) fn run(path: &Path, server: Option<&str>) -> Result<()> {
         };
         return Ok(serve_mcp(ask)?);
     }
-    let store = Config::load(path)?.store()?;
+    let config = Arc::new(Config::load(path)?);
     // An agent's host keeps this running for days, and the store may be made or replaced meanwhile.
     Ok(serve_mcp(move |name, arguments| {
-        let catalog = Catalog::open_existing(&store).map_err(|error| error.to_string())?;
-        use_tool(&catalog, name, arguments)
+        let service = Service::new(config.clone(), super::local_user());
+        // Whoever runs this is told why the store can't be service. A daemon would keep that in its log.
+        service.read().map_err(|error| error.to_string())?;
+        use_tool(&service, name, arguments)
     })?)
 }
 

@@ -4,19 +4,19 @@ use anyhow::Result;
 use serde_json::json;
 use tributary_catalog::Change;
 use tributary_model::{Selector, SourceName};
+use tributary_service::Service;
 
-use super::Opened;
 use crate::exit::Usage;
 use crate::render::text::time;
 use crate::render::{Out, changes, runs};
 
 pub(super) fn history(
-    opened: &Opened,
+    service: &Service,
     selector: &Selector,
     limit: u32,
     out: &mut Out,
 ) -> Result<()> {
-    let (reader, found) = opened.find(selector)?;
+    let (reader, found) = service.find(selector)?;
     let history = reader.history(&found, limit)?;
     if out.json {
         return Ok(out.value(&json!({ "changes": history }))?);
@@ -34,18 +34,20 @@ pub(super) fn history(
     Ok(())
 }
 
-pub(super) fn runs(opened: &Opened, which: Option<&str>, limit: u32, out: &mut Out) -> Result<()> {
-    let reader = opened.catalog.read()?;
+pub(super) fn runs(
+    service: &Service,
+    which: Option<&str>,
+    limit: u32,
+    out: &mut Out,
+) -> Result<()> {
+    let reader = service.read()?;
     if let Some(id) = which.and_then(|which| which.parse().ok()) {
         let run = reader.run(id)?;
         return Ok(if out.json { out.value(&run) } else { runs::report(out, &run) }?);
     }
     let source =
         which.map(str::parse::<SourceName>).transpose().map_err(|why| Usage(why.to_string()))?;
-    let never_ran = |name: &SourceName| {
-        opened.sources(&reader).any(|known| known == name)
-            && !reader.source_names().any(|known| known == *name)
-    };
+    let never_ran = |name: &SourceName| service.awaits_first_sync(&reader, name.as_str());
     let all = if source.as_ref().is_some_and(never_ran) {
         Vec::new()
     } else {

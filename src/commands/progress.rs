@@ -1,27 +1,61 @@
 //! Progress bars, which show only on a terminal.
 
-use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use tributary_ingest::Observer;
 use tributary_model::{Level, SourceName};
+use tributary_scan::{Progress, Stage};
 
 use crate::render::text::plain;
+use crate::render::{Errors, Out};
 
-type Log = Arc<Mutex<Box<dyn Write + Send>>>;
+fn target(out: &Out) -> ProgressDrawTarget {
+    if out.is_own_terminal { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() }
+}
 
-/// A source's progress bar and log.
-pub(super) struct Watcher {
-    log: Log,
-    bar: ProgressBar,
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}
+
+/// A bar for runs of insights, and the callback that moves it.
+pub(super) fn insights_bar(out: &Out) -> (ProgressBar, Progress) {
+    let bar = ProgressBar::with_draw_target(None, target(out))
+        .with_style(style("{msg} {bar:30} {pos}/{len} {elapsed}"));
+    let shown = bar.clone();
+    let progress = Arc::new(move |stage, done: usize, all: usize| {
+        shown.set_message(if stage == Stage::Sampling { "profiling" } else { "writing" });
+        shown.update(|state| {
+            state.set_len(all as u64);
+            state.set_pos(done as u64);
+        });
+    });
+    (bar, progress)
+}
+
+/// A bar for each source that is being synced.
+pub(super) struct SyncBars {
+    bars: MultiProgress,
+    errors: Errors,
     verbose: u8,
 }
 
-impl Watcher {
-    pub(super) fn start(bars: &MultiProgress, source: &SourceName, verbose: u8, log: Log) -> Self {
-        let bar = bars.add(
+/// One source's bar, and its connector's log.
+struct SourceBar {
+    bar: ProgressBar,
+    errors: Errors,
+    verbose: u8,
+}
+
+impl SyncBars {
+    pub(super) fn new(out: &Out, verbose: u8) -> Self {
+        let bars = MultiProgress::with_draw_target(target(out));
+        Self { bars, errors: out.errors.clone(), verbose }
+    }
+
+    pub(super) fn watch(&self, source: &SourceName) -> Box<dyn Observer> {
+        let bar = self.bars.add(
             ProgressBar::no_length()
                 .with_finish(ProgressFinish::AndClear)
                 .with_prefix(source.to_string())
@@ -30,15 +64,11 @@ impl Watcher {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { log, bar, verbose }
+        Box::new(SourceBar { bar, errors: self.errors.clone(), verbose: self.verbose })
     }
 }
 
-pub(super) fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
-}
-
-impl Observer for Watcher {
+impl Observer for SourceBar {
     fn advance(&self, entries: u64) {
         self.bar.inc(entries);
     }
@@ -51,15 +81,8 @@ impl Observer for Watcher {
     /// Warnings come with the report instead.
     fn log(&self, level: Level, message: &str) {
         if level == Level::Info && self.verbose >= 1 || level == Level::Debug && self.verbose >= 2 {
-            let line = format!("{}: {}\n", self.bar.prefix(), plain(message));
-            self.bar.suspend(|| {
-                drop(
-                    self.log
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .write_all(line.as_bytes()),
-                )
-            });
+            let line = format!("{}: {}", self.bar.prefix(), plain(message));
+            self.bar.suspend(|| self.errors.line(&line));
         }
     }
 }

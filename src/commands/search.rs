@@ -6,8 +6,8 @@ use std::io::Write;
 use anyhow::Result;
 use tributary_catalog::{Dialect, Error, Hit, Order, Query};
 use tributary_model::{ColumnPath, GlossaryName};
+use tributary_service::Service;
 
-use super::Opened;
 use crate::cli;
 use crate::exit::Usage;
 use crate::render::Out;
@@ -16,7 +16,7 @@ use crate::render::text::{brief, clipped, counted, plain};
 
 const COUNTS_SHOWN: usize = 6;
 
-pub(super) fn run(opened: &Opened, arguments: &cli::Search, out: &mut Out) -> Result<()> {
+pub(super) fn run(service: &Service, arguments: &cli::Search, out: &mut Out) -> Result<()> {
     let query = Query {
         text: &arguments.query.join(" "),
         dialect: arguments.dialect.map(|dialect| match dialect {
@@ -32,7 +32,7 @@ pub(super) fn run(opened: &Opened, arguments: &cli::Search, out: &mut Out) -> Re
         limit: arguments.limit as usize,
         ..Query::default()
     };
-    let reader = opened.catalog.read()?;
+    let reader = service.read()?;
     let found = reader.search(&query).map_err(|error| match error {
         Error::Invalid(why) => Usage(why.to_string()).into(),
         other => anyhow::Error::from(other),

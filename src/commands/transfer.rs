@@ -5,33 +5,36 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 use tributary_catalog::{Import, ImportMode, ImportScope, Imported};
-use tributary_model::{GroupKind, GroupName, TypeKind};
+use tributary_model::{GroupName, TypeKind};
+use tributary_service::Service;
 
-use super::Opened;
+use super::inputs::Inputs;
 use crate::cli::{self, Mode};
 use crate::exit::Usage;
 use crate::render::text::{nonzero, plain};
 use crate::render::{Out, changes};
 
-pub(super) fn import(opened: &Opened, arguments: &cli::Import, out: &mut Out) -> Result<()> {
-    let (files, _copies) = opened.import_files(&arguments.files)?;
+pub(super) fn import(
+    service: &Service,
+    inputs: &Inputs,
+    arguments: &cli::Import,
+    out: &mut Out,
+) -> Result<()> {
+    let (files, _copies) = inputs.import_files(arguments)?;
     let mode = match arguments.mode {
         Mode::Incremental => ImportMode::Incremental,
         Mode::Full => ImportMode::Full,
         Mode::None => ImportMode::None,
     };
     let cli::Import { allow_mass_delete, dry_run, .. } = *arguments;
-    let imported = opened.catalog.import(
-        &opened.user,
-        Import {
-            files,
-            mode,
-            scope: scope(opened, arguments)?,
-            allow_mass_delete,
-            dry_run,
-            ..Import::default()
-        },
-    )?;
+    let imported = service.import(Import {
+        files,
+        mode,
+        scope: scope(service, arguments)?,
+        allow_mass_delete,
+        dry_run,
+        ..Import::default()
+    })?;
     if out.json {
         return Ok(out.value(&json!({ "dryRun": dry_run, "imported": imported }))?);
     }
@@ -45,18 +48,14 @@ pub(super) fn import(opened: &Opened, arguments: &cli::Import, out: &mut Out) ->
     Ok(if dry_run { out.line(changes::DRY_RUN) } else { Ok(()) }?)
 }
 
-fn scope(opened: &Opened, arguments: &cli::Import) -> Result<ImportScope> {
-    let reader = opened.catalog.read()?;
-    let group = |text: &String| text.parse().or_else(|_| opened.find_group(text));
-    let entry_groups: Vec<GroupName> = arguments.groups.iter().map(group).collect::<Result<_>>()?;
-    let home = entry_groups
-        .first()
-        .map_or_else(|| opened.config.home(), |group| Ok(group.home().clone()))?;
+fn scope(service: &Service, arguments: &cli::Import) -> Result<ImportScope> {
+    let group = |text: &String| text.parse().or_else(|_| service.find_group(text));
+    let entry_groups: Vec<GroupName> =
+        arguments.groups.iter().map(group).collect::<Result<_, _>>()?;
+    let home =
+        entry_groups.first().map_or_else(|| service.home(), |group| Ok(group.home().clone()))?;
     let types = |kind, texts: &[String]| {
-        texts
-            .iter()
-            .map(|text| opened.type_name(&reader, kind, text, &home))
-            .collect::<Result<Vec<_>>>()
+        texts.iter().map(|text| service.type_name(kind, text, &home)).collect::<Result<Vec<_>, _>>()
     };
     Ok(ImportScope {
         entry_groups,
@@ -65,8 +64,8 @@ fn scope(opened: &Opened, arguments: &cli::Import) -> Result<ImportScope> {
         glossaries: arguments
             .glossaries
             .iter()
-            .map(|text| opened.glossary_name(text))
-            .collect::<Result<_>>()?,
+            .map(|text| service.glossary_name(text))
+            .collect::<Result<_, _>>()?,
         link_types: types(TypeKind::Link, &arguments.link_types)?,
         referenced_projects: arguments
             .referenced_projects
@@ -118,26 +117,16 @@ fn summary(done: &Imported) -> String {
     if line.is_empty() { "Nothing to change.".into() } else { line }
 }
 
-pub(super) fn export(opened: &Opened, arguments: &cli::Export, out: &mut Out) -> Result<()> {
+pub(super) fn export(service: &Service, arguments: &cli::Export, out: &mut Out) -> Result<()> {
     let groups: Vec<GroupName> =
-        arguments.groups.iter().map(|text| opened.find_group(text)).collect::<Result<_>>()?;
+        arguments.groups.iter().map(|text| service.find_group(text)).collect::<Result<_, _>>()?;
     let Some(into) = &arguments.into else {
-        return opened.catalog.read()?.export(&groups, &mut out.writer);
+        return service.export(&groups, &mut out.writer);
     };
-    let home = opened.config.home()?;
+    let home = service.home()?;
     let into = if into.contains('/') { into.parse() } else { GroupName::custom(home, into) }
         .map_err(|why| Usage(format!("--group: {why}")))?;
-    if into.kind() != GroupKind::Custom {
-        return Err(Usage(
-            "--group: Google's import writes only to a custom group, whose id has no `@`".into(),
-        )
-        .into());
-    }
-    let left_out = opened.catalog.read()?.export_for_dataplex::<anyhow::Error>(
-        &groups,
-        &into,
-        &mut out.writer,
-    )?;
+    let left_out = service.export_for_dataplex::<anyhow::Error>(&groups, &into, &mut out.writer)?;
     out.writer.flush()?;
     for (what, count) in left_out.0 {
         out.note(&plain(&format!("left out: {what}: {count}")));

@@ -4,13 +4,13 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use tributary_catalog::{Defined, Origin};
 use tributary_model::{TypeKind, TypeName, nearest};
+use tributary_service::Service;
 
-use super::Opened;
 use crate::render::Out;
 use crate::render::text::brief;
 
-pub(super) fn run(opened: &Opened, id: Option<&str>, out: &mut Out) -> Result<()> {
-    let all = opened.catalog.read()?.definitions()?;
+pub(super) fn run(service: &Service, id: Option<&str>, out: &mut Out) -> Result<()> {
+    let all = service.read()?.definitions()?;
     let mut types: Vec<(TypeKind, &TypeName, &Defined)> = all
         .iter()
         .filter_map(|one| one.definition.type_name().map(|(kind, name)| (kind, name, one)))
@@ -22,7 +22,7 @@ pub(super) fn run(opened: &Opened, id: Option<&str>, out: &mut Out) -> Result<()
         });
         match near {
             _ if !types.is_empty() => {}
-            _ if opened.declares(id) => {
+            _ if service.may_await_apply(id) => {
                 bail!("no type `{id}` is in the catalog yet; run `tributary apply`")
             }
             Some(near) => bail!("there is no type `{id}`; did you mean `{near}`?"),

@@ -2,41 +2,26 @@
 
 use anyhow::Result;
 use serde_json::json;
-use tributary_catalog::{Doomed, Permission, Purge};
+use tributary_catalog::{Doomed, Purge};
 use tributary_model::SourceName;
+use tributary_service::Service;
 
-use super::Opened;
 use crate::cli;
-use crate::exit::Usage;
 use crate::render::text::counted;
 use crate::render::{Out, links};
 
 pub(super) fn rename(
-    opened: &Opened,
+    service: &Service,
     old: &SourceName,
     new: &SourceName,
     out: &mut Out,
 ) -> Result<()> {
-    let is_scheduled = || {
-        opened.config.is_enabled(old) == Some(true)
-            && opened.config.schedule(old).is_ok_and(|schedule| schedule.is_some())
-    };
-    if opened.session.is_some() && is_scheduled() {
-        opened.catalog.rights()?.require_anywhere(Permission("catalog", "administer"))?;
-        return Err(Usage(format!("the daemon would sync `{old}` anew at once; first set `enabled = false` in [sources.{old}]")).into());
-    }
-    let mut places =
-        Vec::from_iter(opened.config.is_enabled(old).map(|_| format!("[sources.{old}]")));
-    for (name, mut feed) in opened.config.feeds()? {
-        if feed.filter.follow_rename(old, new) {
-            places.push(format!("[feeds.{}]", name.rsplit('/').next().unwrap_or_default()));
-        }
-    }
-    tributary_server::rename_source(&opened.catalog, &opened.user, old, new)?;
+    let places = service.rename_source(old, new)?;
     let reminder = if places.is_empty() {
         String::new()
     } else {
-        let (places, file) = (places.join(" and "), opened.config.path().display());
+        let places = places.join(" and ");
+        let file = service.configuration_path().display();
         format!(" Before the next sync, change `{old}` to `{new}` in {places} of {file}.")
     };
     Ok(out.either(
@@ -45,20 +30,16 @@ pub(super) fn rename(
     )?)
 }
 
-pub(super) fn purge(opened: &Opened, arguments: &cli::Purge, out: &mut Out) -> Result<()> {
+pub(super) fn purge(service: &Service, arguments: &cli::Purge, out: &mut Out) -> Result<()> {
     let cli::Purge { removed, out_of_scope, all, dry_run, yes, .. } = *arguments;
     let unsaid = !(removed || out_of_scope || all);
     let what = Purge { removed: removed || unsaid, out_of_scope: out_of_scope || unsaid, all };
-    let (_, target) = opened.find(&arguments.target)?;
-    let mut purged = opened.catalog.plan_purge(&target, what)?;
-    let personal = |count| counted(count, "value that people wrote", "values that people wrote");
-    if !dry_run {
-        if purged.personal_values > 0 && !yes {
-            let values = personal(purged.personal_values);
-            return Err(Usage(format!("this would erase {values}, so nothing was purged. Look with --dry-run, then add --yes")).into());
-        }
-        purged = opened.catalog.purge(&opened.user, &target, what, yes)?;
-    }
+    let (_, target) = service.find(&arguments.target)?;
+    let purged = if dry_run {
+        service.plan_purge(&target, what)
+    } else {
+        service.purge(&target, what, yes)
+    }?;
     if out.json {
         return Ok(out.value(&json!({ "dryRun": dry_run, "purged": purged }))?);
     }
@@ -90,6 +71,6 @@ pub(super) fn purge(opened: &Opened, arguments: &cli::Purge, out: &mut Out) -> R
     Ok(out.line(format!(
         "{verb} {} and {}.",
         counted(purged.entries, "entry", "entries"),
-        personal(purged.personal_values)
+        counted(purged.personal_values, "value that people wrote", "values that people wrote")
     ))?)
 }

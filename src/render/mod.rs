@@ -11,6 +11,7 @@ pub(crate) mod runs;
 pub(crate) mod text;
 
 use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 
@@ -18,7 +19,21 @@ use serde::Serialize;
 pub(crate) struct Out {
     pub(crate) json: bool,
     pub(crate) writer: BufWriter<Box<dyn Write + Send>>,
-    errors: Box<dyn Write + Send>,
+    pub(crate) errors: Errors,
+    /// Whether this process's standard error is the user's, so that progress bars may be drawn on it.
+    pub(crate) is_own_terminal: bool,
+}
+
+/// Standard error, which several threads may write to.
+#[derive(Clone)]
+pub(crate) struct Errors(Arc<Mutex<Box<dyn Write + Send>>>);
+
+impl Errors {
+    /// Writes a line. That standard error is closed is no reason to stop.
+    pub(crate) fn line(&self, text: &str) {
+        let mut errors = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(errors.write_all(format!("{text}\n").as_bytes()));
+    }
 }
 
 impl Out {
@@ -27,12 +42,27 @@ impl Out {
         out: Box<dyn Write + Send>,
         errors: Box<dyn Write + Send>,
     ) -> Self {
-        Self { json, writer: BufWriter::with_capacity(1 << 16, out), errors }
+        Self {
+            json,
+            writer: BufWriter::with_capacity(1 << 16, out),
+            errors: Errors(Arc::new(Mutex::new(errors))),
+            is_own_terminal: false,
+        }
     }
 
-    /// Writes to standard error, whose being closed is no reason to stop.
-    pub(crate) fn note(&mut self, text: &str) {
-        drop(self.errors.write_all(format!("{text}\n").as_bytes()));
+    /// This process's own standard output and error.
+    pub(crate) fn terminal(json: bool) -> Self {
+        let streams = Self::new(json, Box::new(io::stdout()), Box::new(io::stderr()));
+        Self { is_own_terminal: true, ..streams }
+    }
+
+    /// Writes a line to standard error.
+    pub(crate) fn note(&self, text: &str) {
+        self.errors.line(text);
+    }
+
+    pub(crate) fn warn(&self, text: impl std::fmt::Display) {
+        self.note(&text::plain(&format!("warning: {text}")));
     }
 
     pub(crate) fn value(&mut self, value: &impl Serialize) -> io::Result<()> {

@@ -16,7 +16,7 @@ use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::record::{Head, Key};
 use crate::store::Store;
-use crate::{Catalog, GlossaryPart};
+use crate::{Catalog, Documents, GlossaryPart};
 
 /// All that a configuration declares. Each item has its place, such as `catalog.toml:12`, for errors.
 #[derive(Debug, Clone, Default)]
@@ -47,12 +47,16 @@ pub struct Reconciled {
 
 impl Catalog {
     /// Makes all that is declared so, or none of it. With `prune`, also deletes what no longer is.
+    ///
+    /// In the same transaction, `declare_documents` gets the sequence number from before any of this,
+    /// and gives the names of the documents that are no longer declared and were kept.
     pub fn apply(
         &self,
         user: &str,
         mut declarations: Declarations,
         prune: bool,
         dry_run: bool,
+        declare_documents: impl FnOnce(&Documents<'_>, i64) -> Result<Vec<String>> + Send + 'static,
     ) -> Result<Reconciled> {
         let author = self.author(user)?;
         author.rights.require_anywhere(ADMINISTER)?;
@@ -68,6 +72,7 @@ impl Catalog {
                 declarations.glossaries,
                 prune,
             )?);
+            undeclared.extend(declare_documents(&Documents { store, author: &author }, start)?);
             let changes = store.details_after(start, u32::MAX)?;
             Ok(Reconciled { changes, undeclared })
         })

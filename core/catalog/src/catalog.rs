@@ -1,6 +1,8 @@
 //! Opening a catalog, and the handle that its operations hang on.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tempfile::TempDir;
@@ -13,9 +15,14 @@ use crate::lease::{Fence, Leases};
 use crate::location::{Location, Place, Server};
 use crate::lock::{Files, Lock, Locks, hold};
 use crate::pool::{Pool, Snapshot};
+use crate::queue::{WaitingWrites, WriteLimits};
 use crate::store::Store;
 use crate::transfer::refuse_if_moved;
 use crate::writer::{Pending, Priority, Writer};
+
+/// How long a probe waits for a connection to read with, and then for its turn to write.
+const PROBE_READ: Duration = Duration::from_secs(2);
+const PROBE_WRITE: Duration = Duration::from_millis(200);
 
 /// A catalog. Clones share one writer.
 #[derive(Clone)]
@@ -26,6 +33,7 @@ pub struct Catalog {
     rehearses: bool,
     expected: Option<Arc<(EntryName, Timestamp)>>,
     fence: Option<Fence>,
+    write_limits: Option<WriteLimits>,
     pub(crate) after_run: Option<i64>,
 }
 
@@ -35,6 +43,8 @@ struct Shared {
     pool: Arc<Pool>,
     /// Started by the first write.
     writer: Mutex<Option<Writer>>,
+    waiting: WaitingWrites,
+    has_written: AtomicBool,
     /// Started by the first write or lock.
     locks: Mutex<Option<Locks>>,
     /// Dropped last, once the writer has closed its files.
@@ -77,6 +87,8 @@ impl Catalog {
             pool: Pool::new(location.clone(), store),
             location,
             writer: Mutex::default(),
+            waiting: WaitingWrites::default(),
+            has_written: AtomicBool::new(false),
             locks: Mutex::default(),
             scratch,
         };
@@ -86,6 +98,7 @@ impl Catalog {
             rehearses: false,
             expected: None,
             fence: None,
+            write_limits: None,
             after_run: None,
         }
     }
@@ -136,14 +149,41 @@ impl Catalog {
         Self { expected: Some(Arc::new((entry, update_time))), ..self.clone() }
     }
 
+    /// A handle on which people's writes wait only within these limits.
+    #[must_use]
+    pub fn waiting_within(&self, limits: Option<WriteLimits>) -> Self {
+        Self { write_limits: limits, ..self.clone() }
+    }
+
+    /// How many writes are waiting under [`Self::waiting_within`].
+    pub fn waiting_writes(&self) -> usize {
+        self.shared.waiting.count()
+    }
+
+    /// Whether this process has made a person's write, or has published insights.
+    pub fn has_written(&self) -> bool {
+        self.shared.has_written.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_written(&self) {
+        self.shared.has_written.store(true, Ordering::Relaxed);
+    }
+
     /// What this handle may do now.
     pub fn rights(&self) -> Result<Rights> {
         if self.caller.is_none() { Ok(Rights::default()) } else { Ok(self.snapshot()?.2) }
     }
 
-    /// Fails unless the store can be opened and read.
+    /// Fails unless the store can be opened, read and written. A long write of someone else's is no
+    /// failure, as reads go on meanwhile.
     pub fn probe(&self) -> Result<()> {
-        self.connect()?.definitions_digest().map(drop)
+        self.connect()?.definitions_digest()?;
+        self.shared.pool.snapshot_within(PROBE_READ)?.definitions_digest()?;
+        let write = self.write(Priority::Person, |store, _| store.try_writing())?;
+        match write.wait_to_begin(Instant::now() + PROBE_WRITE) {
+            Err(Error::TimedOut) => Ok(()),
+            outcome => outcome,
+        }
     }
 
     pub(crate) fn author(&self, user: &str) -> Result<Author> {
@@ -151,7 +191,14 @@ impl Catalog {
     }
 
     pub(crate) fn snapshot(&self) -> Result<(Snapshot, Arc<Types>, Rights)> {
-        let store = self.pooled()?;
+        self.with_definitions(self.pooled()?)
+    }
+
+    pub(crate) fn snapshot_for_stream(&self) -> Result<(Snapshot, Arc<Types>, Rights)> {
+        self.with_definitions(self.shared.pool.snapshot_for_stream()?)
+    }
+
+    fn with_definitions(&self, store: Snapshot) -> Result<(Snapshot, Arc<Types>, Rights)> {
         let (types, bindings) = self.shared.definitions.current(&store)?;
         Ok((store, types, Rights::new(self.caller.clone(), bindings)))
     }
@@ -237,7 +284,21 @@ impl Catalog {
             }
             store.rehearse(|| work(store, types))
         };
-        self.write(Priority::Person, job)?.wait()
+        debug_assert!(
+            !self.shared.pool.is_read_by_this_thread(),
+            "drop the `Reader` first: a write may wait for long, and others need its connection"
+        );
+        let limits = self.write_limits;
+        let _waiting = limits.map(|it| self.shared.waiting.add(it.most_waiting)).transpose()?;
+        let pending = self.write(Priority::Person, job)?;
+        let done = match limits.and_then(|limits| limits.deadline) {
+            Some(deadline) => pending.wait_to_begin(deadline),
+            None => pending.wait(),
+        }?;
+        if !dry_run {
+            self.note_written();
+        }
+        Ok(done)
     }
 }
 

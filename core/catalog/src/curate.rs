@@ -6,13 +6,13 @@ use tributary_model::{
 };
 
 use crate::access::ADMINISTER;
+use crate::access::Verb;
 use crate::draft::{Draft, Outcome};
 use crate::error::{Error, Result};
 use crate::record::Key;
 use crate::store::{Group, Store};
 use crate::sync::rename_group;
-use crate::writer::Priority;
-use crate::{Catalog, EntryPatch, GlossaryPart, LinkCounts, Presence};
+use crate::{Catalog, Documents, EntryPatch, GlossaryPart, LinkCounts, Presence};
 
 impl Catalog {
     /// Makes or updates an entry. Of a synced one, only optional aspects can be written. Says
@@ -35,7 +35,7 @@ impl Catalog {
     /// Says how many links.
     pub fn delete_entry(&self, user: &str, name: &EntryName) -> Result<usize> {
         let (author, name) = (self.author(user)?, name.clone());
-        author.rights.require_on_entry("delete", &name)?;
+        author.rights.require_on_entry(Verb::Delete, &name)?;
         self.transact(false, move |store, types| {
             let mut draft = Draft::new(store, types, author)?;
             let links =
@@ -116,8 +116,15 @@ impl Catalog {
         })
     }
 
-    /// Gives a source's entries, curation and history to a new name.
-    pub fn rename_source(&self, user: &str, old: &SourceName, new: &SourceName) -> Result<()> {
+    /// Gives a source's entries, curation and history to a new name. In the same transaction,
+    /// `follow` updates the documents that name the source.
+    pub fn rename_source(
+        &self,
+        user: &str,
+        old: &SourceName,
+        new: &SourceName,
+        follow: impl FnOnce(&Documents<'_>) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         self.rights()?.require_anywhere(ADMINISTER)?;
         if old == new {
             return Err(Error::Conflict(format!("the source is already named `{new}`")));
@@ -141,9 +148,10 @@ impl Catalog {
                 &group,
                 &GroupName::of_source(group.name.home().clone(), &new),
             )?;
-            store.add_former_name(group.key, &old)
+            store.add_former_name(group.key, &old)?;
+            follow(&Documents { store, author: &author })
         };
-        self.write(Priority::Person, rename)?.wait()
+        self.transact(false, rename)
     }
 
     fn curate(

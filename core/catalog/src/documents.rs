@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tributary_model::{ChangeKind, Types};
 
-use crate::change::{Detail, Event, Resource, now};
+use crate::change::{Author, Detail, Event, Resource, now};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::writer::Priority;
@@ -16,8 +16,11 @@ use crate::{Catalog, Reader};
 /// can't bring back a session that was ended.
 pub const SESSIONS: &str = "sessions";
 
+/// The collection in which the upgrade to store format 3 leaves the documents that are to be converted.
+const UNCONVERTED: &str = "unconverted";
+
 /// Something to keep, as JSON.
-pub trait Document: Serialize + DeserializeOwned + Clone + Send + 'static {
+pub trait Document: Serialize + DeserializeOwned {
     /// What the change log calls it, if it is logged.
     const LOGGED: Option<Resource> = None;
 
@@ -25,7 +28,7 @@ pub trait Document: Serialize + DeserializeOwned + Clone + Send + 'static {
     fn expires(&self) -> Option<Timestamp>;
 }
 
-fn read<T: Document>(json: String) -> Result<T> {
+fn read<T: DeserializeOwned>(json: String) -> Result<T> {
     serde_json::from_str(&json)
         .map_err(|error| Error::Store(format!("the store is damaged: {error}")))
 }
@@ -65,38 +68,78 @@ impl Catalog {
         self.write(Priority::Bulk, job)?.wait()
     }
 
-    /// Replaces a document with what `edit` makes of it, and gives that. `None` deletes it, with
-    /// the documents beneath it.
-    pub fn keep<T: Document>(
+    /// Reads and writes documents in one transaction.
+    pub fn edit_documents<T: Send + 'static>(
         &self,
         user: &str,
-        name: &str,
-        edit: impl FnOnce(Option<T>) -> Result<Option<T>> + Send + 'static,
-    ) -> Result<Option<T>> {
-        let (author, name) = (self.author(user)?, name.to_owned());
-        self.transact(false, move |store, _| {
-            let old = store.document(&name)?.map(read).transpose()?;
-            let existed = old.is_some();
-            let new = edit(old)?;
-            // What has expired, and is not yet swept, leaves nothing to a namesake.
-            if !existed || new.is_none() {
-                store.delete_document(&name)?;
-            }
-            new.iter().try_for_each(|new| write(store, &name, new))?;
-            let change = match (existed, &new) {
-                (_, None) => ChangeKind::Delete,
-                (false, _) => ChangeKind::Create,
-                (true, _) => ChangeKind::Update,
-            };
-            if let Some(resource) = T::LOGGED {
-                let detail = Detail::new(change, resource, name);
-                store.append(
-                    &author,
-                    now(),
-                    &[Event { group: None, entry: None, other_entry: None, detail }],
-                )?;
-            }
-            Ok(new)
-        })
+        edit: impl FnOnce(&Documents<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let author = self.author(user)?;
+        self.transact(false, move |store, _| edit(&Documents { store, author: &author }))
+    }
+}
+
+/// The documents, within a transaction that may write.
+pub struct Documents<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) author: &'a Author,
+}
+
+impl Documents<'_> {
+    /// The document of this name, unless it has expired.
+    pub fn get<T: Document>(&self, name: &str) -> Result<Option<T>> {
+        self.store.document(name)?.map(read).transpose()
+    }
+
+    /// The documents of a collection whose names start with `prefix`.
+    pub fn list<T: Document>(&self, collection: &str, prefix: &str) -> Result<Vec<T>> {
+        self.store.documents(collection, prefix)?.into_iter().map(read).collect()
+    }
+
+    /// The documents that are still as formats 1 and 2 stored them, each after its name. Saving one
+    /// takes it off this list.
+    pub fn unconverted(&self) -> Result<Vec<(String, serde_json::Value)>> {
+        let all = self.store.named_documents(UNCONVERTED)?;
+        all.into_iter().map(|(name, json)| Ok((name, read(json)?))).collect()
+    }
+
+    /// The change log's last sequence number.
+    pub fn last_sequence(&self) -> Result<i64> {
+        self.store.last_sequence()
+    }
+
+    /// Stores a new document, and refuses a name that is taken.
+    pub fn create<T: Document>(&self, name: &str, document: &T) -> Result<()> {
+        if self.store.document(name)?.is_some() {
+            return Err(Error::AlreadyExists(format!("{name} already exists")));
+        }
+        // An expired namesake that is not yet erased must leave it no policy and no documents beneath.
+        self.store.delete_document(name)?;
+        write(self.store, name, document)?;
+        self.log::<T>(ChangeKind::Create, name)
+    }
+
+    /// Replaces a document.
+    pub fn update<T: Document>(&self, name: &str, document: &T) -> Result<()> {
+        write(self.store, name, document)?;
+        self.log::<T>(ChangeKind::Update, name)
+    }
+
+    /// Stores a document without a word in the change log, as when only its progress is new.
+    pub fn save_quietly(&self, name: &str, document: &impl Document) -> Result<()> {
+        write(self.store, name, document)
+    }
+
+    /// Deletes a document, with those whose names lie beneath its own.
+    pub fn delete<T: Document>(&self, name: &str) -> Result<()> {
+        self.store.delete_document(name)?;
+        self.log::<T>(ChangeKind::Delete, name)
+    }
+
+    fn log<T: Document>(&self, change: ChangeKind, name: &str) -> Result<()> {
+        let Some(resource) = T::LOGGED else { return Ok(()) };
+        let detail = Detail::new(change, resource, name.into());
+        let event = Event { group: None, entry: None, other_entry: None, detail };
+        self.store.append(self.author, now(), &[event])
     }
 }

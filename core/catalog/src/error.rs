@@ -29,6 +29,12 @@ pub enum Error {
     /// The caller lacks a permission.
     #[error("{0}")]
     Denied(String),
+    /// Too much other work is under way; a later try may pass.
+    #[error("{0}")]
+    Busy(String),
+    /// It could not begin by its deadline, and was dropped.
+    #[error("other writes held the store until this one's time ran out, so nothing was changed")]
+    TimedOut,
     /// It was asked to stop.
     #[error("it was cancelled")]
     Cancelled,
@@ -50,9 +56,12 @@ impl Error {
             Self::AlreadyExists(why) => Self::AlreadyExists(format!("{outer}: {why}")),
             Self::Conflict(why) => Self::Conflict(format!("{outer}: {why}")),
             Self::Stale(why) => Self::Stale(format!("{outer}: {why}")),
-            other @ (Self::Store(_) | Self::Unavailable(_) | Self::Denied(_) | Self::Cancelled) => {
-                other
-            }
+            other @ (Self::Store(_)
+            | Self::Unavailable(_)
+            | Self::Denied(_)
+            | Self::Busy(_)
+            | Self::TimedOut
+            | Self::Cancelled) => other,
         }
     }
 

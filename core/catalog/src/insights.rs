@@ -11,9 +11,20 @@ use tributary_model::{
 use crate::change::{Author, unless_future};
 use crate::draft::{Draft, Outcome};
 use crate::error::Result;
+use crate::record::GroupKey;
 use crate::store::Store;
 use crate::writer::{Pending, Priority};
-use crate::{Catalog, LinkCounts, Reader};
+use crate::{Catalog, LinkCounts, Lock, Reader};
+
+/// A group whose published insights may be out of date, because of a sync or a person's write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OutdatedGroup {
+    /// The group.
+    pub name: GroupName,
+    pub(crate) key: GroupKey,
+    /// The number of the latest such write.
+    pub(crate) write: i64,
+}
 
 /// An entry's place in its group.
 #[derive(Debug, Clone)]
@@ -184,6 +195,27 @@ impl Reader {
 }
 
 impl Catalog {
+    /// The groups whose published insights are to be redone. The write that outdates a group
+    /// records that in its own transaction, so no crash loses it.
+    pub fn outdated_groups(&self) -> Result<Vec<OutdatedGroup>> {
+        self.pooled()?.outdated_groups()
+    }
+
+    /// Records that a group's insights have been redone. It stays outdated if there has been
+    /// another write since `group` was read.
+    pub fn note_refreshed(&self, group: &OutdatedGroup) -> Result<()> {
+        let OutdatedGroup { key, write, .. } = *group;
+        self.write(Priority::Bulk, move |store, _| store.clear_outdated(key, write))?.wait()
+    }
+
+    /// Takes the right to publish a group's insights, unless another run has it. Without it, a slow
+    /// run could overwrite what a later one wrote from newer facts.
+    pub fn lock_insights(&self, group: &GroupName) -> Result<Option<Lock>> {
+        self.note_written();
+        let digest = xxhash_rust::xxh3::xxh3_64(group.to_string().as_bytes());
+        self.locks()?.take(&format!("insights-{digest:016x}"))
+    }
+
     /// Records that a whole group's insights have been published, by a run that began at `time`.
     pub fn note_scan(&self, group: &GroupName, time: Timestamp) -> Result<()> {
         let key = self.read()?.group_named(group)?.key;

@@ -28,6 +28,7 @@ mod mention;
 mod past;
 mod pool;
 mod purge;
+mod queue;
 mod read;
 mod record;
 mod resolve;
@@ -43,12 +44,12 @@ mod upgrade;
 mod verify;
 mod writer;
 
-pub use access::{Caller, Permission, Policy, Rights, Role};
+pub use access::{Caller, Permission, Policy, Rights, Role, Verb};
 pub use apply::{Declarations, DeclaredPart, Reconciled};
 pub use catalog::Catalog;
 pub use change::{Change, Detail, Resource, unless_future};
 pub use define::{Defined, Origin};
-pub use documents::{Document, SESSIONS};
+pub use documents::{Document, Documents, SESSIONS};
 pub use dormant::DormantCuration;
 pub use draft::{
     Applied, EntryOrColumn, EntryPatch, GlossaryPart, MovedCuration, Outcome, Presence,
@@ -59,7 +60,8 @@ pub use feed::{ChangeEvent, ChangeFilter, ChangePage, ChangedColumn, Since, Subj
 pub use glossary::{GlossaryItem, SheetReport, SheetRow, glossary_id};
 pub use import::{Import, ImportFile, ImportMode, ImportScope, Imported};
 pub use insights::{
-    EntryFindings, EvidenceKind, JoinFindings, Outlined, Published, Revision, Standing, Studied,
+    EntryFindings, EvidenceKind, JoinFindings, OutdatedGroup, Outlined, Published, Revision,
+    Standing, Studied,
 };
 pub use joins::{Joining, Network, RejectedJoin};
 pub use lease::Leased;
@@ -69,6 +71,7 @@ pub use lock::{Lock, source_lease};
 pub use manage::Dated;
 pub use mention::Mention;
 pub use purge::{Doomed, Purge, Purged};
+pub use queue::WriteLimits;
 pub use read::{Details, Reader, SourceSummary, Summary};
 pub use resolve::Found;
 pub use retention::{Expired, Horizons};

@@ -3,6 +3,7 @@
 use tributary_model::{Entry, EntryId, EntryLink, EntryName, GroupName, LinkName};
 
 use crate::Reader;
+use crate::access::Verb;
 use crate::access::{Permission, READ};
 use crate::error::{Error, Result};
 use crate::record::{Head, Link, LinkKey, Record};
@@ -91,7 +92,7 @@ impl Reader {
                 return Ok(link);
             }
         }
-        self.rights.require(Permission("entryLinks", "get"), &name.group)?;
+        self.rights.require(Permission::EntryLinks(Verb::Get), &name.group)?;
         Err(Error::NotFound(format!("there is no link {name}")))
     }
 

@@ -55,7 +55,7 @@ pub(crate) enum Locks {
 }
 
 impl Locks {
-    fn take(&self, name: &str) -> Result<Option<Lock>> {
+    pub(crate) fn take(&self, name: &str) -> Result<Option<Lock>> {
         Ok(match self {
             Self::Files(files) => {
                 files.take(name)?.map(|file| Lock { _file: Some(file), lease: None })

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use tributary_model::{Definition, GroupKind, GroupName, TypeKind, TypeName, Types};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::access::Verb;
 use crate::access::{Rights, on_resource};
 use crate::change::Author;
 use crate::define::{DECLARED, Definer};
@@ -47,10 +48,10 @@ impl Rights {
     pub(crate) fn sees_definition(&self, definition: &Definition) -> bool {
         let resource = definition.resource();
         definition.type_name().is_some_and(|(_, name)| name.is_shared())
-            || self.may(on_resource(&resource, "get"), &resource)
+            || self.may(on_resource(&resource, Verb::Get), &resource)
     }
 
-    fn require_change(&self, verb: &'static str, resource: &str) -> Result<()> {
+    fn require_change(&self, verb: Verb, resource: &str) -> Result<()> {
         let is_system = match resource.parse::<GroupName>() {
             Ok(group) => group.kind() != GroupKind::Custom,
             Err(_) => TypeName::from(resource).is_system(),
@@ -69,7 +70,7 @@ impl Rights {
             .needs()
             .into_iter()
             .filter(|need| !had.contains(need))
-            .try_for_each(|(kind, name)| self.require_on_type("use", kind, name))
+            .try_for_each(|(kind, name)| self.require_on_type(Verb::Use, kind, name))
     }
 }
 
@@ -120,7 +121,7 @@ impl Reader {
             }
         };
         if found.is_none() && !TypeName::from(resource).is_shared() {
-            self.rights.require(on_resource(resource, "get"), &resource)?;
+            self.rights.require(on_resource(resource, Verb::Get), &resource)?;
         }
         found.ok_or_else(|| missing(resource))
     }
@@ -141,7 +142,7 @@ impl Catalog {
     /// Makes a group or a type.
     pub fn create_definition(&self, user: &str, definition: Definition) -> Result<Dated> {
         let (author, rights) = (self.author(user)?, self.read()?.rights);
-        rights.require_change("create", &definition.resource())?;
+        rights.require_change(Verb::Create, &definition.resource())?;
         rights.require_needs(&definition, None)?;
         self.transact(false, move |store, types| {
             match store.definition(&definition.resource())? {
@@ -163,7 +164,7 @@ impl Catalog {
     ) -> Result<Dated> {
         let (author, rights, resource) =
             (self.author(user)?, self.read()?.rights, resource.to_owned());
-        rights.require_change("update", &resource)?;
+        rights.require_change(Verb::Update, &resource)?;
         self.transact(false, move |store, types| {
             let old = store.definition(&resource)?.ok_or_else(|| missing(&resource))?;
             old.check(etag.as_deref())?;
@@ -185,7 +186,7 @@ impl Catalog {
     ) -> Result<()> {
         let (author, rights, resource) =
             (self.author(user)?, self.read()?.rights, resource.to_owned());
-        rights.require_change("delete", &resource)?;
+        rights.require_change(Verb::Delete, &resource)?;
         self.transact(false, move |store, types| {
             let old = store.definition(&resource)?.ok_or_else(|| missing(&resource))?;
             old.check(etag.as_deref())?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tributary_model::{EntryName, GlossaryKind, GlossaryName, GroupName, SourceName};
 
+use crate::access::Verb;
 use crate::access::{READ, READ_RUNS};
 use crate::change::{Change, Detail, Resource};
 use crate::curate::source_group;
@@ -56,7 +57,7 @@ impl Reader {
         }
         let is_seen = |Change { detail, .. }: &Change| match detail.resource {
             Resource::IamPolicy => {
-                self.rights.may(Permission("entryGroups", "getIamPolicy"), &detail.name)
+                self.rights.may(Permission::EntryGroups(Verb::GetIamPolicy), &detail.name)
             }
             _ => self.rights.sees_change(detail),
         };

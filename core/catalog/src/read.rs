@@ -98,7 +98,15 @@ pub struct Details {
 impl Catalog {
     /// Takes a snapshot to read.
     pub fn read(&self) -> Result<Reader> {
-        let (store, types, rights) = self.snapshot()?;
+        self.reader(self.snapshot()?)
+    }
+
+    /// Takes a snapshot that stays open for as long as a client takes to read a stream.
+    pub fn read_for_stream(&self) -> Result<Reader> {
+        self.reader(self.snapshot_for_stream()?)
+    }
+
+    fn reader(&self, (store, types, rights): (Snapshot, Arc<Types>, Rights)) -> Result<Reader> {
         Ok(Reader {
             groups: store.groups()?,
             types,

@@ -23,7 +23,7 @@ pub struct Horizons {
     pub removed_entries: Option<Timestamp>,
     /// Of the change log.
     pub changes: Option<Timestamp>,
-    /// The changes after this cursor stay at any age, as a feed has yet to deliver them.
+    /// The changes after this cursor stay longer, as a feed has yet to deliver them.
     pub undelivered: Option<i64>,
 }
 

@@ -385,6 +385,9 @@ impl SourceSync {
         report.end_time = Some(now());
         let report = report.clone();
         self.fenced(move |store, _, group| {
+            if matches!(report.status, RunStatus::Succeeded | RunStatus::Partial) {
+                store.outdate_group(group)?;
+            }
             store.sweep(group).and_then(|()| store.end_run(&report))
         })?
         .wait()

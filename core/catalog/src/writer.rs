@@ -1,11 +1,14 @@
 //! A process's one writer: it merges jobs into short transactions, people's first.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
+use crate::lock::hold;
 use crate::store::Store;
 
 /// No job joins a transaction older than this, so that nobody waits much longer for the next.
@@ -26,13 +29,43 @@ type Queued = (Priority, Job);
 
 /// A write that is on its way to the store.
 #[must_use = "a write may fail"]
-pub struct Pending<T>(Receiver<Result<T>>);
+pub struct Pending<T> {
+    outcome: Receiver<Result<T>>,
+    /// Whoever takes the work out decides its fate: the writer runs it, and a caller who gives up drops it.
+    work: Arc<Mutex<Option<Work<T>>>>,
+}
+
+type Work<T> = Box<dyn FnOnce(&Store) -> Result<T> + Send>;
 
 impl<T> Pending<T> {
     /// Waits until the write is durable, or has failed.
     pub fn wait(self) -> Result<T> {
-        self.0.recv().unwrap_or_else(|_| Err(Error::Store("the store's writer stopped".into())))
+        self.outcome.recv().unwrap_or_else(|_| Err(writer_stopped()))
     }
+
+    /// As [`Self::wait`], but drops the write if it has not begun by the deadline.
+    pub(crate) fn wait_to_begin(self, deadline: Instant) -> Result<T> {
+        match self.outcome.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(outcome) => outcome,
+            Err(RecvTimeoutError::Disconnected) => Err(writer_stopped()),
+            Err(RecvTimeoutError::Timeout) => {
+                let has_begun = hold(&self.work).take().is_none();
+                if has_begun { self.wait() } else { Err(Error::TimedOut) }
+            }
+        }
+    }
+}
+
+fn writer_stopped() -> Error {
+    Error::Store("the store's writer stopped".into())
+}
+
+/// A panic fails only its own write, which is rolled back as any other failure is.
+fn run_caught<T>(work: Work<T>, store: &Store) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(|| work(store))).unwrap_or_else(|_| {
+        let why = "the write crashed, and changed nothing; `tributary verify` looks for damage";
+        Err(Error::Store(why.into()))
+    })
 }
 
 pub(crate) struct Writer(Option<(Sender<Queued>, JoinHandle<()>)>);
@@ -52,18 +85,25 @@ impl Writer {
         work: impl FnOnce(&Store) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
         let (sender, receiver) = mpsc::channel();
+        let work: Arc<Mutex<Option<Work<T>>>> = Arc::new(Mutex::new(Some(Box::new(work))));
+        let pending = Pending { outcome: receiver, work: work.clone() };
         // A send fails only if nobody waits for the answer any more.
-        let job: Job = Box::new(move |store| match store.and_then(work) {
-            Ok(value) => Some(Box::new(move |commit| drop(sender.send(commit.map(|()| value))))),
-            Err(error) => {
-                drop(sender.send(Err(error)));
-                None
+        let job: Job = Box::new(move |store| {
+            let work = hold(&work).take()?;
+            match store.and_then(|store| run_caught(work, store)) {
+                Ok(value) => {
+                    Some(Box::new(move |commit| drop(sender.send(commit.map(|()| value)))))
+                }
+                Err(error) => {
+                    drop(sender.send(Err(error)));
+                    None
+                }
             }
         });
         if let Some((queue, _)) = &self.0 {
             drop(queue.send((priority, job)));
         }
-        Pending(receiver)
+        pending
     }
 }
 
@@ -118,5 +158,31 @@ fn serve(store: &Store, mut queue: Queue) {
         };
         let outcome = fill().inspect_err(|_| store.roll_back());
         replies.into_iter().for_each(|reply| reply(outcome.clone()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Location;
+
+    #[test]
+    fn a_panic_fails_and_undoes_only_its_own_write() {
+        let folder = tempfile::tempdir().unwrap();
+        let writer = Writer::start(
+            Store::prepare(&Location::file(folder.path().join("catalog.db"))).unwrap(),
+        );
+        let put = |name: &'static str| move |store: &Store| store.put_document(name, None, "{}");
+        let before = writer.submit(Priority::Bulk, put("notes/before"));
+        let crash = writer.submit(Priority::Bulk, move |store| -> Result<()> {
+            put("notes/crashed")(store)?;
+            panic!("induced");
+        });
+        let after = writer.submit(Priority::Bulk, put("notes/after"));
+        assert!(before.wait().is_ok() && after.wait().is_ok());
+        assert!(crash.wait().unwrap_err().to_string().contains("crashed"));
+        let stored = writer.submit(Priority::Person, |store| store.named_documents("notes"));
+        let names: Vec<_> = stored.wait().unwrap().into_iter().map(|(name, _)| name).collect();
+        assert_eq!(names, ["notes/after", "notes/before"]);
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 use tributary_catalog::{ChangeFilter, ChangePage, Since};
 
 use super::lists::LARGEST_PAGE;
-use crate::http::{Call, Code, NoBody, Outlet, Reply, Result, Routes, Status, Streamed};
+use crate::http::{Call, Code, NoBody, Outlet, Reply, Result, Routes, Status, Streamed, admit};
 
 const PAGE: usize = 100;
 const STREAMS: usize = 256;
@@ -57,17 +57,16 @@ struct PageQuery {
 }
 
 fn list(call: &Call, PageQuery { wanted, page_size }: PageQuery, _: NoBody) -> Result<ChangePage> {
-    let reader = call.catalog.read()?;
-    reader.check_filter(&wanted.filter)?;
+    call.service.check_change_filter(&wanted.filter)?;
     let size = if page_size == 0 { PAGE } else { LARGEST_PAGE.min(page_size as usize) };
-    Ok(reader.changes(wanted.after.parse()?, &wanted.filter, None, size)?)
+    Ok(call.service.changes(wanted.after.parse()?, &wanted.filter, size)?)
 }
 
 fn watch(call: &Call, WatchQuery { after, filter }: WatchQuery, _: NoBody) -> Result<Reply> {
     let resumed = call.headers.get("last-event-id").map(|id| id.to_str().unwrap_or("?"));
-    let reader = call.catalog.read()?;
-    reader.check_filter(&filter)?;
-    let cursor = reader.cursor(resumed.filter(|id| !id.is_empty()).unwrap_or(&after).parse()?)?;
+    call.service.check_change_filter(&filter)?;
+    let since = resumed.filter(|id| !id.is_empty()).unwrap_or(&after).parse()?;
+    let cursor = call.service.read()?.cursor(since)?;
     let place = ROOM.try_acquire().map_err(|_| {
         let why = format!("{STREAMS} streams of changes are open, which is the limit");
         Status::new(Code::ResourceExhausted, why)
@@ -90,10 +89,10 @@ fn watch(call: &Call, WatchQuery { after, filter }: WatchQuery, _: NoBody) -> Re
 
 fn stream(call: &Call, mut cursor: i64, filter: &ChangeFilter, outlet: &Outlet) -> Result<()> {
     let mut sent: Option<Instant> = None;
-    while !call.daemon.stopping.is_asked() {
+    while !call.daemon.is_stopping() {
         // A token that is withdrawn ends its streams.
-        let (catalog, _) = call.daemon.admit(&call.headers)?;
-        let page = catalog.read()?.changes(Since::After(cursor), filter, None, LARGEST_PAGE)?;
+        let service = admit(&call.daemon, &call.headers)?;
+        let page = service.changes(Since::After(cursor), filter, LARGEST_PAGE)?;
         cursor = page.cursor;
         let mut text = String::new();
         for change in &page.changes {

@@ -1,34 +1,18 @@
 //! Commands that are run through the daemon.
 
-use std::io::Write;
-
+use crate::commands::{self, CommandRequest, CommandRunner};
 use crate::http::{NoBody, Reply, Routes, Streamed};
-use crate::session::Framed;
-use crate::{Channel, CommandRequest, Session};
 
-pub(super) fn add(routes: &mut Routes) {
+pub(super) fn add(routes: &mut Routes, runner: CommandRunner) {
     routes.add_any(
         "RunCommand",
         "POST commands:run",
         Streamed::Frames.content(),
-        |call, _: NoBody, request: CommandRequest| {
-            let (catalog, user, daemon, setup) =
-                (call.catalog.clone(), call.user.clone(), call.daemon.clone(), call.setup.clone());
-            Ok(Reply::Stream(
-                Streamed::Frames,
-                Box::new(move |outlet| {
-                    let exit = setup.command(Session {
-                        request,
-                        catalog,
-                        user,
-                        daemon,
-                        setup: setup.clone(),
-                        outlet: outlet.clone(),
-                    });
-                    // This fails only if nobody listens any more.
-                    drop(Framed(Channel::Exit, outlet).write_all(&[exit]));
-                }),
-            ))
+        move |call, _: NoBody, request: CommandRequest| {
+            // A command takes as long as it needs, as it would on the daemon's own machine.
+            let service = call.service.with_deadline(None);
+            let run = move |outlet| commands::run(runner, request, service, &outlet);
+            Ok(Reply::Stream(Streamed::Frames, Box::new(run)))
         },
     );
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tributary_model::{Invalid, limits};
+use tributary_service::ContextRequest;
 
-use super::names::entry_name;
-use crate::context::Wanted;
+use crate::http::names::entry_name;
 use crate::http::{Call, NoBody, Result, Routes, Status};
 
 const RESOURCES: usize = 10;
@@ -38,7 +38,8 @@ fn look_up(call: &Call, _: NoBody, request: LookupContextRequest) -> Result<Look
     if request.resources.is_empty() {
         return Err(Status::invalid("`resources` is required"));
     }
-    let mut wanted = Wanted { purpose: &request.context, format: "yaml", budget: usize::MAX };
+    let mut wanted =
+        ContextRequest { purpose: &request.context, format: "yaml", budget: usize::MAX };
     for (key, value) in &request.options {
         match &**key {
             "format" => wanted.format = value,
@@ -56,5 +57,5 @@ fn look_up(call: &Call, _: NoBody, request: LookupContextRequest) -> Result<Look
     }
     let names = request.resources.iter().map(|name| entry_name("resources", name));
     let names = names.collect::<Result<Vec<_>>>()?;
-    Ok(LookupContextResponse { context: wanted.of(&call.catalog.read()?, &names)? })
+    Ok(LookupContextResponse { context: wanted.of(&call.service.read()?, &names)? })
 }

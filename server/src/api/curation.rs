@@ -2,18 +2,19 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tributary_catalog::{EntryOrColumn, MovedCuration};
+use tributary_catalog::EntryOrColumn;
 use tributary_model::ColumnPath;
 
-use super::names::entry_name;
-use crate::http::{Call, NoBody, Result, Routes};
+use crate::http::names::entry_name;
+use crate::http::{NoBody, Result, Routes};
 
 pub(super) fn add(routes: &mut Routes) {
     routes.add(
         "MoveCuration",
         "POST L/curation:move",
         |call, _: NoBody, request: MoveCurationRequest| {
-            move_curation(call, request.from.read("from.entry")?, request.to.read("to.entry")?)
+            let from = request.from.read("from.entry")?;
+            Ok(call.service.move_curation(from, request.to.read("to.entry")?)?)
         },
     );
 }
@@ -41,15 +42,4 @@ impl CurationPlace {
         let entry = entry_name(field, &self.entry)?;
         Ok(EntryOrColumn { entry, column: ColumnPath::from_dataplex(&self.column) })
     }
-}
-
-pub(crate) fn move_curation(
-    call: &Call,
-    from: EntryOrColumn,
-    to: EntryOrColumn,
-) -> Result<MovedCuration> {
-    let group = to.entry.group.clone();
-    let moved = call.catalog.move_curation(&call.user, from, to)?;
-    call.daemon.tasks.outdate(&group);
-    Ok(moved)
 }

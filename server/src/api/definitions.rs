@@ -10,12 +10,13 @@ use tributary_catalog::{Dated, Origin};
 use tributary_model::{
     AspectType, Definition, EntryGroup, EntryType, GroupName, LinkType, TypeName, read_json,
 };
+use tributary_service::Service;
 
 use super::lists::{List, ListQuery, Listed};
 use super::mask::{DeleteQuery, Mask, UpdateQuery};
-use super::names::required;
-use super::operations::{Operation, Payload};
-use super::wire::{At, uid};
+use super::operations::Operation;
+use super::wire::{At, Payload, uid};
+use crate::http::names::required;
 use crate::http::{Call, NoBody, Result, Routes, Shaped, Status};
 
 /// A kind of definition.
@@ -116,17 +117,13 @@ fn add_kind<T: Kind>(routes: &mut Routes) {
     routes.add(creating, &format!("POST {all}"), create::<T>);
     routes.add(listing, &format!("GET {all}"), list::<T>);
     routes.add(getting, &format!("GET {one}"), |call, _: NoBody, _: NoBody| {
-        Managed::<T>::of(call.catalog.read()?.definition(&call.name)?)
+        Managed::<T>::of(call.service.read()?.definition(&call.name)?)
             .ok_or_else(|| Status::missing(&call.name))
     });
     routes.add(updating, &format!("PATCH {one}"), update::<T>);
     routes.add(deleting, &format!("DELETE {one}"), |call, query: DeleteQuery, _: NoBody| {
-        call.catalog.delete_definition(
-            &call.user,
-            &call.name,
-            query.etag.filter(|etag| !etag.is_empty()),
-        )?;
-        Operation::done(call, "delete", &call.name, Payload::Empty, false)
+        call.service.delete_definition(&call.name, query.etag.filter(|etag| !etag.is_empty()))?;
+        Operation::done(&call.service, "delete", &call.name, Payload::Empty)
     });
 }
 
@@ -172,24 +169,25 @@ impl<T: Kind> Managed<T> {
     }
 }
 
-fn done<T: Kind>(call: &Call, verb: &str, dated: Dated, validate_only: bool) -> Result<Operation> {
-    let (name, mut fields) = (dated.defined.definition.resource(), json!(Managed::<T>::of(dated)));
+fn done<T: Kind>(service: &Service, verb: &str, dated: Dated) -> Result<Operation> {
+    let name = dated.defined.definition.resource();
+    let mut fields = json!(Managed::<T>::of(dated));
     if T::message() == "EntryLinkType" {
-        return Operation::done(call, verb, &name, Payload::Ours(fields), validate_only);
+        return Operation::done(service, verb, &name, Payload::Ours(fields));
     }
     fields.as_object_mut().into_iter().for_each(|fields| {
         fields.retain(|key, _| key != "origin" && !T::FIELDS.1.contains(&&**key))
     });
-    Operation::done(call, verb, &name, Payload::Googles(T::message(), fields), validate_only)
+    Operation::done(service, verb, &name, Payload::Googles(T::message(), fields))
 }
 
 fn list<T: Kind>(call: &Call, query: ListQuery, _: NoBody) -> Result<List<Managed<T>>> {
     let all = call
-        .catalog
+        .service
         .read()?
         .dated()?
         .into_iter()
-        .filter(|one| call.lists(&one.defined.definition.resource()));
+        .filter(|one| call.path().holds(&one.defined.definition.resource()));
     query.list(call, all.filter_map(Managed::of))
 }
 
@@ -208,9 +206,9 @@ fn create<T: Kind>(
     let (id, validate_only) = query.into();
     let id = required(&format!("{}Id", T::message().to_lower_camel_case()), &id)?;
     if T::COLLECTION == "entryGroups" {
-        GroupName::custom(call.home()?, id).map(drop)
+        GroupName::custom(call.path().home()?, id).map(drop)
     } else {
-        TypeName::custom(&call.home()?, id).map(drop)
+        TypeName::custom(&call.path().home()?, id).map(drop)
     }?;
     take_etag(&mut body.0);
     // As in a configuration.
@@ -218,12 +216,8 @@ fn create<T: Kind>(
         body.0["directed"] = true.into();
     }
     let definition = body.named::<T>(&format!("{}/{id}", call.name))?.into_definition();
-    done::<T>(
-        call,
-        "create",
-        call.catalog.rehearsing(validate_only).create_definition(&call.user, definition)?,
-        validate_only,
-    )
+    let service = call.service.rehearsing(validate_only);
+    done::<T>(&service, "create", service.create_definition(definition)?)
 }
 
 fn update<T: Kind>(
@@ -241,18 +235,13 @@ fn update<T: Kind>(
         .chain(ours)
         .copied()
         .collect();
-    let (mask, etag) = (Mask::new(&query.update_mask, &writable)?, take_etag(&mut body.0));
+    let mask = Mask::new(&query.update_mask, &writable)?;
+    let etag = take_etag(&mut body.0);
     let edit = move |old: &Definition| {
         let mut fields = json!(T::of(old.clone()));
         mask.apply(&mut fields, &body.0)?;
         Ok(read_json::<T>(&fields.to_string())?.into_definition())
     };
-    done::<T>(
-        call,
-        "update",
-        call.catalog
-            .rehearsing(query.validate_only)
-            .update_definition(&call.user, &call.name, etag, edit)?,
-        query.validate_only,
-    )
+    let service = call.service.rehearsing(query.validate_only);
+    done::<T>(&service, "update", service.update_definition(&call.name, etag, edit)?)
 }

@@ -12,8 +12,8 @@ use tributary_model::{
 };
 
 use super::lists::{FilterQuery, List, Listed};
-use super::names::{entry_name, required, usual};
 use super::wire::{At, numbered};
+use crate::http::names::{entry_name, in_our_spelling, required};
 use crate::http::{Call, NoBody, Result, Routes, Shaped};
 
 pub(super) fn add(routes: &mut Routes) {
@@ -167,7 +167,7 @@ struct LookupQuery {
 }
 
 fn get(call: &Call, name: &str, query: &ViewQuery) -> Result<Entry> {
-    let reader = call.catalog.read()?;
+    let reader = call.service.read()?;
     let entry = reader.live_entry(&entry_name("entry", name)?)?;
     let required =
         reader.types().entry(&entry.entry_type).map_or(&[][..], |found| &found.required_aspects);
@@ -191,8 +191,9 @@ fn get(call: &Call, name: &str, query: &ViewQuery) -> Result<Entry> {
 }
 
 fn list(call: &Call, query: FilterQuery, _: NoBody) -> Result<List<Entry>> {
-    let (group, reader, mut filter) =
-        (call.group()?, call.catalog.read()?, query.filter::<Entry>()?);
+    let group = call.path().group()?;
+    let reader = call.service.read()?;
+    let mut filter = query.filter::<Entry>()?;
     filter.respell("entryType", &|text| {
         if text.contains(['/', '*']) {
             text.into()
@@ -225,10 +226,10 @@ struct CreateQuery {
 
 fn create(call: &Call, query: CreateQuery, entry: Shaped<Entry>) -> Result<Entry> {
     let name = EntryName {
-        group: call.group()?,
+        group: call.path().group()?,
         id: EntryId::opaque(required("entryId", &query.entry_id)?.into()),
     };
-    write(call, usual(name), entry, &Selection::default(), Presence::New)
+    write(call, in_our_spelling(name), entry, &Selection::default(), Presence::New)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -281,25 +282,22 @@ fn write(
     presence: Presence,
 ) -> Result<Entry> {
     let mut entry: EntryInput = entry.named(&name)?;
-    entry.parent_entry = entry.parent_entry.map(usual);
-    let bears_on_insights =
-        what.delete_missing_aspects || entry.aspects.keys().any(AspectKey::bears_on_insights);
+    entry.parent_entry = entry.parent_entry.map(in_our_spelling);
+
     let patch = EntryPatch {
         entry,
         mask: Mask::new([&*what.update_mask]).map_err(|error| error.within("updateMask"))?,
-        aspect_keys: key_patterns(&call.catalog.read()?, &what.aspect_keys)?,
+        aspect_keys: key_patterns(&call.service.read()?, &what.aspect_keys)?,
         delete_missing_aspects: what.delete_missing_aspects,
         keeps_source_clock: true,
     };
-    if call.catalog.write_entry(&call.user, patch, presence)? && bears_on_insights {
-        call.daemon.tasks.outdate(&name.group);
-    }
-    Entry::whole(&call.catalog.read()?, &name)
+    call.service.write_entry(patch, presence)?;
+    Entry::whole(&call.service.read()?, &name)
 }
 
 fn delete(call: &Call, _: NoBody, _: NoBody) -> Result<Entry> {
     let name = entry_name("name", &call.name)?;
-    let entry = Entry::whole(&call.catalog.read()?, &name)?;
-    call.catalog.delete_entry(&call.user, &name)?;
+    let entry = Entry::whole(&call.service.read()?, &name)?;
+    call.service.delete_entry(&name)?;
     Ok(entry)
 }

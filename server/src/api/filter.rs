@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tributary_model::{Invalid, limits};
 use wildmatch::WildMatchPattern;
 
-use super::with_system_project;
+use crate::http::names::with_system_project;
 
 const CHARACTERS: usize = 16_000;
 const LEVELS: usize = 32;

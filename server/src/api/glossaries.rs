@@ -4,28 +4,30 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
-use tributary_catalog::{Catalog, Error, GlossaryPart, Presence, Reader, Within};
+use tributary_catalog::{Error, GlossaryPart, Presence, Reader, Within};
 use tributary_model::{Entry, EntryId, GlossaryKind, GlossaryName, read_json};
+use tributary_service::Service;
 
 use super::lists::{List, ListQuery, Listed, Order};
 use super::mask::{DeleteQuery, Mask, UpdateQuery};
-use super::names::required;
-use super::operations::{Operation, Payload};
-use super::wire::{At, Labels, uid};
+use super::operations::Operation;
+use super::wire::{At, Labels, Payload, uid};
+use crate::http::names::required;
 use crate::http::{Call, Code, NoBody, Result, Routes, Shaped, Status};
 
 pub(super) fn add(routes: &mut Routes) {
     routes.add("CreateGlossary", "POST L/glossaries", create_glossary);
     routes.add("ListGlossaries", "GET L/glossaries", |call, query: ListQuery, _: NoBody| {
-        let reader = call.catalog.read()?;
-        let names = reader.glossaries()?.into_iter().filter(|name| call.lists(&name.to_string()));
+        let reader = call.service.read()?;
+        let names =
+            reader.glossaries()?.into_iter().filter(|name| call.path().holds(&name.to_string()));
         query.list(
             call,
             names.map(|name| Glossary::read(&reader, &name)).collect::<Result<Vec<_>>>()?,
         )
     });
     routes.add("GetGlossary", "GET L/glossaries/{glossary}", |call, _: NoBody, _: NoBody| {
-        Glossary::read(&call.catalog.read()?, &named(call)?)
+        Glossary::read(&call.service.read()?, &named(call)?)
     });
     routes.add("UpdateGlossary", "PATCH L/glossaries/{glossary}", update_glossary);
     routes.add(
@@ -33,9 +35,8 @@ pub(super) fn add(routes: &mut Routes) {
         "DELETE L/glossaries/{glossary}",
         |call, query: DeleteQuery, _: NoBody| {
             let name = named(call)?;
-            expecting(call, &name, query.etag.as_deref())?
-                .delete_entry(&call.user, &name.entry())?;
-            Operation::done(call, "delete", &call.name, Payload::Empty, false)
+            expecting(&call.service, &name, query.etag.as_deref())?.delete_entry(&name.entry())?;
+            Operation::done(&call.service, "delete", &call.name, Payload::Empty)
         },
     );
     routes.add(
@@ -77,28 +78,9 @@ fn add_parts<const TERM: bool>(
     routes.add(getting, &format!("GET {one}"), |call, _: NoBody, _: NoBody| {
         Part::<TERM>::read(call, &named(call)?)
     });
-    routes.add(
-        updating,
-        &format!("PATCH {one}"),
-        |call, query: UpdateQuery, given: Shaped<Part<TERM>>| {
-            let (name, mask) = (
-                named(call)?,
-                Mask::new(&query.update_mask, &["displayName", "description", "labels", "parent"])?,
-            );
-            let mut fields = json!(Part::<TERM>::read(call, &name)?);
-            mask.apply(&mut fields, &given.0)?;
-            let part: Part<TERM> = read_json(&fields.to_string())?;
-            let parent = mask.has("parent").then(|| parent(&name, &part.parent)).transpose()?;
-            call.catalog.rehearsing(query.validate_only).write_glossary_part(
-                &call.user,
-                part.about.masked(&name, &mask, parent),
-                Presence::Existing,
-            )?;
-            Part::<TERM>::read(call, &name)
-        },
-    );
+    routes.add(updating, &format!("PATCH {one}"), update::<TERM>);
     routes.add(deleting, &format!("DELETE {one}"), |call, _: NoBody, _: NoBody| {
-        Ok(call.catalog.delete_entry(&call.user, &named(call)?.entry()).map(|_| NoBody {})?)
+        Ok(call.service.delete_entry(&named(call)?.entry()).map(|_| NoBody {})?)
     });
 }
 
@@ -163,8 +145,8 @@ impl<const TERM: bool> Listed for Part<TERM> {
 }
 
 fn named(call: &Call) -> Result<GlossaryName> {
-    let glossary = GlossaryName::new(call.home()?, call.segment(5))?;
-    match (call.segment(6), call.segment(7)) {
+    let glossary = GlossaryName::new(call.path().home()?, call.path().segment(5))?;
+    match (call.path().segment(6), call.path().segment(7)) {
         (_, "") => Ok(glossary),
         (collection, id) => Ok(glossary.part(
             if collection == "terms" { GlossaryKind::Term } else { GlossaryKind::Category },
@@ -266,18 +248,16 @@ impl<const TERM: bool> Part<TERM> {
     }
 
     fn read(call: &Call, name: &GlossaryName) -> Result<Self> {
-        entry(&call.catalog.read()?, name).map(Self::of)
+        entry(&call.service.read()?, name).map(Self::of)
     }
 }
 
 /// A handle whose write fails unless the glossary has this etag.
-fn expecting(call: &Call, name: &GlossaryName, etag: Option<&str>) -> Result<Catalog> {
-    let about = About::of(entry(&call.catalog.read()?, name)?);
+fn expecting(service: &Service, name: &GlossaryName, etag: Option<&str>) -> Result<Service> {
+    let about = About::of(entry(&service.read()?, name)?);
     match etag.filter(|etag| !etag.is_empty()).zip(about.update_time) {
-        None => Ok(call.catalog.clone()),
-        Some((etag, At(time))) if etag == about.etag() => {
-            Ok(call.catalog.expecting(name.entry(), time))
-        }
+        None => Ok(service.clone()),
+        Some((etag, At(time))) if etag == about.etag() => Ok(service.expecting(name.entry(), time)),
         Some(_) => Err(Status::new(
             Code::Aborted,
             "the glossary has changed since its etag was read; read it again",
@@ -315,50 +295,60 @@ fn done(
     rehearsed: Option<Glossary>,
 ) -> Result<Operation> {
     let validate_only = rehearsed.is_some();
-    let mut glossary = rehearsed.map_or_else(|| Glossary::read(&call.catalog.read()?, name), Ok)?;
+    let mut glossary = rehearsed.map_or_else(|| Glossary::read(&call.service.read()?, name), Ok)?;
     glossary.about.name = name.to_string();
-    Operation::done(
-        call,
-        verb,
-        &name.to_string(),
-        Payload::Googles("Glossary", json!(glossary)),
-        validate_only,
-    )
+    let reply = Payload::Googles("Glossary", json!(glossary));
+    Operation::done(&call.service.rehearsing(validate_only), verb, &name.to_string(), reply)
 }
 
 fn create_glossary(call: &Call, query: NewGlossary, glossary: Glossary) -> Result<Operation> {
-    let name = GlossaryName::new(call.home()?, required("glossaryId", &query.glossary_id)?)?;
-    call.catalog.rehearsing(query.validate_only).write_glossary_part(
-        &call.user,
-        glossary.about.clone().whole(&name, None),
-        Presence::New,
-    )?;
+    let name = GlossaryName::new(call.path().home()?, required("glossaryId", &query.glossary_id)?)?;
+    call.service
+        .rehearsing(query.validate_only)
+        .write_glossary_part(glossary.about.clone().whole(&name, None), Presence::New)?;
     done(call, "create", &name, query.validate_only.then_some(glossary))
 }
 
 fn update_glossary(call: &Call, query: UpdateQuery, given: Shaped<Glossary>) -> Result<Operation> {
-    let (name, mask) =
-        (named(call)?, Mask::new(&query.update_mask, &["displayName", "description", "labels"])?);
-    let catalog = expecting(call, &name, given.0["etag"].as_str())?.rehearsing(query.validate_only);
-    let mut fields = json!(Glossary::read(&call.catalog.read()?, &name)?);
-    mask.apply(&mut fields, &given.0)?;
-    let glossary: Glossary = read_json(&fields.to_string())?;
-    catalog.write_glossary_part(
-        &call.user,
-        glossary.about.clone().masked(&name, &mask, None),
-        Presence::Existing,
-    )?;
+    let name = named(call)?;
+    let mask = Mask::new(&query.update_mask, &["displayName", "description", "labels"])?;
+    let service = call.service.rehearsing(query.validate_only);
+    // A mask may name one label, and the others are then read and written back.
+    let glossary = service.read_then_write(&name.entry(), |service| -> Result<Glossary> {
+        let service = expecting(service, &name, given.0["etag"].as_str())?;
+        let mut fields = json!(Glossary::read(&service.read()?, &name)?);
+        mask.apply(&mut fields, &given.0)?;
+        let glossary: Glossary = read_json(&fields.to_string())?;
+        let part = glossary.about.clone().masked(&name, &mask, None);
+        service.write_glossary_part(part, Presence::Existing)?;
+        Ok(glossary)
+    })?;
     done(call, "update", &name, query.validate_only.then_some(glossary))
+}
+
+fn update<const TERM: bool>(
+    call: &Call,
+    query: UpdateQuery,
+    given: Shaped<Part<TERM>>,
+) -> Result<Part<TERM>> {
+    let name = named(call)?;
+    let mask = Mask::new(&query.update_mask, &["displayName", "description", "labels", "parent"])?;
+    let service = call.service.rehearsing(query.validate_only);
+    service.read_then_write(&name.entry(), |service| -> Result<bool> {
+        let mut fields = json!(Part::<TERM>::read(call, &name)?);
+        mask.apply(&mut fields, &given.0)?;
+        let part: Part<TERM> = read_json(&fields.to_string())?;
+        let parent = mask.has("parent").then(|| parent(&name, &part.parent)).transpose()?;
+        Ok(service
+            .write_glossary_part(part.about.masked(&name, &mask, parent), Presence::Existing)?)
+    })?;
+    Part::read(call, &name)
 }
 
 fn create<const TERM: bool>(call: &Call, id: &str, part: Part<TERM>) -> Result<Part<TERM>> {
     let name = named(call)?.part(Part::<TERM>::KIND, id)?;
     let parent = parent(&name, &part.parent)?;
-    call.catalog.write_glossary_part(
-        &call.user,
-        part.about.whole(&name, Some(parent)),
-        Presence::New,
-    )?;
+    call.service.write_glossary_part(part.about.whole(&name, Some(parent)), Presence::New)?;
     Part::read(call, &name)
 }
 
@@ -367,7 +357,9 @@ fn list<const TERM: bool>(
     mut query: ListQuery,
     _: NoBody,
 ) -> Result<List<Part<TERM>>> {
-    let (glossary, reader, order) = (named(call)?, call.catalog.read()?, query.order()?);
+    let glossary = named(call)?;
+    let reader = call.service.read()?;
+    let order = query.order()?;
     entry(&reader, &glossary)?;
     query.picked.filter = query
         .picked

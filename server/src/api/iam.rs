@@ -4,7 +4,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tributary_model::Home;
 
 use crate::http::{Call, Code, NoBody, Result, Routes, Status};
 
@@ -28,29 +27,18 @@ pub(super) fn add(routes: &mut Routes) {
     );
     for (path, [getting, setting, testing]) in holders {
         routes.add(getting, &format!("GET {path}:getIamPolicy"), |call, _: NoBody, _: NoBody| {
-            Ok(Policy::of(call.catalog.read()?.policy(&call.name, target(call)?.as_ref())?))
+            Ok(Policy::of(call.service.policy(&call.name)?))
         });
         routes.add(setting, &format!("POST {path}:setIamPolicy"), set);
         routes.add(
             testing,
             &format!("POST {path}:testIamPermissions"),
             |call, _: NoBody, asked: Permissions| {
-                Ok(Permissions {
-                    permissions: call.catalog.rights()?.held(
-                        asked.permissions,
-                        &call.name,
-                        target(call)?.as_ref(),
-                    ),
-                })
+                let permissions = call.service.held_permissions(&call.name, asked.permissions)?;
+                Ok(Permissions { permissions })
             },
         );
     }
-}
-
-/// The group whose policy also covers a scan.
-fn target(call: &Call) -> Result<Option<tributary_model::GroupName>> {
-    Home::check_project(call.segment(1))?;
-    if call.segment(4) == "dataScans" { super::scans::group_of(call) } else { Ok(None) }
 }
 
 #[skip_serializing_none]
@@ -121,11 +109,5 @@ fn set(call: &Call, _: NoBody, request: SetIamPolicyRequest) -> Result<Policy> {
     given.bindings.into_iter().for_each(|binding| {
         policy.bindings.entry(binding.role).or_default().extend(binding.members)
     });
-    Ok(Policy::of(call.catalog.set_policy(
-        &call.user,
-        &call.name,
-        target(call)?.as_ref(),
-        policy,
-        expected,
-    )?))
+    Ok(Policy::of(call.service.set_policy(&call.name, policy, expected)?))
 }

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tributary_model::{EntryName, InferenceSource, Join, JoinVerdict};
+use tributary_model::JoinVerdict;
 
-use super::names::entry_name;
-use crate::http::{Call, NoBody, Result, Routes, Status};
+use crate::http::names::entry_name;
+use crate::http::{Call, NoBody, Result, Routes};
 
 pub(super) fn add(routes: &mut Routes) {
     for (id, verb, verdict) in [
@@ -58,28 +58,7 @@ fn judge(
 ) -> Result<Judged> {
     let ends =
         [entry_name("source.entry", &source.entry)?, entry_name("target.entry", &target.entry)?];
-    Ok(Judged { changed: judge_join(call, verdict, ends, [source.fields, target.fields])? })
-}
-
-/// The source side comes first. Says whether readers see a change.
-pub(crate) fn judge_join(
-    call: &Call,
-    verdict: JoinVerdict,
-    ends: [EntryName; 2],
-    [source, target]: [Vec<String>; 2],
-) -> Result<bool> {
-    if source.is_empty() || target.is_empty() {
-        return Err(Status::invalid("each side needs its `fields`"));
-    }
-    let group = ends[0].group.clone();
-    let changed = call.catalog.judge_join(
-        &call.user,
-        verdict,
-        ends,
-        Join::new(source, target, InferenceSource::User),
-    )?;
-    call.daemon.tasks.outdate(&group);
-    Ok(changed)
+    Ok(Judged { changed: call.service.judge_join(verdict, ends, [source.fields, target.fields])? })
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -97,7 +76,7 @@ struct RejectedJoins {
 }
 
 fn rejected(call: &Call, query: EntryQuery, _: NoBody) -> Result<RejectedJoins> {
-    let details = call.catalog.read()?.details(&entry_name("entry", &query.entry)?)?;
+    let details = call.service.read()?.details(&entry_name("entry", &query.entry)?)?;
     let sides = |join: tributary_catalog::RejectedJoin| {
         let (first, second) = join.columns.0.into_iter().unzip();
         JoinSides {

@@ -3,16 +3,15 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tributary_catalog::{Error, Permission, Presence, Within};
+use tributary_catalog::{Error, Presence, Within};
 use tributary_model::{
-    ColumnPath, EntryId, EntryLink, EntryName, EntryReference, LinkInput, LinkName, ReferenceType,
-    TypeName,
+    EntryId, EntryLink, EntryName, LinkInput, LinkName, ReferenceType, TypeName,
 };
 
 use super::entries::key_patterns;
 use super::lists::{FilterQuery, List, Listed, Page};
-use super::names::{entry_name, required, usual};
 use super::wire::numbered;
+use crate::http::names::{entry_name, in_our_spelling, required};
 use crate::http::{Call, NoBody, Result, Routes, Shaped, Status};
 
 pub(super) fn add(routes: &mut Routes) {
@@ -26,7 +25,7 @@ pub(super) fn add(routes: &mut Routes) {
     });
     routes.add("ListEntryLinks", "GET G/entryLinks", list);
     routes.add("GetEntryLink", "GET G/entryLinks/{entryLink}", |call, _: NoBody, _: NoBody| {
-        Ok(call.catalog.read()?.link(&call.name.clone().try_into()?)?)
+        Ok(call.service.read()?.link(&call.name.clone().try_into()?)?)
     });
     routes.add("UpdateEntryLink", "PATCH G/entryLinks/{entryLink}", update);
     routes.add("DeleteEntryLink", "DELETE G/entryLinks/{entryLink}", delete);
@@ -56,16 +55,16 @@ struct CreateQuery {
 
 fn input(link: Shaped<EntryLink>, name: &LinkName) -> Result<LinkInput> {
     let mut link: LinkInput = link.named(name)?;
-    link.entry_references.iter_mut().for_each(|end| end.name = usual(end.name.clone()));
+    link.entry_references.iter_mut().for_each(|end| end.name = in_our_spelling(end.name.clone()));
     Ok(link)
 }
 
 fn written(call: &Call, name: &LinkName) -> Result<EntryLink> {
-    Ok(call.catalog.read()?.link(name)?)
+    Ok(call.service.read()?.link(name)?)
 }
 
 fn create(call: &Call, name: LinkName, link: Shaped<EntryLink>) -> Result<EntryLink> {
-    call.catalog.write_link(&call.user, input(link, &name)?, Presence::New)?;
+    call.service.write_link(input(link, &name)?, Presence::New)?;
     written(call, &name)
 }
 
@@ -81,8 +80,9 @@ struct UpdateQuery {
 }
 
 fn update(call: &Call, query: UpdateQuery, mut link: Shaped<EntryLink>) -> Result<EntryLink> {
-    let (name, reader): (LinkName, _) = (call.name.clone().try_into()?, call.catalog.read()?);
-    let stored = match reader.link(&name) {
+    let name: LinkName = call.name.clone().try_into()?;
+    let found = call.service.read()?.link(&name);
+    let stored = match found {
         Err(Error::NotFound(_)) if query.allow_missing => return create(call, name, link),
         found => found?,
     };
@@ -97,46 +97,26 @@ fn update(call: &Call, query: UpdateQuery, mut link: Shaped<EntryLink>) -> Resul
             link.0[field] = value;
         }
     }
-    let (mut link, keys) = (input(link, &name)?, key_patterns(&reader, &query.aspect_keys)?);
-    let is_among = |end: &EntryReference, ends: &[EntryReference]| {
-        ends.iter().any(|other| {
-            (&other.name, other.end) == (&end.name, end.end)
-                && ColumnPath::from_dataplex(&other.path) == ColumnPath::from_dataplex(&end.path)
-        })
-    };
-    if link.entry_link_type != stored.entry_link_type
-        || link.entry_references.len() != 2
-        || !stored.entry_references.iter().all(|end| is_among(end, &link.entry_references))
-    {
-        return Err(Status::invalid("a link's type and ends can't change"));
-    }
+    let mut link = input(link, &name)?;
+    let keys = key_patterns(&call.service.read()?, &query.aspect_keys)?;
     link.aspects
         .retain(|key, _| keys.is_empty() || keys.iter().any(|pattern| pattern.matches(key)));
-    if link.aspects.is_empty() {
-        return Ok(reader
-            .rights()
-            .require(Permission("entryLinks", "update"), &name.group)
-            .map(|()| stored)?);
-    }
-    drop(reader);
-    call.catalog.patch_link(&call.user, link)?;
+    call.service.patch_link(&stored, link)?;
     written(call, &name)
 }
 
 fn delete(call: &Call, _: NoBody, _: NoBody) -> Result<EntryLink> {
-    let link = call.catalog.read()?.link(&call.name.clone().try_into()?)?;
-    call.catalog.delete_link(
-        &call.user,
-        LinkInput::new(link.entry_link_type.clone(), link.entry_references.clone()),
-    )?;
+    let link = call.service.read()?.link(&call.name.clone().try_into()?)?;
+    call.service
+        .delete_link(LinkInput::new(link.entry_link_type.clone(), link.entry_references.clone()))?;
     Ok(link)
 }
 
 fn list(call: &Call, query: FilterQuery, _: NoBody) -> Result<List<EntryLink>> {
-    let (group, reader, mut filter) =
-        (call.group()?, call.catalog.read()?, query.filter::<EntryLink>()?);
+    let group = call.path().group()?;
+    let mut filter = query.filter::<EntryLink>()?;
     let full = |text: &str| {
-        usual(text.parse().unwrap_or_else(|_| EntryName {
+        in_our_spelling(text.parse().unwrap_or_else(|_| EntryName {
             group: group.clone(),
             id: EntryId::opaque(text.into()),
         }))
@@ -149,22 +129,12 @@ fn list(call: &Call, query: FilterQuery, _: NoBody) -> Result<List<EntryLink>> {
             TypeName::from(text).resource(tributary_model::TypeKind::Link)
         }
     });
-    let (end, mut pager) =
-        (filter.demands("entryReferences.name").map(full), query.page.pager(call)?);
-    reader.rights().require(Permission("entryLinks", "get"), &group)?;
-    let walked = reader.each_link(
-        end.as_ref().map_or(Within::Group(&group), Within::Entry),
-        pager.after.unwrap_or(0),
-        |place, link| link.name.group != group || !filter.passes(&link) || pager.push(place, link),
-    );
-    match walked {
-        Err(Error::NotFound(_) | Error::Denied(_))
-            if end.is_some() && reader.groups().any(|known| *known == group) =>
-        {
-            Ok(pager.finish())
-        }
-        walked => Ok(walked.map(|()| pager.finish())?),
-    }
+    let end = filter.demands("entryReferences.name").map(full);
+    let mut pager = query.page.pager(call)?;
+    call.service.each_link_in(&group, end.as_ref(), pager.after.unwrap_or(0), |place, link| {
+        !filter.passes(&link) || pager.push(place, link)
+    })?;
+    Ok(pager.finish())
 }
 
 numbered!(EntryMode { Source = 1, Target = 2 });
@@ -183,8 +153,9 @@ struct LookupQuery {
 }
 
 fn look_up(call: &Call, query: LookupQuery, _: NoBody) -> Result<List<EntryLink>> {
-    let (entry, reader, mut pager) =
-        (entry_name("entry", &query.entry)?, call.catalog.read()?, query.page.pager(call)?);
+    let entry = entry_name("entry", &query.entry)?;
+    let reader = call.service.read()?;
+    let mut pager = query.page.pager(call)?;
     let types = &query.entry_link_types;
     types.iter().try_for_each(|name| reader.among_types(|types| types.link(name).map(drop)))?;
     let wanted = query.entry_mode.map(|mode| {

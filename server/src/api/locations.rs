@@ -15,7 +15,8 @@ pub(super) fn add(routes: &mut Routes) {
         "ListLocations",
         "GET projects/{project}/locations",
         |call, query: FilterQuery, _: NoBody| {
-            let (reader, global) = (call.catalog.read()?, Home::new(call.segment(1), "global")?);
+            let (reader, global) =
+                (call.service.read()?, Home::new(call.path().segment(1), "global")?);
             let used = reader
                 .groups()
                 .map(|group| group.home())
@@ -27,8 +28,9 @@ pub(super) fn add(routes: &mut Routes) {
             )
         },
     );
-    routes
-        .add("GetLocation", "GET L", |call, _: NoBody, _: NoBody| Ok(Location::of(&call.home()?)));
+    routes.add("GetLocation", "GET L", |call, _: NoBody, _: NoBody| {
+        Ok(Location::of(&call.path().home()?))
+    });
 }
 
 #[skip_serializing_none]

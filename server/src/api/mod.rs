@@ -1,9 +1,9 @@
-//! The API under `/v1/`: one module for each kind of resource. Rules live in the catalog.
+//! The API under `/v1/`: one module for each kind of resource, with its routes and its JSON.
 
 mod changes;
 mod commands;
 mod context;
-pub(crate) mod curation;
+mod curation;
 mod definitions;
 mod entries;
 mod feeds;
@@ -16,24 +16,18 @@ mod links;
 mod lists;
 mod locations;
 mod mask;
-mod names;
 mod operations;
-pub(crate) mod scans;
+mod scans;
 mod search;
-pub(crate) mod sources;
+mod sources;
 mod wire;
 
-use std::sync::Arc;
-
 pub(crate) use changes::Cursor;
-pub(crate) use joins::judge_join;
-pub(crate) use names::{checked_id, with_system_project};
-pub(crate) use scans::run_due as run_due_scans;
 
-use crate::daemon::Daemon;
-use crate::http::{Result, Routes, Table};
+use crate::commands::CommandRunner;
+use crate::http::{Routes, Table};
 
-pub(crate) fn routes() -> Table {
+pub(crate) fn routes(run_command: CommandRunner) -> Table {
     let modules = [
         entries::add,
         search::add,
@@ -51,12 +45,9 @@ pub(crate) fn routes() -> Table {
         operations::add,
         locations::add,
         iam::add,
-        commands::add,
     ];
-    Routes::table(|routes| modules.iter().for_each(|add| add(routes)))
-}
-
-/// Ends the jobs that a daemon died in the middle of.
-pub(crate) fn fail_abandoned(daemon: &Arc<Daemon>) -> Result<()> {
-    jobs::fail_abandoned(daemon).and_then(|()| scans::fail_abandoned(daemon))
+    Routes::table(|routes| {
+        modules.iter().for_each(|add| add(routes));
+        commands::add(routes, run_command);
+    })
 }

@@ -8,7 +8,7 @@ use tributary_model::{ColumnPath, GlossaryName};
 
 use super::entries::Entry;
 use super::lists::{LARGEST_PAGE, Listed, Page};
-use super::names::required;
+use crate::http::names::required;
 use crate::http::{Call, NoBody, Result, Routes, Status};
 
 pub(super) fn add(routes: &mut Routes) {
@@ -79,7 +79,7 @@ fn search(call: &Call, query: SearchQuery, _: NoBody) -> Result<SearchEntriesRes
         _ => return Err(Status::invalid("`scope` is projects/ID or organizations/ID")),
     };
     let (reader, mut pager) =
-        (call.catalog.read()?, query.page.pager::<Cursor, SearchResult>(call)?);
+        (call.service.read()?, query.page.pager::<Cursor, SearchResult>(call)?);
     let dialect = Some(if query.semantic_search { Dialect::Semantic } else { Dialect::Keyword });
     let found = reader.search(&Query {
         text: required("query", &query.query)?,

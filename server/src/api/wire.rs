@@ -1,10 +1,9 @@
 //! The small types of protobuf's JSON.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tributary_model::Time;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -15,13 +14,24 @@ use xxhash_rust::xxh3::xxh3_128;
 #[schemars(inline)]
 pub(crate) struct At(#[schemars(with = "Time")] pub(crate) Timestamp);
 
-impl At {
-    pub(super) fn now() -> Self {
-        Self(Timestamp::now())
-    }
+/// What an operation gives. Google's clients refuse a field here that Google's message lacks.
+pub(super) enum Payload {
+    Empty,
+    /// A message of Dataplex's, by name.
+    Googles(&'static str, Value),
+    Ours(Value),
+}
 
-    pub(super) fn plus(self, wait: Duration) -> Timestamp {
-        self.0.checked_add(wait).unwrap_or(Timestamp::MAX)
+impl Payload {
+    /// As protobuf writes an `Any`.
+    pub(super) fn into_json(self) -> Value {
+        let (message, mut fields) = match self {
+            Self::Empty => ("protobuf.Empty".into(), json!({})),
+            Self::Googles(message, fields) => (format!("cloud.dataplex.v1.{message}"), fields),
+            Self::Ours(fields) => ("protobuf.Struct".into(), json!({ "value": fields })),
+        };
+        fields["@type"] = format!("type.googleapis.com/google.{message}").into();
+        fields
     }
 }
 
@@ -34,10 +44,6 @@ pub(super) fn uid(name: &str, made: Option<At>) -> String {
         .to_string()
 }
 
-pub(super) fn new_id() -> String {
-    uuid::Uuid::new_v4().to_string()
-}
-
 /// An enum that is written by name, and read by name or by number.
 macro_rules! numbered {
     ($name:ident { $($value:ident = $number:literal),* $(,)? }) => {
@@ -48,3 +54,13 @@ macro_rules! numbered {
     };
 }
 pub(super) use numbered;
+
+/// Looks up the API's value of an enum in a table of pairs with the service's.
+pub(super) fn to_wire<W: Copy, S: PartialEq>(pairs: &[(W, S)], value: S) -> Option<W> {
+    pairs.iter().find(|(_, own)| *own == value).map(|(wire, _)| *wire)
+}
+
+/// The reverse of [`to_wire`].
+pub(super) fn from_wire<W: PartialEq, S: Copy>(pairs: &[(W, S)], value: W) -> Option<S> {
+    pairs.iter().find(|(wire, _)| *wire == value).map(|(_, own)| *own)
+}

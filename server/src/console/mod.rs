@@ -13,7 +13,6 @@ mod insights;
 mod names;
 mod prose;
 mod search;
-mod sessions;
 mod sign_in;
 mod sources;
 mod sql;
@@ -22,26 +21,20 @@ mod types;
 mod visit;
 mod widgets;
 
-use std::sync::Arc;
-
 use hyper::body::Bytes;
 use hyper::header::{
     CONTENT_SECURITY_POLICY, CONTENT_TYPE, HeaderValue, LOCATION, REFERRER_POLICY,
 };
-use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 use maud::Markup;
 use tributary_catalog::Found;
 use tributary_model::{ColumnPath, GlossaryName};
 
-use crate::daemon::Daemon;
-use crate::http::{Code, Result, Status};
+use crate::http::{Code, PageAnswer, PageRequest, Result, Status};
 use address::Address;
 use frame::{Chrome, Page};
 use sign_in::Admission;
 use visit::{Fields, Visit};
-
-pub(crate) use sessions::end_outdated as end_outdated_sessions;
 
 /// No inline script or style, nothing from elsewhere, no frames, and no text turned into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -50,20 +43,20 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 type Response = hyper::Response<Bytes>;
 
-/// Answers a request, and says whose it was.
-pub(crate) fn answer(daemon: &Arc<Daemon>, head: Parts, body: &[u8]) -> (Response, Option<String>) {
-    let mut chrome = Chrome::of(&head);
-    let mut response = route(daemon, head, body, &mut chrome).unwrap_or_else(|status| {
+pub(crate) fn answer(request: PageRequest<'_>) -> PageAnswer {
+    let mut chrome = Chrome::of(&request.head);
+    let mut response = respond(request, &mut chrome).unwrap_or_else(|status| {
         document(status_code(status.code), chrome.error(status.discreet()))
     });
     response.headers_mut().extend([
         (CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY)),
         (REFERRER_POLICY, HeaderValue::from_static("same-origin")),
     ]);
-    (response, chrome.user)
+    PageAnswer { response, user: chrome.user }
 }
 
-fn route(daemon: &Arc<Daemon>, head: Parts, body: &[u8], chrome: &mut Chrome) -> Result<Response> {
+fn respond(request: PageRequest<'_>, chrome: &mut Chrome) -> Result<Response> {
+    let PageRequest { daemon, head, body, write_deadline } = request;
     let form = match head.method {
         Method::GET | Method::HEAD => None,
         Method::POST => sign_in::check_origin(&head.headers).map(|()| Some(Fields::parse(body)))?,
@@ -73,40 +66,47 @@ fn route(daemon: &Arc<Daemon>, head: Parts, body: &[u8], chrome: &mut Chrome) ->
     if let Some(asset) = assets::find(head.uri.path()) {
         return Ok(asset);
     }
-    let caller = match sign_in::admit(daemon, &head, form.as_ref(), chrome)? {
-        Admission::Admitted(caller) => caller,
+    let service = match sign_in::admit(daemon, &head, form.as_ref(), chrome)? {
+        Admission::Admitted(service) => service.with_deadline(Some(write_deadline)),
         Admission::Diverted(instead) => return Ok(instead),
     };
-    chrome.user = caller.as_ref().map(|caller| caller.name.clone());
+    chrome.user = service.principal().map(Into::into);
     let is_posted = form.is_some();
-    let mut visit = Visit::new(daemon, head, caller, form.unwrap_or_default())?;
-    if visit.call.name == tree::PATH {
+    let mut visit = Visit::new(service, head, form.unwrap_or_default())?;
+    if visit.path == tree::PATH {
         return Ok(document(StatusCode::OK, tree::branch(&visit)?));
     }
-    let (place, mut code) = (Place::of(&visit.call.name)?, StatusCode::OK);
-    match is_posted.then(|| place.act(&visit)) {
+    let route = Route::of(&visit.path)?;
+    let mut code = StatusCode::OK;
+    match is_posted.then(|| route.act(&visit)) {
         Some(Ok(Some(next))) => {
             let mut response = redirect(&next.to_string());
             // A script is told where to go. If it followed a redirect, it would lose the fragment.
-            if visit.call.headers.contains_key("x-requested-with") {
+            if visit.headers.contains_key("x-requested-with") {
                 *response.status_mut() = StatusCode::NO_CONTENT;
             }
             return Ok(response);
         }
         Some(Err(status)) => {
             // A form that comes back with its mistakes is a page like any other.
-            if matches!(status.code, Code::PermissionDenied | Code::Internal) {
+            if matches!(
+                status.code,
+                Code::PermissionDenied
+                    | Code::Internal
+                    | Code::ResourceExhausted
+                    | Code::DeadlineExceeded
+            ) {
                 code = status_code(status.code);
             }
             visit.refusal = Some(status.discreet());
         }
         Some(Ok(None)) | None => {}
     }
-    Ok(document(code, chrome.around(place.show(&visit)?, &visit)))
+    Ok(document(code, chrome.around(route.show(&visit)?, &visit)))
 }
 
 /// What a path names. A resource's path is its name in the API.
-enum Place {
+enum Route {
     Search,
     Catalog(Found),
     Glossaries,
@@ -118,7 +118,7 @@ enum Place {
     Run,
 }
 
-impl Place {
+impl Route {
     fn of(path: &str) -> Result<Self> {
         if let Some(name) = GlossaryName::parse(path) {
             return Ok(Self::GlossaryPart(name));

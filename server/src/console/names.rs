@@ -2,7 +2,7 @@
 //! where that leads to a page which the visitor may open.
 
 use maud::{Markup, Render, html};
-use tributary_catalog::{Permission, Reader};
+use tributary_catalog::{Permission, Reader, Verb};
 use tributary_model::{ColumnPath, EntryName, GlossaryName, TypeKind, TypeName};
 
 use super::Address;
@@ -40,7 +40,7 @@ pub(super) fn entry_link(reader: &Reader, name: &EntryName, column: &ColumnPath)
 pub(super) fn type_address(reader: &Reader, kind: TypeKind, name: &TypeName) -> Option<Address> {
     let resource = name.resource(kind);
     let may_read =
-        name.is_shared() || reader.rights().may(Permission(kind.collection(), "get"), &resource);
+        name.is_shared() || reader.rights().may(Permission::on_type(kind, Verb::Get), &resource);
     let exists = reader.types().names(kind).any(|known| known == name);
     (may_read && exists).then(|| Address::of(&resource))
 }

@@ -27,7 +27,7 @@ const EXAMPLES: [(&str, &str); 4] = [
 ];
 
 pub(super) fn page(visit: &Visit) -> Result<Page> {
-    let (reader, text) = (visit.call.catalog.read()?, visit.query.get("q").trim());
+    let (reader, text) = (visit.service.read()?, visit.query.get("q").trim());
     let [source, entry_type, system] = ["source", "type", "system"].map(|it| visit.query.get(it));
     let is_front = [text, source, entry_type, system] == [""; 4];
     let query = Query {

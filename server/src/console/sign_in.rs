@@ -8,11 +8,10 @@ use hyper::header::{COOKIE, HOST, ORIGIN, SET_COOKIE};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
 use maud::{Markup, html};
-use tributary_catalog::Caller;
+use tributary_service::{Daemon, ErrorKind, SESSION_LIFE, Service};
 
-use super::{Address, Chrome, Fields, Response, document, icons, redirect, sessions};
-use crate::daemon::Daemon;
-use crate::http::{Code, Result, Status};
+use super::{Address, Chrome, Fields, Response, document, icons, redirect};
+use crate::http::{self, Code, Result, Status};
 
 const NAME: &str = "tributary-session";
 
@@ -39,23 +38,22 @@ pub(super) fn check_origin(headers: &HeaderMap) -> Result<()> {
 
 /// What becomes of a visitor.
 pub(super) enum Admission {
-    /// They get their page. `None` is the user of a daemon with no principals.
-    Admitted(Option<Arc<Caller>>),
+    /// They get their page.
+    Admitted(Service),
     /// They get this in its place.
     Diverted(Response),
 }
 
 pub(super) fn admit(
-    daemon: &Daemon,
+    daemon: &Arc<Daemon>,
     head: &Parts,
     form: Option<&Fields>,
     chrome: &Chrome,
 ) -> Result<Admission> {
-    let (catalog, gate) = (&daemon.catalog, &daemon.current().gate);
     let session = cookie(&head.headers, NAME).unwrap_or_default();
-    let known = match gate.identify(&head.headers) {
-        Ok(caller) => Some(caller),
-        Err(_) => sessions::holder(catalog, gate, &session)?.map(Some),
+    let known = match http::admit(daemon, &head.headers) {
+        Ok(service) => Some(service),
+        Err(_) => daemon.admit_session(&session)?,
     };
     let query = Fields::parse(head.uri.query().unwrap_or_default().as_bytes());
     // Browsers take `//host` and `/\host` for other sites, and pass over tabs.
@@ -64,21 +62,22 @@ pub(super) fn admit(
     let next = query.given("next").filter(is_local).unwrap_or("/");
     Ok(Admission::Diverted(match (head.uri.path(), form, known) {
         ("/sign-out", Some(_), _) => {
-            sessions::end(catalog, gate, &session)?;
+            daemon.sign_out(&session)?;
             with_cookie(redirect("/"), head, String::new(), Duration::ZERO)
         }
-        ("/sign-in", Some(form), _) => match gate.holder(form.get("token")) {
-            Ok(caller) => {
-                // The browser is about to lose the old cookie, and could then never sign it out.
-                sessions::end(catalog, gate, &session)?;
-                let new = sessions::start(catalog, gate, &caller)?;
-                with_cookie(redirect(next), head, new, Duration::seconds(sessions::LIFE.as_secs()))
+        ("/sign-in", Some(form), _) => match daemon.sign_in(form.get("token"), &session) {
+            Ok(cookie) => {
+                let life = Duration::seconds(SESSION_LIFE.as_secs().cast_signed());
+                with_cookie(redirect(next), head, cookie, life)
             }
-            Err(_) => document(StatusCode::UNAUTHORIZED, chrome.bare("Sign in", page(true))),
+            Err(error) if error.kind() == ErrorKind::Unauthenticated => {
+                document(StatusCode::UNAUTHORIZED, chrome.bare("Sign in", page(true)))
+            }
+            Err(error) => return Err(error.into()),
         },
         ("/sign-in", None, None) => document(StatusCode::OK, chrome.bare("Sign in", page(false))),
         ("/sign-in", None, Some(_)) => redirect(next),
-        (.., Some(caller)) => return Ok(Admission::Admitted(caller)),
+        (.., Some(service)) => return Ok(Admission::Admitted(service)),
         (_, Some(_), None) => {
             let why = "your session has ended, or your token was replaced";
             return Err(Status::new(Code::Unauthenticated, why));

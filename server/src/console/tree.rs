@@ -58,7 +58,7 @@ pub(super) fn branch(visit: &Visit) -> Result<Markup> {
     let name = visit.query.get("of");
     let parent =
         name.parse().map(|entry| whole(&entry)).or_else(|_| name.parse().map(Found::Group))?;
-    children(&visit.call.catalog.read()?, &parent, &[])
+    children(&visit.service.read()?, &parent, &[])
 }
 
 fn children(reader: &Reader, parent: &Found, path: &[Summary]) -> Result<Markup> {

@@ -38,7 +38,7 @@ fn link(reader: &Reader, kind: TypeKind, name: &TypeName) -> Markup {
 }
 
 pub(super) fn list(visit: &Visit) -> Result<Page> {
-    let reader = visit.call.catalog.read()?;
+    let reader = visit.service.read()?;
     let mut all = reader.definitions()?;
     all.sort_by_key(|one| one.origin == Origin::System);
     let rows = |wanted| {
@@ -59,10 +59,10 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
 }
 
 pub(super) fn page(visit: &Visit) -> Result<Page> {
-    let reader = visit.call.catalog.read()?;
-    let defined = reader.definition(&visit.call.name)?.defined;
+    let reader = visit.service.read()?;
+    let defined = reader.definition(&visit.path)?.defined;
     let (definition, (_, description, _)) = (&defined.definition, defined.definition.about());
-    let (kind, name) = definition.type_name().ok_or_else(|| Status::missing(&visit.call.name))?;
+    let (kind, name) = definition.type_name().ok_or_else(|| Status::missing(&visit.path))?;
     let outline = definition
         .outline()
         .into_iter()

@@ -1,15 +1,14 @@
 //! One request for a page.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
+use hyper::HeaderMap;
 use hyper::http::request::Parts;
 use percent_encoding::percent_decode_str;
-use tributary_catalog::Caller;
+use tributary_service::Service;
 
 use super::Address;
-use crate::daemon::Daemon;
-use crate::http::{Call, Code, Result, Status};
+use crate::http::{Code, Result, Status};
 
 /// A later page than this is taken for it.
 const LAST_PAGE: u32 = 100_000;
@@ -47,9 +46,13 @@ pub(super) fn as_sent(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}")
 }
 
+#[derive(Clone)]
 pub(super) struct Visit {
-    /// Its name is the decoded path, without the first slash.
-    pub(super) call: Call,
+    /// As the visitor may use it.
+    pub(super) service: Service,
+    /// The decoded path, without the first slash.
+    pub(super) path: String,
+    pub(super) headers: HeaderMap,
     pub(super) query: Fields,
     /// Empty, unless it was posted.
     pub(super) form: Fields,
@@ -58,19 +61,13 @@ pub(super) struct Visit {
 }
 
 impl Visit {
-    pub(super) fn new(
-        daemon: &Arc<Daemon>,
-        head: Parts,
-        caller: Option<Arc<Caller>>,
-        form: Fields,
-    ) -> Result<Self> {
+    pub(super) fn new(service: Service, head: Parts, form: Fields) -> Result<Self> {
         let path = percent_decode_str(head.uri.path().trim_start_matches('/')).decode_utf8();
-        let name = path.map_err(|_| Status::invalid("the path is not UTF-8"))?.into_owned();
-        let (catalog, user) = daemon.serving(caller);
-        let (daemon, setup, query) = (daemon.clone(), daemon.setup(), Default::default());
         Ok(Self {
+            service,
+            path: path.map_err(|_| Status::invalid("the path is not UTF-8"))?.into_owned(),
             query: Fields::parse(head.uri.query().unwrap_or_default().as_bytes()),
-            call: Call { daemon, setup, catalog, user, name, query, headers: head.headers },
+            headers: head.headers,
             form,
             refusal: None,
         })
@@ -78,7 +75,7 @@ impl Visit {
 
     /// Its own address.
     pub(super) fn here(&self) -> Address {
-        Address::new(&self.call.name, self.query.clone()).without("done")
+        Address::new(&self.path, self.query.clone()).without("done")
     }
 
     /// The button that was pressed.

@@ -72,11 +72,13 @@ impl Wanted {
         self,
         call: Call,
     ) -> Result<BoxStream<'static, std::result::Result<FlightData, tonic::Status>>> {
-        let (place, table) = (call.place()?, self.table);
-        let patience = call.daemon.setup().settings().limits.timeout;
-        let part = blocking(patience, move || self.part(call.catalog.read()?)).await?;
+        let place = call.place()?;
+        let table = self.table;
+        let patience = call.daemon.limits().timeout;
+        let part = blocking(patience, move || self.part(call.service.read_for_stream()?)).await?;
         // `None` says that all has come, so that a thread that dies is not taken for the end.
-        let ((sender, receiver), runtime) = (mpsc::channel(8), Handle::current());
+        let (sender, receiver) = mpsc::channel(8);
+        let runtime = Handle::current();
         std::thread::spawn(move || {
             let send = |item| {
                 // A reader that stalls would keep the store's write-ahead log from being emptied.

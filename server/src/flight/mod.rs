@@ -14,16 +14,15 @@ use std::time::Instant;
 use arrow_flight::flight_service_server::FlightServiceServer;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use hyper::service::{Service, service_fn};
+use hyper::service::{Service as _, service_fn};
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::graceful::Watcher;
 use hyper_util::service::TowerToHyperService;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tributary_catalog::Catalog;
+use tributary_service::{Daemon, Service};
 
-use crate::daemon::Daemon;
-use crate::http::{Code, IDLE, Protocol, Result, Socket, Status};
+use crate::http::{Code, IDLE, Protocol, Result, Socket, Status, admit};
 
 /// Each has a thread, and a snapshot or a temporary file.
 const STREAMS: usize = 64;
@@ -54,8 +53,7 @@ struct Call {
     daemon: Arc<Daemon>,
     room: Arc<Semaphore>,
     /// As the caller may use it.
-    catalog: Catalog,
-    user: String,
+    service: Service,
 }
 
 impl From<Status> for tonic::Status {
@@ -85,13 +83,13 @@ impl Server {
         self: Arc<Self>,
         request: Request<Incoming>,
     ) -> std::result::Result<Response<tonic::body::Body>, Infallible> {
-        let (began, path) = (Instant::now(), request.uri().path());
+        let began = Instant::now();
+        let path = request.uri().path();
         let method = METHODS.into_iter().find(|name| path.rsplit('/').next() == Some(name));
-        let response = match self.daemon.admit(request.headers()) {
+        let response = match admit(&self.daemon, request.headers()) {
             Err(status) => tonic::Status::from(status).into_http(),
-            Ok((catalog, user)) => {
-                let call =
-                    Call { daemon: self.daemon.clone(), room: self.room.clone(), catalog, user };
+            Ok(service) => {
+                let call = Call { daemon: self.daemon.clone(), room: self.room.clone(), service };
                 let service =
                     FlightServiceServer::new(call).max_decoding_message_size(MESSAGE_BYTES);
                 // Or a stream that its sender cancels would look like one that ended.
@@ -105,7 +103,7 @@ impl Server {
             let known = CODES.iter().find(|(_, theirs)| *theirs == status.code());
             known.map_or(500, |(ours, _)| ours.parts().0)
         });
-        self.daemon.metrics.count_request(method.unwrap_or("none"), code, began.elapsed());
+        self.daemon.count_request(method.unwrap_or("none"), code, began.elapsed());
         Ok(response)
     }
 }

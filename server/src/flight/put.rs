@@ -12,10 +12,10 @@ use tokio::runtime::Handle;
 use tonic::Streaming;
 use tributary_ingest::{Push, Removals};
 use tributary_model::{SourceName, Stopped, read_json};
+use tributary_service::{SyncOptions, unwatched};
 
 use super::Call;
 use super::service::text_of;
-use crate::SyncOrder;
 use crate::http::{Code, Result, Status, blocking};
 
 /// A job may work for long between two batches.
@@ -33,7 +33,8 @@ struct Descriptor {
 
 /// Takes a whole push, and gives the report of its run as JSON.
 pub(super) async fn take(call: Call, mut stream: Streaming<FlightData>) -> Result<String> {
-    let (place, runtime) = (call.place()?, Handle::current());
+    let place = call.place()?;
+    let runtime = Handle::current();
     let next = move || match runtime
         .block_on(async { tokio::time::timeout(SILENCE, stream.message()).await })
     {
@@ -66,18 +67,17 @@ fn run(call: &Call, mut next: impl FnMut() -> Next) -> Result<String> {
             return Err(Status::invalid("a push starts with a descriptor that names its source"));
         }
     };
-    let (source, setup): (SourceName, _) = (source.parse()?, call.daemon.setup());
-    let group = setup.settings().require_turn(&call.catalog.rights()?, &source, true)?;
+    let source: SourceName = source.parse()?;
     let messages = first.map(Ok).into_iter().chain(std::iter::from_fn(|| next().transpose()));
-    let pushed = Push::new(group.clone()).and_then(|push| gather(push, messages));
-    let code = if pushed.is_ok() { Code::Aborted } else { Code::InvalidArgument };
-    let order = SyncOrder {
-        removals: Removals::new(allow_mass_delete, None),
-        started_by: Some(call.user.clone()),
-        pushed: Some(pushed.into()),
-        ..SyncOrder::default()
+    // A run that fails is the sender's fault only if their rows could not be read.
+    let mut code = Code::Aborted;
+    let read = |group| -> Result<_> {
+        let pushed = Push::new(group).and_then(|push| gather(push, messages));
+        Ok(pushed.inspect_err(|_| code = Code::InvalidArgument))
     };
-    let run = call.daemon.sync_in_turn(&setup, &source, &order)?;
+    let removals = Removals::new(allow_mass_delete, None);
+    let options = SyncOptions { removals, ..SyncOptions::default() };
+    let run = call.service.push(&source, options, read, &unwatched)?.outcomes.remove(0).run?;
     // A job may never read the report, and must still learn that the guard held it back.
     match &run.error {
         None => Ok(json!(run).to_string()),

@@ -9,9 +9,9 @@ use hyper::HeaderMap;
 use hyper::body::{Body as _, Bytes, Incoming};
 use hyper::header::CONTENT_ENCODING;
 use tokio::time::timeout;
+use tributary_service::RequestLimits;
 
 use super::{Code, Result, Status, blocking};
-use crate::Limits;
 
 /// How long the rest of a refused body is taken in.
 const LINGER: Duration = Duration::from_secs(10);
@@ -20,7 +20,7 @@ const LINGER: Duration = Duration::from_secs(10);
 pub(super) async fn read(
     body: &mut Incoming,
     headers: &HeaderMap,
-    limits: Limits,
+    limits: RequestLimits,
 ) -> Result<Bytes> {
     let encoding = headers.get(CONTENT_ENCODING).map(|name| name.as_bytes().to_ascii_lowercase());
     let is_gzipped = match encoding.as_deref() {
@@ -35,8 +35,8 @@ pub(super) async fn read(
     blocking(limits.timeout, move || unpack(&sent, limits.body)).await
 }
 
-async fn receive(body: &mut Incoming, limits: Limits) -> Result<Bytes> {
-    let Limits { body: limit, timeout: patience, .. } = limits;
+async fn receive(body: &mut Incoming, limits: RequestLimits) -> Result<Bytes> {
+    let RequestLimits { body: limit, timeout: patience, .. } = limits;
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large(limit));
     }

@@ -10,8 +10,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
-
-use crate::daemon::Daemon;
+use tributary_service::Daemon;
 
 const CONNECTIONS: usize = 2000;
 /// For a handshake, for a request's headers, and between requests.
@@ -51,8 +50,9 @@ pub(crate) async fn accept<P: Protocol>(
             }
         };
         drop(stream.set_nodelay(true));
-        let (protocol, watcher, tls) =
-            (protocol.clone(), open.watcher(), daemon.current().tls.clone());
+        let protocol = protocol.clone();
+        let watcher = open.watcher();
+        let tls = daemon.tls();
         tokio::spawn(async move {
             let _permit = permit;
             let Some(mut tls) = tls else {

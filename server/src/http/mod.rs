@@ -1,20 +1,21 @@
 //! HTTP: limits, and the way from a request to its route.
 
 mod body;
+mod credentials;
 mod fields;
-mod gate;
 mod listen;
+pub(crate) mod names;
 mod openapi;
 mod routes;
 mod shape;
 mod status;
-mod tls;
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use futures::future::BoxFuture;
 use http_body_util::channel::{Channel, Sender};
 use http_body_util::{Either, Full};
 use hyper::body::{Bytes, Incoming};
@@ -28,35 +29,56 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::Watcher;
 use tokio::runtime::Handle;
 use tokio::time::timeout;
-use tributary_catalog::Permission;
+use tributary_service::{Daemon, RequestLimits, Service};
 
-pub(crate) use gate::Gate;
+pub(crate) use credentials::admit;
 pub(crate) use listen::{IDLE, Protocol, Socket, accept};
 pub(crate) use routes::{Call, NoBody, Reply, Routes, Shaped, Streamed, Table};
 pub(crate) use status::{Code, Result, Status};
-pub(crate) use tls::tls_config;
-
-use crate::Limits;
-use crate::daemon::Daemon;
 
 const JSON: &str = "application/json";
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const TEXT: &str = "text/plain; charset=utf-8";
 
 type Response = hyper::Response<Either<Full<Bytes>, Channel<Bytes>>>;
 
+/// What answers on the API's port, besides the daemon's own few paths.
+pub(crate) struct Doors {
+    pub(crate) api: Table,
+    pub(crate) console: fn(PageRequest<'_>) -> PageAnswer,
+    pub(crate) mcp: fn(Service, Request<Bytes>) -> BoxFuture<'static, hyper::Response<Bytes>>,
+}
+
+/// A request for one of the console's pages.
+pub(crate) struct PageRequest<'a> {
+    pub(crate) daemon: &'a Arc<Daemon>,
+    pub(crate) head: Parts,
+    pub(crate) body: &'a [u8],
+    /// A write that has not begun by then is dropped.
+    pub(crate) write_deadline: Instant,
+}
+
+pub(crate) struct PageAnswer {
+    pub(crate) response: hyper::Response<Bytes>,
+    /// Who asked, for the log.
+    pub(crate) user: Option<String>,
+}
+
 pub(crate) struct Server {
     daemon: Arc<Daemon>,
-    routes: Table,
-    document: Bytes,
+    doors: Doors,
+    openapi: Bytes,
     requests: AtomicUsize,
 }
 
 /// Counts among the requests that are being handled, until it is dropped.
-struct Place(Arc<Server>);
+struct RequestSlot {
+    server: Arc<Server>,
+}
 
-impl Drop for Place {
+impl Drop for RequestSlot {
     fn drop(&mut self) {
-        self.0.requests.fetch_sub(1, Ordering::Relaxed);
+        self.server.requests.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -95,19 +117,17 @@ impl Protocol for Server {
 }
 
 impl Server {
-    pub(crate) fn new(daemon: Arc<Daemon>, routes: Table) -> Arc<Self> {
-        Arc::new(Self {
-            daemon,
-            document: openapi::document(&routes).to_string().into(),
-            routes,
-            requests: AtomicUsize::new(0),
-        })
+    pub(crate) fn new(daemon: Arc<Daemon>, doors: Doors) -> Arc<Self> {
+        let openapi = openapi::document(&doors.api).to_string().into();
+        Arc::new(Self { daemon, doors, openapi, requests: AtomicUsize::new(0) })
     }
 
-    fn place(self: &Arc<Self>, limits: Limits) -> Result<Place> {
-        let (others, place) = (self.requests.fetch_add(1, Ordering::Relaxed), Place(self.clone()));
-        if others < limits.requests {
-            return Ok(place);
+    /// Writes that wait for the store have a limit of their own, and leave these slots to reads.
+    fn take_slot(self: &Arc<Self>, limits: RequestLimits) -> Result<RequestSlot> {
+        let others = self.requests.fetch_add(1, Ordering::Relaxed);
+        let slot = RequestSlot { server: self.clone() };
+        if others.saturating_sub(self.daemon.waiting_writes()) < limits.requests {
+            return Ok(slot);
         }
         Err(Status::new(
             Code::ResourceExhausted,
@@ -122,16 +142,19 @@ impl Server {
         self: Arc<Self>,
         request: Request<Incoming>,
     ) -> std::result::Result<Response, Infallible> {
-        let (began, uri, mut seen) = (Instant::now(), request.uri().clone(), Seen::default());
+        let began = Instant::now();
+        let uri = request.uri().clone();
+        let mut seen = Seen::default();
         let (head, mut body) = request.into_parts();
         let waits_to_send = head.headers.contains_key(EXPECT);
         let mut response = self.handle(head, &mut body, &mut seen).await.unwrap_or_else(refusal);
         if !waits_to_send {
             body::discard(body);
         }
-        let (method, code, took) =
-            (seen.method.unwrap_or("none"), response.status().as_u16(), began.elapsed());
-        self.daemon.metrics.count_request(method, code, took);
+        let method = seen.method.unwrap_or("none");
+        let code = response.status().as_u16();
+        let took = began.elapsed();
+        self.daemon.count_request(method, code, took);
         tracing::debug!(
             method,
             path = uri.path(),
@@ -151,84 +174,106 @@ impl Server {
         body: &mut Incoming,
         seen: &mut Seen,
     ) -> Result<Response> {
-        let current = self.daemon.current();
-        let (limits, daemon) = (current.setup.settings().limits, self.daemon.clone());
-        current.gate.check_site(&head.headers)?;
-        let page = matches!(head.method, Method::GET | Method::HEAD).then(|| head.uri.path());
+        credentials::check_site(&self.daemon, &head.headers)?;
+        let patience = self.daemon.limits().timeout;
+        let path = matches!(head.method, Method::GET | Method::HEAD).then(|| head.uri.path());
         seen.method = ["/healthz", "/readyz", "/metrics", "/openapi.json"]
             .into_iter()
-            .find(|known| page == Some(known));
+            .find(|known| path == Some(known));
         match seen.method {
-            Some("/healthz") => return Ok(whole(TEXT, "ok\n")),
-            Some("/openapi.json") => return Ok(whole(JSON, self.document.clone())),
+            Some("/healthz") => Ok(whole(TEXT, "ok\n")),
+            Some("/openapi.json") => Ok(whole(JSON, self.openapi.clone())),
             Some("/readyz") => {
-                let unready = |status: Status| {
-                    tracing::warn!(error = status.message, "the store can't be used");
-                    Status::new(Code::Unavailable, "the store can't be used")
-                };
-                return blocking(limits.timeout, move || Ok(daemon.catalog.probe()?))
-                    .await
-                    .map(|()| whole(TEXT, "ok\n"))
-                    .map_err(unready);
+                let daemon = self.daemon.clone();
+                let ready = blocking(patience, move || Ok(daemon.check_ready()?)).await;
+                ready.map_err(|_| Status::new(Code::Unavailable, "the store can't be used"))?;
+                Ok(whole(TEXT, "ok\n"))
             }
-            _ => {}
+            Some(_metrics) => {
+                let service = self.admit(&head, seen)?;
+                Ok(whole(OPEN_METRICS, blocking(patience, move || Ok(service.metrics()?)).await?))
+            }
+            None if !is_api(head.uri.path()) => self.answer_page(head, body, seen).await,
+            None if head.uri.path().trim_end_matches('/') == "/mcp" => {
+                self.answer_mcp(head, body, seen).await
+            }
+            None => self.answer_api(head, body, seen).await,
         }
-        if seen.method.is_none() && !is_api(head.uri.path()) {
-            seen.method = Some("console");
-            let (place, body) =
-                (self.place(limits)?, body::read(body, &head.headers, limits).await?);
-            let work = move || Ok((crate::console::answer(&daemon, head, &body), place));
-            let ((answer, user), _) = blocking(limits.timeout, work).await?;
-            seen.user = user;
-            return Ok(answer.map(|body| Either::Left(Full::new(body))));
-        }
-        let (catalog, user) = daemon.admit(&head.headers)?;
-        seen.user = Some(user.clone());
-        if seen.method.is_some() {
-            let scrape = move || {
-                Ok(catalog
-                    .rights()?
-                    .require_anywhere(Permission("metrics", "get"))
-                    .and_then(|()| daemon.scrape())?)
-            };
-            return Ok(whole(
-                "application/openmetrics-text; version=1.0.0; charset=utf-8",
-                blocking(limits.timeout, scrape).await?,
-            ));
-        }
-        if head.uri.path().trim_end_matches('/') == "/mcp" {
-            seen.method = Some("/mcp");
-            let (_place, body) =
-                (self.place(limits)?, body::read(body, &head.headers, limits).await?);
-            let answer = crate::mcp::answer(catalog, Request::from_parts(head, body));
-            let answer = timeout(limits.timeout, answer).await.map_err(|_| late(limits.timeout))?;
-            return Ok(answer.map(|body| Either::Left(Full::new(body))));
-        }
+    }
+
+    fn admit(&self, head: &Parts, seen: &mut Seen) -> Result<Service> {
+        admit(&self.daemon, &head.headers).inspect(|it| seen.user = Some(it.user().into()))
+    }
+
+    async fn answer_page(
+        self: &Arc<Self>,
+        head: Parts,
+        body: &mut Incoming,
+        seen: &mut Seen,
+    ) -> Result<Response> {
+        seen.method = Some("console");
+        let limits = self.daemon.limits();
+        let slot = self.take_slot(limits)?;
+        let body = body::read(body, &head.headers, limits).await?;
+        let write_deadline = write_deadline(limits);
+        let work = move || {
+            // The slot is held for as long as the work goes on, even if nobody waits for it any more.
+            let slot = slot;
+            let Server { daemon, doors, .. } = &*slot.server;
+            Ok((doors.console)(PageRequest { daemon, head, body: &body, write_deadline }))
+        };
+        let PageAnswer { response, user } = blocking(limits.timeout, work).await?;
+        seen.user = user;
+        Ok(response.map(|body| Either::Left(Full::new(body))))
+    }
+
+    async fn answer_mcp(
+        self: &Arc<Self>,
+        head: Parts,
+        body: &mut Incoming,
+        seen: &mut Seen,
+    ) -> Result<Response> {
+        let service = self.admit(&head, seen)?;
+        seen.method = Some("/mcp");
+        let limits = self.daemon.limits();
+        let _slot = self.take_slot(limits)?;
+        let body = body::read(body, &head.headers, limits).await?;
+        let answer = (self.doors.mcp)(service, Request::from_parts(head, body));
+        let answer = timeout(limits.timeout, answer).await.map_err(|_| late(limits.timeout))?;
+        Ok(answer.map(|body| Either::Left(Full::new(body))))
+    }
+
+    async fn answer_api(
+        self: &Arc<Self>,
+        head: Parts,
+        body: &mut Incoming,
+        seen: &mut Seen,
+    ) -> Result<Response> {
+        let service = self.admit(&head, seen)?;
         let method = intended_method(&head)?;
-        let (route, name) = self.routes.find(&method, head.uri.path())?;
-        seen.method = Some(self.routes.all[route].id);
-        let (place, mut body) =
-            (self.place(limits)?, body::read(body, &head.headers, limits).await?);
+        let (route, name) = self.doors.api.find(&method, head.uri.path())?;
+        seen.method = Some(self.doors.api.all[route].id);
+        let limits = self.daemon.limits();
+        let slot = self.take_slot(limits)?;
+        let mut body = body::read(body, &head.headers, limits).await?;
         let mut query = head.uri.query().unwrap_or_default().to_owned();
         // Google's clients also send a GET as a POST when its URL is too long, with the query as the body.
         if method == Method::GET && head.method == Method::POST && !body.starts_with(b"{") {
             query = format!("{query}&{}", String::from_utf8_lossy(&std::mem::take(&mut body)));
         }
         let call = Call {
-            daemon,
-            setup: current.setup.clone(),
-            catalog,
-            user,
+            daemon: self.daemon.clone(),
+            service: service.with_deadline(Some(write_deadline(limits))),
             name,
             query: Default::default(),
             headers: head.headers,
         };
-        // The place is held for as long as the work goes on, even if nobody waits for it any more.
-        let work = move || Ok((place.0.routes.run(route, call, &query, &body)?, place));
+        // The slot is held for as long as the work goes on, even if nobody waits for it any more.
+        let work = move || Ok((slot.server.doors.api.run(route, call, &query, &body)?, slot));
         Ok(match blocking(limits.timeout, work).await? {
             (Reply::Json(json), _) => whole(JSON, json),
-            (Reply::Stream(kind, write), place) => {
-                let place = (kind != Streamed::Events).then_some(place);
+            (Reply::Stream(kind, write), slot) => {
+                let slot = (kind != Streamed::Events).then_some(slot);
                 let (sender, body) = Channel::new(4);
                 let outlet = Outlet {
                     sender: Arc::new(sender.into()),
@@ -236,13 +281,18 @@ impl Server {
                     patience: limits.timeout,
                 };
                 std::thread::spawn(move || {
-                    let _place = place;
+                    let _slot = slot;
                     write(outlet);
                 });
                 typed(kind.media_type(), Either::Right(body))
             }
         })
     }
+}
+
+/// A write gives up a little before its request does, so that the reply can say that nothing was changed.
+fn write_deadline(limits: RequestLimits) -> Instant {
+    Instant::now() + (limits.timeout - Duration::from_secs(1).min(limits.timeout / 5))
 }
 
 /// Every other path is the console's.
@@ -280,7 +330,7 @@ pub(crate) async fn blocking<T: Send + 'static>(
 
 fn late(patience: Duration) -> Status {
     let why = format!(
-        "no answer within {patience:?} (`serve.limits.timeout`); a write may still take effect"
+        "no answer within {patience:?} (`serve.limits.timeout`); a write that had begun may still take effect"
     );
     Status::new(Code::DeadlineExceeded, why)
 }

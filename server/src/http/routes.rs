@@ -11,23 +11,20 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use tributary_catalog::Catalog;
 use tributary_model::read_json;
+use tributary_service::{Daemon, Service};
 
 use super::fields::Fields;
 use super::shape::Shapes;
 use super::{Code, Outlet, Result, Status};
-use crate::Setup;
-use crate::daemon::Daemon;
+use crate::http::names::{ResourcePath, with_system_project};
 
 /// One request, as its handler sees it.
 #[derive(Clone)]
 pub(crate) struct Call {
     pub(crate) daemon: Arc<Daemon>,
-    pub(crate) setup: Arc<dyn Setup>,
     /// As the caller may use it.
-    pub(crate) catalog: Catalog,
-    pub(crate) user: String,
+    pub(crate) service: Service,
     /// The path after `/v1/`, decoded, and without its `:verb`.
     pub(crate) name: String,
     /// The parameters, in their usual spelling.
@@ -36,9 +33,8 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// The same caller's request for another resource.
-    pub(crate) fn at(&self, name: String) -> Self {
-        Self { name, ..self.clone() }
+    pub(crate) fn path(&self) -> ResourcePath<'_> {
+        ResourcePath(&self.name)
     }
 }
 
@@ -219,7 +215,7 @@ impl Table {
             let name = percent_decode_str(raw)
                 .decode_utf8()
                 .map_err(|_| Status::invalid("the path is not UTF-8"))?;
-            return Ok((at, crate::api::with_system_project(&name)));
+            return Ok((at, with_system_project(&name)));
         }
         Err(match &methods[..] {
             [] => Status::new(

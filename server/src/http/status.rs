@@ -1,8 +1,8 @@
 //! Google's error model.
 
 use serde_json::{Value, json};
-use tributary_catalog::Error;
 use tributary_model::Invalid;
+use tributary_service::{Error, ErrorKind};
 
 pub(crate) type Result<T> = std::result::Result<T, Status>;
 
@@ -63,10 +63,6 @@ impl Status {
         Self::new(Code::InvalidArgument, message)
     }
 
-    pub(crate) fn precondition(message: impl Into<String>) -> Self {
-        Self::new(Code::FailedPrecondition, message)
-    }
-
     pub(crate) fn missing(name: &str) -> Self {
         Self::new(Code::NotFound, format!("there is no {name}"))
     }
@@ -76,12 +72,7 @@ impl Status {
         if self.code != Code::Internal {
             return self;
         }
-        let id = uuid::Uuid::new_v4().to_string();
-        tracing::error!(id, error = self.message, "a request failed");
-        Self::new(
-            self.code,
-            format!("an internal error; the daemon's log has it under the id {id}"),
-        )
+        Self::new(self.code, Error::new(ErrorKind::Internal, self.message).for_caller())
     }
 
     pub(crate) fn body(&self) -> Value {
@@ -92,18 +83,28 @@ impl Status {
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
-        let code = match error {
-            Error::Invalid(_) | Error::Ambiguous(_) => Code::InvalidArgument,
-            Error::NotFound(_) => Code::NotFound,
-            Error::AlreadyExists(_) => Code::AlreadyExists,
-            Error::Conflict(_) => Code::FailedPrecondition,
-            Error::Stale(_) => Code::Aborted,
-            Error::Denied(_) => Code::PermissionDenied,
-            Error::Cancelled => Code::Cancelled,
-            Error::Unavailable(_) => Code::Unavailable,
-            _ => Code::Internal,
+        let code = match error.kind() {
+            ErrorKind::Invalid => Code::InvalidArgument,
+            ErrorKind::NotFound => Code::NotFound,
+            ErrorKind::AlreadyExists => Code::AlreadyExists,
+            ErrorKind::Conflict | ErrorKind::Configuration => Code::FailedPrecondition,
+            ErrorKind::Stale => Code::Aborted,
+            ErrorKind::Unauthenticated => Code::Unauthenticated,
+            ErrorKind::Denied => Code::PermissionDenied,
+            ErrorKind::Busy => Code::ResourceExhausted,
+            ErrorKind::TimedOut => Code::DeadlineExceeded,
+            ErrorKind::Cancelled => Code::Cancelled,
+            ErrorKind::Unavailable => Code::Unavailable,
+            // It is logged and concealed once, when the reply is made.
+            ErrorKind::Internal => return Self::new(Code::Internal, error.to_string()),
         };
-        Self::new(code, error.to_string())
+        Self::new(code, error.for_caller())
+    }
+}
+
+impl From<tributary_catalog::Error> for Status {
+    fn from(error: tributary_catalog::Error) -> Self {
+        Error::from(error).into()
     }
 }
 

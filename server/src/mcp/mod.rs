@@ -17,7 +17,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
-use tributary_catalog::Catalog;
+use tributary_service::Service;
 
 pub use tools::use_tool;
 
@@ -83,8 +83,8 @@ pub fn serve_mcp(
 }
 
 /// Answers one request to `/mcp`, whose caller the daemon has let in.
-pub(crate) async fn answer(catalog: Catalog, request: Request<Bytes>) -> Response<Bytes> {
-    let tools = Tools(Arc::new(move |name, arguments| use_tool(&catalog, name, arguments)));
+pub(crate) async fn answer(service: Service, request: Request<Bytes>) -> Response<Bytes> {
+    let tools = Tools(Arc::new(move |name, arguments| use_tool(&service, name, arguments)));
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)

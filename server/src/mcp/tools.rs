@@ -5,11 +5,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tributary_catalog::{Catalog, Found, Hit, Query, Reader};
+use tributary_catalog::{Found, Hit, Query, Reader};
 use tributary_model::{EntryName, Invalid, Selector, limits, read_json};
+use tributary_service::{ContextRequest, Service};
 
 use super::lookup::{self, Lookup, brief};
-use crate::context::Wanted;
 use crate::http::{Result, Status};
 
 const RESULTS: usize = 100;
@@ -70,9 +70,9 @@ pub(super) fn named(name: &str) -> std::result::Result<&'static Offered, Invalid
     found.ok_or_else(|| Invalid::unknown("tool", name, TOOLS.iter().map(|tool| tool.name)))
 }
 
-/// Calls a tool with the rights of `catalog`. It gives text, or an object.
+/// Calls a tool with the rights of the service's user. It gives text, or an object.
 pub fn use_tool(
-    catalog: &Catalog,
+    service: &Service,
     name: &str,
     mut arguments: Value,
 ) -> std::result::Result<Value, String> {
@@ -80,7 +80,7 @@ pub fn use_tool(
     if let Some(arguments) = arguments.as_object_mut() {
         arguments.retain(|_, value| !value.is_null());
     }
-    let run = || (named(name)?.run)(&catalog.read()?, &arguments.to_string());
+    let run = || (named(name)?.run)(&service.read()?, &arguments.to_string());
     run().map_err(|status: Status| status.discreet().message)
 }
 
@@ -162,7 +162,7 @@ fn context(reader: &Reader, Context { tables, question, budget }: Context) -> Re
     if names.is_empty() {
         return Err(Status::invalid("`tables` is empty; find some with `search`"));
     }
-    let text = Wanted { purpose: &question, format: "yaml", budget }.of(reader, &names)?;
+    let text = ContextRequest { purpose: &question, format: "yaml", budget }.of(reader, &names)?;
     match text.chars().count() {
         least if least > budget => Err(Status::invalid(format!(
             "the names of these tables alone take {least} characters; raise `budget`, or ask for fewer"

@@ -1,6 +1,7 @@
 //! Who may do what. A handle that acts for a [`Caller`] checks each operation, and its readers see
 //! only what the caller may.
 
+mod permission;
 mod policy;
 mod roles;
 mod writes;
@@ -8,10 +9,11 @@ mod writes;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tributary_model::{EntryName, GlossaryKind, GlossaryName, GroupName, TypeKind, TypeName};
+use tributary_model::{EntryName, GlossaryName, GroupName, TypeKind, TypeName};
 
+pub use permission::{Permission, Verb};
 pub use policy::Policy;
-pub use roles::{Permission, Role};
+pub use roles::Role;
 
 use crate::Detail;
 use crate::error::{Error, Result};
@@ -109,7 +111,8 @@ impl Rights {
 
     fn denial(&self, permission: Permission, place: &str) -> Error {
         let name = self.0.as_ref().map_or("", |(caller, _)| &caller.name);
-        let hint = permission.least_role().map(|role| format!("; the role `{}` has it", role.id()));
+        let hint =
+            Role::least_with(permission).map(|role| format!("; the role `{}` has it", role.id()));
         Error::Denied(format!(
             "`{name}` lacks the permission {permission} on {place}{}",
             hint.unwrap_or_default()
@@ -124,7 +127,7 @@ impl Rights {
     /// Whether they may read an entry.
     pub(crate) fn sees(&self, entry: &EntryName) -> bool {
         match GlossaryName::of_entry(entry) {
-            Some(part) => self.may(READ, &part) || self.may(on_part(&part, "get"), &part),
+            Some(part) => self.may(READ, &part) || self.may(on_part(&part, Verb::Get), &part),
             None => self.sees_group(&entry.group),
         }
     }
@@ -153,47 +156,44 @@ impl Rights {
     /// Everyone may read and use the system's types, and connectors'.
     pub(crate) fn require_on_type(
         &self,
-        verb: &'static str,
+        verb: Verb,
         kind: TypeKind,
         name: &TypeName,
     ) -> Result<()> {
         if name.is_shared() {
             Ok(())
         } else {
-            self.require(Permission(kind.collection(), verb), &name.resource(kind))
+            self.require(Permission::on_type(kind, verb), &name.resource(kind))
         }
     }
 }
 
-pub(crate) const READ: Permission = Permission("entries", "get");
-pub(crate) const READ_DATA: Permission = Permission("entries", "getData");
+pub(crate) const READ: Permission = Permission::Entries(Verb::Get);
+pub(crate) const READ_DATA: Permission = Permission::Entries(Verb::GetData);
 /// What it takes to do things to the catalog as a whole.
-pub(crate) const ADMINISTER: Permission = Permission("catalog", "administer");
-pub(crate) const READ_RUNS: Permission = Permission("sources", "get");
+pub(crate) const ADMINISTER: Permission = Permission::Catalog(Verb::Administer);
+pub(crate) const READ_RUNS: Permission = Permission::Sources(Verb::Get);
 
 /// The resource whose policy covers an entry.
 pub(crate) fn holder(entry: &EntryName) -> String {
     GlossaryName::of_entry(entry).map_or_else(|| entry.group.to_string(), |part| part.to_string())
 }
 
-fn on_part(part: &GlossaryName, verb: &'static str) -> Permission {
-    let kind = match part.kind() {
-        GlossaryKind::Glossary => "glossaries",
-        GlossaryKind::Category => "glossaryCategories",
-        GlossaryKind::Term => "glossaryTerms",
-    };
-    Permission(kind, verb)
+fn on_part(part: &GlossaryName, verb: Verb) -> Permission {
+    Permission::on_glossary_part(part.kind(), verb)
 }
 
 /// The permission for a verb on a resource, by the collection that its name is in.
-pub(crate) fn on_resource(resource: &str, verb: &'static str) -> Permission {
+pub(crate) fn on_resource(resource: &str, verb: Verb) -> Permission {
     if let Some(part) = GlossaryName::parse(resource) {
         return on_part(&part, verb);
     }
-    let collection = resource.rsplit('/').nth(1).unwrap_or_default();
-    let kinds = ["entryGroups", "entryTypes", "aspectTypes", "entryLinkTypes", "datascans"];
-    Permission(
-        kinds.into_iter().find(|kind| kind.eq_ignore_ascii_case(collection)).unwrap_or("projects"),
-        verb,
-    )
+    match resource.rsplit('/').nth(1) {
+        Some("entryGroups") => Permission::EntryGroups(verb),
+        Some("entryTypes") => Permission::EntryTypes(verb),
+        Some("aspectTypes") => Permission::AspectTypes(verb),
+        Some("entryLinkTypes") => Permission::EntryLinkTypes(verb),
+        Some("dataScans") => Permission::DataScans(verb),
+        _ => Permission::Projects(verb),
+    }
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 use tributary_model::{ChangeKind, Diff, GlossaryName, GroupKind, GroupName, Invalid, limits};
 
 use super::{Permission, Rights, Role, on_resource};
+use crate::access::Verb;
 use crate::change::{Detail, Event, Resource, now};
 use crate::error::{Error, Result};
 use crate::{Catalog, Reader};
@@ -53,16 +54,11 @@ impl Policy {
 impl Reader {
     /// The policy of a resource. `also` is another resource whose policy covers it.
     pub fn policy(&self, resource: &str, also: Option<&GroupName>) -> Result<Policy> {
-        self.require_policy("getIamPolicy", resource, also)?;
+        self.require_policy(Verb::GetIamPolicy, resource, also)?;
         Ok(self.store.policy(resource)?.unwrap_or_default())
     }
 
-    fn require_policy(
-        &self,
-        verb: &'static str,
-        resource: &str,
-        also: Option<&GroupName>,
-    ) -> Result<()> {
+    fn require_policy(&self, verb: Verb, resource: &str, also: Option<&GroupName>) -> Result<()> {
         let permission = on_resource(resource, verb);
         if !also.is_some_and(|group| self.rights.may(permission, group)) {
             self.rights.require(permission, &resource)?;
@@ -75,7 +71,7 @@ impl Reader {
                 ));
             }
             (_, Ok(group)) => self.groups.iter().any(|known| known.name == group),
-            _ if permission.0 == "projects" => true,
+            _ if matches!(permission, Permission::Projects(_)) => true,
             _ => {
                 self.store.definition(resource)?.is_some()
                     || self.store.document(resource)?.is_some()
@@ -99,7 +95,7 @@ impl Catalog {
         policy: Policy,
         expected: Option<u64>,
     ) -> Result<Policy> {
-        self.read()?.require_policy("setIamPolicy", resource, also)?;
+        self.read()?.require_policy(Verb::SetIamPolicy, resource, also)?;
         let (author, resource, policy) =
             (self.author(user)?, resource.to_owned(), policy.settled()?);
         self.transact(false, move |store, _| {

@@ -1,121 +1,90 @@
-//! The permissions, and the roles that bundle them.
+//! The roles, each of which is a bundle of permissions.
 
 use std::fmt;
 use std::str::FromStr;
 
 use tributary_model::Invalid;
 
-const MANAGED: &str = "create get list update delete getIamPolicy setIamPolicy";
+use super::permission::Permission::*;
+use super::permission::Verb::*;
+use super::permission::{Kind, Permission, Verb};
 
-/// Each kind of resource, whether it has the verbs of `MANAGED`, and its others.
-const KINDS: [(&str, bool, &str); 17] = [
-    ("entryGroups", true, "import export"),
-    ("entryTypes", true, "use"),
-    ("aspectTypes", true, "use"),
-    ("entryLinkTypes", true, "use"),
-    ("glossaries", true, "import"),
-    ("glossaryCategories", true, ""),
-    ("glossaryTerms", true, "use"),
-    ("datascans", true, "run getData"),
-    ("entries", false, "create get list update delete link getData"),
-    ("entryLinks", false, "create get update delete"),
-    ("metadataJobs", false, "create get list cancel"),
-    ("metadataFeeds", false, "create get list update delete"),
-    ("operations", false, "get"),
-    ("projects", false, "getIamPolicy setIamPolicy"),
-    ("sources", false, "get run push"),
-    ("metrics", false, "get"),
-    ("catalog", false, "administer"),
+const CATALOG: &[Kind] = &[
+    EntryGroups,
+    EntryTypes,
+    AspectTypes,
+    EntryLinkTypes,
+    Glossaries,
+    GlossaryCategories,
+    GlossaryTerms,
+    Entries,
+    EntryLinks,
 ];
-const CATALOG: &str = "entryGroups entryTypes aspectTypes entryLinkTypes glossaries glossaryCategories glossaryTerms entries entryLinks";
-const TYPES: &str = "entryTypes aspectTypes entryLinkTypes";
-const GLOSSARIES: &str = "glossaries glossaryCategories glossaryTerms";
+const TYPES: &[Kind] = &[EntryTypes, AspectTypes, EntryLinkTypes];
+const GLOSSARIES: &[Kind] = &[Glossaries, GlossaryCategories, GlossaryTerms];
+const READING: &[Verb] = &[Get, List, GetIamPolicy];
+const USING: &[Verb] = &[Get, List, Use];
 
-/// Some kinds, and the verbs that are allowed on them.
-type Grant = (&'static str, &'static str);
+/// A part of what a role allows.
+enum Allowance {
+    /// Every permission there is.
+    Everything,
+    /// Every verb on these kinds of resource.
+    All(&'static [Kind]),
+    /// These verbs on these kinds of resource.
+    Only(&'static [Kind], &'static [Verb]),
+}
 
-const ROLES: [(&str, &[Grant]); 28] = [
-    ("dataplex.catalogAdmin", &[(CATALOG, "*")]),
+use Allowance::{All, Everything, Only};
+
+const ROLES: [(&str, &[Allowance]); 28] = [
+    ("dataplex.catalogAdmin", &[All(CATALOG)]),
     (
         "dataplex.catalogEditor",
-        &[(CATALOG, "create get list update delete use link getData getIamPolicy")],
+        &[Only(CATALOG, &[Create, Get, List, Update, Delete, Use, Link, GetData, GetIamPolicy])],
     ),
-    ("dataplex.catalogViewer", &[(CATALOG, "get list getIamPolicy")]),
-    (
-        "dataplex.entryGroupOwner",
-        &[("entryGroups entries entryLinks", "*"), (TYPES, "get list use")],
-    ),
+    ("dataplex.catalogViewer", &[Only(CATALOG, READING)]),
+    ("dataplex.entryGroupOwner", &[All(&[EntryGroups, Entries, EntryLinks]), Only(TYPES, USING)]),
     (
         "dataplex.entryOwner",
-        &[("entries entryLinks", "*"), ("entryGroups", "get"), (TYPES, "get list use")],
+        &[All(&[Entries, EntryLinks]), Only(&[EntryGroups], &[Get]), Only(TYPES, USING)],
     ),
-    ("dataplex.aspectTypeOwner", &[("aspectTypes", "*")]),
-    ("dataplex.aspectTypeUser", &[("aspectTypes", "get list use")]),
-    ("dataplex.entryTypeOwner", &[("entryTypes", "*")]),
-    ("dataplex.entryTypeUser", &[("entryTypes", "get list use")]),
-    ("dataplex.entryGroupImporter", &[("entryGroups", "get import")]),
-    ("dataplex.entryGroupExporter", &[("entryGroups", "get export")]),
-    ("dataplex.metadataJobOwner", &[("metadataJobs", "*")]),
-    ("dataplex.metadataJobViewer", &[("metadataJobs", "get list")]),
-    ("dataplex.metadataFeedOwner", &[("metadataFeeds", "*")]),
-    ("dataplex.metadataFeedViewer", &[("metadataFeeds", "get list")]),
-    ("dataplex.dataScanAdmin", &[("datascans", "*")]),
+    ("dataplex.aspectTypeOwner", &[All(&[AspectTypes])]),
+    ("dataplex.aspectTypeUser", &[Only(&[AspectTypes], USING)]),
+    ("dataplex.entryTypeOwner", &[All(&[EntryTypes])]),
+    ("dataplex.entryTypeUser", &[Only(&[EntryTypes], USING)]),
+    ("dataplex.entryGroupImporter", &[Only(&[EntryGroups], &[Get, Import])]),
+    ("dataplex.entryGroupExporter", &[Only(&[EntryGroups], &[Get, Export])]),
+    ("dataplex.metadataJobOwner", &[All(&[MetadataJobs])]),
+    ("dataplex.metadataJobViewer", &[Only(&[MetadataJobs], &[Get, List])]),
+    ("dataplex.metadataFeedOwner", &[All(&[MetadataFeeds])]),
+    ("dataplex.metadataFeedViewer", &[Only(&[MetadataFeeds], &[Get, List])]),
+    ("dataplex.dataScanAdmin", &[All(&[DataScans])]),
     (
         "dataplex.dataScanEditor",
-        &[("datascans", "create get list update delete run getData getIamPolicy")],
+        &[Only(&[DataScans], &[Create, Get, List, Update, Delete, Run, GetData, GetIamPolicy])],
     ),
-    ("dataplex.dataScanCreator", &[("datascans", "create get list")]),
-    ("dataplex.dataScanDataViewer", &[("datascans", "get list getData getIamPolicy")]),
-    ("dataplex.dataScanViewer", &[("datascans", "get list getIamPolicy")]),
-    ("tributary.entryLinkTypeOwner", &[("entryLinkTypes", "*")]),
-    ("tributary.entryLinkTypeUser", &[("entryLinkTypes", "get list use")]),
-    ("tributary.glossaryUser", &[(GLOSSARIES, "get list use")]),
-    ("tributary.syncOperator", &[("sources", "get run")]),
-    ("tributary.sourcePusher", &[("sources", "get push")]),
-    ("tributary.syncViewer", &[("sources", "get")]),
-    ("tributary.metricsViewer", &[("metrics", "get")]),
-    ("tributary.admin", &[("*", "*")]),
+    ("dataplex.dataScanCreator", &[Only(&[DataScans], &[Create, Get, List])]),
+    ("dataplex.dataScanDataViewer", &[Only(&[DataScans], &[Get, List, GetData, GetIamPolicy])]),
+    ("dataplex.dataScanViewer", &[Only(&[DataScans], READING)]),
+    ("tributary.entryLinkTypeOwner", &[All(&[EntryLinkTypes])]),
+    ("tributary.entryLinkTypeUser", &[Only(&[EntryLinkTypes], USING)]),
+    ("tributary.glossaryUser", &[Only(GLOSSARIES, USING)]),
+    ("tributary.syncOperator", &[Only(&[Sources], &[Get, Run])]),
+    ("tributary.sourcePusher", &[Only(&[Sources], &[Get, Push])]),
+    ("tributary.syncViewer", &[Only(&[Sources], &[Get])]),
+    ("tributary.metricsViewer", &[Only(&[Metrics], &[Get])]),
+    ("tributary.admin", &[Everything]),
 ];
 
-fn lists(words: &str, word: &str) -> bool {
-    words == "*" || words.split(' ').any(|one| one == word)
-}
-
-/// A kind of resource and a verb, such as `entries.get`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Permission(pub &'static str, pub &'static str);
-
-impl Permission {
-    fn all() -> impl Iterator<Item = Self> {
-        KINDS.into_iter().flat_map(|(kind, is_managed, more)| {
-            let verbs = [if is_managed { MANAGED } else { "" }, more];
-            verbs.into_iter().flat_map(str::split_whitespace).map(move |verb| Self(kind, verb))
-        })
-    }
-
-    /// The permission of this full name, such as `dataplex.entries.get`.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|one| one.to_string().eq_ignore_ascii_case(name))
-    }
-
-    /// The role that has it and can do least besides reading.
-    pub(super) fn least_role(self) -> Option<Role> {
-        let reach = |role: &Role| {
-            let held = || Self::all().filter(|one| role.allows(*one));
-            (held().filter(|one| !lists("get list getIamPolicy", one.1)).count(), held().count())
-        };
-        Role::all().filter(|role| role.allows(self)).min_by_key(reach)
-    }
-}
-
-impl fmt::Display for Permission {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let service = if matches!(self.0, "sources" | "metrics" | "catalog") {
-            "tributary"
-        } else {
-            "dataplex"
-        };
-        write!(f, "{service}.{}.{}", self.0, self.1)
+impl Allowance {
+    fn covers(&self, permission: Permission) -> bool {
+        let is_among = |kinds: &[Kind]| kinds.iter().any(|kind| permission.is_of(*kind));
+        match self {
+            Everything => true,
+            All(kinds) => is_among(kinds),
+            Only(kinds, verbs) => verbs.contains(&permission.verb()) && is_among(kinds),
+        }
     }
 }
 
@@ -133,8 +102,17 @@ impl Role {
         ROLES[self.0].0.rsplit('.').next().unwrap_or_default()
     }
 
-    pub(super) fn allows(self, Permission(kind, verb): Permission) -> bool {
-        ROLES[self.0].1.iter().any(|(kinds, verbs)| lists(verbs, verb) && lists(kinds, kind))
+    pub(super) fn allows(self, permission: Permission) -> bool {
+        ROLES[self.0].1.iter().any(|allowance| allowance.covers(permission))
+    }
+
+    /// The role to suggest for a permission: of those that have it, the one that can change least.
+    pub(super) fn least_with(permission: Permission) -> Option<Self> {
+        let reach = |role: &Self| {
+            let held = || Permission::all().filter(|one| role.allows(*one));
+            (held().filter(|one| !READING.contains(&one.verb())).count(), held().count())
+        };
+        Self::all().filter(|role| role.allows(permission)).min_by_key(reach)
     }
 }
 
@@ -165,21 +143,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn roles_name_only_kinds_and_verbs_that_exist() {
-        for (role, grants) in ROLES {
-            for (kinds, verbs) in grants.iter() {
-                let is_granted = |test: &dyn Fn(Permission) -> bool| {
-                    Permission::all()
-                        .any(|one| lists(kinds, one.0) && lists(verbs, one.1) && test(one))
-                };
-                assert!(
-                    kinds.split(' ').all(|kind| is_granted(&|one| lists(kind, one.0))),
-                    "{role}"
-                );
-                assert!(
-                    verbs.split(' ').all(|verb| is_granted(&|one| lists(verb, one.1))),
-                    "{role}"
-                );
+    fn roles_name_only_verbs_that_their_resources_have() {
+        for (role, allowances) in ROLES {
+            for allowance in allowances {
+                let Only(_, verbs) = allowance else { continue };
+                for verb in *verbs {
+                    let is_meant = |one: Permission| one.verb() == *verb && allowance.covers(one);
+                    assert!(Permission::all().any(is_meant), "{role}: {verb}");
+                }
             }
         }
     }

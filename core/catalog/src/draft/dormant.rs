@@ -5,6 +5,7 @@ use tributary_model::{ColumnPath, EntryId, EntryName, GroupKind};
 
 use super::carry::Carried;
 use super::{Draft, Presence};
+use crate::access::Verb;
 use crate::error::{Error, Result};
 use crate::record::{Key, State};
 use crate::store::Store;
@@ -84,7 +85,7 @@ impl Draft<'_> {
                 self.carry(old, new, &route)
             };
             self.author.rights.require_aspects(&to.entry, &values)?;
-            links.iter().try_for_each(|key| self.allow_link("update", key))?;
+            links.iter().try_for_each(|key| self.allow_link(Verb::Update, key))?;
             self.outdated.insert(new);
             moved.values += values.len();
             moved.links += links.len();

@@ -3,6 +3,7 @@
 use tributary_model::{DirectedJoin, EntryName, Invalid, Join, JoinClaims, JoinVerdict, Writer};
 
 use super::Draft;
+use crate::access::Verb;
 use crate::error::{Error, Result};
 use crate::record::LinkKey;
 use crate::store::Store;
@@ -28,7 +29,7 @@ impl Draft<'_> {
         }
         self.outdated.extend([source, target]);
         let (key, flipped) = self.oriented(given);
-        self.allow_link("update", &key)?;
+        self.allow_link(Verb::Update, &key)?;
         self.edit_joins(store, &key, |claims| {
             claims.judge(verdict, DirectedJoin { end: flipped.into(), join })
         })

@@ -6,6 +6,7 @@ use tributary_model::{
 };
 
 use super::{Draft, Presence};
+use crate::access::Verb;
 use crate::error::{Error, Result};
 use crate::record::{GroupKey, Link, LinkKey, Personal};
 use crate::store::Store;
@@ -53,10 +54,10 @@ impl Draft<'_> {
         }
         let name = input.name.clone().unwrap_or(current);
         if exists {
-            self.allow_link("update", &key)?;
+            self.allow_link(Verb::Update, &key)?;
         } else {
             self.author.rights.require_on_link(
-                "create",
+                Verb::Create,
                 &name.group,
                 &self.end_names(&key).each_ref(),
             )?;
@@ -118,7 +119,7 @@ impl Draft<'_> {
     pub(crate) fn delete_link(&mut self, store: &Store, input: &LinkInput) -> Result<LinkKey> {
         let given = self.locate(store, input)?;
         let (key, _) = self.oriented(given);
-        self.allow_link("delete", &key)?;
+        self.allow_link(Verb::Delete, &key)?;
         match self.release_link(&key) {
             true => Ok(key),
             false if !self.link(&key).is_claimed_by(Writer::Source) => {
@@ -131,7 +132,7 @@ impl Draft<'_> {
     }
 
     /// Refuses, unless the author may do this to a loaded link where it is kept.
-    pub(super) fn allow_link(&mut self, verb: &'static str, key: &LinkKey) -> Result<()> {
+    pub(super) fn allow_link(&mut self, verb: Verb, key: &LinkKey) -> Result<()> {
         let link = self.link(key).clone();
         let (group, ends, rights) =
             (self.link_name(key, &link).group, self.end_names(key), &self.author.rights);

@@ -6,6 +6,7 @@ use serde_json::json;
 use tributary_model::{Cancel, Entry, GroupName, TypeName};
 
 use super::write_line;
+use crate::access::Verb;
 use crate::error::{Error, Result};
 use crate::{Catalog, Permission};
 
@@ -32,7 +33,7 @@ impl Catalog {
         scope
             .groups
             .iter()
-            .try_for_each(|group| rights.require(Permission("entryGroups", "export"), group))?;
+            .try_for_each(|group| rights.require(Permission::EntryGroups(Verb::Export), group))?;
         // The right to export a group does not need the right to read it.
         let reader = self.unchecked().read()?;
         let groups =

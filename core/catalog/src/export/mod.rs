@@ -12,6 +12,7 @@ use tributary_model::{Claim, Definition, Entry, EntryLink, EntryName, GroupKind,
 pub use dataplex::LeftOut;
 pub use job::ExportScope;
 
+use crate::access::Verb;
 use crate::access::{Permission, READ, READ_DATA};
 use crate::draft::SavedLayer;
 use crate::error::{Error, Result};
@@ -106,7 +107,7 @@ impl Reader {
 
     fn chosen(&self, names: &[GroupName]) -> Result<Vec<&Group>> {
         // An export holds every layer, and the links to other groups.
-        for permission in [Permission("entryGroups", "export"), READ, READ_DATA] {
+        for permission in [Permission::EntryGroups(Verb::Export), READ, READ_DATA] {
             self.rights.require_anywhere(permission)?;
         }
         names.iter().try_for_each(|name| self.group_named(name).map(drop))?;

@@ -12,6 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::glossary_id;
 use super::{glossaries, parts};
+use crate::access::Verb;
 use crate::change::{Author, Detail};
 use crate::curate::link_label;
 use crate::draft::Draft;
@@ -62,10 +63,14 @@ impl Catalog {
         dry_run: bool,
     ) -> Result<SheetReport> {
         let author = self.author(user)?;
-        for kind in ["glossaries", "glossaryCategories", "glossaryTerms", "entryLinks"] {
-            ["create", "update"]
-                .into_iter()
-                .try_for_each(|verb| author.rights.require(Permission(kind, verb), &glossary))?;
+        for kind in [
+            Permission::Glossaries,
+            Permission::GlossaryCategories,
+            Permission::GlossaryTerms,
+            Permission::EntryLinks,
+        ] {
+            author.rights.require(kind(Verb::Create), &glossary)?;
+            author.rights.require(kind(Verb::Update), &glossary)?;
         }
         self.transact(dry_run, move |store, types| {
             let start = store.last_sequence()?;

@@ -10,6 +10,7 @@ use tributary_model::{
 use super::lines::{Line, Pass};
 use super::{Import, ImportMode, Imported};
 use crate::access::ADMINISTER;
+use crate::access::Verb;
 use crate::change::Author;
 use crate::curate::link_label;
 use crate::define::{Defined, Definer};
@@ -280,12 +281,11 @@ impl Job<'_> {
             let first = self.entries.insert(key, place);
             self.twice(first)?;
             self.check_scope(key, &entry, line.aspect_keys.as_deref().unwrap_or_default())?;
-            entry
-                .entry_type
-                .iter()
-                .try_for_each(|name| self.rights.require_on_type("use", TypeKind::Entry, name))?;
+            entry.entry_type.iter().try_for_each(|name| {
+                self.rights.require_on_type(Verb::Use, TypeKind::Entry, name)
+            })?;
             entry.aspects.keys().try_for_each(|key| {
-                self.rights.require_on_type("use", TypeKind::Aspect, &key.aspect_type)
+                self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)
             })?;
             self.allow_ends(entry.parent_entry.iter())?;
             let only_aspects = self.import.mode == ImportMode::None;
@@ -404,7 +404,7 @@ impl Job<'_> {
         }
         let removed = self.draft.removals(key, &patch);
         removed.iter().try_for_each(|key| {
-            self.rights.require_on_type("use", TypeKind::Aspect, &key.aspect_type)
+            self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)
         })?;
         let presence = if mode == ImportMode::None { Presence::Existing } else { Presence::Either };
         self.draft.write_entry(self.store, patch, presence, freshness == Freshness::Remade)?;
@@ -430,7 +430,7 @@ impl Job<'_> {
         }
         let label = link_label(&link);
         let write = || {
-            self.rights.require_on_type("use", TypeKind::Link, &link.entry_link_type)?;
+            self.rights.require_on_type(Verb::Use, TypeKind::Link, &link.entry_link_type)?;
             self.allow_ends(link.entry_references.iter().map(|end| &end.name))?;
             let key = if is_export && !line.claims.is_empty() {
                 // An export of some groups has their links to others, which wait for those.

@@ -4,10 +4,11 @@ use tributary_model::{
     EntryName, GlossaryName, GroupKind, GroupName, KeyPattern, LinkInput, TypeName,
 };
 
+use crate::access::Verb;
 use crate::error::{Error, Result};
 use crate::{Permission, Rights};
 
-const IMPORT: Permission = Permission("entryGroups", "import");
+const IMPORT: Permission = Permission::EntryGroups(Verb::Import);
 
 /// Dataplex's `ImportJobScope`. A list that is empty sets no bound.
 #[derive(Debug, Clone, Default)]
@@ -39,7 +40,7 @@ impl ImportScope {
         self.entry_groups.iter().try_for_each(|group| rights.require(IMPORT, group))?;
         self.glossaries
             .iter()
-            .try_for_each(|glossary| rights.require(Permission("glossaries", "import"), glossary))
+            .try_for_each(|glossary| rights.require(Permission::Glossaries(Verb::Import), glossary))
     }
 
     pub(super) fn names_a_place(&self) -> bool {

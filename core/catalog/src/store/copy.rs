@@ -6,7 +6,7 @@ use crate::SESSIONS;
 use crate::error::{Error, Result};
 
 /// All but `moved`: a copy of a store takes writes, even if the store itself no longer does.
-const TABLES: [&str; 19] = [
+const TABLES: [&str; 20] = [
     "counters",
     "entry_groups",
     "definitions",
@@ -26,6 +26,7 @@ const TABLES: [&str; 19] = [
     "search_trigrams",
     "held_back",
     "former_names",
+    "outdated",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 4 << 20;
@@ -97,6 +98,6 @@ mod tests {
         let store = Store::prepare(&Location::file(folder.path().join("catalog.db"))).unwrap();
         let tables: Vec<String> =
             store.values("SELECT name FROM sqlite_schema WHERE type = 'table'", &[]).unwrap();
-        assert_eq!(tables, [&TABLES[..], &["moved"]].concat());
+        assert_eq!(tables.into_iter().filter(|table| table != "moved").collect::<Vec<_>>(), TABLES);
     }
 }

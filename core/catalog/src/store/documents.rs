@@ -53,6 +53,13 @@ impl Store {
         self.values(sql, &cells![collection, prefix, format!("{prefix}{}", char::MAX), now()])
     }
 
+    /// Each document of a collection, after its name.
+    pub(crate) fn named_documents(&self, collection: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT name, data FROM documents WHERE collection = ?1
+                   AND coalesce(expire_time > ?2, true) ORDER BY name";
+        self.all(sql, &cells![collection, now()], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     pub(crate) fn put_document(
         &self,
         name: &str,
@@ -60,7 +67,7 @@ impl Store {
         data: &str,
     ) -> Result<()> {
         self.execute(
-            "INSERT INTO documents VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET expire_time = ?3, data = ?4",
+            "INSERT INTO documents VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET collection = ?2, expire_time = ?3, data = ?4",
             &cells![name, name.rsplit('/').nth(1).unwrap_or_default(), expires, data],
         )
     }

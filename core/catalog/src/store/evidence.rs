@@ -22,13 +22,15 @@ impl Store {
         let sql = "SELECT key, parent, id, entry_type, state = 0, fingerprint,
                      (SELECT revision FROM published WHERE published.entry_group = ?1 AND entry = key),
                      EXISTS (SELECT 1 FROM held_back WHERE held_back.entry_group = ?1 AND entry = key),
-                     EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer <> 2)
+                     EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer <> 2),
+                     EXISTS (SELECT 1 FROM outdated WHERE outdated.entry_group = ?1 AND entry = key)
                    FROM entries WHERE entry_group = ?1 AND state <> 2 ORDER BY long(id)";
         let sensitivity: TypeName = "sensitivity".into();
         let rows = self.all(sql, &cells![group, &sensitivity], |row| {
             let (is_live, Fingerprint { content, .. }): (bool, _) = (row.get(4)?, row.get(5)?);
             let standing = match row.get::<Option<&[u8]>>(6)? {
                 None => Standing::Unpublished,
+                Some(_) if row.get(9)? => Standing::Outdated,
                 Some(then) if then == Revision(is_live.then_some(content)).bytes() => {
                     Standing::Current
                 }
@@ -75,12 +77,6 @@ impl Store {
             sql,
             all.into_iter().map(|(entry, revision)| cells![group, entry, revision.bytes()]),
         )
-    }
-
-    /// Gives them a revision that no entry has.
-    pub(super) fn outdate(&self, entries: &[(GroupKey, Key)]) -> Result<()> {
-        let sql = "UPDATE published SET revision = ?3 WHERE entry_group = ?1 AND entry = ?2";
-        self.execute_each(sql, entries.iter().map(|(group, entry)| cells![*group, *entry, vec![0]]))
     }
 
     pub(crate) fn evidence(

@@ -99,6 +99,7 @@ impl Store {
         self.drop_policy(&name)?;
         self.execute("DELETE FROM runs WHERE entry_group = ?1", &cells![key])?;
         self.execute("DELETE FROM former_names WHERE entry_group = ?1", &cells![key])?;
+        self.execute("DELETE FROM outdated WHERE entry_group = ?1", &cells![key])?;
         self.clear_state(key)?;
         Ok(true)
     }

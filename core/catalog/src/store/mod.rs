@@ -16,6 +16,7 @@ mod integrity;
 mod leases;
 mod links;
 mod log;
+mod outdated;
 mod postgres;
 mod sqlite;
 mod upgrade;
@@ -32,7 +33,8 @@ use crate::record::State;
 use cells::{Cell, Row, Stored, cells};
 
 /// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("v1.sql"), include_str!("v2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("v1.sql"), include_str!("v2.sql"), include_str!("v3.sql")];
 
 /// Takes a row, and says whether it wants the next.
 type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<bool>;
@@ -180,6 +182,11 @@ impl Store {
             !entry.was_live && count >= 512 && count.is_power_of_two()
         };
         if writes.entries.iter().any(doubles) { self.0.note_growth() } else { Ok(()) }
+    }
+
+    /// Writes something that means nothing, to see whether the store takes writes.
+    pub(crate) fn try_writing(&self) -> Result<()> {
+        self.count("probes").map(drop)
     }
 
     /// The last number that a counter gave.

@@ -3,14 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tributary_catalog::{ChangeFilter, Permission, Reader, Subject};
-use tributary_model::{ChangeKind, Invalid, limits};
+use tributary_catalog::{ChangeFilter, Subject};
+use tributary_model::{ChangeKind, Invalid};
+use tributary_service::{Feed, FeedSettings, FeedState, FeedStatus, FeedTarget, NewFeed};
 
-use crate::FeedTarget;
 use crate::api::lists::Listed;
 use crate::api::wire::{At, Labels};
-use crate::feeds::{Kept, Plan};
-use crate::http::{Call, Result, Status};
 
 #[skip_serializing_none]
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +18,7 @@ pub(super) struct MetadataFeed {
     uid: String,
     create_time: Option<At>,
     update_time: Option<At>,
-    pub(super) labels: Labels,
+    labels: Labels,
     scope: FeedScope,
     filters: FeedFilters,
     /// `projects/P/topics/T`. A feed has this or `webhook`.
@@ -84,10 +82,31 @@ impl Listed for MetadataFeed {
         &["name", "labels", "pubsubTopic", "delivery.state", "createTime", "updateTime"];
 }
 
+impl From<FeedStatus> for MetadataFeed {
+    fn from(FeedStatus { feed, settings, state, backlog, health }: FeedStatus) -> Self {
+        let state = match state {
+            FeedState::Active => "active",
+            FeedState::Failing => "failing",
+            FeedState::Orphaned => "orphaned",
+        };
+        let delivery = FeedDelivery {
+            state: state.into(),
+            declared: feed.own_settings.is_none(),
+            owner: feed.owner.clone(),
+            cursor: feed.cursor,
+            backlog,
+            delivered_events: health.events,
+            last_delivery_time: health.last_delivery.map(At),
+            error: health.error,
+        };
+        Self { delivery: Some(delivery), ..Self::new(&feed, settings) }
+    }
+}
+
 impl MetadataFeed {
-    /// Its settings.
-    pub(super) fn of(kept: &Kept, plan: Option<Plan>) -> Self {
-        let (target, filter) = plan.map(|plan| (plan.target, plan.filter)).unzip();
+    /// Without its `delivery`.
+    pub(super) fn new(feed: &Feed, settings: Option<FeedSettings>) -> Self {
+        let (target, filter) = settings.map(|it| (it.target, it.filter)).unzip();
         let (webhook, pubsub_topic) = match target {
             Some(FeedTarget::Webhook(url)) => (Some(url), None),
             Some(FeedTarget::Topic(topic)) => (None, Some(topic)),
@@ -95,11 +114,11 @@ impl MetadataFeed {
         };
         let filter = filter.unwrap_or_default();
         Self {
-            name: kept.name.clone(),
-            uid: kept.uid.clone(),
-            create_time: Some(At(kept.create_time)),
-            update_time: Some(At(kept.update_time)),
-            labels: kept.labels.clone(),
+            name: feed.name.clone(),
+            uid: feed.uid.clone(),
+            create_time: Some(At(feed.create_time)),
+            update_time: Some(At(feed.update_time)),
+            labels: feed.labels.clone(),
             scope: FeedScope {
                 organization_level: filter.projects.is_empty() && filter.entry_groups.is_empty(),
                 projects: filter.projects,
@@ -118,41 +137,17 @@ impl MetadataFeed {
         }
     }
 
-    /// Its settings and its state, as far as the caller may see them.
-    pub(super) fn shown(call: &Call, reader: &Reader, kept: &Kept) -> Result<Self> {
-        let mut plan = kept.plan(call.setup.settings());
-        if !reader.rights().may(Permission("metadataFeeds", "update"), &kept.name) {
-            plan = plan.map(|plan| Plan { target: plan.target.discreet(), ..plan });
-        }
-        let health = call.daemon.feed_health(kept)?;
-        let state = match (&plan, &health.error) {
-            (None, _) => "orphaned",
-            (_, Some(_)) => "failing",
-            (_, None) => "active",
-        };
-        let delivery = FeedDelivery {
-            state: state.into(),
-            declared: kept.own.is_none(),
-            owner: kept.owner.clone(),
-            cursor: kept.cursor,
-            backlog: (reader.last_sequence()? - kept.cursor).max(0),
-            delivered_events: health.events,
-            last_delivery_time: health.last_delivery.map(At),
-            error: health.error,
-        };
-        Ok(Self { delivery: Some(delivery), ..Self::of(kept, plan) })
-    }
-
     /// Only the fields that Google's message has.
-    pub(super) fn googles(kept: &Kept) -> Self {
-        let mut feed = Self::of(kept, kept.own.clone());
-        (feed.webhook, feed.filters.entry_link_types, feed.filters.resources) = Default::default();
-        feed
+    pub(super) fn googles(feed: &Feed) -> Self {
+        let mut shown = Self::new(feed, feed.own_settings.clone());
+        shown.webhook = None;
+        shown.filters.entry_link_types.clear();
+        shown.filters.resources.clear();
+        shown
     }
 
-    /// What it asks for, once that is known to be sound.
-    pub(super) fn plan(&self) -> Result<Plan> {
-        limits::labels(&self.labels)?;
+    /// What a request asks for.
+    pub(super) fn read(self) -> Result<NewFeed, Invalid> {
         let given =
             [&self.webhook, &self.pubsub_topic].map(|it| it.as_ref().filter(|it| !it.is_empty()));
         let target = match given {
@@ -164,23 +159,22 @@ impl MetadataFeed {
             }
             _ => Err(Invalid::new("a feed has exactly one of `pubsubTopic` and `webhook`")),
         }?;
-        let (FeedScope { organization_level, projects, entry_groups }, filters) =
-            (&self.scope, &self.filters);
-        let scopes = [*organization_level, !projects.is_empty(), !entry_groups.is_empty()];
+        let FeedScope { organization_level, projects, entry_groups } = self.scope;
+        let scopes = [organization_level, !projects.is_empty(), !entry_groups.is_empty()];
         if scopes.into_iter().filter(|is_set| *is_set).count() != 1 {
-            return Err(Status::invalid(
+            return Err(Invalid::new(
                 "`scope` has exactly one of `organizationLevel`, `projects` and `entryGroups`",
             ));
         }
         let filter = ChangeFilter {
-            projects: projects.clone(),
-            entry_groups: entry_groups.clone(),
-            entry_types: filters.entry_types.clone(),
-            entry_link_types: filters.entry_link_types.clone(),
-            aspect_types: filters.aspect_types.clone(),
-            change_types: filters.change_types.clone(),
-            resources: filters.resources.clone(),
+            projects,
+            entry_groups,
+            entry_types: self.filters.entry_types,
+            entry_link_types: self.filters.entry_link_types,
+            aspect_types: self.filters.aspect_types,
+            change_types: self.filters.change_types,
+            resources: self.filters.resources,
         };
-        Ok(Plan { target, filter })
+        Ok(NewFeed { labels: self.labels, settings: FeedSettings { target, filter } })
     }
 }

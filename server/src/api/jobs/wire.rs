@@ -2,10 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_with::skip_serializing_none;
-use tributary_model::GroupName;
+use tributary_model::{GroupName, Invalid};
+use tributary_service::{self as service, ExportJob, ImportJob, Job, JobResult, JobSpec};
 
-use crate::api::wire::{At, Labels, numbered};
+use crate::api::wire::{At, Labels, Payload, from_wire, numbered, to_wire, uid};
 
 numbered!(JobType { Import = 1, Export = 2 });
 numbered!(SyncMode { Full = 1, Incremental = 2, None = 3 });
@@ -109,4 +111,163 @@ pub(super) struct ExportScope {
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct ExportResult {
     pub(super) exported_entries: String,
+}
+
+const SYNC_MODES: [(SyncMode, service::SyncMode); 3] = [
+    (SyncMode::Full, service::SyncMode::Full),
+    (SyncMode::Incremental, service::SyncMode::Incremental),
+    (SyncMode::None, service::SyncMode::None),
+];
+
+/// A job as its operation gives it, with only the fields that Google's message has.
+pub(in crate::api) fn payload(job: Job) -> Payload {
+    let mut job = MetadataJob::from(job);
+    job.import_spec.iter_mut().for_each(|spec| spec.allow_mass_delete = None);
+    Payload::Googles("MetadataJob", json!(job))
+}
+
+impl From<Job> for MetadataJob {
+    fn from(job: Job) -> Self {
+        let create_time = Some(At(job.create_time));
+        let update_time = Some(At(job.update_time));
+        let state = match job.state {
+            service::JobState::Queued => JobState::Queued,
+            service::JobState::Running => JobState::Running,
+            service::JobState::Cancelling => JobState::Canceling,
+            service::JobState::Cancelled => JobState::Canceled,
+            service::JobState::Succeeded | service::JobState::SucceededInPart => {
+                JobState::Succeeded
+            }
+            service::JobState::Failed => JobState::Failed,
+        };
+        let mut shown = Self {
+            uid: uid(&job.name, create_time),
+            name: job.name,
+            create_time,
+            update_time,
+            labels: job.labels,
+            status: JobStatus {
+                state: Some(state),
+                message: job.message,
+                completion_percent: if state == JobState::Succeeded { 100 } else { 0 },
+                update_time,
+            },
+            ..Self::default()
+        };
+        match job.spec {
+            JobSpec::Import(spec) => {
+                shown.kind = Some(JobType::Import);
+                shown.import_spec = Some(spec.into());
+            }
+            JobSpec::Export(spec) => {
+                shown.kind = Some(JobType::Export);
+                shown.export_spec = Some(spec.into());
+            }
+        }
+        match job.result {
+            Some(JobResult::Imported(counts)) => {
+                shown.import_result = Some(ImportResult {
+                    created_entries: counts.created_entries.to_string(),
+                    updated_entries: counts.updated_entries.to_string(),
+                    deleted_entries: counts.deleted_entries.to_string(),
+                    unchanged_entries: counts.unchanged_entries.to_string(),
+                    recreated_entries: counts.recreated_entries.to_string(),
+                    created_entry_links: counts.created_links.to_string(),
+                    deleted_entry_links: counts.deleted_links.to_string(),
+                    unchanged_entry_links: counts.unchanged_links.to_string(),
+                    update_time,
+                });
+            }
+            Some(JobResult::Exported(count)) => {
+                shown.export_result = Some(ExportResult { exported_entries: count.to_string() });
+            }
+            None => {}
+        }
+        shown
+    }
+}
+
+impl MetadataJob {
+    /// What a request asks for.
+    pub(super) fn spec(self) -> Result<JobSpec, Invalid> {
+        match (self.kind, self.import_spec, self.export_spec) {
+            (None | Some(JobType::Import), Some(spec), None) => Ok(JobSpec::Import(spec.into())),
+            (None | Some(JobType::Export), None, Some(spec)) => Ok(JobSpec::Export(spec.into())),
+            _ => Err(Invalid::new(
+                "a job has the type IMPORT and an `importSpec`, or EXPORT and an `exportSpec`",
+            )),
+        }
+    }
+}
+
+impl From<ImportSpec> for ImportJob {
+    fn from(spec: ImportSpec) -> Self {
+        let scope = spec.scope;
+        Self {
+            source_uri: spec.source_storage_uri,
+            source_create_time: spec.source_create_time.map(|At(time)| time),
+            scope: service::ImportJobScope {
+                entry_groups: scope.entry_groups,
+                entry_types: scope.entry_types,
+                aspect_types: scope.aspect_types,
+                glossaries: scope.glossaries,
+                link_types: scope.entry_link_types,
+                referenced_projects: scope.referenced_entry_scopes,
+            },
+            entry_mode: spec.entry_sync_mode.and_then(|mode| from_wire(&SYNC_MODES, mode)),
+            aspect_mode: spec.aspect_sync_mode.and_then(|mode| from_wire(&SYNC_MODES, mode)),
+            logs_debug: spec.log_level.map(|level| level == LogLevel::Debug),
+            allow_mass_delete: spec.allow_mass_delete,
+        }
+    }
+}
+
+impl From<ImportJob> for ImportSpec {
+    fn from(job: ImportJob) -> Self {
+        let scope = job.scope;
+        Self {
+            source_storage_uri: job.source_uri,
+            source_create_time: job.source_create_time.map(At),
+            scope: ImportScope {
+                entry_groups: scope.entry_groups,
+                entry_types: scope.entry_types,
+                aspect_types: scope.aspect_types,
+                glossaries: scope.glossaries,
+                entry_link_types: scope.link_types,
+                referenced_entry_scopes: scope.referenced_projects,
+            },
+            entry_sync_mode: job.entry_mode.and_then(|mode| to_wire(&SYNC_MODES, mode)),
+            aspect_sync_mode: job.aspect_mode.and_then(|mode| to_wire(&SYNC_MODES, mode)),
+            log_level: job
+                .logs_debug
+                .map(|debug| if debug { LogLevel::Debug } else { LogLevel::Info }),
+            allow_mass_delete: job.allow_mass_delete,
+        }
+    }
+}
+
+impl From<ExportSpec> for ExportJob {
+    fn from(ExportSpec { scope, output_path }: ExportSpec) -> Self {
+        Self {
+            output_uri: output_path,
+            is_of_everything: scope.organization_level,
+            projects: scope.projects,
+            entry_groups: scope.entry_groups,
+            entry_types: scope.entry_types,
+            aspect_types: scope.aspect_types,
+        }
+    }
+}
+
+impl From<ExportJob> for ExportSpec {
+    fn from(job: ExportJob) -> Self {
+        let scope = ExportScope {
+            organization_level: job.is_of_everything,
+            projects: job.projects,
+            entry_groups: job.entry_groups,
+            entry_types: job.entry_types,
+            aspect_types: job.aspect_types,
+        };
+        Self { scope, output_path: job.output_uri }
+    }
 }

@@ -113,8 +113,9 @@ pub(in crate::console) fn editor(subject: &Subject<'_>) -> Result<Markup> {
     Ok(section(title(editing.found), "", content))
 }
 
-pub(in crate::console) fn act(subject: &Subject<'_>) -> Result<Option<Address>> {
-    let (editing, visit) = (Editing::new(subject)?, subject.visit);
+pub(in crate::console) fn act(subject: Subject<'_>) -> Result<Option<Address>> {
+    let editing = Editing::new(&subject)?;
+    let visit = subject.visit;
     let data = match visit.action() {
         "save" => {
             let mut draft = Draft::from_form(&editing.found.metadata_template, &visit.form);
@@ -126,28 +127,31 @@ pub(in crate::console) fn act(subject: &Subject<'_>) -> Result<Option<Address>> 
         // An item was added or taken away.
         _ => return Ok(None),
     };
+    let next =
+        editing.back(&subject).after(if data.is_some() { Done::Saved } else { Done::Removed });
     if !editing.is_done(visit, data.as_ref()) {
         visit.check_version(&editing.version())?;
-        write(subject, &editing.key, data.as_ref())?;
+        let key = editing.key;
+        write(subject, &key, data.as_ref())?;
     }
-    Ok(Some(editing.back(subject).after(if data.is_some() { Done::Saved } else { Done::Removed })))
+    Ok(Some(next))
 }
 
 /// Sets or removes a person's value.
 pub(in crate::console) fn write(
-    subject: &Subject<'_>,
+    subject: Subject<'_>,
     key: &AspectKey,
     data: Option<&Value>,
 ) -> Result<()> {
-    let call = &subject.visit.call;
-    let mut entry = EntryInput::from(subject.name.clone());
-    entry.aspects.extend(data.map(|data| (key.clone(), AspectInput::new(&data.to_string()))));
+    let name = subject.name;
+    let service = subject.into_service();
     match data {
-        Some(_) => call.catalog.write_entry(&call.user, entry.into(), Presence::Existing)?,
-        None => call.catalog.remove_aspect(&call.user, subject.name, key)?,
+        Some(data) => {
+            let mut entry = EntryInput::from(name.clone());
+            entry.aspects.insert(key.clone(), AspectInput::new(&data.to_string()));
+            service.write_entry(entry.into(), Presence::Existing)?
+        }
+        None => service.remove_aspect(name, key)?,
     };
-    if key.bears_on_insights() {
-        call.daemon.tasks.outdate(&subject.name.group);
-    }
     Ok(())
 }

@@ -6,8 +6,8 @@ mod form;
 mod view;
 
 use maud::{Markup, html};
-use tributary_catalog::Permission;
 use tributary_model::{AspectData, AspectKey, AspectType, TypeKind, TypeName, Writer};
+use tributary_service::may_write_aspect;
 
 pub(super) use editing::{act, editor, write};
 pub(super) use view::data;
@@ -45,24 +45,9 @@ fn key_here(subject: &Subject<'_>, name: &TypeName) -> AspectKey {
 }
 
 fn may_edit(subject: &Subject<'_>, found: &AspectType) -> bool {
-    let (rights, group, name) = (subject.reader.rights(), &subject.name.group, &found.name);
-    let entry_type = &subject.details.entry.entry_type;
-    let may_use = |kind: TypeKind, name: &TypeName| {
-        name.is_shared() || rights.may(Permission(kind.collection(), "use"), &name.resource(kind))
-    };
-    let is_required =
-        subject.reader.types().entry(entry_type).is_ok_and(|it| it.required_aspects.contains(name));
-    subject.may("entries", "update")
-        && found.fits(&subject.column)
-        && name.check_use(TypeKind::Aspect, group.home()).is_ok()
-        && subject
-            .reader
-            .types()
-            .check_curation(group, entry_type, &key_here(subject, name))
-            .is_ok()
-        && may_use(TypeKind::Aspect, name)
-        && (!is_required || may_use(TypeKind::Entry, entry_type))
-        && (!found.holds_data() || rights.sees_data(subject.name))
+    let key = key_here(subject, &found.name);
+    !subject.details.removed
+        && may_write_aspect(&subject.reader, &subject.details.entry, found, &key)
 }
 
 fn writers(subject: &Subject<'_>, key: &AspectKey) -> impl Iterator<Item = (Writer, AspectData)> {

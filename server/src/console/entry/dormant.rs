@@ -1,11 +1,10 @@
 //! Curation whose column or table is gone, and moving it to what took its place.
 
 use maud::{Markup, html};
-use tributary_catalog::{DormantCuration, EntryOrColumn, Found, Permission};
+use tributary_catalog::{DormantCuration, EntryOrColumn, Found, Permission, Verb};
 use tributary_model::{ColumnPath, Schema};
 
 use super::Subject;
-use crate::api::curation::move_curation;
 use crate::console::Address;
 use crate::console::frame::Done;
 use crate::console::names::entry_link;
@@ -26,7 +25,7 @@ impl Dormant {
 
     pub(super) fn list(&self, subject: &Subject<'_>) -> Markup {
         let may_move =
-            subject.reader.rights().may(Permission("entries", "update"), &subject.name.group);
+            subject.reader.rights().may(Permission::Entries(Verb::Update), &subject.name.group);
         let rows = html! {
             ul.card.rows { @for one in &self.0 {
                 li { p.grow { (explanation(subject, one)) } @if may_move { (form(subject, one)) } }
@@ -91,7 +90,7 @@ fn column_choice(subject: &Subject<'_>, old: &ColumnPath, likely: Option<&Column
     }
 }
 
-pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
+pub(super) fn act(subject: Subject<'_>) -> Result<Address> {
     let form = &subject.visit.form;
     let from = EntryOrColumn {
         entry: form.get("entry").parse()?,
@@ -110,6 +109,6 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
         EntryOrColumn { entry: subject.name.clone(), column }
     };
     let next = Address::entry(&to.entry);
-    let moved = move_curation(&subject.visit.call, from, to)?;
+    let moved = subject.into_service().move_curation(from, to)?;
     Ok(next.after(if moved.kept == 0 { Done::Moved } else { Done::MovedInPart }))
 }

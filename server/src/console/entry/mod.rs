@@ -9,11 +9,12 @@ mod profile;
 mod terms;
 
 use maud::{Markup, html};
-use tributary_catalog::{Details, Found, Permission, Reader, Summary};
+use tributary_catalog::{Details, Found, Permission, Reader, Summary, Verb};
 use tributary_model::{
     AspectData, AspectKey, ColumnPath, Columns, Descriptions, EntryName, GlossaryName, GroupName,
     Role,
 };
+use tributary_service::{Service, source_resource};
 
 pub(super) use overview::description;
 
@@ -22,7 +23,6 @@ use super::icons::Icon;
 use super::names::entry_link;
 use super::widgets::{Tone, badge, copy_button, crumbs, heading, link_button, notice};
 use super::{Address, Page, Visit, aspects, glossary, graph, history, insights, tree};
-use crate::api::sources;
 use crate::http::{Code, Result, Status};
 
 /// An entry, as one snapshot has it.
@@ -38,7 +38,7 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn read(visit: &'a Visit, name: &'a EntryName) -> Result<Self> {
-        let reader = visit.call.catalog.read()?;
+        let reader = visit.service.read()?;
         let details = reader.details(name)?;
         let descriptions = Descriptions::new(&details.layers);
         let column = ColumnPath::stored(visit.query.get("column").into());
@@ -58,11 +58,16 @@ impl<'a> Subject<'a> {
         self.details.entry.aspects.get(&AspectKey::system(id)).map(|aspect| &aspect.data)
     }
 
+    /// Gives up the snapshot, which must not be held while a write waits for its turn.
+    pub(super) fn into_service(self) -> &'a Service {
+        &self.visit.service
+    }
+
     /// Whether to offer something. The catalog checks again when it is done.
-    pub(super) fn may(&self, kind: &'static str, verb: &'static str) -> bool {
+    pub(super) fn may(&self, permission: Permission) -> bool {
         let part = GlossaryName::of_entry(self.name).map(|part| part.to_string());
         let holder = part.unwrap_or_else(|| self.name.group.to_string());
-        !self.details.removed && self.reader.rights().may(Permission(kind, verb), &holder)
+        !self.details.removed && self.reader.rights().may(permission, &holder)
     }
 
     pub(super) fn address(&self) -> Address {
@@ -146,7 +151,7 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
         (badge(Tone::Plain, kind))
         .actions {
             @if part.is_none() && !is_column { (copy_button(&name.sql_name(), "Copy name")) }
-            @if is_column && subject.may("entries", "update") {
+            @if is_column && subject.may(Permission::Entries(Verb::Update)) {
                 (link_button(Icon::Shield, "Classify", subject.address().with("edit", "sensitivity")))
             }
         }
@@ -173,7 +178,7 @@ fn state(Subject { reader, details, .. }: &Subject<'_>) -> Markup {
 }
 
 pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
-    let (reader, found) = (visit.call.catalog.read()?, Found::Group(name.clone()));
+    let (reader, found) = (visit.service.read()?, Found::Group(name.clone()));
     let (tab, tabs) =
         tabs(visit, &Address::of(name), |tab| !matches!(tab, Tab::Insights | Tab::Links));
     let content = match tab {
@@ -184,8 +189,8 @@ pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
     let is_source = name.source().is_some();
     let beside = html! {
         (badge(Tone::Plain, if is_source { "source" } else { "entry group" }))
-        @if is_source && reader.rights().may(sources::READ, name) {
-            .actions { (link_button(Icon::Sync, "Syncs", Address::of(&sources::source_name(name)))) }
+        @if is_source && reader.rights().may(Permission::Sources(Verb::Get), name) {
+            .actions { (link_button(Icon::Sync, "Syncs", Address::of(&source_resource(name)))) }
         }
     };
     let main = html! {
@@ -200,14 +205,22 @@ pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
     )?))
 }
 
-/// Each form says what it is about.
+/// A form is checked against the entry as it is, and its write fails if that changes meanwhile. The
+/// form is then checked again.
 pub(super) fn act(visit: &Visit, name: &EntryName) -> Result<Option<Address>> {
-    let subject = Subject::read(visit, name)?;
+    visit.service.read_then_write(name, |service| {
+        act_once(&Visit { service: service.clone(), ..visit.clone() }, name)
+    })
+}
+
+/// Each form says what it is about.
+fn act_once(visit: &Visit, name: &EntryName) -> Result<Option<Address>> {
+    let subject = || Subject::read(visit, name);
     match visit.form.get("about") {
-        "aspect" => aspects::act(&subject),
-        "curation" => dormant::act(&subject).map(Some),
-        "term" => terms::act(&subject).map(Some),
-        "insights" => insights::act(&subject).map(Some),
+        "aspect" => aspects::act(subject()?),
+        "curation" => dormant::act(subject()?).map(Some),
+        "term" => terms::act(subject()?).map(Some),
+        "insights" => insights::act(subject()?).map(Some),
         "join" => graph::judge(visit).map(Some),
         "glossary" => glossary::act(visit, GlossaryName::of_entry(name)).map(Some),
         _ => Err(visit.unknown_action()),

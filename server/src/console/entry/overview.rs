@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use maud::{Markup, Render, html};
 use serde_json::Value;
-use tributary_catalog::{Found, Reader};
+use tributary_catalog::{Found, Permission, Reader, Verb};
 use tributary_model::{AspectKey, GlossaryName, GroupName, Role, Writer};
 
 use super::dormant::Dormant;
@@ -80,7 +80,7 @@ pub(in crate::console) fn description(subject: &Subject<'_>, comment: &str) -> M
         overview.as_ref().and_then(|it| it["links"].as_array()).filter(|all| !all.is_empty());
     let is_written = all.iter().any(|one| one.writer == Writer::Person);
     let edit = html! {
-        @if subject.may("entries", "update") {
+        @if subject.may(Permission::Entries(Verb::Update)) {
             (link_button(Icon::Edit, if is_written { "Edit" } else { "Write" }, subject.address().with("edit", "overview")))
         }
     };

@@ -1,10 +1,11 @@
 //! The glossary terms that define an entry or a column: listing, attaching and detaching them.
 
 use maud::{Markup, html};
-use tributary_catalog::{Error, Facets, Order, Permission, Presence, Query};
+use tributary_catalog::{Facets, Order, Permission, Presence, Query, Verb};
 use tributary_model::{
     ColumnPath, EntryName, EntryReference, GlossaryName, LinkInput, ReferenceType,
 };
+use tributary_service::ErrorKind;
 
 use super::Subject;
 use crate::console::frame::Done;
@@ -36,9 +37,9 @@ pub(super) fn chip(subject: &Subject<'_>, term: &EntryName) -> Markup {
 
 /// It is offered to those who may link both the entry and the term.
 fn button(subject: &Subject<'_>, action: &str, label: &str, term: &EntryName) -> Markup {
-    let may_use = |term| subject.reader.rights().may(Permission("glossaryTerms", "use"), &term);
+    let may_use = |term| subject.reader.rights().may(Permission::GlossaryTerms(Verb::Use), &term);
     html! {
-        @if subject.may("entries", "link") && GlossaryName::of_entry(term).is_some_and(may_use) {
+        @if subject.may(Permission::Entries(Verb::Link)) && GlossaryName::of_entry(term).is_some_and(may_use) {
             form method="post" {
                 (hidden("about", "term")) (hidden("term", term.to_string()))
                 button name="do" value=(action) aria-label={ (label) " " (short_name(&subject.reader, term)) } { (label) }
@@ -48,7 +49,7 @@ fn button(subject: &Subject<'_>, action: &str, label: &str, term: &EntryName) ->
 }
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
-    let (terms, may_link) = (here(subject), subject.may("entries", "link"));
+    let (terms, may_link) = (here(subject), subject.may(Permission::Entries(Verb::Link)));
     let attach = html! {
         @if may_link { a.button href=(subject.address().and("term", "")) { (Icon::Plus) "Attach a term" } }
     };
@@ -103,8 +104,8 @@ pub(super) fn picker(subject: &Subject<'_>) -> Result<Markup> {
     Ok(section("Attach a term", html! { a.button href=(subject.address()) { "Cancel" } }, content))
 }
 
-pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
-    let (visit, call) = (subject.visit, &subject.visit.call);
+pub(super) fn act(subject: Subject<'_>) -> Result<Address> {
+    let visit = subject.visit;
     let own = EntryReference {
         name: subject.name.clone(),
         path: subject.column.dataplex(),
@@ -116,16 +117,16 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
         end: ReferenceType::Target,
     };
     let link = LinkInput::new("definition".into(), [own, term]);
+    let next = subject.address();
+    let service = subject.into_service();
     let done = match visit.action() {
-        "attach" => {
-            call.catalog.write_link(&call.user, link, Presence::Either).map(|_| Done::Attached)?
-        }
-        "detach" => match call.catalog.delete_link(&call.user, link) {
+        "attach" => service.write_link(link, Presence::Either).map(|_| Done::Attached)?,
+        "detach" => match service.delete_link(link) {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
             // It is gone already if the form was sent twice.
-            Ok(_) | Err(Error::NotFound(_)) => Done::Removed,
-            Err(other) => return Err(other.into()),
+            _ => Done::Removed,
         },
         _ => return Err(visit.unknown_action()),
     };
-    Ok(subject.address().after(done).at("terms"))
+    Ok(next.after(done).at("terms"))
 }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use tributary_catalog::{Error, GlossaryPart, Presence, glossary_id};
 use tributary_model::{GlossaryKind, GlossaryName};
+use tributary_service::ErrorKind;
 
 use crate::console::address::digest;
 use crate::console::frame::Done;
@@ -59,11 +60,10 @@ pub(in crate::console) fn act(visit: &Visit, own: Option<GlossaryName>) -> Resul
 }
 
 fn delete(visit: &Visit, own: &GlossaryName) -> Result<Address> {
-    let call = &visit.call;
-    let stored = call.catalog.read()?.entry(&own.entry())?;
+    let stored = visit.service.read()?.entry(&own.entry())?;
     let (words, parent) = (stored.entry_source, stored.parent_entry);
     visit.check_version(&version(&words.display_name, &words.description))?;
-    call.catalog.delete_entry(&call.user, &own.entry())?;
+    visit.service.delete_entry(&own.entry())?;
     Ok(parent.map_or(Address::of("glossary"), |it| Address::entry(&it)).after(Done::Removed))
 }
 
@@ -76,8 +76,7 @@ fn worded(name: &GlossaryName, called: &str, meaning: &str) -> GlossaryPart {
 }
 
 fn update(visit: &Visit, own: GlossaryName, called: &str, meaning: &str) -> Result<GlossaryName> {
-    let call = &visit.call;
-    let stored = call.catalog.read()?.entry(&own.entry())?.entry_source;
+    let stored = visit.service.read()?.entry(&own.entry())?.entry_source;
     let current = version(&stored.display_name, &stored.description);
     // A field that was left alone stays as it is, though an input of one line drops line ends.
     let name_as_shown = as_sent(&stored.display_name).replace('\n', "");
@@ -89,7 +88,7 @@ fn update(visit: &Visit, own: GlossaryName, called: &str, meaning: &str) -> Resu
         visit.check_version(&current)?;
     }
     let part = worded(&own, called, meaning);
-    call.catalog.write_glossary_part(&call.user, part, Presence::Existing)?;
+    visit.service.write_glossary_part(part, Presence::Existing)?;
     Ok(own)
 }
 
@@ -100,12 +99,12 @@ fn create(
     called: &str,
     meaning: &str,
 ) -> Result<GlossaryName> {
-    let call = &visit.call;
+    let home = visit.service.home()?;
     let named = |id: &str| match &parent {
         Some(parent) => parent.part(kind, id),
-        None => GlossaryName::new(call.setup.settings().home.clone(), id),
+        None => GlossaryName::new(home.clone(), id),
     };
-    let reader = call.catalog.read()?;
+    let reader = visit.service.read()?;
     // A removed one of the same name comes back, with what people attached to it.
     let is_taken = |id: &str| {
         let found = named(id).ok().and_then(|name| reader.summarize(&name.entry()).ok());
@@ -114,10 +113,10 @@ fn create(
     let name = named(&glossary_id(kind, called, is_taken))?;
     drop(reader);
     let part = GlossaryPart { parent: parent.clone(), ..worded(&name, called, meaning) };
-    match call.catalog.write_glossary_part(&call.user, part, Presence::New) {
+    match visit.service.write_glossary_part(part, Presence::New) {
         Ok(_) => Ok(name),
         // A form that is sent twice finds what it made the first time.
-        Err(refusal @ Error::AlreadyExists(_)) => {
+        Err(refusal) if refusal.kind() == ErrorKind::AlreadyExists => {
             find(visit, kind, parent.as_ref(), called, meaning)?.ok_or_else(|| refusal.into())
         }
         Err(other) => Err(other.into()),
@@ -132,7 +131,7 @@ fn find(
     called: &str,
     meaning: &str,
 ) -> Result<Option<GlossaryName>> {
-    let reader = visit.call.catalog.read()?;
+    let reader = visit.service.read()?;
     let mut candidates = Vec::new();
     match parent {
         None => candidates = reader.glossaries()?,

@@ -3,7 +3,7 @@
 mod editing;
 
 use maud::{Markup, html};
-use tributary_catalog::{Permission, Summary};
+use tributary_catalog::{Permission, Summary, Verb};
 use tributary_model::{ColumnPath, GlossaryKind, GlossaryName};
 
 pub(super) use editing::act;
@@ -21,14 +21,6 @@ const PAGE: u32 = 100;
 /// Of a term's assets; the Links tab has them all.
 const ASSETS: usize = 100;
 
-fn collection(kind: GlossaryKind) -> &'static str {
-    match kind {
-        GlossaryKind::Glossary => "glossaries",
-        GlossaryKind::Category => "glossaryCategories",
-        GlossaryKind::Term => "glossaryTerms",
-    }
-}
-
 fn rows(all: &[Summary]) -> Markup {
     let rows = html! {
         @for one in all {
@@ -42,11 +34,11 @@ fn rows(all: &[Summary]) -> Markup {
 }
 
 pub(super) fn list(visit: &Visit) -> Result<Page> {
-    let reader = visit.call.catalog.read()?;
+    let reader = visit.service.read()?;
     let all = reader.glossaries()?.into_iter().map(|name| reader.summarize(&name.entry()));
     let all = all.collect::<std::result::Result<Vec<_>, _>>()?;
     let may_create =
-        reader.rights().may(Permission("glossaries", "create"), &visit.call.setup.settings().home);
+        reader.rights().may(Permission::Glossaries(Verb::Create), &visit.service.home()?);
     let main = html! {
         header.heading {
             h1 { "Glossary" }
@@ -70,11 +62,11 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
 
 pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Markup> {
     let (visit, source) = (subject.visit, &subject.details.entry.entry_source);
-    let may = |kind, verb| subject.may(collection(kind), verb);
+    let may = |kind, verb| subject.may(Permission::on_glossary_part(kind, verb));
     match visit.query.get("write") {
-        "own" if subject.details.declared || !may(name.kind(), "update") => {}
-        "term" if !may(GlossaryKind::Term, "create") => {}
-        "category" if !may(GlossaryKind::Category, "create") => {}
+        "own" if subject.details.declared || !may(name.kind(), Verb::Update) => {}
+        "term" if !may(GlossaryKind::Term, Verb::Create) => {}
+        "category" if !may(GlossaryKind::Category, Verb::Create) => {}
         "own" => {
             // A glossary can't be deleted while it holds anything.
             let is_held = name.kind() == GlossaryKind::Glossary
@@ -84,7 +76,7 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
                 "Edit",
                 &source.display_name,
                 &source.description,
-                may(name.kind(), "delete") && !is_held,
+                may(name.kind(), Verb::Delete) && !is_held,
             ));
         }
         kind @ ("term" | "category") => {
@@ -102,7 +94,7 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
     let edit = html! {
         @if subject.details.declared {
             (badge(Tone::Plain, "Declared in the configuration"))
-        } @else if may(name.kind(), "update") {
+        } @else if may(name.kind(), Verb::Update) {
             (link_button(Icon::Edit, "Edit", write("own")))
         }
     };
@@ -112,8 +104,8 @@ pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Mar
         }
     };
     let add = html! {
-        @if may(GlossaryKind::Category, "create") { (link_button(Icon::Plus, "New category", write("category"))) }
-        @if may(GlossaryKind::Term, "create") { (link_button(Icon::Plus, "New term", write("term"))) }
+        @if may(GlossaryKind::Category, Verb::Create) { (link_button(Icon::Plus, "New category", write("category"))) }
+        @if may(GlossaryKind::Term, Verb::Create) { (link_button(Icon::Plus, "New term", write("term"))) }
     };
     let parts =
         subject.reader.children(&tree::whole(subject.name), (visit.page() - 1) * PAGE, PAGE + 1)?;

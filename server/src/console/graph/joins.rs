@@ -1,7 +1,7 @@
 //! Single joins: how each kind looks, its evidence, and people's verdicts.
 
 use maud::{Markup, Render, html};
-use tributary_catalog::{Permission, Reader, RejectedJoin};
+use tributary_catalog::{Permission, Reader, RejectedJoin, Verb};
 use tributary_model::{ColumnPath, EntryName, InferenceSource, Join, JoinVerdict};
 
 use super::{Edge, Graph};
@@ -78,7 +78,7 @@ pub(super) fn legend(graph: &Graph) -> Markup {
 
 fn verdicts(reader: &Reader, ends: [&EntryName; 2], join: &Join, buttons: Markup) -> Markup {
     let may_link =
-        |end: &&EntryName| reader.rights().may(Permission("entries", "link"), &end.group);
+        |end: &&EntryName| reader.rights().may(Permission::Entries(Verb::Link), &end.group);
     html! {
         @if ends.iter().all(may_link) {
             form.actions method="post" {
@@ -145,7 +145,7 @@ pub(super) fn rejected(reader: &Reader, all: &[RejectedJoin]) -> Markup {
 }
 
 pub(in crate::console) fn judge(visit: &Visit) -> Result<Address> {
-    let (call, form) = (&visit.call, &visit.form);
+    let form = &visit.form;
     let (verdict, next) = match visit.action() {
         "confirm" => (JoinVerdict::Confirm, visit.here().after(Done::Confirmed)),
         "unconfirm" => (JoinVerdict::Unconfirm, visit.here().after(Done::Unconfirmed)),
@@ -154,6 +154,6 @@ pub(in crate::console) fn judge(visit: &Visit) -> Result<Address> {
         _ => return Err(visit.unknown_action()),
     };
     let ends = [form.get("source").parse()?, form.get("target").parse()?];
-    crate::api::judge_join(call, verdict, ends, [form.all("from").into(), form.all("to").into()])?;
+    visit.service.judge_join(verdict, ends, [form.all("from").into(), form.all("to").into()])?;
     Ok(next)
 }

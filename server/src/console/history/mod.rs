@@ -10,7 +10,6 @@ use super::icons::Icon;
 use super::names::entry_link;
 use super::widgets::{Tone, badge, empty, label, pager, time};
 use super::{Address, Visit};
-use crate::api::sources;
 use crate::http::Result;
 use differences::differences;
 
@@ -47,7 +46,7 @@ fn author(reader: &Reader, change: &Change) -> Markup {
     html! {
         strong { @match kind { "source" => { "Sync of " (name) }, "insights" => { "Insights, for " (name) }, _ => (name) } }
         @if let Some((run, group)) = run {
-            a href=(Address::of(&format!("{}/runs/{run}", sources::source_name(group)))) { "Run " (run) }
+            a href=(Address::of(&format!("{}/runs/{run}", tributary_service::source_resource(group)))) { "Run " (run) }
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, Render, html};
+use tributary_catalog::{Permission, Verb};
 use tributary_model::{
     AspectData, AspectKey, ColumnPath, Writer, described_columns, with_descriptions,
 };
@@ -20,7 +21,9 @@ use crate::http::{Code, Result, Status};
 /// What insights wrote, and above it what people wrote of the same table or column.
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
     let Some(data) = subject.aspect("descriptions") else { return html! {} };
-    if subject.visit.query.given("correct").is_some() && subject.may("entries", "update") {
+    if subject.visit.query.given("correct").is_some()
+        && subject.may(Permission::Entries(Verb::Update))
+    {
         return html! { #descriptions { (section("Description", "", editor(subject, data))) } };
     }
     let texts = |path: &ColumnPath| {
@@ -38,7 +41,7 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
         });
     let actions = html! {
         (managed_switch(subject, "descriptions"))
-        @if subject.may("entries", "update") {
+        @if subject.may(Permission::Entries(Verb::Update)) {
             (link_button(Icon::Edit, "Correct these", address(subject).with("correct", "descriptions")))
             (link_button(Icon::Edit, if is_written { "Edit your own" } else { "Write your own" }, address(subject).with("edit", "overview")))
         }
@@ -161,10 +164,12 @@ fn editor(subject: &Subject<'_>, data: &AspectData) -> Markup {
 }
 
 /// Writes only the texts that were edited, so a run that rewrote the others meanwhile is no conflict.
-pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
+pub(super) fn act(subject: Subject<'_>) -> Result<Address> {
     let data = subject.aspect("descriptions").cloned().unwrap_or(AspectData::stored("{}"));
-    let (fields, saved) = (Field::all_sent(subject.visit), described_columns(&data));
-    let generated = generated(subject);
+    let fields = Field::all_sent(subject.visit);
+    let saved = described_columns(&data);
+    let generated = generated(&subject);
+    let here = address(&subject);
     if fields.iter().any(|field| field.unseen(&saved, &generated).is_some()) {
         let why = "a text has changed since you opened the form; save again to replace it";
         return Err(Status::new(Code::Aborted, why));
@@ -175,5 +180,5 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
     aspects::write(subject, &AspectKey::system("descriptions"), Some(&corrected))?;
     let is_reverted = |field: &Field| field.is_emptied() && generated.contains_key(&field.column);
     let done = if fields.iter().any(is_reverted) { Done::Reverted } else { Done::Saved };
-    Ok(address(subject).after(done).at("descriptions"))
+    Ok(here.after(done).at("descriptions"))
 }

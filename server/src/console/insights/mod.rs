@@ -6,6 +6,7 @@ mod run;
 
 use maud::{Markup, html};
 use serde_json::{Value, json};
+use tributary_catalog::{Permission, Verb};
 use tributary_model::{AspectKey, Role};
 
 use super::entry::Subject;
@@ -22,7 +23,8 @@ fn address(subject: &Subject<'_>) -> Address {
 pub(super) fn tab(subject: &Subject<'_>) -> Result<Markup> {
     let run = run::Shown::find(subject)?;
     let is_published = ["descriptions", "queries"].iter().any(|id| subject.aspect(id).is_some());
-    let may_generate = subject.may("datascans", "create") && subject.may("datascans", "run");
+    let may_generate = subject.may(Permission::DataScans(Verb::Create))
+        && subject.may(Permission::DataScans(Verb::Run));
     let what = match subject.role() {
         Some(Role::Table) => "this table and its columns, finds its joins,",
         _ => "this namespace and every table in it, finds their joins,",
@@ -35,7 +37,7 @@ pub(super) fn tab(subject: &Subject<'_>) -> Result<Markup> {
                     form.actions method="post" action=(address(subject)) {
                         (hidden("about", "insights"))
                         button #preview name="do" value="preview" disabled[run.is_running()] { "Generate without publishing" }
-                        @if subject.may("entries", "update") {
+                        @if subject.may(Permission::Entries(Verb::Update)) {
                             button.primary #publish name="do" value="publish" disabled[run.is_running()] { (Icon::Sparkle) "Generate and publish" }
                         }
                     }
@@ -72,23 +74,25 @@ fn managed_switch(subject: &Subject<'_>, id: &str) -> Markup {
         form method="post" action=(address(subject)) {
             (hidden("about", "insights")) (hidden("aspect", id))
             button.switch name="do" value=(if is_on { "release" } else { "manage" }) role="switch" aria-checked=(is_on)
-                disabled[!subject.may("entries", "update")] title="While this is on, runs change nothing here" { "User managed" }
+                disabled[!subject.may(Permission::Entries(Verb::Update))] title="While this is on, runs change nothing here" { "User managed" }
         }
     }
 }
 
-pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
+pub(super) fn act(subject: Subject<'_>) -> Result<Address> {
     let visit = subject.visit;
+    let here = address(&subject);
     match (visit.action(), visit.form.get("aspect")) {
         (action @ ("publish" | "preview"), _) => {
-            let id = run::start(subject, action == "publish")?;
-            Ok(address(subject).with("scan", id))
+            let name = subject.name;
+            Ok(here
+                .with("scan", subject.into_service().request_insights(name, action == "publish")?))
         }
         (action @ ("manage" | "release"), id @ ("queries" | "descriptions")) => {
-            let mut data = published(subject, id);
+            let mut data = published(&subject, id);
             data["userManaged"] = (action == "manage").then_some(true).into();
             aspects::write(subject, &AspectKey::system(id), Some(&data))?;
-            Ok(address(subject).after(Done::Saved).at(id))
+            Ok(here.after(Done::Saved).at(id))
         }
         ("correct", _) => descriptions::act(subject),
         _ => queries::act(subject),

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 use serde_json::json;
+use tributary_catalog::{Permission, Verb};
 use tributary_model::{AspectKey, SampleQuery};
 
 use super::{address, managed_switch, published};
@@ -49,7 +50,7 @@ pub(super) fn read_only(queries: &[SampleQuery]) -> Markup {
 }
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
-    let (queries, may_edit) = (all(subject), subject.may("entries", "update"));
+    let (queries, may_edit) = (all(subject), subject.may(Permission::Entries(Verb::Update)));
     let edited = subject.visit.query.given("query").filter(|_| may_edit);
     let one = |query: &SampleQuery| {
         let mark = if source(query) == "AGENT" {
@@ -142,20 +143,21 @@ fn edited(visit: &Visit, mut query: SampleQuery) -> Result<SampleQuery> {
     Ok(query)
 }
 
-pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
-    let (visit, mut queries) = (subject.visit, all(subject));
+pub(super) fn act(subject: Subject<'_>) -> Result<Address> {
+    let visit = subject.visit;
+    let mut queries = all(&subject);
+    let here = address(&subject);
     let wanted = visit.form.given("query").ok_or_else(|| visit.unknown_action())?;
     let place_of = |wanted: &str| queries.iter().position(|query| id(query) == wanted);
     // A form that is sent twice finds its own text saved, under a new id.
     let resent = edited(visit, SampleQuery::default()).ok().filter(|_| visit.action() == "save");
     let place = place_of(wanted).or_else(|| place_of(&id(&resent?)));
-    let saved = |query: &SampleQuery| {
-        address(subject).with("open", id(query)).after(Done::Saved).at(id(query))
-    };
+    let saved =
+        |query: &SampleQuery| here.clone().with("open", id(query)).after(Done::Saved).at(id(query));
     let next = match (visit.action(), place) {
         ("remove", Some(at)) => {
             queries.remove(at);
-            address(subject).after(Done::Removed).at("queries")
+            here.clone().after(Done::Removed).at("queries")
         }
         (_, Some(at)) => {
             let query = edited(visit, queries[at].clone())?;
@@ -180,7 +182,7 @@ pub(super) fn act(subject: &Subject<'_>) -> Result<Address> {
             return Err(Status::new(Code::Aborted, why));
         }
     };
-    let mut data = published(subject, "queries");
+    let mut data = published(&subject, "queries");
     data["queries"] = json!(queries);
     aspects::write(subject, &AspectKey::system("queries"), Some(&data)).map(|()| next)
 }

@@ -1,45 +1,52 @@
 //! A run of insights on the tab: its progress, how it ended, and what it found without publishing.
 
 use maud::{Markup, html};
+use tributary_model::Join;
+use tributary_service::{Documentation, ErrorKind, FoundJoin, RequestedInsights};
 
 use super::descriptions::described;
 use super::{address, queries};
-use crate::api::scans::{self, Findings, Generation};
 use crate::console::entry::Subject;
 use crate::console::graph;
 use crate::console::widgets::{Tone, notice, section, sentence, table, time};
-use crate::http::{Code, Result};
+use crate::http::Result;
 
 const JOINS: usize = 500;
 
 pub(super) enum Shown {
     None,
     Expired,
-    Run(String, Generation),
+    Run(String, Box<RequestedInsights>),
 }
 
-/// Starts a run, and gives its id. If the same kind is under way, as after a form that was sent
-/// twice, it gives that one.
-pub(super) fn start(subject: &Subject<'_>, publish: bool) -> Result<String> {
-    let call = &subject.visit.call;
-    if let Some(id) = scans::under_way(call, subject.name)?
-        && scans::generation(call, subject.name, &id)?.publishes == publish
-    {
-        return Ok(id);
+fn join_row(found: &FoundJoin) -> Markup {
+    let FoundJoin { source, target, origin, confidence, evidence } = found;
+    let join = Join {
+        confidence: serde_json::Number::from_f64(*confidence),
+        evidence: Some(evidence.clone()),
+        ..Join::new(source.columns.clone(), target.columns.clone(), *origin)
+    };
+    html! {
+        tr {
+            td.name { (graph::condition(&join, [&source.table.id.leaf(), &target.table.id.leaf()])) }
+            td { (graph::kind(&join)) }
+            td.wide.muted { (evidence.join(" ")) }
+        }
     }
-    scans::generate(call, subject.name, publish)
 }
 
 impl Shown {
     /// The one that the address names, or else one that is under way.
     pub(super) fn find(subject: &Subject<'_>) -> Result<Self> {
-        let (call, named) = (&subject.visit.call, subject.visit.query.given("scan"));
-        let id =
-            named.map_or_else(|| scans::under_way(call, subject.name), |id| Ok(Some(id.into())))?;
+        let service = &subject.visit.service;
+        let id = match subject.visit.query.given("scan") {
+            Some(named) => Some(named.into()),
+            None => service.insights_under_way(subject.name)?,
+        };
         let Some(id) = id else { return Ok(Self::None) };
-        match scans::generation(call, subject.name, &id) {
-            Err(status) if status.code == Code::NotFound => Ok(Self::Expired),
-            found => Ok(Self::Run(id, found?)),
+        match service.requested_insights(subject.name, &id) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::Expired),
+            found => Ok(Self::Run(id, Box::new(found?))),
         }
     }
 
@@ -84,7 +91,7 @@ impl Shown {
     pub(super) fn link_to_preview(&self, subject: &Subject<'_>) -> Result<Markup> {
         let latest = match self {
             Self::Run(..) => None,
-            Self::None | Self::Expired => scans::latest_preview(&subject.reader, subject.name)?,
+            Self::None | Self::Expired => subject.visit.service.latest_preview(subject.name)?,
         };
         Ok(html! {
             @if let Some((id, ended)) = latest {
@@ -97,17 +104,9 @@ impl Shown {
     }
 
     pub(super) fn preview(&self) -> Option<Markup> {
-        let Self::Run(_, Generation { findings: Some(found), .. }) = self else { return None };
-        let Findings { description, columns, queries, joins } = found;
-        let rows = html! {
-            @for (ends, join) in joins.iter().take(JOINS) {
-                tr {
-                    td.name { (graph::condition(join, [&ends[0].id.leaf(), &ends[1].id.leaf()])) }
-                    td { (graph::kind(join)) }
-                    td.wide.muted { (join.evidence.as_deref().unwrap_or_default().join(" ")) }
-                }
-            }
-        };
+        let Self::Run(_, run) = self else { return None };
+        let Documentation { description, columns, queries, joins, .. } = run.findings.as_ref()?;
+        let rows = html! { @for join in joins.iter().take(JOINS) { (join_row(join)) } };
         let list = html! {
             (table(&["Join", "Source", "Evidence"], rows))
             @if joins.len() > JOINS { p.hint { "These are the first " (JOINS) "." } }

@@ -3,8 +3,9 @@
 pub(super) mod run;
 
 use maud::{Markup, html};
-use tributary_catalog::{Permission, Reader, RunStatus};
-use tributary_model::GroupName;
+use tributary_catalog::{Permission, Reader, RunStatus, Verb};
+use tributary_ingest::Removals;
+use tributary_service::{ErrorKind, SourceRun, SourceState, SourceStatus};
 
 use super::frame::Section;
 use super::icons::Icon;
@@ -13,20 +14,20 @@ use super::widgets::{
     section, sentence, table, time,
 };
 use super::{Address, Page, Visit};
-use crate::api::sources::{self, READ, RUN, Run, RunSourceRequest, Source};
-use crate::http::{Code, Result};
+use crate::http::Result;
+use crate::http::names::ResourcePath;
 use run::{cancel_button, guard_button, held_back_in_brief, is_running, outcome, status, took};
 
 const RUNS: u32 = 25;
 
-fn health(source: &Source) -> Markup {
+fn health(source: &SourceStatus) -> Markup {
     html! {
         @match &source.last_run { Some(run) => (status(run)), None => (badge(Tone::Plain, "Never synced")) }
-        @if source.state != "enabled" { " " (badge(Tone::Doubtful, label(source.state))) }
+        @if source.state != SourceState::Enabled { " " (badge(Tone::Doubtful, label(source.state.word()))) }
     }
 }
 
-fn is_busy(source: &Source) -> bool {
+fn is_busy(source: &SourceStatus) -> bool {
     source.last_run.as_ref().is_some_and(is_running)
 }
 
@@ -35,20 +36,13 @@ fn pace(is_busy: bool) -> &'static str {
     if is_busy { "busy" } else { "idle" }
 }
 
-fn next_run(source: &Source) -> Markup {
-    source.next_run_time.map_or_else(|| html! { span.muted { "On request" } }, |at| time(at.0))
+fn next_run(source: &SourceStatus) -> Markup {
+    source.next_run_time.map_or_else(|| html! { span.muted { "On request" } }, time)
 }
 
-fn may_sync(visit: &Visit, reader: &Reader, group: &GroupName) -> bool {
-    let settings = visit.call.setup.settings();
-    group
-        .source()
-        .is_some_and(|source| settings.require_turn(reader.rights(), &source, false).is_ok())
-}
-
-fn sync_button(visit: &Visit, reader: &Reader, source: &Source) -> Markup {
+fn sync_button(visit: &Visit, reader: &Reader, source: &SourceStatus) -> Markup {
     html! {
-        @if may_sync(visit, reader, &source.entry_group) {
+        @if visit.service.may_start_run(reader, &source.entry_group) {
             form method="post" {
                 (hidden("name", &source.name))
                 button id={ "sync-" (source.entry_group.short()) } name="do" value="sync" disabled[is_busy(source)] { (Icon::Sync) "Sync now" }
@@ -58,7 +52,7 @@ fn sync_button(visit: &Visit, reader: &Reader, source: &Source) -> Markup {
 }
 
 /// How a source's last run went, and what can be done about it.
-fn last_outcome(visit: &Visit, reader: &Reader, run: &Run) -> Markup {
+fn last_outcome(visit: &Visit, reader: &Reader, run: &SourceRun) -> Markup {
     html! {
         (outcome(run))
         @if !run.report.held_back.is_empty() {
@@ -68,21 +62,21 @@ fn last_outcome(visit: &Visit, reader: &Reader, run: &Run) -> Markup {
     }
 }
 
-/// The error may quote the configuration, so only an admin is shown it.
 fn configuration_notice(visit: &Visit, reader: &Reader) -> Markup {
     html! {
-        @if let Some(why) = visit.call.daemon.configuration_error() {
+        @if let Some(problem) = visit.service.configuration_problem(reader) {
             (notice(Tone::Bad, html! {
                 strong { "The configuration has changed, and can't be used. " }
                 "The daemon goes on with the last one that could. "
-                @if reader.rights().may_anywhere(Permission("catalog", "administer")) { pre { (why) } } @else { "Its log says why." }
+                @if let Some(why) = problem.error { pre { (why) } } @else { "Its log says why." }
             }))
         }
     }
 }
 
 pub(super) fn list(visit: &Visit) -> Result<Page> {
-    let (all, reader) = (sources::all(&visit.call, |_| true)?, visit.call.catalog.read()?);
+    let all = visit.service.sources(|_| true)?;
+    let reader = visit.service.read()?;
     let rows = html! {
         @for source in &all {
             tr {
@@ -102,7 +96,7 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
             (configuration_notice(visit, &reader))
             @if !all.is_empty() {
                 (table(&["Source", "Health", "Last run", "Outcome", "Next run", ""], rows))
-            } @else if reader.rights().may_anywhere(READ) {
+            } @else if reader.rights().may_anywhere(Permission::Sources(Verb::Get)) {
                 (empty(Icon::Source, "No source is configured", sentence("add a `[sources.NAME]` table to `catalog.toml`. The daemon sees it without a restart.")))
             } @else {
                 (empty(Icon::Source, "There is no source that you may see", sentence("reading sources and their runs takes the role `syncViewer`.")))
@@ -113,13 +107,12 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
 }
 
 pub(super) fn page(visit: &Visit) -> Result<Page> {
-    let (source, reader) = (sources::get(&visit.call)?, visit.call.catalog.read()?);
-    let (group, skipped) = (&source.entry_group, (visit.page() - 1) * RUNS);
-    let name = group.source().filter(|_| source.last_run.is_some());
-    let reports =
-        name.map(|name| reader.runs(Some(&name), None, skipped + RUNS + 1)).transpose()?;
-    let runs = reports.into_iter().flatten().skip(skipped as usize);
-    let runs: Vec<_> = runs.map(|report| Run::new(&visit.call, group, report)).collect();
+    let group = &ResourcePath(&visit.path).source_group()?;
+    let source = visit.service.source(group)?;
+    let reader = visit.service.read()?;
+    let skipped = (visit.page() - 1) * RUNS;
+    let runs = visit.service.runs(group, None, skipped + RUNS + 1)?;
+    let runs: Vec<_> = runs.into_iter().skip(skipped as usize).collect();
     let last = source.last_run.as_ref().map(|run| run.report.id);
     let rows = html! {
         @for run in runs.iter().take(RUNS as usize) {
@@ -155,7 +148,7 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
             (facts([
                 ("Schedule", said(source.schedule.as_deref().unwrap_or("None"))),
                 ("Next run", Some(next_run(&source))),
-                ("Last good run", source.last_good_run_time.map(|at| time(at.0))),
+                ("Last good run", source.last_good_run_time.map(time)),
             ]))
             (section("Runs", "", list))
         }
@@ -164,26 +157,33 @@ pub(super) fn page(visit: &Visit) -> Result<Page> {
 }
 
 pub(super) fn act(visit: &Visit) -> Result<Address> {
-    let named = visit.call.at(visit.form.get("name").into());
-    let start = |allow_removals_of_run| {
-        let request = RunSourceRequest { allow_removals_of_run, ..RunSourceRequest::default() };
-        sources::start(&named, Default::default(), request)
-    };
+    let service = &visit.service;
+    let named = ResourcePath(visit.form.get("name"));
     match visit.action() {
-        "sync" => match start(None) {
-            Err(status) if status.code != Code::Aborted => Err(status),
+        "sync" => match service.start_run(&named.source_group()?, false, Removals::default()) {
+            Err(error) if error.kind() != ErrorKind::Stale => Err(error.into()),
             // If one is already under way, the page shows that one.
             _ => Ok(visit.here().without("page")),
         },
         "remove" => {
             let held_back_by = visit.form.get("run").parse().map_err(|_| visit.unknown_action())?;
-            start(Some(held_back_by)).map(|run| Address::of(&run.name))
+            let removals = Removals::new(false, Some(held_back_by));
+            Ok(Address::of(&service.start_run(&named.source_group()?, false, removals)?.name))
         }
         "cancel" => {
-            if sources::find(&named, RUN)?.report.status != RunStatus::Cancelled {
-                sources::cancel(&named)?;
+            let (group, number) = (named.source_group()?, named.run_number()?);
+            // A form that is sent twice finds the run cancelled.
+            let is_cancelled = || {
+                service
+                    .run(&group, number)
+                    .is_ok_and(|run| run.report.status == RunStatus::Cancelled)
+            };
+            match service.cancel_run(&group, number) {
+                Err(error) if error.kind() != ErrorKind::Conflict || !is_cancelled() => {
+                    Err(error.into())
+                }
+                _ => Ok(visit.here()),
             }
-            Ok(visit.here())
         }
         _ => Err(visit.unknown_action()),
     }

@@ -1,10 +1,9 @@
 //! One run of a sync: how it stands, its report, and what can be done about it.
 
 use maud::{Markup, Render, html};
-use tributary_catalog::{Error, Reader, RunReport, RunStatus};
+use tributary_catalog::{Error, Permission, Reader, RunReport, RunStatus, Verb};
+use tributary_service::SourceRun;
 
-use super::may_sync;
-use crate::api::sources::{self, READ, RUN, Run};
 use crate::console::frame::Section;
 use crate::console::icons::Icon;
 use crate::console::widgets::{
@@ -13,11 +12,12 @@ use crate::console::widgets::{
 };
 use crate::console::{Address, Page, Visit, history};
 use crate::http::Result;
+use crate::http::names::ResourcePath;
 
 const CHANGES: usize = 100;
 const NAMED_IN_BRIEF: usize = 6;
 
-pub(super) fn status(run: &Run) -> Markup {
+pub(super) fn status(run: &SourceRun) -> Markup {
     let tone = match run.report.status {
         RunStatus::Running => Tone::Accent,
         RunStatus::Succeeded => Tone::Good,
@@ -31,11 +31,11 @@ pub(super) fn status(run: &Run) -> Markup {
     }
 }
 
-pub(super) fn is_running(run: &Run) -> bool {
+pub(super) fn is_running(run: &SourceRun) -> bool {
     run.report.status == RunStatus::Running
 }
 
-fn progress(run: &Run) -> Markup {
+fn progress(run: &SourceRun) -> Markup {
     html! {
         @if let Some(progress) = &run.progress {
             @let is_known = progress.expected_entries > 0;
@@ -73,7 +73,7 @@ fn counts(
     all.into_iter().filter(|(_, count)| *count > 0)
 }
 
-pub(super) fn outcome(run: &Run) -> Markup {
+pub(super) fn outcome(run: &SourceRun) -> Markup {
     let counts: Vec<_> =
         counts(&run.report).map(|(what, count)| format!("{} {what}", number(count))).collect();
     let warnings = run.report.warnings.len() as u64 + run.report.more_warnings;
@@ -87,13 +87,14 @@ pub(super) fn outcome(run: &Run) -> Markup {
 }
 
 /// The name of a run's source in the API.
-fn source_of(run: &Run) -> &str {
+fn source_of(run: &SourceRun) -> &str {
     run.name.rsplitn(3, '/').last().unwrap_or_default()
 }
 
-pub(super) fn cancel_button(reader: &Reader, run: &Run) -> Markup {
+pub(super) fn cancel_button(reader: &Reader, run: &SourceRun) -> Markup {
     let group = reader.group_of(&run.report.source);
-    let may_cancel = group.is_some_and(|group| reader.rights().may(RUN, group));
+    let may_cancel =
+        group.is_some_and(|group| reader.rights().may(Permission::Sources(Verb::Run), group));
     html! {
         @if let Some(progress) = run.progress.as_ref().filter(|_| may_cancel) {
             form.actions method="post" {
@@ -123,10 +124,12 @@ fn held_back(report: &RunReport) -> Markup {
 }
 
 /// Offers to remove what this run held back, for as long as the source's runs hold anything back.
-pub(super) fn guard_button(visit: &Visit, reader: &Reader, run: &Run) -> Option<Markup> {
+pub(super) fn guard_button(visit: &Visit, reader: &Reader, run: &SourceRun) -> Option<Markup> {
     let report = &run.report;
     let is_offered = !report.held_back.is_empty()
-        && reader.group_of(&report.source).is_some_and(|group| may_sync(visit, reader, group))
+        && reader
+            .group_of(&report.source)
+            .is_some_and(|group| visit.service.may_start_run(reader, group))
         && reader
             .last_good_run(&report.source)
             .is_ok_and(|last| last.is_some_and(|last| last.entries.held_back > 0));
@@ -142,8 +145,11 @@ pub(super) fn guard_button(visit: &Visit, reader: &Reader, run: &Run) -> Option<
 }
 
 pub(in crate::console) fn page(visit: &Visit) -> Result<Page> {
-    let (run, reader) = (sources::find(&visit.call, READ)?, visit.call.catalog.read()?);
-    let (report, title) = (&run.report, format!("Run {}", run.report.id));
+    let path = ResourcePath(&visit.path);
+    let run = visit.service.run(&path.source_group()?, path.run_number()?)?;
+    let reader = visit.service.read()?;
+    let report = &run.report;
+    let title = format!("Run {}", report.id);
     let warnings = html! {
         @for warning in &report.warnings {
             tr { td.name { (warning.entry.as_deref().unwrap_or_default()) } td.wide { (sentence(&warning.message)) } }

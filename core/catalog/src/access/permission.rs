@@ -1,0 +1,151 @@
+//! The permissions: a kind of resource, and what is done to it.
+
+use std::fmt;
+
+use tributary_model::{GlossaryKind, TypeKind};
+
+/// What is done to a resource.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "they are the verbs of Dataplex's permissions")]
+pub enum Verb {
+    Create,
+    Get,
+    List,
+    Update,
+    Delete,
+    GetIamPolicy,
+    SetIamPolicy,
+    Use,
+    Link,
+    GetData,
+    Import,
+    Export,
+    Run,
+    Cancel,
+    Push,
+    Administer,
+}
+
+/// A permission. `Permission::Entries(Verb::Get)` is `dataplex.entries.get`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "they are the kinds of resource")]
+pub enum Permission {
+    EntryGroups(Verb),
+    EntryTypes(Verb),
+    AspectTypes(Verb),
+    EntryLinkTypes(Verb),
+    Glossaries(Verb),
+    GlossaryCategories(Verb),
+    GlossaryTerms(Verb),
+    DataScans(Verb),
+    Entries(Verb),
+    EntryLinks(Verb),
+    MetadataJobs(Verb),
+    MetadataFeeds(Verb),
+    Operations(Verb),
+    Projects(Verb),
+    Sources(Verb),
+    Metrics(Verb),
+    Catalog(Verb),
+}
+
+use Permission::*;
+use Verb::*;
+
+/// A kind of resource, as the variant of [`Permission`] that stands for it.
+pub(super) type Kind = fn(Verb) -> Permission;
+
+/// The verbs of a resource that has a policy of its own.
+const WITH_POLICY: &[Verb] = &[Create, Get, List, Update, Delete, GetIamPolicy, SetIamPolicy];
+
+/// Each kind of resource, the start of its permissions' names, and its verbs.
+const KINDS: [(Kind, &str, &[&[Verb]]); 17] = [
+    (EntryGroups, "dataplex.entryGroups", &[WITH_POLICY, &[Import, Export]]),
+    (EntryTypes, "dataplex.entryTypes", &[WITH_POLICY, &[Use]]),
+    (AspectTypes, "dataplex.aspectTypes", &[WITH_POLICY, &[Use]]),
+    (EntryLinkTypes, "dataplex.entryLinkTypes", &[WITH_POLICY, &[Use]]),
+    (Glossaries, "dataplex.glossaries", &[WITH_POLICY, &[Import]]),
+    (GlossaryCategories, "dataplex.glossaryCategories", &[WITH_POLICY]),
+    (GlossaryTerms, "dataplex.glossaryTerms", &[WITH_POLICY, &[Use]]),
+    (DataScans, "dataplex.datascans", &[WITH_POLICY, &[Run, GetData]]),
+    (Entries, "dataplex.entries", &[&[Create, Get, List, Update, Delete, Link, GetData]]),
+    (EntryLinks, "dataplex.entryLinks", &[&[Create, Get, Update, Delete]]),
+    (MetadataJobs, "dataplex.metadataJobs", &[&[Create, Get, List, Cancel]]),
+    (MetadataFeeds, "dataplex.metadataFeeds", &[&[Create, Get, List, Update, Delete]]),
+    (Operations, "dataplex.operations", &[&[Get]]),
+    (Projects, "dataplex.projects", &[&[GetIamPolicy, SetIamPolicy]]),
+    (Sources, "tributary.sources", &[&[Get, Run, Push]]),
+    (Metrics, "tributary.metrics", &[&[Get]]),
+    (Catalog, "tributary.catalog", &[&[Administer]]),
+];
+
+impl Permission {
+    /// Every permission that a role can hold.
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        KINDS.into_iter().flat_map(|(kind, _, verbs)| verbs.concat().into_iter().map(kind))
+    }
+
+    /// The permission with this full name, such as `dataplex.entries.get`.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::all().find(|one| one.to_string().eq_ignore_ascii_case(name))
+    }
+
+    /// The permission to do something to an aspect type, an entry type or a link type.
+    pub fn on_type(kind: TypeKind, verb: Verb) -> Self {
+        match kind {
+            TypeKind::Aspect => AspectTypes(verb),
+            TypeKind::Entry => EntryTypes(verb),
+            TypeKind::Link => EntryLinkTypes(verb),
+        }
+    }
+
+    /// The permission to do something to a glossary, a category or a term.
+    pub fn on_glossary_part(kind: GlossaryKind, verb: Verb) -> Self {
+        match kind {
+            GlossaryKind::Glossary => Glossaries(verb),
+            GlossaryKind::Category => GlossaryCategories(verb),
+            GlossaryKind::Term => GlossaryTerms(verb),
+        }
+    }
+
+    pub(super) fn verb(self) -> Verb {
+        match self {
+            EntryGroups(verb)
+            | EntryTypes(verb)
+            | AspectTypes(verb)
+            | EntryLinkTypes(verb)
+            | Glossaries(verb)
+            | GlossaryCategories(verb)
+            | GlossaryTerms(verb)
+            | DataScans(verb)
+            | Entries(verb)
+            | EntryLinks(verb)
+            | MetadataJobs(verb)
+            | MetadataFeeds(verb)
+            | Operations(verb)
+            | Projects(verb)
+            | Sources(verb)
+            | Metrics(verb)
+            | Catalog(verb) => verb,
+        }
+    }
+
+    pub(super) fn is_of(self, kind: Kind) -> bool {
+        kind(self.verb()) == self
+    }
+}
+
+impl fmt::Display for Permission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = KINDS.iter().find(|(kind, ..)| self.is_of(*kind));
+        write!(f, "{}.{}", kind.map_or("", |(_, name, _)| name), self.verb())
+    }
+}
+
+/// As it stands in a permission's name, such as `getData`.
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = format!("{self:?}");
+        write!(f, "{}{}", name[..1].to_ascii_lowercase(), &name[1..])
+    }
+}

@@ -1,0 +1,53 @@
+//! The record of which published insights are to be redone. Each write that outdates some gets a
+//! number, so that a refresh clears only what came before it began.
+
+use std::collections::BTreeSet;
+
+use super::Store;
+use super::cells::{cells, damaged};
+use crate::error::Result;
+use crate::insights::OutdatedGroup;
+use crate::record::{GroupKey, Key};
+
+impl Store {
+    /// Records that these entries' insights are to be redone.
+    pub(super) fn outdate(&self, entries: &[(GroupKey, Key)]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let write = self.count("outdating_writes")?;
+        let sql = "INSERT INTO outdated VALUES (?1, ?2, ?3) ON CONFLICT (entry_group, entry)
+                   DO UPDATE SET outdating_write = excluded.outdating_write";
+        self.execute_each(sql, entries.iter().map(|(group, entry)| cells![*group, *entry, write]))?;
+        let groups: BTreeSet<GroupKey> = entries.iter().map(|(group, _)| *group).collect();
+        groups.into_iter().try_for_each(|group| self.note_outdating_write(group, write))
+    }
+
+    /// Records that a sync has ended. The entries that it changed are known by their fingerprints.
+    pub(crate) fn outdate_group(&self, group: GroupKey) -> Result<()> {
+        self.note_outdating_write(group, self.count("outdating_writes")?)
+    }
+
+    fn note_outdating_write(&self, group: GroupKey, write: i64) -> Result<()> {
+        let sql = "UPDATE entry_groups SET outdating_write = ?1 WHERE key = ?2";
+        self.execute(sql, &cells![write, group])
+    }
+
+    pub(crate) fn outdated_groups(&self) -> Result<Vec<OutdatedGroup>> {
+        let sql = "SELECT key, name, outdating_write FROM entry_groups
+                   WHERE outdating_write IS NOT NULL ORDER BY name";
+        self.all(sql, &[], |row| {
+            let name = row.get::<&str>(1)?.parse().map_err(damaged)?;
+            Ok(OutdatedGroup { key: row.get(0)?, name, write: row.get(2)? })
+        })
+    }
+
+    /// Forgets the writes up to `write`, as the insights that they outdated have been redone.
+    pub(crate) fn clear_outdated(&self, group: GroupKey, write: i64) -> Result<()> {
+        let sql = "DELETE FROM outdated WHERE entry_group = ?1 AND outdating_write <= ?2";
+        self.execute(sql, &cells![group, write])?;
+        let sql = "UPDATE entry_groups SET outdating_write = NULL
+                   WHERE key = ?1 AND outdating_write <= ?2";
+        self.execute(sql, &cells![group, write])
+    }
+}

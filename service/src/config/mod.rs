@@ -1,0 +1,160 @@
+//! `catalog.toml`: reading it, and turning its settings into values when they are used.
+
+mod access;
+mod certificate;
+mod declared;
+mod documents;
+mod error;
+mod feeds;
+mod file;
+mod glossary;
+mod insights;
+mod plugin;
+mod serve;
+mod setting;
+mod settings;
+mod short_form;
+mod source;
+mod store;
+mod template;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use tributary_model::{Home, SourceName, nearest};
+
+pub(crate) use certificate::tls_config;
+pub(crate) use error::ConfigError;
+pub(crate) use feeds::{FEEDS, Receiver};
+use file::SourceTable;
+pub(crate) use insights::{InsightsSettings, ModelSettings};
+pub use plugin::{ConnectorLocation, ConnectorRef};
+pub use serve::listen_address;
+use setting::Setting;
+pub(crate) use setting::{Unusable, unless_wrong};
+pub(crate) use settings::{DaemonSettings, Principal, SourceSettings};
+pub use settings::{RequestLimits, StartSettings};
+pub use source::SourceAccess;
+pub(crate) use store::store_at;
+
+use crate::error::Error;
+
+/// One reading of `catalog.toml` and the files that it imports.
+#[derive(Default)]
+pub struct Config {
+    /// The main file, and then its imports.
+    documents: Vec<documents::Document>,
+    catalog: file::CatalogTable,
+    shared_insights: insights::SharedTable,
+    /// With `[defaults]` filled in, and the place of each name.
+    sources: BTreeMap<SourceName, (Range<usize>, SourceTable)>,
+    /// Every file, for its groups, types and glossaries.
+    files: Vec<file::File>,
+}
+
+impl Config {
+    /// Reads the files. A setting's `${…}` is filled in only when the setting is used.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let mut config = Self::default();
+        let mut main = config.read(path)?;
+        let (imports, defaults) =
+            (config.imported(&main.imports)?, std::mem::take(&mut main.defaults));
+        config.catalog = std::mem::take(&mut main.catalog);
+        config.shared_insights = std::mem::take(&mut main.insights);
+        config.add(main, &defaults)?;
+        for path in imports {
+            let file = config.read(&path)?;
+            config.add(file, &defaults)?;
+        }
+        Ok(config)
+    }
+
+    fn add(&mut self, mut file: file::File, defaults: &SourceTable) -> Result<(), ConfigError> {
+        for (name, table) in std::mem::take(&mut file.sources) {
+            let source = name.get_ref().parse().map_err(|why| self.error(name.span(), why))?;
+            if let Some((first, _)) = self.sources.insert(source, (name.span(), table.or(defaults)))
+            {
+                return Err(self.error(
+                    name.span(),
+                    format!("this source is already at {}", self.place(&first)),
+                ));
+            }
+        }
+        self.files.push(file);
+        Ok(())
+    }
+
+    /// The main file.
+    pub fn path(&self) -> &Path {
+        &self.documents[0].path
+    }
+
+    /// The project and the location of whatever names none.
+    pub fn default_home(&self) -> Result<Home, Error> {
+        Ok(self.home()?)
+    }
+
+    pub(crate) fn home(&self) -> Result<Home, Unusable> {
+        self.home_with(&None, &None)
+    }
+
+    fn home_with(
+        &self,
+        project: &Option<Setting>,
+        location: &Option<Setting>,
+    ) -> Result<Home, Unusable> {
+        let part =
+            |own: &Option<Setting>, shared: &Option<Setting>, check: fn(&str) -> Result<(), _>| {
+                self.optional(if own.is_some() { own } else { shared }, |text| {
+                    check(text).map(|()| text.to_owned())
+                })
+            };
+        let project = part(project, &self.catalog.project, Home::check_project)?;
+        let location = part(location, &self.catalog.location, Home::check_location)?;
+        Home::new(project.as_deref().unwrap_or("local"), location.as_deref().unwrap_or("global"))
+            .map_err(|why| Unusable::Unavailable(why.to_string()))
+    }
+
+    pub(crate) fn cache_dir(&self) -> Result<Option<PathBuf>, Unusable> {
+        Ok(self
+            .file(&self.catalog.cache_dir)?
+            .or_else(|| Some(dirs::cache_dir()?.join("tributary"))))
+    }
+
+    /// The names of its sources, disabled ones too.
+    pub fn source_names(&self) -> impl Iterator<Item = &SourceName> {
+        self.sources.keys()
+    }
+
+    /// Whether a source is enabled, or `None` if the file does not have it.
+    pub(crate) fn is_enabled(&self, name: &SourceName) -> Option<bool> {
+        self.sources.get(name).map(|(_, table)| table.enabled.unwrap_or(true))
+    }
+
+    /// The sources that are named or, if none is, the enabled ones.
+    pub fn select(&self, named: &[SourceName]) -> Result<Vec<SourceName>, Error> {
+        let path = self.path().display();
+        if let Some(unknown) = named.iter().find(|name| !self.sources.contains_key(name)) {
+            let near = nearest(unknown.as_str(), self.sources.keys().map(SourceName::as_str));
+            let hint = near.map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
+            return Err(
+                Error::not_found(format!("{path} has no source `{unknown}`{hint}")).misuse()
+            );
+        }
+        if self.sources.is_empty() && !self.declares_anything() {
+            let why = format!(
+                "{path} has no source yet; add a [sources.NAME] table with `connector` and `url`"
+            );
+            return Err(ConfigError::new(why).into());
+        }
+        let chosen = |name: &&SourceName| {
+            if named.is_empty() {
+                self.is_enabled(name) == Some(true)
+            } else {
+                named.contains(name)
+            }
+        };
+        Ok(self.sources.keys().filter(chosen).cloned().collect())
+    }
+}
