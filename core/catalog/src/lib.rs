@@ -1,83 +1,88 @@
 //! The catalog: its operations, the rules that need stored state, search and the change log.
 //!
-//! Every write loads a snapshot into a draft, applies pure rules to it, and hands the store the
-//! resulting write set. Only the `store` module knows SQL.
+//! Every write loads what it touches into a draft, applies pure rules to it, and hands the store the
+//! resulting write set. Each module imports only from those above it in this table.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `error`, `mutex` | The error type, and locking a mutex |
+//! | `data` | The plain data types that all share |
+//! | `access` | Roles, policies, and what a caller may do |
+//! | `store` | Rows in SQLite or PostgreSQL. No other module knows SQL |
+//! | `index` | The search index |
+//! | `draft` | The rules of every write |
+//! | `handle` | [`Catalog`]: connections, the one writer, and locks between processes |
+//! | `read` | [`Reader`]: every read, search and feeds among them |
+//! | `write` | Every write: people's, a sync's, and those of insights |
+//! | `transfer` | Import, export, backup and migration |
+//! | `open`, `verify` | Opening a catalog, and checking a whole store |
 
 mod access;
-mod apply;
-mod catalog;
-mod change;
-mod curate;
-mod define;
-mod documents;
-mod dormant;
+mod data;
 mod draft;
 mod error;
-mod export;
-mod feed;
-mod glossary;
-mod import;
-mod insights;
-mod joins;
-mod lease;
-mod listing;
-mod location;
-mod lock;
-mod manage;
-mod mention;
-mod past;
-mod pool;
-mod purge;
-mod queue;
+mod handle;
+#[cfg(test)]
+mod import_order;
+mod index;
+mod mutex;
+mod open;
 mod read;
-mod record;
-mod resolve;
-mod retention;
-mod run;
-mod search;
 mod store;
-mod sweep;
-mod sync;
-mod trail;
 mod transfer;
-mod upgrade;
 mod verify;
-mod writer;
+mod write;
 
-pub use access::{Caller, Permission, Policy, Rights, Role, Verb};
-pub use apply::{Declarations, DeclaredPart, Reconciled};
-pub use catalog::Catalog;
-pub use change::{Change, Detail, Resource, unless_future};
-pub use define::{Defined, Origin};
-pub use documents::{Document, Documents, SESSIONS};
-pub use dormant::DormantCuration;
-pub use draft::{
-    Applied, EntryOrColumn, EntryPatch, GlossaryPart, MovedCuration, Outcome, Presence,
-};
-pub use error::Error;
-pub use export::{ExportScope, LeftOut};
-pub use feed::{ChangeEvent, ChangeFilter, ChangePage, ChangedColumn, Since, Subject};
-pub use glossary::{GlossaryItem, SheetReport, SheetRow, glossary_id};
-pub use import::{Import, ImportFile, ImportMode, ImportScope, Imported};
-pub use insights::{
+pub use access::permission::{Permission, Verb};
+pub use access::policy::Policy;
+pub use access::rights::{Caller, Rights};
+pub use access::roles::Role;
+pub use data::change::{Change, Detail, Resource};
+pub use data::clock::unless_future;
+pub use data::definition::{Dated, Defined, Origin};
+pub use data::document::{Document, SESSIONS};
+pub use data::entry_or_column::EntryOrColumn;
+pub use data::insights::{
     EntryFindings, EvidenceKind, JoinFindings, OutdatedGroup, Outlined, Published, Revision,
     Standing, Studied,
 };
-pub use joins::{Joining, Network, RejectedJoin};
-pub use lease::Leased;
-pub use listing::Within;
-pub use location::{Location, PostgresLogin};
-pub use lock::{Lock, source_lease};
-pub use manage::Dated;
-pub use mention::Mention;
-pub use purge::{Doomed, Purge, Purged};
-pub use queue::WriteLimits;
-pub use read::{Details, Reader, SourceSummary, Summary};
-pub use resolve::Found;
-pub use retention::{Expired, Horizons};
-pub use run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
-pub use search::{Counts, Cursor, Dialect, Facets, Hit, Order, Query, Results};
-pub use sweep::Selection;
-pub use sync::{Holder, Holders, Listed, SourceSync, Successor};
+pub use data::lease::Leased;
+pub use data::run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
+pub use data::sync::{Holder, Holders, Listed, Successor};
+pub use draft::dormant::MovedCuration;
+pub use draft::entries::{EntryPatch, Presence};
+pub use draft::glossary::GlossaryPart;
+pub use draft::{Applied, Outcome};
+pub use error::Error;
+pub use handle::catalog::Catalog;
+pub use handle::lock::{Lock, source_lease};
+pub use handle::queue::WriteLimits;
+pub use handle::writer::Pending;
+pub use read::dormant::DormantCuration;
+pub use read::entry::Details;
+pub use read::feed::event::{ChangeEvent, ChangedColumn, Subject};
+pub use read::feed::filter::ChangeFilter;
+pub use read::feed::{ChangePage, Since};
+pub use read::glossary::{GlossaryItem, glossary_id};
+pub use read::joins::{Joining, Network, RejectedJoin};
+pub use read::listing::Within;
+pub use read::mention::Mention;
+pub use read::reader::Reader;
+pub use read::resolve::Found;
+pub use read::search::query::{Counts, Cursor, Dialect, Facets, Hit, Order, Query, Results};
+pub use read::sources::SourceSummary;
+pub use read::summary::Summary;
+pub use read::sweep::Selection;
+pub use store::location::{Location, PostgresLogin};
+pub use transfer::export::dataplex::LeftOut;
+pub use transfer::export::job::ExportScope;
+pub use transfer::glossary_sheet::{SheetReport, SheetRow};
+pub use transfer::import::file::ImportFile;
+pub use transfer::import::request::{Import, ImportMode, Imported};
+pub use transfer::import::scope::ImportScope;
 pub use verify::Verified;
-pub use writer::Pending;
+pub use write::apply::{Declarations, DeclaredPart, Reconciled};
+pub use write::documents::Documents;
+pub use write::purge::{Doomed, Purge, Purged};
+pub use write::retention::{Expired, Horizons};
+pub use write::sync::SourceSync;

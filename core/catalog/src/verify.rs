@@ -4,13 +4,18 @@ use fixedbitset::FixedBitSet;
 use serde::Serialize;
 use tributary_model::{ChangeKind, Columns, Invalid, Writer};
 
-use crate::access::ADMINISTER;
-use crate::change::{Author, Resource};
+use crate::access::author::Author;
+use crate::access::permission::ADMINISTER;
+use crate::data::change::Resource;
+use crate::data::key::Key;
+use crate::data::record::{Record, State};
+use crate::data::search_document::SearchDocument;
 use crate::draft::Draft;
 use crate::error::Result;
-use crate::record::{Key, Record, State};
-use crate::search::{self, Document};
-use crate::{Catalog, Reader};
+use crate::handle::catalog::Catalog;
+use crate::index;
+use crate::index::postings::SEGMENT;
+use crate::read::reader::Reader;
 
 const PROBLEMS_KEPT: usize = 100;
 
@@ -60,7 +65,7 @@ impl Catalog {
         }
         let end = reader.store.next_key()?.index();
         let log = reader.replay(end, &mut found)?;
-        for first in (0..end).step_by(search::SEGMENT) {
+        for first in (0..end).step_by(SEGMENT) {
             reader.verify_segment(first, &log, &mut found)?;
         }
         if log.is_whole && log.links != found.links.cast_signed() {
@@ -106,7 +111,7 @@ impl Reader {
     }
 
     fn verify_segment(&self, first: usize, log: &Replay, found: &mut Verified) -> Result<()> {
-        let keys: Vec<Key> = (first..first + search::SEGMENT).map(Key::at).collect();
+        let keys: Vec<Key> = (first..first + SEGMENT).map(Key::at).collect();
         let mut documents = Vec::new();
         self.store.with_layers(
             self.store.heads(keys.iter().copied())?,
@@ -128,18 +133,18 @@ impl Reader {
                     found.entries += 1;
                     documents.push((
                         head.key,
-                        Document::of(&head.owner(self.types(), &name.group), &record),
+                        SearchDocument::of(&head.owner(self.types(), &name.group), &record),
                     ));
                 }
                 Ok(())
             },
         )?;
-        search::verify(&self.store, first, &documents)?
+        index::verify(&self.store, first, &documents)?
             .into_iter()
             .for_each(|problem| found.note(problem));
         let mut draft = Draft::new(&self.store, self.types(), Author::retention())?;
         let mut links = self.store.links_of_any(&keys)?;
-        links.retain(|(key, _)| key.ends[0].0.index() / search::SEGMENT == first / search::SEGMENT);
+        links.retain(|(key, _)| key.ends[0].0.index() / SEGMENT == first / SEGMENT);
         found.links += links.iter().filter(|(_, link)| link.visible.is_some()).count() as u64;
         draft.load_links(&self.store, links)?;
         for [first, second] in draft.links_out_of_date() {

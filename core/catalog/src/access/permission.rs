@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use tributary_model::{GlossaryKind, TypeKind};
+use tributary_model::{GlossaryKind, GlossaryName, TypeKind};
+
+use Permission::*;
+use Verb::*;
 
 /// What is done to a resource.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,9 +51,6 @@ pub enum Permission {
     Metrics(Verb),
     Catalog(Verb),
 }
-
-use Permission::*;
-use Verb::*;
 
 /// A kind of resource, as the variant of [`Permission`] that stands for it.
 pub(super) type Kind = fn(Verb) -> Permission;
@@ -147,5 +147,33 @@ impl fmt::Display for Verb {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = format!("{self:?}");
         write!(f, "{}{}", name[..1].to_ascii_lowercase(), &name[1..])
+    }
+}
+
+pub(crate) const READ: Permission = Permission::Entries(Verb::Get);
+
+pub(crate) const READ_DATA: Permission = Permission::Entries(Verb::GetData);
+
+/// What it takes to do things to the catalog as a whole.
+pub(crate) const ADMINISTER: Permission = Permission::Catalog(Verb::Administer);
+
+pub(crate) const READ_RUNS: Permission = Permission::Sources(Verb::Get);
+
+pub(super) fn on_part(part: &GlossaryName, verb: Verb) -> Permission {
+    Permission::on_glossary_part(part.kind(), verb)
+}
+
+/// The permission for a verb on a resource, by the collection that its name is in.
+pub(crate) fn on_resource(resource: &str, verb: Verb) -> Permission {
+    if let Some(part) = GlossaryName::parse(resource) {
+        return on_part(&part, verb);
+    }
+    match resource.rsplit('/').nth(1) {
+        Some("entryGroups") => Permission::EntryGroups(verb),
+        Some("entryTypes") => Permission::EntryTypes(verb),
+        Some("aspectTypes") => Permission::AspectTypes(verb),
+        Some("entryLinkTypes") => Permission::EntryLinkTypes(verb),
+        Some("dataScans") => Permission::DataScans(verb),
+        _ => Permission::Projects(verb),
     }
 }

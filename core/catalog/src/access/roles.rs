@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use tributary_model::Invalid;
 
-use super::permission::Permission::*;
-use super::permission::Verb::*;
-use super::permission::{Kind, Permission, Verb};
+use super::permission::Kind;
+use super::permission::Permission::{self, *};
+use super::permission::Verb::{self, *};
+
+use Allowance::{All, Everything, Only};
 
 const CATALOG: &[Kind] = &[
     EntryGroups,
@@ -34,8 +36,6 @@ enum Allowance {
     /// These verbs on these kinds of resource.
     Only(&'static [Kind], &'static [Verb]),
 }
-
-use Allowance::{All, Everything, Only};
 
 const ROLES: [(&str, &[Allowance]); 28] = [
     ("dataplex.catalogAdmin", &[All(CATALOG)]),

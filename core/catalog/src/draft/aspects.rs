@@ -8,8 +8,9 @@ use tributary_model::{
 };
 
 use super::Draft;
+use crate::data::key::Key;
+use crate::data::record::StoredLayer;
 use crate::error::{Error, Result};
-use crate::record::{Key, StoredLayer};
 
 impl Draft<'_> {
     /// Sets people's values of some aspects, and removes their values of others, dormant or not.

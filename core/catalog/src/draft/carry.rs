@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use tributary_model::{AspectKey, ColumnPath, Writer, withhold_values};
 
 use super::Draft;
-use crate::record::{Key, LinkKey};
-use crate::trail::Trail;
+use crate::data::key::Key;
+use crate::data::record::LinkKey;
+use crate::data::trail::Trail;
 
 /// Gives the column that something on a column belongs on, or `None` if it stays where it is. The
 /// empty path is the entry itself. It gets a copy of the thing's trail, to bring up to date.

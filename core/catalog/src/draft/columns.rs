@@ -6,8 +6,9 @@ use tributary_model::{AspectKey, ColumnPath, Writer, rename_described_columns};
 
 use super::Draft;
 use super::carry::{Carried, Route};
-use crate::record::{Key, Record};
-use crate::trail::Trail;
+use crate::data::key::Key;
+use crate::data::record::Record;
+use crate::data::trail::Trail;
 
 impl Draft<'_> {
     /// Catches up with an entry's new schema. `earlier` is the entry before it got that schema, or

@@ -3,29 +3,16 @@
 use serde::Serialize;
 use tributary_model::{ColumnPath, EntryId, EntryName, GroupKind};
 
+use super::Draft;
 use super::carry::Carried;
-use super::{Draft, Presence};
-use crate::access::Verb;
+use super::entries::Presence;
+use crate::access::permission::Verb;
+use crate::data::entry_or_column::EntryOrColumn;
+use crate::data::key::Key;
+use crate::data::record::State;
+use crate::data::trail::Trail;
 use crate::error::{Error, Result};
-use crate::record::{Key, State};
 use crate::store::Store;
-use crate::trail::Trail;
-
-/// An entry, or one of its columns.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct EntryOrColumn {
-    /// The entry.
-    pub entry: EntryName,
-    /// The column, or the empty path for the entry itself.
-    #[serde(skip_serializing_if = "ColumnPath::is_entry")]
-    pub column: ColumnPath,
-}
-
-impl std::fmt::Display for EntryOrColumn {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.entry.with_column(&self.column))
-    }
-}
 
 /// What a move of curation did.
 #[derive(Debug, Clone, Copy, Default, Serialize, schemars::JsonSchema)]

@@ -8,8 +8,9 @@ use tributary_model::{
 };
 
 use super::Draft;
+use crate::data::key::Key;
+use crate::data::record::{Head, Record, State};
 use crate::error::{Error, Result};
-use crate::record::{Head, Key, Record, State};
 use crate::store::Store;
 
 /// A write to one entry, in the terms of Dataplex's `UpdateEntry`.

@@ -9,9 +9,10 @@ use tributary_model::{
 
 use super::Draft;
 use super::aspects::check_size;
+use crate::data::insights::JoinFindings;
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::{LinkKey, StoredLayer};
 use crate::error::Result;
-use crate::insights::JoinFindings;
-use crate::record::{GroupKey, Key, LinkKey, StoredLayer};
 use crate::store::Store;
 
 impl Draft<'_> {

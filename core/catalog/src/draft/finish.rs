@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use tributary_model::{
     AspectData, AspectKey, ChangeKind, ColumnPath, Derived, Diff, EntryId, EntryName, GroupKind,
@@ -10,35 +9,12 @@ use tributary_model::{
 };
 
 use super::{Draft, Edit, Outcome};
-use crate::change::{Author, Detail, Event, Resource};
-use crate::read::references;
-use crate::record::{GroupKey, Head, Key, Link, LinkKey, Record, StoredLayer};
-use crate::run::LinkCounts;
-use crate::search::Document;
-
-/// All that one draft changes. It commits together.
-pub(crate) struct WriteSet {
-    pub(crate) author: Author,
-    pub(crate) time: Timestamp,
-    pub(crate) entries: Vec<EntryWrite>,
-    /// Each with its digest. `None` deletes the link.
-    pub(crate) links: Vec<(LinkKey, Option<Link>, u32)>,
-    pub(crate) events: Vec<Event>,
-    /// The entries whose published insights are to be redone.
-    pub(crate) outdated: Vec<(GroupKey, Key)>,
-}
-
-pub(crate) struct EntryWrite {
-    pub(crate) head: Head,
-    pub(crate) was_live: bool,
-    pub(crate) is_glossary_part: bool,
-    /// Whether what a connector saved about it, such as an ETag, no longer describes what is stored.
-    pub(crate) outdates_state: bool,
-    pub(crate) put_layers: Vec<StoredLayer>,
-    pub(crate) dropped_layers: Vec<(AspectKey, Writer)>,
-    /// Its new search document, if it needs one.
-    pub(crate) document: Option<Document>,
-}
+use crate::data::change::{Detail, Event, Resource};
+use crate::data::key::Key;
+use crate::data::record::{Head, Link, LinkKey, Record, StoredLayer, references};
+use crate::data::run::LinkCounts;
+use crate::data::search_document::SearchDocument;
+use crate::store::write_set::{EntryWrite, WriteSet};
 
 /// What a draft did, for its report.
 #[derive(Default)]
@@ -259,7 +235,7 @@ impl Draft<'_> {
             return None;
         }
         let document = (logged && after.head.is_live())
-            .then(|| Document::of(&self.owner(&after.head), &after));
+            .then(|| SearchDocument::of(&self.owner(&after.head), &after));
         let mut earlier: BTreeMap<_, _> = before
             .iter()
             .flat_map(|record| &record.layers)

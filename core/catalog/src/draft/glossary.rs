@@ -8,9 +8,12 @@ use tributary_model::{
     LinkAspects, TypeName, Writer, settle_fields,
 };
 
-use super::{Draft, EntryPatch, Presence};
+use super::Draft;
+use super::entries::{EntryPatch, Presence};
+use crate::data::definition::DECLARED;
+use crate::data::key::Key;
+use crate::data::record::{LinkKey, StoredLayer};
 use crate::error::{Error, Result};
-use crate::record::{Key, LinkKey, StoredLayer};
 use crate::store::Store;
 
 /// A glossary, a category or a term to write. A field that is `None` stays as it is.
@@ -203,7 +206,7 @@ impl Draft<'_> {
 
     pub(super) fn refuse_declared(&self, key: Key) -> Result<()> {
         match self.head(key) {
-            Some(head) if head.declared => Err(Error::Conflict(crate::define::DECLARED.into())),
+            Some(head) if head.declared => Err(Error::Conflict(DECLARED.into())),
             _ => Ok(()),
         }
     }

@@ -3,9 +3,9 @@
 use tributary_model::{DirectedJoin, EntryName, Invalid, Join, JoinClaims, JoinVerdict, Writer};
 
 use super::Draft;
-use crate::access::Verb;
+use crate::access::permission::Verb;
+use crate::data::record::LinkKey;
 use crate::error::{Error, Result};
-use crate::record::LinkKey;
 use crate::store::Store;
 
 impl Draft<'_> {

@@ -5,10 +5,12 @@ use tributary_model::{
     ReferenceType, TypeName, Writer,
 };
 
-use super::{Draft, Presence};
-use crate::access::Verb;
+use super::Draft;
+use super::entries::Presence;
+use crate::access::permission::Verb;
+use crate::data::key::GroupKey;
+use crate::data::record::{Link, LinkKey, Personal};
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Link, LinkKey, Personal};
 use crate::store::Store;
 
 impl Draft<'_> {

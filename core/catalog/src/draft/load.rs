@@ -6,10 +6,12 @@ use tributary_model::{CheckedEntry, EntryId, EntryName, GroupName, Types};
 
 use super::finish::Finished;
 use super::{Draft, Earlier, Edit};
-use crate::change::{Author, now};
+use crate::access::author::Author;
+use crate::data::clock::now;
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::{Head, Link, LinkKey, State};
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Head, Key, Link, LinkKey, State};
-use crate::search;
+use crate::index;
 use crate::store::Store;
 
 const BATCH: usize = 500;
@@ -249,7 +251,7 @@ impl<'a> Draft<'a> {
     pub(crate) fn commit(self, store: &Store) -> Result<Finished> {
         let (writes, finished) = self.finish();
         store.apply(&writes)?;
-        search::reindex(store, &writes.entries)?;
+        index::reindex(store, &writes.entries)?;
         Ok(finished)
     }
 }

@@ -7,7 +7,8 @@ use tributary_model::{
 };
 
 use super::Draft;
-use crate::record::{Key, Record, StoredLayer};
+use crate::data::key::Key;
+use crate::data::record::{Record, StoredLayer};
 
 impl Draft<'_> {
     /// Curation goes by names, but the data that a person called sensitive may now have another

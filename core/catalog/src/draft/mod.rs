@@ -3,19 +3,19 @@
 mod aspects;
 mod carry;
 mod columns;
-mod dormant;
-mod entries;
+pub(crate) mod dormant;
+pub(crate) mod entries;
 mod findings;
 mod finish;
-mod glossary;
+pub(crate) mod glossary;
 mod joins;
 mod links;
 mod load;
 mod marks;
 mod namesakes;
-mod purge;
+pub(crate) mod purge;
 mod reclaim;
-mod restore;
+pub(crate) mod restore;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -23,17 +23,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 use tributary_model::{ColumnPath, EntryId, EntryName, GroupName, Invalid, Owner, Types};
 
-pub use dormant::{EntryOrColumn, MovedCuration};
-pub(crate) use entries::Freshness;
-pub use entries::{EntryPatch, Presence};
-pub(crate) use finish::{EntryWrite, WriteSet};
-pub use glossary::GlossaryPart;
-pub(crate) use purge::{Loss, losses};
-pub(crate) use restore::{SavedEntry, SavedLayer, SavedLink};
-
-use crate::change::Author;
-use crate::record::{GroupKey, Head, Key, Link, LinkKey, Record};
-use crate::run::LinkCounts;
+use crate::access::author::Author;
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::{Head, Link, LinkKey, Record};
+use crate::data::run::LinkCounts;
 
 /// What a batch of a source's writes did.
 #[derive(Debug, Default)]

@@ -3,8 +3,9 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::Draft;
+use crate::data::key::Key;
+use crate::data::record::Head;
 use crate::error::{Error, Result};
-use crate::record::{Head, Key};
 use crate::store::Store;
 
 impl Draft<'_> {

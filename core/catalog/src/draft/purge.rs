@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use tributary_model::{AspectKey, GroupName, Owner, Writer};
 
 use super::Draft;
+use crate::data::key::Key;
+use crate::data::record::{Head, Link, LinkKey, Record, State};
 use crate::error::Result;
-use crate::record::{Head, Key, Link, LinkKey, Record, State};
 use crate::store::Store;
 
 /// What people attached to an entry.

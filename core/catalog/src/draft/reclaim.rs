@@ -7,8 +7,9 @@ use serde_json::{Map, Value};
 use tributary_model::{AspectData, AspectKey, Layer, SampleQuery, Writer};
 
 use super::Draft;
-use crate::change::Change;
-use crate::record::{Key, StoredLayer};
+use crate::data::change::Change;
+use crate::data::key::Key;
+use crate::data::record::StoredLayer;
 
 impl Draft<'_> {
     /// `history` is the entry's, newest first.

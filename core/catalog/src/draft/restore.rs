@@ -9,13 +9,15 @@ use tributary_model::{
     settle_fields,
 };
 
+use super::Draft;
 use super::aspects::check_size;
+use super::entries::Presence;
 use super::glossary::part_of;
-use super::{Draft, Presence};
+use crate::data::key::Key;
+use crate::data::record::{Head, LinkKey, Personal, Record, State, StoredLayer};
+use crate::data::trail::{Step, Trail};
 use crate::error::{Error, Result};
-use crate::record::{Head, Key, LinkKey, Personal, Record, State, StoredLayer};
 use crate::store::Store;
-use crate::trail::{Step, Trail};
 
 /// One writer's value, as an export has it.
 #[derive(Serialize, Deserialize)]

@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tributary_model::{ColumnPath, EntryId, Fingerprint, TypeName, Writer};
 
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::State;
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Key, State};
 
 /// A parameter, or a column of a row. Only a parameter can be a list.
 #[derive(Debug, Clone)]

@@ -3,8 +3,9 @@
 use super::Store;
 use super::cells::{Row, cells};
 use super::entries::{head, heads};
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::Head;
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Head, Key};
 
 impl Store {
     /// The children of an entry by name or, without one, the entries that no other of the group holds.

@@ -2,7 +2,7 @@
 
 use super::Store;
 use super::cells::{Cell, cells};
-use crate::SESSIONS;
+use crate::data::document::SESSIONS;
 use crate::error::{Error, Result};
 
 /// All but `moved`: a copy of a store takes writes, even if the store itself no longer does.
@@ -90,7 +90,7 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Location;
+    use crate::store::location::Location;
 
     #[test]
     fn every_table_is_copied() {

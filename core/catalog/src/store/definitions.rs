@@ -7,11 +7,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Store;
 use super::cells::{Cell, Row, cells};
-use crate::Dated;
-use crate::change::now;
-use crate::define::Defined;
+use crate::data::clock::now;
+use crate::data::definition::{Dated, Defined};
+use crate::data::key::Key;
 use crate::error::{Error, Result};
-use crate::record::Key;
 
 fn dated(row: &Row<'_>) -> Result<Dated> {
     let defined = Defined { origin: row.json(1)?, definition: row.json(2)? };

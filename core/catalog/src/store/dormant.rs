@@ -3,8 +3,8 @@
 use super::Store;
 use super::cells::cells;
 use super::entries::{head, heads};
+use crate::data::record::Head;
 use crate::error::Result;
-use crate::record::Head;
 
 impl Store {
     /// The latest removed entries of an entry's group that are older than it, and hold curation.

@@ -7,10 +7,11 @@ use tributary_model::{AspectData, AspectKey, EntryId, Fingerprint, Layer, TypeNa
 
 use super::Store;
 use super::cells::{Cell, Row, cells};
-use crate::draft::EntryWrite;
+use super::write_set::EntryWrite;
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::{Head, Record, State, StoredLayer};
+use crate::data::sync::{Holder, Listed};
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Head, Key, Record, State, StoredLayer};
-use crate::sync::{Holder, Listed};
 
 macro_rules! heads {
     ($rest:literal) => {

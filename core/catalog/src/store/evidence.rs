@@ -7,9 +7,9 @@ use tributary_model::{EntryId, Fingerprint, TypeName};
 
 use super::Store;
 use super::cells::{Cell, cells};
+use crate::data::insights::{EvidenceKind, Outlined, Revision, Standing};
+use crate::data::key::{GroupKey, Key};
 use crate::error::Result;
-use crate::insights::{EvidenceKind, Outlined, Revision, Standing};
-use crate::record::{GroupKey, Key};
 
 impl Revision {
     fn bytes(self) -> Vec<u8> {

@@ -6,9 +6,9 @@ use tributary_model::{ChangeKind, EntryId};
 
 use super::Store;
 use super::cells::{Cell, cells};
-use crate::change::{Detail, Resource};
+use crate::data::change::{Detail, Resource};
+use crate::data::key::{GroupKey, Key};
 use crate::error::Result;
-use crate::record::{GroupKey, Key};
 
 impl Store {
     pub(crate) fn settled_tables(&self, key: GroupKey) -> Result<Option<u64>> {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::Store;
 use super::cells::{Cell, cells};
+use crate::data::lease::{Fence, Leased};
 use crate::error::Result;
-use crate::lease::{Fence, Leased};
 
 /// A process that has died has no connection left, and nobody need wait for its leases to expire.
 macro_rules! is_live {

@@ -4,8 +4,9 @@ use tributary_model::{EntryId, TypeName};
 
 use super::Store;
 use super::cells::{Cell, Row, cells};
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::{Link, LinkKey};
 use crate::error::{Error, Result};
-use crate::record::{GroupKey, Key, Link, LinkKey};
 
 fn link(row: &Row<'_>) -> Result<(LinkKey, Link)> {
     let key = LinkKey {

@@ -1,5 +1,6 @@
 //! The store, in SQLite or PostgreSQL. It loads records, applies write sets and reads the index, and holds no rule.
 
+mod apply;
 mod cells;
 mod children;
 mod copy;
@@ -7,81 +8,34 @@ mod definitions;
 mod dialect;
 mod documents;
 mod dormant;
+mod driver;
 mod entries;
 mod evidence;
-mod groups;
+pub(crate) mod groups;
 mod guard;
 mod index;
 mod integrity;
-mod leases;
-mod links;
-mod log;
+pub(crate) mod leases;
+pub(crate) mod links;
+pub(crate) mod location;
+pub(crate) mod lock_files;
+pub(crate) mod log;
 mod outdated;
+mod policies;
 mod postgres;
+mod runs;
+mod scopes;
 mod sqlite;
 mod upgrade;
+pub(crate) mod write_set;
 
-pub(crate) use groups::Group;
-pub(crate) use leases::Renewal;
-pub(crate) use links::LinksOf;
-pub(crate) use log::{ChangesOf, Logged};
-
-use crate::draft::{EntryWrite, WriteSet};
 use crate::error::{Error, Result};
-use crate::location::{Location, Place};
-use crate::record::State;
 use cells::{Cell, Row, Stored, cells};
-
-/// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("v1.sql"), include_str!("v2.sql"), include_str!("v3.sql")];
-
-/// Takes a row, and says whether it wants the next.
-type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<bool>;
-
-/// What differs between the two kinds of database. Statements are in the form that `dialect` describes.
-trait Driver: Send {
-    /// Runs statements that have no parameters.
-    fn run(&self, sql: &str) -> Result<()>;
-    /// Gives how many rows it changed.
-    fn execute(&self, sql: &str, cells: &[Cell<'_>]) -> Result<u64>;
-    /// Runs a statement for each row of parameters, in as few round trips as it can. An `INSERT` has only
-    /// parameters in its `VALUES`, and no two of its rows are the same row.
-    fn execute_each(&self, sql: &str, rows: &[&[Cell<'_>]]) -> Result<()>;
-    /// The rows may all be held at once.
-    fn query(&self, sql: &str, cells: &[Cell<'_>], visit: Visit<'_>) -> Result<()>;
-    /// For any number of rows.
-    fn stream(&self, sql: &str, cells: &[Cell<'_>], visit: Visit<'_>) -> Result<()>;
-    /// Begins a transaction that reads one snapshot.
-    fn begin_read(&self) -> Result<()>;
-    /// Begins the one transaction that may write, after any other.
-    fn begin_write(&self) -> Result<()>;
-    fn commit(&self) -> Result<()>;
-    fn roll_back(&self);
-    /// The format that it has, which is 0 if the database is empty.
-    fn version(&self) -> Result<usize>;
-    /// Runs the steps that it lacks, in one transaction.
-    fn migrate(&self, steps: &[&str]) -> Result<()>;
-    /// Tells the planner that the tables are much larger than they were.
-    fn note_growth(&self) -> Result<()>;
-    /// What the database itself finds wrong with its files.
-    fn damage(&self) -> Result<Vec<String>>;
-}
+use driver::{Driver, MIGRATIONS, known};
+use location::{Backend, Location};
 
 /// One connection to the store.
 pub(crate) struct Store(Box<dyn Driver>);
-
-/// Refuses the format of a later Tributary.
-fn known(version: usize, steps: &[&str]) -> std::result::Result<usize, String> {
-    if version <= steps.len() {
-        return Ok(version);
-    }
-    Err(format!(
-        "the store has format version {version}, from a newer Tributary; this one reads up to {}. \
-         It was left untouched: upgrade Tributary to use it",
-        steps.len()
-    ))
-}
 
 impl Store {
     pub(crate) fn connect(location: &Location) -> Result<Self> {
@@ -90,8 +44,8 @@ impl Store {
 
     fn open(location: &Location, may_create: bool) -> Result<Self> {
         Ok(Self(match &location.0 {
-            Place::File(path) => Box::new(sqlite::Sqlite::open(path, may_create)?),
-            Place::Postgres(server) => Box::new(postgres::Postgres::open(server.clone())?),
+            Backend::File(path) => Box::new(sqlite::Sqlite::open(path, may_create)?),
+            Backend::Postgres(server) => Box::new(postgres::Postgres::open(server.clone())?),
         }))
     }
 
@@ -102,7 +56,7 @@ impl Store {
 
     /// Connects to a store of any known format, if there is one.
     pub(crate) fn find(location: &Location) -> Result<Option<Self>> {
-        if matches!(&location.0, Place::File(path) if !path.exists()) {
+        if matches!(&location.0, Backend::File(path) if !path.exists()) {
             return Ok(None);
         }
         let store = Self::connect(location)?;
@@ -162,26 +116,6 @@ impl Store {
         let done = work()?;
         self.0.run("ROLLBACK TO rehearsal; RELEASE rehearsal")?;
         Ok(done)
-    }
-
-    pub(crate) fn apply(&self, writes: &WriteSet) -> Result<()> {
-        self.write_entries(&writes.entries)?;
-        // A part of a glossary that is made under the name later must not inherit its policy.
-        for entry in writes
-            .entries
-            .iter()
-            .filter(|it| it.head.state == State::Awaited && it.is_glossary_part)
-        {
-            self.drop_policy(entry.head.id.as_str())?;
-        }
-        self.write_links(&writes.links)?;
-        self.outdate(&writes.outdated)?;
-        self.append(&writes.author, writes.time, &writes.events)?;
-        let doubles = |entry: &EntryWrite| {
-            let count = entry.head.key.index();
-            !entry.was_live && count >= 512 && count.is_power_of_two()
-        };
-        if writes.entries.iter().any(doubles) { self.0.note_growth() } else { Ok(()) }
     }
 
     /// Writes something that means nothing, to see whether the store takes writes.

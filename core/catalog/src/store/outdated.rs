@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use super::Store;
 use super::cells::{cells, damaged};
+use crate::data::insights::OutdatedGroup;
+use crate::data::key::{GroupKey, Key};
 use crate::error::Result;
-use crate::insights::OutdatedGroup;
-use crate::record::{GroupKey, Key};
 
 impl Store {
     /// Records that these entries' insights are to be redone.

@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use super::cells::{Cell, Columns, damaged};
 use super::dialect::SQLITE;
-use super::{Driver, Visit, known};
+use super::driver::{Driver, Visit, known};
+use super::lock_files::Files;
 use crate::error::{Error, Result};
-use crate::lock::Files;
 
 /// "Trib", in the file's header.
 const APPLICATION_ID: i32 = 0x5472_6962;

@@ -1,8 +1,8 @@
 //! What the upgrade from format 1 asks of a store, once its tables are of format 2.
 
 use super::Store;
+use crate::data::key::Key;
 use crate::error::Result;
-use crate::record::Key;
 
 impl Store {
     pub(crate) fn is_upgrading(&self) -> Result<bool> {

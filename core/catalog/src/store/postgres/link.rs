@@ -12,7 +12,7 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::{Client, Statement};
 
 use crate::error::{Error, Result};
-use crate::location::{PostgresLogin, Server};
+use crate::store::location::{PostgresLogin, Server};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that stays silent is probed this often, and given up after three probes.

@@ -14,9 +14,9 @@ use tokio_postgres::{SimpleQueryMessage, Statement};
 
 use super::cells::Cell;
 use super::dialect::POSTGRES;
-use super::{Driver, MIGRATIONS, Visit, known};
+use super::driver::{Driver, MIGRATIONS, Visit, known};
+use super::location::Server;
 use crate::error::{Error, Result};
-use crate::location::Server;
 use link::Link;
 use values::parameters;
 

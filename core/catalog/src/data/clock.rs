@@ -1,0 +1,17 @@
+//! The current time, and stored times that may come from a wrong clock.
+
+use jiff::{SignedDuration, Timestamp};
+
+/// The time, to the precision that stores keep.
+pub(crate) fn now() -> Timestamp {
+    let now = Timestamp::now();
+    Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now)
+}
+
+/// A stored time of something that has happened. `None` if it lies in the future, by more than
+/// machines' clocks usually differ: it was then written under a wrong clock, and is unknown.
+pub fn unless_future(time: Timestamp) -> Option<Timestamp> {
+    const SKEW: SignedDuration = SignedDuration::from_secs(60);
+    let now = now();
+    (time.duration_since(now) <= SKEW).then(|| time.min(now))
+}

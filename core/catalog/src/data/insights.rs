@@ -1,0 +1,136 @@
+//! What a run of insights reads from the catalog, and what it hands back.
+
+use std::collections::BTreeMap;
+
+use tributary_model::{
+    AspectData, AspectKey, DirectedJoin, EntryId, EntryName, EntrySource, GroupName,
+    InferenceSource, Invalid, JoinClaims, Layer, TypeName,
+};
+
+use super::key::GroupKey;
+use super::run::LinkCounts;
+
+/// A group whose published insights may be out of date, because of a sync or a person's write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OutdatedGroup {
+    /// The group.
+    pub name: GroupName,
+    pub(crate) key: GroupKey,
+    /// The number of the latest such write.
+    pub(crate) write: i64,
+}
+
+/// An entry's place in its group.
+#[derive(Debug, Clone)]
+pub struct Outlined {
+    /// Its id.
+    pub id: EntryId,
+    /// Its parent's place in the outline.
+    pub parent: Option<usize>,
+    /// Its type.
+    pub entry_type: TypeName,
+    /// Whether it is live, and not removed.
+    pub is_live: bool,
+    /// Whether it is gone from its source, and live only because the guard keeps it.
+    pub is_held_back: bool,
+    /// Whether a person or its source has given it, or a column of it, a `sensitivity` aspect.
+    pub has_rulings: bool,
+    /// How it stands to its published insights.
+    pub standing: Standing,
+    /// Entries that are close in this order are stored together, and are cheapest to write together.
+    pub order: usize,
+}
+
+/// How an entry stands to its published insights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// It has none.
+    Unpublished,
+    /// They are of the entry as it is.
+    Current,
+    /// Its source has changed or removed it since, or a person has said something that bears on them.
+    Outdated,
+}
+
+/// The state in which a run found an entry.
+#[derive(Debug, Clone, Copy)]
+pub struct Revision(pub(crate) Option<u128>);
+
+impl Revision {
+    /// That of an entry that is gone from its source.
+    pub const REMOVED: Self = Self(None);
+}
+
+/// What a run keeps of an entry for later runs. No reader sees it, and no export holds it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EvidenceKind {
+    /// Counts and hashes of its values.
+    Sample = 0,
+    /// The statements that used it.
+    History = 1,
+    /// A language model's last reply.
+    Reply = 2,
+}
+
+/// An entry, as insights read it.
+#[derive(Debug)]
+pub struct Studied {
+    /// Whether it is live, and not removed.
+    pub is_live: bool,
+    /// What its source says of it.
+    pub source: EntrySource,
+    /// Its visible aspects.
+    pub aspects: BTreeMap<AspectKey, AspectData>,
+    /// Every writer's values.
+    pub layers: Vec<Layer>,
+    /// Whether the last sync left it out.
+    pub out_of_scope: bool,
+    /// Its state.
+    pub revision: Revision,
+    /// The two ends of each of its `schema-join` links within its group, hidden ones too, and the claims on it.
+    pub joins: Vec<([EntryName; 2], JoinClaims)>,
+}
+
+/// What a run found of one entry.
+#[derive(Debug)]
+pub struct EntryFindings {
+    /// Which entry.
+    pub id: EntryId,
+    /// The state that it was found in, unless only evidence is to be kept.
+    pub revision: Option<Revision>,
+    /// The system types of which `aspects` has all.
+    pub replaced: Vec<&'static str>,
+    /// Aspects, as JSON.
+    pub aspects: Vec<(AspectKey, String)>,
+    /// Evidence to keep. An empty text takes away what was kept.
+    pub evidence: Vec<(EvidenceKind, String)>,
+}
+
+impl EntryFindings {
+    /// Nothing yet, of this entry.
+    pub fn of(id: EntryId) -> Self {
+        Self { id, revision: None, replaced: Vec::new(), aspects: Vec::new(), evidence: Vec::new() }
+    }
+}
+
+/// What a run found between two tables.
+#[derive(Debug)]
+pub struct JoinFindings {
+    /// The tables.
+    pub ends: [EntryId; 2],
+    /// The joins.
+    pub found: Vec<DirectedJoin>,
+    /// The kinds of evidence of which `found` has all.
+    pub complete: Vec<InferenceSource>,
+}
+
+/// What publishing changed.
+#[derive(Debug, Default)]
+pub struct Published {
+    /// How many entries readers see a change in.
+    pub entries: u64,
+    /// What became of links.
+    pub links: LinkCounts,
+    /// What broke a rule, and was not written.
+    pub refused: Vec<(EntryId, Invalid)>,
+}

@@ -1,0 +1,152 @@
+//! Reading joins: those of one table, the best-connected tables, and rejections.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use tributary_model::{ColumnPairs, ColumnPath, EntryName, Join, LinkAspects, LinkEnd};
+
+use super::reader::Reader;
+use super::resolve::Found;
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::{Link, LinkKey};
+use crate::error::Result;
+
+/// Of so many links' rejections, a [`Network`] tells.
+const REJECTIONS: usize = 200;
+
+/// A join that a person rejected.
+#[derive(Debug, Clone, Serialize)]
+pub struct RejectedJoin {
+    /// Its two tables.
+    pub entries: [EntryName; 2],
+    /// Pairs of a column of the first and one of the second.
+    pub columns: ColumnPairs,
+}
+
+/// The heart of the joins that have an end in a table, a namespace or a source.
+#[derive(Debug, Clone)]
+pub struct Network {
+    /// The best-connected table, and then each time the best-connected of those that join an earlier one.
+    pub tables: Vec<EntryName>,
+    /// How many tables those joins touch.
+    pub total: usize,
+    /// The first of the joins there that people rejected.
+    pub rejected: Vec<RejectedJoin>,
+}
+
+/// A join, as one of its tables has it.
+#[derive(Debug, Clone)]
+pub struct Joining {
+    /// The table at the other end.
+    pub other: EntryName,
+    /// Whether this table is the join's source side, which refers to the other's key.
+    pub refers: bool,
+    /// The join.
+    pub join: Join,
+}
+
+impl Reader {
+    /// Up to `count` of the tables that the joins of something touch.
+    pub fn network(&self, of: &Found, count: usize) -> Result<Network> {
+        let (group, root) = self.keys_of(of)?;
+        let seen = self.groups.iter().filter(|group| self.rights.sees_group(&group.name));
+        let seen: BTreeSet<GroupKey> = seen.map(|group| group.key).collect();
+        let (mut neighbours, mut disputed) = (BTreeMap::<Key, Vec<Key>>::new(), BTreeSet::new());
+        self.store.each_join(group, root, |pair| {
+            if seen.contains(&pair.far_group) {
+                disputed.extend(pair.may_have_rejections.then_some(pair.ends));
+                for [near, far] in [pair.ends, [pair.ends[1], pair.ends[0]]] {
+                    if pair.is_visible {
+                        neighbours.entry(near).or_default().push(far);
+                    }
+                }
+            }
+        })?;
+        let mut rejected = Vec::new();
+        for [first, second] in disputed.into_iter().take(REJECTIONS) {
+            for (key, link) in self.store.links_between(first, second)? {
+                if self.sees_link(&key, &link)? {
+                    rejected.extend(self.rejections(&key, &link)?);
+                }
+            }
+        }
+        let total = neighbours.len();
+        let names = best_connected(neighbours, root).take(count).map(|key| self.name_of(key));
+        Ok(Network {
+            tables: names.filter_map(Result::transpose).collect::<Result<_>>()?,
+            total,
+            rejected,
+        })
+    }
+
+    pub(crate) fn rejections(&self, key: &LinkKey, link: &Link) -> Result<Vec<RejectedJoin>> {
+        let mut all = Vec::new();
+        for claim in link.claims.iter().filter(|claim| !claim.rejected.is_empty()) {
+            let ends = self.render_link(key, link, &LinkAspects::new())?.entry_references;
+            let entries = [claim.end, 1 - claim.end].map(|at| ends[at].name.clone());
+            let columns = claim.rejected.iter().cloned();
+            all.extend(columns.map(|columns| RejectedJoin { entries: entries.clone(), columns }));
+        }
+        Ok(all)
+    }
+
+    /// A table's visible joins on top-level columns, by the other table's name.
+    pub fn joins(&self, name: &EntryName) -> Result<Vec<Joining>> {
+        let (own, mut all) = (self.live_head(name)?, Vec::new());
+        for (key, link) in self.links_of(own.key)? {
+            let aspect = link.visible.as_ref().and_then(|all| all.get(&"schema-join".into()));
+            let here = usize::from(key.ends[0].0 != own.key);
+            let (Some(data), Some(far)) = (aspect, self.store.head(key.ends[1 - here].0)?) else {
+                continue;
+            };
+            if !self.sees_link(&key, &link)? {
+                continue;
+            }
+            let (other, whole) = (self.name(far.group, far.id.clone())?, ColumnPath::default());
+            let mut ends = [(name, &own), (&other, &far)].map(|(name, head)| LinkEnd {
+                name,
+                entry_type: &head.entry_type,
+                columns: &head.columns,
+                path: &whole,
+            });
+            ends.swap(0, here);
+            for join in Join::all_in(data) {
+                let source = join.source_end(ends.each_ref());
+                let is_plain = [(&join.source, source), (&join.target, 1 - source)].iter().all(
+                    |(side, end)| {
+                        side.fields
+                            .iter()
+                            .all(|name| ends[*end].columns.has(&ColumnPath::of([name])))
+                    },
+                );
+                if is_plain {
+                    all.push(Joining { other: other.clone(), refers: source == here, join });
+                }
+            }
+        }
+        all.sort_by(|a, b| a.other.cmp(&b.other));
+        Ok(all)
+    }
+}
+
+/// Every table, in the order of [`Network::tables`]. One that is `first` comes first.
+fn best_connected(
+    mut neighbours: BTreeMap<Key, Vec<Key>>,
+    first: Option<Key>,
+) -> impl Iterator<Item = Key> {
+    for list in neighbours.values_mut() {
+        list.sort_unstable();
+        list.dedup();
+    }
+    let rank = move |key: Key, list: &[Key]| (Some(key) != first, Reverse(list.len()), key);
+    let mut left: BTreeSet<_> = neighbours.iter().map(|(key, list)| rank(*key, list)).collect();
+    let mut near = BTreeSet::new();
+    std::iter::from_fn(move || {
+        let next = near.pop_first().or_else(|| left.first().copied())?;
+        left.remove(&next);
+        let joined = neighbours[&next.2].iter().map(|key| rank(*key, &neighbours[key]));
+        near.extend(joined.filter(|other| left.contains(other)));
+        Some(next.2)
+    })
+}

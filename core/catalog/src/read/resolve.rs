@@ -1,0 +1,177 @@
+//! Finding the source or the entry that a person means.
+
+use tributary_model::{
+    ColumnPath, EntryId, EntryName, GroupKind, GroupName, Selector, Target, nearest,
+};
+
+use super::ambiguity::{CANDIDATES_SHOWN, only};
+use super::reader::Reader;
+use crate::data::key::{GroupKey, Key};
+use crate::data::record::State;
+use crate::error::{Error, Result};
+
+/// What a [`Selector`] names.
+#[derive(Debug, Clone)]
+pub enum Found {
+    /// A source's group, or a custom one.
+    Group(GroupName),
+    /// An entry, live or removed, and perhaps a column that it may or may not have.
+    Entry(EntryName, ColumnPath),
+}
+
+impl Found {
+    /// The group that it is or is in.
+    pub fn group(&self) -> &GroupName {
+        match self {
+            Self::Group(group) => group,
+            Self::Entry(name, _) => &name.group,
+        }
+    }
+}
+
+/// How well a dotted name fits an entry. Only the best fits compete.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    OtherCase,
+    RemovedTail,
+    LiveTail,
+    /// The source and the whole path, so that every entry has a name that is not ambiguous.
+    Whole,
+}
+
+impl Reader {
+    /// Finds what a selector names. A source's name wins, and a live entry wins over a removed one.
+    pub fn resolve(&self, selector: &Selector) -> Result<Found> {
+        let column = selector.column.clone();
+        match &selector.target {
+            Target::Group(name) => {
+                self.group_named(name).map(|group| Found::Group(group.name.clone()))
+            }
+            Target::Entry(name) => match (self.head_named(name), name.id.as_str().rsplit_once('@'))
+            {
+                (Err(Error::NotFound(_)), Some((id, column))) => {
+                    let name =
+                        EntryName { group: name.group.clone(), id: EntryId::opaque(id.into()) };
+                    self.head_named(&name)?;
+                    Ok(Found::Entry(name, column.parse()?))
+                }
+                (found, _) => found.map(|_| Found::Entry(name.clone(), column)),
+            },
+            Target::Glossary(glossary, kind, part) => {
+                Ok(Found::Entry(self.resolve_part(glossary, *kind, part)?.entry(), column))
+            }
+            Target::Dotted(segments) => match self.resolve_group(segments)? {
+                Some(group) if column.is_entry() => Ok(Found::Group(group)),
+                _ => {
+                    // A custom entry's id may be typed with its slashes.
+                    let split: Vec<String> =
+                        segments.iter().flat_map(|one| one.split('/')).map(Into::into).collect();
+                    let found = self.resolve_dotted(segments).or_else(|error| match error {
+                        Error::NotFound(_) if split != *segments => {
+                            self.resolve_dotted(&split).map_err(|_| error)
+                        }
+                        _ => Err(error),
+                    });
+                    Ok(Found::Entry(found?, column))
+                }
+            },
+        }
+    }
+
+    /// The group of this short name, if there is one.
+    fn resolve_group(&self, segments: &[String]) -> Result<Option<GroupName>> {
+        let named: Vec<&GroupName> =
+            self.groups().filter(|name| is_group(name, segments)).collect();
+        only(&segments.join("."), named).map(Option::<&GroupName>::cloned)
+    }
+
+    fn resolve_dotted(&self, segments: &[String]) -> Result<EntryName> {
+        let leaf = segments.last().map_or("", String::as_str);
+        let (mut best, mut candidates, mut count) = (Fit::OtherCase, Vec::new(), 0);
+        let mut namesake = None;
+        self.store.each_named(leaf, |_, group, id, state| {
+            let Some(name) = self.name(group, id).ok().filter(|name| {
+                name.group.kind() != GroupKind::Glossaries && self.rights.sees(name)
+            }) else {
+                return;
+            };
+            let Some(fit) = fit(&name, state, segments) else {
+                namesake.get_or_insert(name);
+                return;
+            };
+            if fit > best {
+                (best, candidates, count) = (fit, Vec::new(), 0);
+            }
+            if fit == best {
+                count += 1;
+                candidates.extend((count <= CANDIDATES_SHOWN).then_some(name));
+            }
+        })?;
+        let typed = segments.join(".");
+        if best == Fit::OtherCase {
+            let seen = self.groups.iter().filter(|group| self.rights.sees_group(&group.name));
+            let leaves =
+                self.store.leaves_like(leaf, &seen.map(|group| group.key.0).collect::<Vec<_>>())?;
+            let sources = self.groups().map(GroupName::short);
+            let similar =
+                nearest(leaf, leaves.iter().map(String::as_str).chain(sources)).map(str::to_owned);
+            let hint = candidates
+                .first()
+                .or(namesake.as_ref())
+                .map(EntryName::dotted)
+                .or(similar)
+                .filter(|near| *near != typed);
+            let hint = hint.map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
+            return Err(Error::NotFound(format!("no entry or source is named `{typed}`{hint}")));
+        }
+        if count == 1 {
+            return Ok(candidates.remove(0));
+        }
+        let spell =
+            |name: &EntryName| if best == Fit::Whole { name.to_string() } else { name.dotted() };
+        let mut lines: Vec<String> = candidates.iter().map(spell).collect();
+        lines.sort();
+        lines.extend(
+            (count > CANDIDATES_SHOWN).then(|| format!("and {} more", count - CANDIDATES_SHOWN)),
+        );
+        Err(Error::Ambiguous(format!(
+            "`{typed}` is ambiguous; it could be:\n  {}",
+            lines.join("\n  ")
+        )))
+    }
+}
+
+fn is_group(group: &GroupName, segments: &[String]) -> bool {
+    matches!(segments, [name] if group.short() == name && group.kind() != GroupKind::Glossaries)
+}
+
+fn fit(name: &EntryName, state: State, segments: &[String]) -> Option<Fit> {
+    let names = name.names();
+    let after_group = segments
+        .split_at_checked(1)
+        .filter(|(first, _)| is_group(&name.group, first))
+        .map(|(_, rest)| rest);
+    let ends_with = |tail: &[String], same: fn(&str, &str) -> bool| {
+        !tail.is_empty()
+            && tail.len() <= names.len()
+            && names.iter().rev().zip(tail.iter().rev()).all(|(a, b)| same(a, b))
+    };
+    let either =
+        |same| ends_with(segments, same) || after_group.is_some_and(|rest| ends_with(rest, same));
+    if after_group.is_some_and(|rest| rest == names) {
+        Some(Fit::Whole)
+    } else if either(|a, b| a == b) {
+        Some(if state == State::Live { Fit::LiveTail } else { Fit::RemovedTail })
+    } else {
+        either(str::eq_ignore_ascii_case).then_some(Fit::OtherCase)
+    }
+}
+
+impl Reader {
+    pub(crate) fn keys_of(&self, found: &Found) -> Result<(GroupKey, Option<Key>)> {
+        match found {
+            Found::Group(name) => Ok((self.group_named(name)?.key, None)),
+            Found::Entry(name, _) => self.head_named(name).map(|head| (head.group, Some(head.key))),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Reading the reports of runs.
+
+use tributary_model::SourceName;
+
+use super::reader::Reader;
+use crate::access::permission::READ_RUNS;
+use crate::data::run::{RunReport, RunStatus};
+use crate::error::{Error, Result};
+use crate::store::groups::source_group;
+
+impl Reader {
+    /// The latest runs of one source or of all, newest first. With `before`, those before that one.
+    pub fn runs(
+        &self,
+        source: Option<&SourceName>,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<RunReport>> {
+        let groups = match source {
+            Some(source) => self
+                .allow_runs(source)
+                .and_then(|()| source_group(&self.store, source))
+                .map(|group| vec![group.key])?,
+            None => self
+                .groups
+                .iter()
+                .filter(|group| self.rights.may(READ_RUNS, &group.name))
+                .map(|group| group.key)
+                .collect(),
+        };
+        let mut runs = Vec::new();
+        for group in groups {
+            runs.extend(self.store.runs(group, before.unwrap_or(i64::MAX), limit)?);
+        }
+        runs.sort_by_key(|run| std::cmp::Reverse(run.id));
+        Ok(runs.into_iter().take(limit as usize).map(|run| self.checked(run)).collect())
+    }
+
+    /// A source's latest run that succeeded, in whole or in part.
+    pub fn last_good_run(&self, source: &SourceName) -> Result<Option<RunReport>> {
+        self.allow_runs(source)?;
+        self.store.last_good_run(source_group(&self.store, source)?.key)
+    }
+
+    /// One run's report.
+    pub fn run(&self, id: i64) -> Result<RunReport> {
+        let run = self.store.run(id)?.filter(|run| self.allow_runs(&run.source).is_ok());
+        Ok(self.checked(run.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?))
+    }
+
+    fn allow_runs(&self, source: &SourceName) -> Result<()> {
+        match self.group_of(source) {
+            Some(group) if self.rights.may(READ_RUNS, group) => Ok(()),
+            Some(group) if self.rights.sees_group(group) => self.rights.require(READ_RUNS, group),
+            _ => self.rights.require_anywhere(READ_RUNS),
+        }
+    }
+
+    /// A run whose process died could not say so.
+    fn checked(&self, run: RunReport) -> RunReport {
+        if run.status != RunStatus::Running || self.catalog.is_busy(&run.source).unwrap_or(true) {
+            return run;
+        }
+        // It may have ended since this snapshot was taken.
+        let latest = self.catalog.read().and_then(|reader| reader.store.run(run.id)).ok().flatten();
+        latest
+            .filter(|run| run.status != RunStatus::Running)
+            .unwrap_or(RunReport { status: RunStatus::Interrupted, ..run })
+    }
+}

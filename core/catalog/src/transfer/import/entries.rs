@@ -1,0 +1,154 @@
+//! Importing the line of an entry.
+
+use tributary_model::{AspectKey, EntryInput, GroupKind, KeyPattern, Mask, TypeKind};
+
+use super::job::Job;
+use super::lines::Line;
+use super::problems::Place;
+use super::request::ImportMode;
+use crate::access::permission::Verb;
+use crate::data::definition::Origin;
+use crate::data::key::Key;
+use crate::draft::entries::{EntryPatch, Freshness, Presence};
+use crate::draft::restore::SavedEntry;
+use crate::error::{Error, Result};
+
+impl Job<'_> {
+    pub(super) fn entry(&mut self, mut line: Line, place: Place) -> Result<()> {
+        let removed = line.removed_entry.is_some();
+        let Some(entry) = line.entry.take().or(line.removed_entry.take()) else { return Ok(()) };
+        let name = entry.name.clone();
+        let write = || {
+            if !self.import.scope.takes_entry(&name)? {
+                self.report.skipped += 1;
+                return Ok(());
+            }
+            let key = self.draft.open_to_write(self.store, &name, Presence::Either)?;
+            let first = self.entries.insert(key, place);
+            self.twice(first)?;
+            self.check_scope(key, &entry, line.aspect_keys.as_deref().unwrap_or_default())?;
+            entry.entry_type.iter().try_for_each(|name| {
+                self.rights.require_on_type(Verb::Use, TypeKind::Entry, name)
+            })?;
+            entry.aspects.keys().try_for_each(|key| {
+                self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)
+            })?;
+            self.allow_ends(entry.parent_entry.iter())?;
+            let only_aspects = self.import.mode == ImportMode::None;
+            if self.survey.exports.contains(&place.0) {
+                let Line { origin, stable_id, renamed_to, layers, .. } = line;
+                let saved = SavedEntry {
+                    entry,
+                    removed,
+                    declared: origin == Origin::Declared,
+                    stable_id,
+                    renamed_to,
+                    layers,
+                };
+                self.draft.restore_entry(self.store, saved, only_aspects)?;
+                self.batch.extend((!removed).then_some((key, false)));
+            } else if removed || !line.layers.is_empty() {
+                return Err(Error::invalid(
+                    "this line is from an export, so its file must start with the export's `formatVersion` line",
+                ));
+            } else {
+                self.dataplex_entry(key, entry, line)?;
+            }
+            self.parts.extend(
+                (name.group.kind() == GroupKind::Glossaries && !removed).then_some((key, place)),
+            );
+            Ok(())
+        };
+        write().map_err(|error: Error| error.within(name.dotted()))
+    }
+
+    fn check_scope(&self, key: Key, entry: &EntryInput, keys: &[KeyPattern]) -> Result<()> {
+        let scope = &self.import.scope;
+        let stored =
+            self.draft.head(key).filter(|head| head.is_live()).map(|head| &head.entry_type);
+        let in_glossary = entry.name.group.kind() == GroupKind::Glossaries;
+        if let Some(name) = entry
+            .entry_type
+            .iter()
+            .chain(stored)
+            .find(|name| !in_glossary && !scope.has_entry_type(name))
+        {
+            return Err(Error::invalid(format!(
+                "the entry type `{name}` is outside the import's scope"
+            )));
+        }
+        let entry_type =
+            entry.entry_type.as_ref().or(stored).and_then(|name| self.types.entry(name).ok());
+        let is_required =
+            |name| entry_type.is_some_and(|entry_type| entry_type.required_aspects.contains(name));
+        let mut named = entry
+            .aspects
+            .keys()
+            .map(|key| &key.aspect_type)
+            .chain(keys.iter().filter_map(|key| key.aspect_type.as_ref()));
+        match named.find(|name| !scope.has_aspect_type(name) && !is_required(name)) {
+            Some(name) => Err(Error::invalid(format!(
+                "the aspect type `{name}` is outside the import's scope"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn dataplex_entry(&mut self, key: Key, entry: EntryInput, line: Line) -> Result<()> {
+        let (mode, mask) = (self.import.mode, line.mask()?);
+        for name in line.aspect_keys.iter().flatten().filter_map(|key| key.aspect_type.as_ref()) {
+            self.types.aspect(name).map_err(|error| error.within("aspectKeys"))?;
+        }
+        let keys = line
+            .aspect_keys
+            .into_iter()
+            .flatten()
+            .flat_map(|pattern| self.import.scope.narrow(pattern));
+        let mut patch = EntryPatch {
+            entry,
+            mask,
+            aspect_keys: keys.collect(),
+            delete_missing_aspects: true,
+            keeps_source_clock: false,
+        };
+        match mode {
+            ImportMode::Incremental => {}
+            ImportMode::None => {
+                let aspects = std::mem::take(&mut patch.entry.aspects);
+                (patch.entry, patch.mask) = (patch.entry.name.into(), Mask::Given);
+                patch.entry.aspects = aspects;
+            }
+            ImportMode::Full => {
+                patch.mask = Mask::All;
+                let entry_type =
+                    patch.entry.entry_type.as_ref().and_then(|name| self.types.entry(name).ok());
+                if let Some(entry_type) = entry_type.filter(|_| !patch.aspect_keys.is_empty()) {
+                    patch.aspect_keys.extend(
+                        entry_type
+                            .required_aspects
+                            .iter()
+                            .map(|name| KeyPattern::from(&AspectKey::of(name))),
+                    );
+                }
+            }
+        }
+        let freshness = self.draft.drop_stale(key, &mut patch, mode == ImportMode::Full);
+        if freshness == Freshness::Stale {
+            self.report.stale_entries += 1;
+            return Ok(());
+        }
+        if freshness != Freshness::Remade && self.draft.head(key).is_some_and(|head| head.is_live())
+        {
+            self.report.unselected_aspects +=
+                patch.entry.aspects.keys().filter(|key| !patch.selects(key)).count() as u64;
+        }
+        let removed = self.draft.removals(key, &patch);
+        removed.iter().try_for_each(|key| {
+            self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)
+        })?;
+        let presence = if mode == ImportMode::None { Presence::Existing } else { Presence::Either };
+        self.draft.write_entry(self.store, patch, presence, freshness == Freshness::Remade)?;
+        self.batch.push((key, freshness == Freshness::Remade));
+        Ok(())
+    }
+}

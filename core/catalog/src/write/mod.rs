@@ -1,0 +1,16 @@
+//! Writing. Each operation checks its caller's rights, and then runs the rules of `draft` in one
+//! transaction.
+
+pub(crate) mod apply;
+pub(crate) mod curate;
+pub(crate) mod define;
+pub(crate) mod documents;
+mod insights;
+mod manage;
+mod permissions;
+mod policy;
+pub(crate) mod purge;
+mod rename_group;
+pub(crate) mod retention;
+pub(crate) mod sync;
+mod upgrade;

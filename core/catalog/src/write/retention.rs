@@ -1,0 +1,95 @@
+//! Forgetting what is past its time. What people attached never is.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use tributary_model::Types;
+
+use crate::access::author::Author;
+use crate::data::key::Key;
+use crate::data::record::Group;
+use crate::draft::Draft;
+use crate::error::Result;
+use crate::handle::catalog::Catalog;
+use crate::handle::writer::Priority;
+use crate::store::Store;
+
+const BATCH: u32 = 500;
+
+/// The times before which things go. With `None`, they stay.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Horizons {
+    /// Of runs, but for each source's latest and its latest good one.
+    pub runs: Option<Timestamp>,
+    /// Of entries that are gone from their source.
+    pub removed_entries: Option<Timestamp>,
+    /// Of the change log.
+    pub changes: Option<Timestamp>,
+    /// The changes after this cursor stay longer, as a feed has yet to deliver them.
+    pub undelivered: Option<i64>,
+}
+
+/// How many of each thing went.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Expired {
+    pub runs: usize,
+    pub removed_entries: usize,
+    pub changes: usize,
+    pub documents: usize,
+}
+
+impl Catalog {
+    /// Erases what is older than its horizon, and expired documents, in short transactions.
+    pub fn expire(&self, horizons: Horizons) -> Result<Expired> {
+        let needed = horizons.undelivered.unwrap_or(i64::MAX);
+        let mut expired = Expired {
+            runs: horizons.runs.map_or(Ok(0), |before| {
+                self.in_batches(move |store| store.trim_runs(before, BATCH))
+            })?,
+            changes: horizons.changes.map_or(Ok(0), |before| {
+                self.in_batches(move |store| store.trim_changes(before, needed, BATCH))
+            })?,
+            documents: self.in_batches(|store| {
+                let names = store.expired_documents(BATCH)?;
+                names.iter().try_for_each(|name| store.delete_document(name)).map(|()| names.len())
+            })?,
+            removed_entries: 0,
+        };
+        let groups = self.read()?.groups.clone();
+        for (group, before) in
+            groups.iter().filter_map(|group| Some((group, horizons.removed_entries?)))
+        {
+            expired.removed_entries += self.expire_entries(group, before)?;
+        }
+        Ok(expired)
+    }
+
+    fn in_batches(
+        &self,
+        step: impl Fn(&Store) -> Result<usize> + Copy + Send + 'static,
+    ) -> Result<usize> {
+        let mut total = 0;
+        while let count @ 1.. = self.write(Priority::Bulk, move |store, _| step(store))?.wait()? {
+            total += count;
+        }
+        Ok(total)
+    }
+
+    fn expire_entries(&self, group: &Group, before: Timestamp) -> Result<usize> {
+        let (key, mut total, mut after) = (group.key, 0, Key(0));
+        loop {
+            let batch = self.read()?.store.removed_before(key, before, after, BATCH)?;
+            let Some(last) = batch.last() else { return Ok(total) };
+            after = *last;
+            let erase = move |store: &Store, types: &Types| {
+                let (mut draft, mut count) = (Draft::new(store, types, Author::retention())?, 0);
+                for entry in batch {
+                    count += usize::from(draft.expire(store, entry, before)?);
+                }
+                draft.commit(store)?;
+                store.sweep(key).map(|()| count)
+            };
+            total += self.write(Priority::Bulk, erase)?.wait()?;
+        }
+    }
+}
