@@ -47,7 +47,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Says what the problem was found in, unless it is the store's own.
+    /// Puts `outer`, such as an entry's name, in front of the message. Errors that are not about
+    /// the request's content stay as they are.
     pub(crate) fn within(self, outer: impl std::fmt::Display) -> Self {
         match self {
             Self::Invalid(why) => why.within(outer).into(),
@@ -65,6 +66,12 @@ impl Error {
         }
     }
 
+    /// Stored rows contradict each other, or can't be read.
+    pub(crate) fn damaged(how: impl std::fmt::Display) -> Self {
+        Self::Store(format!("the store is damaged: {how}"))
+    }
+
+    /// `what` has changed since the caller read its etag.
     pub(crate) fn stale(what: &str) -> Self {
         Self::Stale(format!("{what} has changed since its etag was read; read it again"))
     }
@@ -73,6 +80,7 @@ impl Error {
         Invalid::new(why).into()
     }
 
+    /// A file or a folder of the store's can't be used.
     pub(crate) fn at(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Store(format!("{}: {cause}", path.display()))
     }

@@ -56,7 +56,8 @@ struct Replay {
 impl Catalog {
     /// Checks one snapshot, and changes nothing.
     pub fn verify(&self) -> Result<Verified> {
-        let (reader, mut found) = (self.read()?, Verified::default());
+        let reader = self.read()?;
+        let mut found = Verified::default();
         reader.rights.require_anywhere(ADMINISTER)?;
         reader.store.damage()?.into_iter().for_each(|problem| found.note(problem));
         // The rest follows references, which must be sound.
@@ -117,8 +118,8 @@ impl Reader {
             self.store.heads(keys.iter().copied())?,
             None,
             |record| -> Result<()> {
-                let (head, name) =
-                    (&record.head, self.name(record.head.group, record.head.id.clone())?);
+                let head = &record.head;
+                let name = self.name(record.head.group, record.head.id.clone())?;
                 let is_known = log.is_whole || log.mentioned.contains(head.key.index());
                 if is_known && log.live.contains(head.key.index()) != head.is_live() {
                     found.note(format!(
@@ -158,7 +159,8 @@ impl Reader {
     }
 
     fn verify_entry(&self, record: &Record) -> std::result::Result<(), Invalid> {
-        let (head, types) = (&record.head, self.types());
+        let head = &record.head;
+        let types = self.types();
         let Ok(name) = self.name(head.group, head.id.clone()) else { return Ok(()) };
         match head.state {
             State::Awaited if record.layers().any(|layer| layer.writer == Writer::Source) => {

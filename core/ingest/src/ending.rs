@@ -8,18 +8,19 @@ use tributary_model::{EntryId, ReportedEntry};
 
 use crate::Run;
 use crate::fate::{Evidence, Fate};
-use crate::guard::Tables;
+use crate::guard::TableCounts;
 use crate::ledger::Flag;
 
 const BATCH_BYTES: usize = 2 << 20;
 
-/// What holds for all the entries of one type under one parent.
+/// The evidence that all entries of one type under one parent have in common, so that it is read
+/// once.
 struct Siblings {
     parent: Option<EntryId>,
     scope: Option<(Fate, String)>,
     ancestor: Option<Fate>,
-    /// Whether their parent is already flagged as holding one that stays.
-    is_kept: bool,
+    /// Whether their parent already has [`Flag::HoldsInScope`].
+    is_parent_flagged: bool,
 }
 
 impl Run {
@@ -38,16 +39,17 @@ impl Run {
         self.report.entries.unreadable += self.tally(Fate::Unreadable)?.entries
             + self.tally(Fate::NoAccess)?.entries
             + self.ledger.count_unreadable_marks()?;
-        let (left_out, gone) = (self.tally(Fate::OutOfScope)?, self.tally(Fate::Gone)?);
+        let left_out = self.tally(Fate::OutOfScope)?;
+        let gone = self.tally(Fate::Gone)?;
         self.report.entries.out_of_scope = left_out.entries;
         self.sync.clear_out_of_scope()?;
         self.each_page(Fate::OutOfScope, |run, page| run.sync.add_out_of_scope(ids(page)))?;
 
         let earlier = tables_before.saturating_sub(left_out.tables);
-        if self.remove_gone(&Tables { live: tables, earlier, gone: gone.tables })? {
+        if self.remove_gone(&TableCounts { live: tables, earlier, gone: gone.tables })? {
             self.commit_state()?;
         }
-        for glob in self.idle_globs.includes() {
+        for glob in self.unmatched_globs.includes() {
             self.report.warn(None, &format!("`include` has `{glob}`, which matches nothing; case matters, and the source's name is no part of a glob"));
         }
         self.sync.warn_of_hidden_links(&mut self.report)
@@ -55,7 +57,8 @@ impl Run {
 
     /// Gives a fate to each live entry that was not reported in full. Returns how many tables are live.
     fn decide_fates(&mut self) -> Result<u64, Error> {
-        let (mut tables, mut after) = (0, None);
+        let mut tables = 0;
+        let mut after = None;
         loop {
             let page = self.sync.live_after(after.as_ref())?;
             let Some(last) = page.last() else { break };
@@ -64,7 +67,7 @@ impl Run {
             for entry in page {
                 let is_table = self.sync.types().is_table(&entry.entry_type);
                 tables += u64::from(is_table);
-                self.idle_globs.drop_includes_of(&entry.id);
+                self.unmatched_globs.drop_includes_of(&entry.id);
                 let mark = self.ledger.mark_of(&entry.id)?;
                 if !matches!(mark, Some((Fate::Present, _))) {
                     let siblings = match known.entry((entry.id.parent(), entry.entry_type.clone()))
@@ -77,9 +80,9 @@ impl Run {
             }
         }
         // A container stays for as long as something in it does.
-        self.ledger.revise(Fate::Gone, Flag::Kept, Fate::Unchanged)?;
-        self.ledger.revise(Fate::OutOfScope, Flag::Kept, Fate::Unchanged)?;
-        self.ledger.revise(Fate::Gone, Flag::KeptOutOfScope, Fate::OutOfScope)?;
+        self.ledger.revise(Fate::Gone, Flag::HoldsInScope, Fate::Unchanged)?;
+        self.ledger.revise(Fate::OutOfScope, Flag::HoldsInScope, Fate::Unchanged)?;
+        self.ledger.revise(Fate::Gone, Flag::HoldsOutOfScope, Fate::OutOfScope)?;
         Ok(tables)
     }
 
@@ -93,10 +96,11 @@ impl Run {
                 fate => fate,
             },
             parent,
-            is_kept: false,
+            is_parent_flagged: false,
         })
     }
 
+    /// Records the fate of one entry, and flags its ancestors if it stays.
     fn decide(
         &mut self,
         entry: &Listed,
@@ -104,39 +108,51 @@ impl Run {
         mark: Option<(Fate, String)>,
         siblings: &mut Siblings,
     ) -> Result<(), Error> {
-        let Siblings { parent, scope, ancestor, is_kept } = siblings;
         let mut evidence = Evidence {
             verdict: self.plan.filter.verdict(&entry.id),
             is_table,
             mark: mark.as_ref().map(|(fate, _)| *fate),
-            scope: scope.as_ref().map(|(fate, _)| *fate),
-            ancestor: *ancestor,
+            scope: siblings.scope.as_ref().map(|(fate, _)| *fate),
+            ancestor: siblings.ancestor,
             has_reported_descendant: false,
         };
-        // It could only make the entry stay.
+        // A reported descendant can only keep an entry, so one that stays anyway needs no look-up.
         if evidence.fate() != Fate::Unchanged {
             evidence.has_reported_descendant = self.ledger.has(Flag::Reported, Some(&entry.id))?;
         }
         let fate = evidence.fate();
         self.ledger.decide(entry, fate)?;
         if fate == Fate::NoAccess {
-            let named = mark
-                .map(|(_, why)| (Some(&entry.id), why))
-                .or(scope.clone().map(|(_, why)| (parent.as_ref(), why)));
-            if let Some((id, why)) = named
-                && self.ledger.flag(Flag::Warned, id)?
-            {
-                self.trouble(id, &format!("it can no longer be read: {why} (if that is for good, exclude it, or purge it with --all)"))?;
+            match (&mark, &siblings.scope) {
+                (Some((_, why)), _) => self.warn_of_lost_access(Some(&entry.id), why)?,
+                (None, Some((_, why))) => {
+                    self.warn_of_lost_access(siblings.parent.as_ref(), why)?
+                }
+                // The warning is on an ancestor.
+                (None, None) => {}
             }
         }
         match fate {
-            Fate::Gone => Ok(()),
+            Fate::Gone => {}
             Fate::OutOfScope => {
-                self.ledger.flag_upwards(Flag::KeptOutOfScope, parent.clone()).map(drop)
+                self.ledger.flag_upwards(Flag::HoldsOutOfScope, siblings.parent.clone())?;
             }
-            _ if std::mem::replace(is_kept, true) => Ok(()),
-            _ => self.ledger.flag_upwards(Flag::Kept, parent.clone()).map(drop),
+            _ if siblings.is_parent_flagged => {}
+            _ => {
+                self.ledger.flag_upwards(Flag::HoldsInScope, siblings.parent.clone())?;
+                siblings.is_parent_flagged = true;
+            }
         }
+        Ok(())
+    }
+
+    /// Warns, once for each entry, that the login may no longer read something that the catalog holds.
+    fn warn_of_lost_access(&mut self, id: Option<&EntryId>, why: &str) -> Result<(), Error> {
+        if !self.ledger.flag(Flag::Warned, id)? {
+            return Ok(());
+        }
+        let remedy = "if that is for good, exclude it, or purge it with --all";
+        self.report_trouble(id, &format!("it can no longer be read: {why} ({remedy})"))
     }
 
     /// Visits the entries that have a fate, children before their parents.
@@ -156,7 +172,8 @@ impl Run {
 
     /// Of the entries that are gone, renames those whose stable id turned up under another name.
     fn rename(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
-        let (mut renames, mut bytes) = (Vec::new(), 0);
+        let mut renames = Vec::new();
+        let mut bytes = 0;
         let holders = self
             .sync
             .holders(&gone.iter().filter_map(|it| it.stable_id.as_deref()).collect::<Vec<_>>())?;
@@ -185,8 +202,9 @@ impl Run {
         if renames.is_empty() { Ok(()) } else { self.apply_renames(renames) }
     }
 
-    /// An entry that an earlier run removed may be back under a new name, as when its name in
-    /// between was filtered out.
+    /// Writes a report that waited as a possible rename, and matched no entry that is gone in this
+    /// run. It may still be the new name of an entry that an earlier run removed, as when the
+    /// filter left out a name in between.
     fn write_leftover(&mut self, entry: ReportedEntry) -> Result<(), Error> {
         let stable_id = entry.stable_id.as_deref().unwrap_or_default();
         let holder = self.sync.holders(&[stable_id])?.of(stable_id, &entry.id);
@@ -210,9 +228,11 @@ impl Run {
         Ok(())
     }
 
-    /// A scope with trouble in it loses its state, so that the next run reads all of it.
+    /// Stores the state that the connector saved. A scope in which something was unreadable or
+    /// refused loses its state, so that the next run reads all of it.
     fn commit_state(&mut self) -> Result<(), Error> {
-        let (mut states, mut bytes) = (Vec::new(), 0);
+        let mut states = Vec::new();
+        let mut bytes = 0;
         while let Some((scope, value)) = self.ledger.take_state()? {
             bytes += value.len() + 1024;
             let sound = !self.ledger.has(Flag::Trouble, scope.as_ref())?;

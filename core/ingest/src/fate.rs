@@ -2,15 +2,21 @@
 
 use tributary_model::{Status, Verdict};
 
-/// What a run knows of an entry. Of two words on one thing the later variant, the safer, holds.
+/// What becomes of a stored entry. If the connector says two things about one entry, the later
+/// variant here wins, as it is the safer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fate {
+    /// It no longer exists. This is the only fate that removes an entry.
     Gone,
+    /// The source's settings leave it out.
     OutOfScope,
+    /// It stays as it is stored.
     Unchanged,
     /// The connector reported it in full.
     Present,
+    /// The login may not read it.
     NoAccess,
+    /// Reading it failed.
     Unreadable,
 }
 
@@ -37,11 +43,12 @@ impl Fate {
 
 /// All that a run knows about a stored entry which the connector did not report in full.
 pub(crate) struct Evidence {
+    /// What the source's `include` and `exclude` globs say of it.
     pub(crate) verdict: Verdict,
     pub(crate) is_table: bool,
     /// The connector's word on the entry itself.
     pub(crate) mark: Option<Fate>,
-    /// Its word on the scope that the entry is in.
+    /// The connector's word on the children of the entry's parent.
     pub(crate) scope: Option<Fate>,
     /// The fate of the nearest ancestor that has one.
     pub(crate) ancestor: Option<Fate>,

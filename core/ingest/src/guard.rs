@@ -11,15 +11,15 @@ use crate::ending::ids;
 use crate::fate::Fate;
 use crate::ledger::Flag;
 
-/// What a person has said about removals that the guard would hold back.
+/// Which removals a person has allowed past the guard.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Removals {
-    /// Nothing, so the guard decides.
+    /// The guard decides.
     #[default]
     Guarded,
-    /// They allow those that are held back now or, if none are, all.
+    /// The removals that are held back now are allowed. If none are held back, all are allowed.
     Allowed,
-    /// They allow those that this run held back.
+    /// The removals that the run of this number held back are allowed.
     HeldBackBy(i64),
 }
 
@@ -44,8 +44,8 @@ impl Removals {
     }
 }
 
-/// A source's live tables at the end of a run, before any removal.
-pub(crate) struct Tables {
+/// Counts of a source's tables at the end of a run, before any removal.
+pub(crate) struct TableCounts {
     pub(crate) live: u64,
     /// Those that are in scope, and were there before the run.
     pub(crate) earlier: u64,
@@ -54,7 +54,7 @@ pub(crate) struct Tables {
 
 impl Run {
     /// Removes the entries that are gone, as far as the guard lets it. Says whether it removed all.
-    pub(crate) fn remove_gone(&mut self, tables: &Tables) -> Result<bool, Error> {
+    pub(crate) fn remove_gone(&mut self, tables: &TableCounts) -> Result<bool, Error> {
         let last_hold = self.sync.last_holding_run()?;
         let allowed_run = match self.plan.removals {
             Removals::Guarded => None,
@@ -91,8 +91,9 @@ impl Run {
         Ok(removed_all)
     }
 
-    /// Tables that came in since the last run which got past the guard don't count. So those of a
-    /// database that was synced by mistake go with the next sync of the right one.
+    /// Whether removing `gone` of `basis` tables is a mass deletion. Tables that were created since
+    /// the last run that got past the guard don't count. So if the wrong database was synced by
+    /// mistake, the next sync of the right one removes its tables.
     fn is_too_many(&mut self, gone: u64, basis: u64) -> Result<bool, Error> {
         if !is_mass_deletion(gone, basis) {
             return Ok(false);
@@ -152,8 +153,9 @@ impl Run {
         Ok(())
     }
 
+    /// Makes the run partial, and says in its report why removals were held back.
     fn explain_hold(&mut self, held_tables: u64, removed_tables: u64, basis: u64) {
-        self.partial = true;
+        self.is_partial = true;
         if removed_tables > 0 {
             self.report.error = Some(format!(
                 "this run removed the entries that were allowed, and held back {} more that have gone \

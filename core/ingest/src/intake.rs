@@ -9,9 +9,10 @@ use crate::Run;
 use crate::fate::Fate;
 use crate::ledger::{Flag, Parked};
 
-/// How a report stands to what is stored.
-enum News {
-    None,
+/// How a report compares with the stored entry.
+enum Comparison {
+    Same,
+    /// It differs, and another stored entry has its stable id.
     MaybeRenamed,
     Changed,
 }
@@ -22,13 +23,15 @@ impl Run {
         for mut entry in entries {
             self.vocabulary.qualify_entry(&mut entry);
             if self.passes_filter(&entry)? {
-                admitted.extend(self.release(entry.id.parent())?);
+                admitted.extend(self.release_containers(entry.id.parent())?);
                 admitted.push(entry);
             }
         }
         self.admit(admitted)
     }
 
+    /// Whether to take an entry now. A container that no glob matches is set aside, and is taken
+    /// only if something beneath it is included.
     fn passes_filter(&self, entry: &ReportedEntry) -> Result<bool, Error> {
         match self.plan.filter.verdict(&entry.id) {
             Verdict::Included => return Ok(true),
@@ -46,8 +49,9 @@ impl Run {
         Ok(false)
     }
 
-    /// The containers, from this one up, that waited for something beneath them to be included; outermost first.
-    fn release(&self, container: Option<EntryId>) -> Result<Vec<ReportedEntry>, Error> {
+    /// Notes that something beneath `container` is included, and returns the containers from there
+    /// upwards that were set aside, outermost first.
+    fn release_containers(&self, container: Option<EntryId>) -> Result<Vec<ReportedEntry>, Error> {
         let ancestors = self.ledger.flag_upwards(Flag::Reported, container)?;
         ancestors
             .iter()
@@ -56,13 +60,14 @@ impl Run {
             .collect()
     }
 
+    /// Counts, sets aside or writes each entry that passed the filter.
     fn admit(&mut self, entries: Vec<ReportedEntry>) -> Result<(), Error> {
         if entries.is_empty() {
             return Ok(());
         }
-        let news = self.news(&entries)?;
-        for (entry, news) in entries.into_iter().zip(news) {
-            if !self.ledger.present(&entry.id)? {
+        let comparisons = self.compare(&entries)?;
+        for (entry, comparison) in entries.into_iter().zip(comparisons) {
+            if !self.ledger.note_reported(&entry.id)? {
                 self.report.warn(
                     Some(&entry.id),
                     "the connector reported it twice; the first report stands",
@@ -72,41 +77,47 @@ impl Run {
             let unreadable = entry.unreadable_parts();
             if !unreadable.is_empty() {
                 self.report.entries.unreadable += 1;
-                self.trouble(Some(&entry.id), &unreadable.join("; "))?;
+                self.report_trouble(Some(&entry.id), &unreadable.join("; "))?;
             }
-            match news {
-                News::None => self.report.entries.unchanged += u64::from(unreadable.is_empty()),
-                News::MaybeRenamed => {
-                    self.idle_globs.drop_includes_of(&entry.id);
+            match comparison {
+                Comparison::Same => {
+                    self.report.entries.unchanged += u64::from(unreadable.is_empty())
+                }
+                Comparison::MaybeRenamed => {
+                    self.unmatched_globs.drop_includes_of(&entry.id);
                     self.ledger.park(Parked::Rename, &entry)?;
                 }
-                News::Changed => self.write(entry)?,
+                Comparison::Changed => self.write(entry)?,
             }
         }
         Ok(())
     }
 
-    fn news(&self, entries: &[ReportedEntry]) -> Result<Vec<News>, Error> {
-        let ids: Vec<&EntryId> =
-            entries.iter().map(|entry| &entry.id).filter(|_| !self.plan.full).collect();
+    /// Compares each report with its stored entry. In a full run, none counts as the same.
+    fn compare(&self, entries: &[ReportedEntry]) -> Result<Vec<Comparison>, Error> {
+        let ids: Vec<&EntryId> = if self.plan.full {
+            Vec::new()
+        } else {
+            entries.iter().map(|entry| &entry.id).collect()
+        };
         let stored = self.sync.fingerprints(&ids)?;
         let is_same = |entry: &ReportedEntry| {
-            stored.get(&entry.id).is_some_and(|it| *it == entry.fingerprint(self.sync.types()))
+            stored.get(&entry.id).is_some_and(|old| *old == entry.fingerprint(self.sync.types()))
         };
-        let changed: Vec<Option<&ReportedEntry>> =
-            entries.iter().map(|entry| Some(entry).filter(|it| !is_same(it))).collect();
+        let are_same: Vec<bool> = entries.iter().map(is_same).collect();
+
+        let differing = entries.iter().zip(&are_same).filter(|(_, is_same)| !**is_same);
         let stable_ids: Vec<&str> =
-            changed.iter().flatten().filter_map(|entry| entry.stable_id.as_deref()).collect();
-        let holders = self.sync.holders(&stable_ids)?;
-        let news = |entry: &ReportedEntry| match entry
-            .stable_id
-            .as_ref()
-            .and_then(|it| holders.of(it, &entry.id))
-        {
-            Some(_) => News::MaybeRenamed,
-            None => News::Changed,
+            differing.filter_map(|(entry, _)| entry.stable_id.as_deref()).collect();
+        let owners = self.sync.holders(&stable_ids)?;
+        let compare = |(entry, is_same): (&ReportedEntry, bool)| match &entry.stable_id {
+            _ if is_same => Comparison::Same,
+            Some(stable_id) if owners.of(stable_id, &entry.id).is_some() => {
+                Comparison::MaybeRenamed
+            }
+            _ => Comparison::Changed,
         };
-        Ok(changed.into_iter().map(|entry| entry.map_or(News::None, news)).collect())
+        Ok(entries.iter().zip(are_same).map(compare).collect())
     }
 
     /// Checks a report, and counts it as refused if it is invalid.
@@ -120,12 +131,16 @@ impl Run {
 
     pub(crate) fn refuse(&mut self, id: &EntryId, why: &Invalid) -> Result<(), Error> {
         self.report.entries.refused += 1;
-        self.trouble(Some(id), &format!("refused as invalid: {why}"))
+        self.report_trouble(Some(id), &format!("refused as invalid: {why}"))
     }
 
     /// Makes the run partial, and keeps the scopes above `id` from saving their state.
-    pub(crate) fn trouble(&mut self, id: Option<&EntryId>, message: &str) -> Result<(), Error> {
-        self.partial = true;
+    pub(crate) fn report_trouble(
+        &mut self,
+        id: Option<&EntryId>,
+        message: &str,
+    ) -> Result<(), Error> {
+        self.is_partial = true;
         self.report.warn(id, message);
         self.ledger.flag_upwards(Flag::Trouble, id.cloned()).map(drop)
     }
@@ -143,10 +158,12 @@ impl Run {
         }
         self.ledger.mark(id, Fate::of(&status), why(&status))?;
         match status {
-            Status::Unreadable(why) => self.trouble(Some(id), &format!("it can't be read: {why}")),
+            Status::Unreadable(why) => {
+                self.report_trouble(Some(id), &format!("it can't be read: {why}"))
+            }
             Status::Unchanged if verdict == Verdict::Included => {
                 self.observer.advance(1);
-                self.admit(self.release(id.parent())?)
+                self.admit(self.release_containers(id.parent())?)
             }
             _ => Ok(()),
         }
@@ -172,14 +189,14 @@ impl Run {
         }
         match (status, parent) {
             (Status::Unreadable(why), _) => {
-                self.trouble(parent, &format!("its contents can't be listed: {why}"))
+                self.report_trouble(parent, &format!("its contents can't be listed: {why}"))
             }
-            // What had it included before is still in it.
+            // Its contents have not changed, so whatever got it included before is still in it.
             (Status::Unchanged, Some(id))
                 if self.plan.filter.verdict(id) == Verdict::Unmatched
                     && self.sync.is_in_scope(id)? =>
             {
-                self.admit(self.release(Some(id.clone()))?)
+                self.admit(self.release_containers(Some(id.clone()))?)
             }
             _ => Ok(()),
         }

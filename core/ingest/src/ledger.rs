@@ -22,7 +22,7 @@ const PAGE: i64 = 500;
 
 type Result<T> = std::result::Result<T, Error>;
 
-/// What is known to lie at or beneath an entry. The top of the source has the empty id.
+/// A fact about what lies at or beneath an entry. The top of the source has the empty id.
 #[derive(Clone, Copy)]
 pub(crate) enum Flag {
     /// Something that the connector reported.
@@ -30,16 +30,16 @@ pub(crate) enum Flag {
     /// Something unreadable or refused.
     Trouble,
     /// A stored entry that stays, and is in scope.
-    Kept,
+    HoldsInScope,
     /// A stored entry that stays, out of scope.
-    KeptOutOfScope,
+    HoldsOutOfScope,
     /// Something that the login may not read, of which the report already warns.
     Warned,
     /// An entry that is gone, and that the guard keeps.
     HeldBack,
 }
 
-/// Why a report waits.
+/// Why a report is set aside until later in the run.
 #[derive(Clone, Copy)]
 pub(crate) enum Parked {
     /// It is wanted only if something beneath it turns out to be.
@@ -87,11 +87,12 @@ impl Ledger {
     }
 
     /// Notes that an entry was reported in full. Gives `false` if it already was.
-    pub(crate) fn present(&self, id: &EntryId) -> Result<bool> {
+    pub(crate) fn note_reported(&self, id: &EntryId) -> Result<bool> {
         let sql = "INSERT INTO marks VALUES (?1, ?2, '') ON CONFLICT DO UPDATE SET fate = ?2 WHERE fate <> ?2";
         Ok(self.execute(sql, params![id.as_str(), Fate::Present])? > 0)
     }
 
+    /// Records the connector's word on an entry, unless it has already said something safer.
     pub(crate) fn mark(&self, id: &EntryId, fate: Fate, why: &str) -> Result<()> {
         let sql = "INSERT INTO marks VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET fate = ?2, why = ?3 WHERE fate < ?2";
         self.execute(sql, params![id.as_str(), fate, why]).map(drop)
@@ -164,7 +165,8 @@ impl Ledger {
         self.first(sql, params![Parked::Rename as i64, stable_id], report)
     }
 
-    /// Takes the next report that waited to be a rename, and was none.
+    /// Takes the next report that was set aside as a possible rename, and that no gone entry has
+    /// matched.
     pub(crate) fn unpark_leftover(&self) -> Result<Option<ReportedEntry>> {
         let sql = "DELETE FROM parked WHERE rowid = (SELECT rowid FROM parked WHERE reason = ? ORDER BY id)
                    RETURNING report";

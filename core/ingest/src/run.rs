@@ -52,9 +52,9 @@ pub struct Run {
     pub(crate) writes: Writes,
     pub(crate) tables_created: u64,
     /// The `include` globs that have matched nothing so far.
-    pub(crate) idle_globs: Filter,
+    pub(crate) unmatched_globs: Filter,
     /// Whether something was unreadable, refused or held back.
-    pub(crate) partial: bool,
+    pub(crate) is_partial: bool,
     /// Whether the source has said that it holds nothing but what it reported.
     pub(crate) is_complete: bool,
     pub(crate) is_pushed: bool,
@@ -81,7 +81,7 @@ impl Run {
         catalog.attend(&source_lease(&report.source), plan.cancel.clone(), String::new);
         observer.begin(report.id);
         Ok(Self {
-            idle_globs: plan.filter.clone(),
+            unmatched_globs: plan.filter.clone(),
             vocabulary: Vocabulary::new(sync.types(), plan.group.home()),
             plan,
             sync,
@@ -89,7 +89,7 @@ impl Run {
             ledger,
             writes: Writes::default(),
             tables_created: 0,
-            partial: false,
+            is_partial: false,
             is_complete: false,
             is_pushed: false,
             is_rehearsal: !catalog.is_stored(),
@@ -115,13 +115,15 @@ impl Run {
     pub fn finish(mut self, connector: Result<(), String>) -> Result<RunReport, Error> {
         let written = self.drain().map_err(|error| error.to_string());
         let stopped = self.plan.cancel.cause().cloned();
-        match stopped
-            .as_ref()
-            .map_or(connector, |cause| Err(cause.to_string()))
+        let reported = match &stopped {
+            Some(cause) => Err(cause.to_string()),
+            None => connector,
+        };
+        let reconciled = reported
             .and(written)
-            .and_then(|()| self.reconcile().map_err(|error| error.to_string()))
-        {
-            Ok(()) if self.partial => self.report.status = RunStatus::Partial,
+            .and_then(|()| self.reconcile().map_err(|error| error.to_string()));
+        match reconciled {
+            Ok(()) if self.is_partial => self.report.status = RunStatus::Partial,
             Ok(()) => self.report.status = RunStatus::Succeeded,
             Err(why) => self.report.fail(&why),
         }
@@ -156,7 +158,8 @@ impl Sink for Run {
     }
 
     fn set_state(&mut self, scope: Option<&EntryId>, value: &[u8]) -> Result<(), Stopped> {
-        let (size, limit) = (value.len(), limits::STATE_BYTES);
+        let size = value.len();
+        let limit = limits::STATE_BYTES;
         if size > limit {
             return Err(Stopped(format!(
                 "the connector's state has {size} bytes, over the limit of {limit}"

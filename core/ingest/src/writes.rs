@@ -18,24 +18,25 @@ const IN_FLIGHT: usize = 2;
 #[derive(Default)]
 pub(crate) struct Writes {
     batch: Vec<CheckedEntry>,
-    traits: Vec<Traits>,
+    facts: Vec<EntryFacts>,
     bytes: usize,
     begun: Option<Instant>,
-    in_flight: VecDeque<(Pending<Applied>, Vec<Traits>)>,
+    in_flight: VecDeque<(Pending<Applied>, Vec<EntryFacts>)>,
 }
 
 /// What counting needs to know of an entry once it is written.
-struct Traits {
+struct EntryFacts {
     is_table: bool,
     counted_as_unreadable: bool,
 }
 
 impl Run {
     pub(crate) fn write(&mut self, entry: ReportedEntry) -> Result<(), Error> {
-        let (bytes, counted_as_unreadable) = (entry.size(), !entry.unreadable_parts().is_empty());
+        let bytes = entry.size();
+        let counted_as_unreadable = !entry.unreadable_parts().is_empty();
         let Some(entry) = self.check(entry)? else { return Ok(()) };
         let writes = &mut self.writes;
-        writes.traits.push(Traits {
+        writes.facts.push(EntryFacts {
             is_table: self.sync.types().is_table(&entry.entry_type),
             counted_as_unreadable,
         });
@@ -53,19 +54,21 @@ impl Run {
         self.send(0)
     }
 
+    /// Sends the current batch to the writer, and waits until at most `left_in_flight` batches are
+    /// unfinished.
     fn send(&mut self, left_in_flight: usize) -> Result<(), Error> {
-        let Writes { batch, traits, in_flight, .. } = std::mem::take(&mut self.writes);
+        let Writes { batch, facts, in_flight, .. } = std::mem::take(&mut self.writes);
         self.writes.in_flight = in_flight;
         if !batch.is_empty() {
-            self.writes.in_flight.push_back((self.sync.put(batch)?, traits));
+            self.writes.in_flight.push_back((self.sync.put(batch)?, facts));
         }
         while self.writes.in_flight.len() > left_in_flight
-            && let Some((pending, traits)) = self.writes.in_flight.pop_front()
+            && let Some((pending, facts)) = self.writes.in_flight.pop_front()
         {
             let applied = pending.wait()?;
             self.note_effects(&applied);
-            for (outcome, traits) in applied.outcomes.into_iter().zip(traits) {
-                self.count(outcome, &traits)?;
+            for (outcome, facts) in applied.outcomes.into_iter().zip(facts) {
+                self.count(outcome, &facts)?;
             }
         }
         Ok(())
@@ -86,15 +89,15 @@ impl Run {
         }
     }
 
-    fn count(&mut self, outcome: Outcome, traits: &Traits) -> Result<(), Error> {
+    fn count(&mut self, outcome: Outcome, facts: &EntryFacts) -> Result<(), Error> {
         let counts = &mut self.report.entries;
         match outcome {
             Outcome::Created => {
                 counts.created += 1;
-                self.tables_created += u64::from(traits.is_table);
+                self.tables_created += u64::from(facts.is_table);
             }
             Outcome::Updated => counts.updated += 1,
-            Outcome::Unchanged => counts.unchanged += u64::from(!traits.counted_as_unreadable),
+            Outcome::Unchanged => counts.unchanged += u64::from(!facts.counted_as_unreadable),
             Outcome::Removed => counts.removed += 1,
             Outcome::Refused(id, why) => self.refuse(&id, &why)?,
         }

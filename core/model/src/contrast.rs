@@ -34,7 +34,8 @@ pub enum Passage<'a> {
 impl<'a> Contrast<'a> {
     /// Compares two texts word by word.
     pub fn new(old: &'a str, new: &'a str) -> Self {
-        let (mut changes, mut shared_from) = (Vec::new(), 0);
+        let mut changes = Vec::new();
+        let mut shared_from = 0;
         for [in_old, in_new] in changed_ranges(old, new) {
             let before = &old[shared_from..in_old.start];
             shared_from = in_old.end;
@@ -92,18 +93,21 @@ fn changed_ranges(old: &str, new: &str) -> Vec<[Range<usize>; 2]> {
     let [old_words, new_words] = [old, new].map(words);
     let deadline = Some(Instant::now() + PATIENCE);
     let mut changes: Vec<[Range<usize>; 2]> = Vec::new();
-    let (mut old_at, mut new_at) = (0, 0);
+    let mut old_at = 0;
+    let mut new_at = 0;
     for step in capture_diff_slices_deadline(Algorithm::Myers, &old_words, &new_words, deadline) {
         let bytes = |words: &[&str]| words.iter().map(|word| word.len()).sum::<usize>();
         let in_old = old_at..old_at + bytes(&old_words[step.old_range()]);
         let in_new = new_at..new_at + bytes(&new_words[step.new_range()]);
-        (old_at, new_at) = (in_old.end, in_new.end);
+        old_at = in_old.end;
+        new_at = in_new.end;
         match changes.last_mut() {
             _ if step.tag() == DiffTag::Equal => {}
             Some([last_old, last_new])
                 if old[last_old.end..in_old.start].chars().count() < LEAST_CONTEXT =>
             {
-                (last_old.end, last_new.end) = (old_at, new_at);
+                last_old.end = old_at;
+                last_new.end = new_at;
             }
             _ => changes.push([in_old, in_new]),
         }

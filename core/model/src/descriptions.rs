@@ -58,7 +58,8 @@ pub(crate) fn own_descriptions(sent: &AspectData, stack: &[&Layer]) -> Option<As
         let layer = layer.filter(|layer| !is_user_managed(&layer.data));
         layer.map(|layer| described_columns(&layer.data)).unwrap_or_default()
     };
-    let (owned, generated) = (texts_of(Writer::Person), texts_of(Writer::Insights));
+    let owned = texts_of(Writer::Person);
+    let generated = texts_of(Writer::Insights);
     let mut texts = described_columns(sent);
     texts.retain(|path, text| owned.get(path) == Some(text) || generated.get(path) != Some(text));
     (!texts.is_empty()).then(|| with_texts(json!({}), texts))
@@ -88,7 +89,8 @@ pub fn with_descriptions(data: &AspectData, texts: BTreeMap<ColumnPath, String>)
 
 /// The last writer's aspect, with the texts of the writers before it laid over it.
 pub(crate) fn merge_descriptions(stack: &[&Layer]) -> AspectData {
-    let (first, last) = (&stack[0].data, &stack[stack.len() - 1].data);
+    let first = &stack[0].data;
+    let last = &stack[stack.len() - 1].data;
     if is_user_managed(first) {
         return first.clone();
     }

@@ -94,7 +94,8 @@ impl AspectChange {
             let items = list.as_array().into_iter().flatten();
             items.filter_map(|item| Join::deserialize(item).ok()).collect()
         };
-        let (old, new) = (read(&change.from), read(&change.to));
+        let old = read(&change.from);
+        let new = read(&change.to);
         let only_in = |own: &[Join], other: &[Join]| {
             own.iter().filter(|join| !other.contains(join)).cloned().collect()
         };
@@ -138,7 +139,8 @@ impl Diff {
         in_detail: impl Fn(&AspectKey) -> bool,
     ) {
         for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-            let (old, new) = (before.get(key), after.get(key));
+            let old = before.get(key);
+            let new = after.get(key);
             let change = match (old, new) {
                 _ if old == new => continue,
                 (None, _) => ChangeKind::Create,
@@ -173,7 +175,8 @@ impl Diff {
 
     /// Adds the differences between the columns of two schemas.
     pub fn compare_columns(&mut self, before: &Schema<'_>, after: &Schema<'_>) {
-        let (before, after) = (before.flattened(), after.flattened());
+        let before = before.flattened();
+        let after = after.flattened();
         let [old, new]: [BTreeMap<_, _>; 2] =
             [&before, &after].map(|all| all.iter().map(|(path, field)| (path, *field)).collect());
         let mut note = |column: &ColumnPath, change, field: &Field<'_>, fields| {

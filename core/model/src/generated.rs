@@ -137,7 +137,8 @@ fn split_queries(sent: &AspectData, stack: &[&Layer]) -> (Option<AspectData>, Op
 
 /// People's queries, and then those of other writers that they have not taken over.
 pub(crate) fn merge_queries(stack: &[&Layer]) -> AspectData {
-    let (first, last) = (&stack[0].data, &stack[stack.len() - 1].data);
+    let first = &stack[0].data;
+    let last = &stack[stack.len() - 1].data;
     let mut queries = SampleQuery::all_in(first);
     if is_user_managed(first) {
         return first.clone();
@@ -192,7 +193,8 @@ pub enum PersonalData {
 
 /// Takes the values of the columns that a person calls sensitive out of the profile that insights wrote.
 pub fn withhold_values<'a>(layers: impl Iterator<Item = &'a mut Layer>) {
-    let (mut profile, mut sensitive) = (None, Vec::new());
+    let mut profile = None;
+    let mut sensitive = Vec::new();
     for layer in layers {
         match layer.writer {
             Writer::Insights if layer.key.aspect_type.is("data-profile") => profile = Some(layer),

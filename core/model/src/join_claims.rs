@@ -1,4 +1,4 @@
-//! Every writer's word on how two tables join: how each may change it, and which joins show.
+//! The claims on a `schema-join` link: how each writer may change its joins, and which joins show.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,6 +14,7 @@ use crate::{AspectData, Claim, ColumnPath, InferenceSource, Invalid, Join, LinkE
 pub struct ColumnPairs(pub BTreeSet<(String, String)>);
 
 impl ColumnPairs {
+    /// The same pairs, with the column of link end `end` first in each.
     fn seen_from(self, end: usize) -> Self {
         if end == 0 { self } else { Self(self.0.into_iter().map(|(a, b)| (b, a)).collect()) }
     }
@@ -48,7 +49,7 @@ pub enum JoinVerdict {
 pub struct JoinClaims {
     to_itself: bool,
     joins: Vec<(Writer, DirectedJoin)>,
-    /// What a person's aspect holds beside its joins, if people have any part in the link.
+    /// The other fields of a person's aspect, such as `userManaged`. `None` if people have no part in the link.
     personal: Option<Map<String, Value>>,
     rejected: BTreeSet<ColumnPairs>,
     order: Vec<ColumnPairs>,
@@ -67,7 +68,7 @@ impl JoinClaims {
                     .get_or_insert_default()
                     .extend(data.map(beside_joins).unwrap_or_default());
                 let [rejected, order] = [rejected, order].map(|list| {
-                    list.iter().map(|pairs| all.settled(pairs.clone(), *end)).collect::<Vec<_>>()
+                    list.iter().map(|pairs| all.canonical(pairs.clone(), *end)).collect::<Vec<_>>()
                 });
                 all.rejected.extend(rejected);
                 all.order.extend(order);
@@ -88,7 +89,8 @@ impl JoinClaims {
         {
             grouped.insert((Writer::Person, 0), Vec::new());
         }
-        let (mut rejected, mut order) = (Vec::from_iter(self.rejected), self.order);
+        let mut rejected = Vec::from_iter(self.rejected);
+        let mut order = self.order;
         let claim = |((writer, end), joins): ((Writer, usize), Vec<Join>)| {
             let fields = self.personal.clone().filter(|_| writer == Writer::Person);
             let aspects = [("schema-join".into(), aspect(fields.unwrap_or_default(), &joins))];
@@ -168,11 +170,12 @@ impl JoinClaims {
                 rename_at(1, &mut second);
                 (first, second)
             });
-            self.settled(ColumnPairs(each.collect()), 0)
+            self.canonical(ColumnPairs(each.collect()), 0)
         };
         let rejected = self.rejected.iter().map(&mut renamed).collect();
         let order = self.order.iter().map(renamed).collect();
-        (self.rejected, self.order) = (rejected, order);
+        self.rejected = rejected;
+        self.order = order;
     }
 
     /// The fields at one end that people's joins and rejections name.
@@ -269,13 +272,15 @@ impl JoinClaims {
         is_any
     }
 
-    /// Each join goes to the layer whose kind it is of. What would show beside them, or over them,
-    /// goes until its writer finds it again.
+    /// Stores the joins that a person sent, each in the layer of the writer that its kind belongs
+    /// to. Stored joins that would show beside or over them are dropped, until their writers find
+    /// them again.
     fn replace_shown(&mut self, sent: Vec<DirectedJoin>) {
         let strengths: BTreeMap<_, _> =
             sent.iter().map(|one| (self.pairs(one), one.join.strength())).collect();
         let stays = |(writer, old): &&(Writer, DirectedJoin)| {
-            let (pairs, strength) = (self.pairs(old), old.join.strength());
+            let pairs = self.pairs(old);
+            let strength = old.join.strength();
             self.rejected.contains(&pairs)
                 || strengths.get(&pairs).is_some_and(|sent| {
                     *sent < strength || *sent == strength && *writer == Writer::Source
@@ -341,7 +346,8 @@ impl JoinClaims {
         Ok(())
     }
 
-    /// Takes away those of people's joins that `which` picks, given their pairs and the rejected ones.
+    /// Removes those of people's joins that `which` picks. It gets a join's pairs, and all the
+    /// rejected pairs.
     fn drop_personal(&mut self, which: impl Fn(&ColumnPairs, &BTreeSet<ColumnPairs>) -> bool) {
         let stays = |(writer, one): &&(Writer, DirectedJoin)| {
             *writer != Writer::Person || !which(&self.pairs(one), &self.rejected)
@@ -354,14 +360,15 @@ impl JoinClaims {
         own.map(|(_, one)| self.pairs(one))
     }
 
-    /// Those of the joins that people added, confirmed or rejected.
+    /// The pairs of the joins that people added, confirmed or rejected.
     fn judged_pairs(&self) -> BTreeSet<ColumnPairs> {
         self.personal_pairs().chain(self.rejected.iter().cloned()).collect()
     }
 
     /// The aspect that readers see, if any join shows, and why a join does not fit its tables.
     pub(crate) fn derive(&self, ends: &[LinkEnd<'_>; 2]) -> (Option<AspectData>, Option<Invalid>) {
-        let (mut joins, mut problem) = (Vec::new(), None);
+        let mut joins = Vec::new();
+        let mut problem = None;
         let is_declared =
             |one| self.joins.iter().any(|(writer, own)| *writer == Writer::Source && own == one);
         for one @ DirectedJoin { end, join } in self.shown() {
@@ -383,11 +390,12 @@ impl JoinClaims {
 
     fn pairs(&self, DirectedJoin { end, join }: &DirectedJoin) -> ColumnPairs {
         let pairs = join.source.fields.iter().cloned().zip(join.target.fields.iter().cloned());
-        self.settled(ColumnPairs(pairs.collect()), *end)
+        self.canonical(ColumnPairs(pairs.collect()), *end)
     }
 
-    /// The one form of pairs whose first columns are at `end`.
-    fn settled(&self, pairs: ColumnPairs, end: usize) -> ColumnPairs {
+    /// The one spelling of pairs whose first columns are at `end`, so that equal relationships
+    /// compare as equal.
+    fn canonical(&self, pairs: ColumnPairs, end: usize) -> ColumnPairs {
         if self.to_itself { pairs.clone().seen_from(1).min(pairs) } else { pairs.seen_from(end) }
     }
 }

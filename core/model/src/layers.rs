@@ -32,7 +32,7 @@ pub struct Layer {
     pub data: AspectData,
 }
 
-/// What decides whether the layers of an entry are visible.
+/// The facts about an entry that decide which of its layers are visible.
 #[derive(Clone, Copy)]
 pub struct Owner<'a> {
     /// The catalog's types.
@@ -140,7 +140,8 @@ impl Descriptions {
             #[serde(default, rename = "contentType")]
             format: TextFormat,
         }
-        let (mut all, mut stack) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        let mut all = BTreeMap::<_, Vec<_>>::new();
+        let mut stack = Vec::new();
         for layer @ Layer { key, writer, data } in layers {
             if key.aspect_type.is("descriptions") {
                 stack.push(layer);
@@ -178,7 +179,7 @@ impl Descriptions {
         all
     }
 
-    /// The text of the first of [those](Self::of), or nothing. It copies none.
+    /// The text that readers see, which is the first of [`Self::of`], without copying it.
     pub fn first<'a>(&'a self, path: &ColumnPath, comment: &'a str) -> &'a str {
         let Some(others) = self.0.get(path) else { return comment };
         let all = others.iter().map(|it| (it.writer, it.text.as_str()));

@@ -12,7 +12,7 @@ use crate::{
 /// The aspects of a link, by type.
 pub type LinkAspects = BTreeMap<TypeName, AspectData>;
 
-/// One writer's word that a link exists.
+/// One writer's statement that a link exists.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Claim {
@@ -111,7 +111,8 @@ impl LinkType {
     /// Checks one join, whose source side is the first of a link's ends.
     pub fn check_join(&self, ends: &[LinkEnd<'_>; 2], join: &Join) -> Result<(), Invalid> {
         self.check_ends(ends)?;
-        let (source, target) = (&join.source.fields, &join.target.fields);
+        let source = &join.source.fields;
+        let target = &join.target.fields;
         if source.len() != target.len() {
             return Err(Invalid::new(format!(
                 "one side has {} columns, and the other {}",
@@ -200,7 +201,8 @@ impl LinkType {
         })
     }
 
-    /// Holds two ends to the two rules: in order or, if it has no direction, in either order.
+    /// Checks two ends against the rules for the source and the target. If the link has no
+    /// direction, either order will do.
     fn in_some_order<T: Copy>(
         &self,
         [first, second]: [T; 2],

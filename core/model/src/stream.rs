@@ -79,7 +79,8 @@ pub struct Fingerprint {
 impl ReportedEntry {
     /// Digests the report as given.
     pub fn fingerprint(&self, types: &Types) -> Fingerprint {
-        let (mut content, mut volatile) = (Xxh3::new(), Xxh3::new());
+        let mut content = Xxh3::new();
+        let mut volatile = Xxh3::new();
         (&self.entry_type, &self.stable_id, &self.fully_qualified_name, &self.source, &self.links)
             .hash(&mut content);
         for aspect in &self.aspects {

@@ -32,7 +32,8 @@ impl Unit {
         let histories = self.members.iter().flat_map(|member| &member.history);
         let used =
             namespace.used_joins(histories, views.iter().map(|(view, join)| (view.as_str(), join)));
-        let (mut known, mut rejected) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut rejected = Vec::new();
         for (ends, claims) in &self.links {
             known.extend(claims.vouched().filter_map(|one| self.relation(*ends, one)));
             for pairs in claims.rejected() {

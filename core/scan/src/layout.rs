@@ -11,10 +11,10 @@ use crate::Result;
 /// A database is studied as one namespace while it has no more tables than this. A larger one is
 /// studied a schema at a time, which bounds a run's memory by the largest schema.
 const UNIT_TABLES: usize = 5000;
-/// People's entries may be nested deeper, or in a ring.
+/// Bounds a walk up the tree, as people's entries may be nested very deeply, or in a circle.
 const LEVELS: usize = 64;
 
-/// Entries are known by their places in the outline.
+/// The tree of a group's entries. A `node` is an index into `nodes`.
 pub(crate) struct Layout {
     pub(crate) group: GroupName,
     pub(crate) nodes: Vec<Outlined>,
@@ -44,6 +44,7 @@ impl Layout {
         Ok(layout)
     }
 
+    /// The node of an entry.
     pub(crate) fn place(&self, id: &EntryId) -> Option<usize> {
         self.places.get(id).copied()
     }
@@ -72,18 +73,18 @@ impl Layout {
             .filter(move |at| is_gone(&self.nodes[*at]) && self.roles[*at] == Some(Role::Table))
     }
 
-    /// Nearest first.
+    /// The nodes above one, nearest first.
     pub(crate) fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.nodes[node].parent, |above| self.nodes[*above].parent)
             .take(LEVELS)
     }
 
-    /// Whether an entry is `root` or beneath it. Everything is beneath no root.
+    /// Whether an entry is `root` or beneath it. With no root, every entry is.
     pub(crate) fn is_within(&self, node: usize, root: Option<usize>) -> bool {
         root.is_none_or(|root| node == root || self.ancestors(node).any(|above| above == root))
     }
 
-    /// The entry whose tables are studied with this one.
+    /// The database or the namespace whose tables are studied together with this table.
     pub(crate) fn unit_of(&self, table: usize) -> Option<usize> {
         self.ancestors(table)
             .filter(|above| self.sizes[*above] <= UNIT_TABLES)

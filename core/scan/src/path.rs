@@ -77,7 +77,9 @@ fn search(
     [from, to]: [&EntryName; 2],
     without: Option<&EntryName>,
 ) -> Result<Option<Vec<Joining>>> {
-    let (mut all, mut queue, mut done) = (Vec::<Reached>::new(), BinaryHeap::new(), HashSet::new());
+    let mut all = Vec::<Reached>::new();
+    let mut queue = BinaryHeap::new();
+    let mut done = HashSet::new();
     queue.push(Reverse((0, None)));
     while let Some(Reverse((spent, at))) = queue.pop() {
         let last: Option<&Reached> = at.map(|at: usize| &all[at]);
@@ -108,7 +110,8 @@ fn search(
 
 /// Finds the shortest and surest chain of joins from one table to another.
 pub fn join_path(reader: &Reader, from: &EntryName, to: &EntryName) -> Result<JoinPath> {
-    let (first, last) = (from.dotted(), to.dotted());
+    let first = from.dotted();
+    let last = to.dotted();
     for end in [from, to] {
         if !reader.types().is_table(&reader.live_entry(end)?.entry_type) {
             return Err(Invalid::new(format!("{} is not a table or a view", end.dotted())).into());
@@ -136,15 +139,19 @@ pub fn join_path(reader: &Reader, from: &EntryName, to: &EntryName) -> Result<Jo
 }
 
 fn written(reader: &Reader, from: &EntryName, chain: &[Joining]) -> Result<JoinPath> {
-    let (mut tables, mut dialect) = (Vec::new(), None);
+    let mut tables = Vec::new();
+    let mut dialect = None;
     for name in [from].into_iter().chain(chain.iter().map(|joining| &joining.other)) {
         let studied = reader.study(name)?;
         dialect = dialect.or(Dialect::of(&studied.source.system));
         tables.push(Table::read(name.clone(), &studied.source, &studied.aspects, &studied.layers));
     }
-    let (mut relations, mut joins, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut relations = Vec::new();
+    let mut joins = Vec::new();
+    let mut warnings = Vec::new();
     for (at, joining) in chain.iter().enumerate() {
-        let (here, own) = (&tables[at].name, columns(joining));
+        let here = &tables[at].name;
+        let own = columns(joining);
         let [near, far] = [0, 1].map(|side| Side {
             table: at + side,
             columns: tables[at + side].places(&own[side]).unwrap_or_default(),

@@ -13,11 +13,11 @@ pub struct Plan<'a> {
     pub publisher: Option<String>,
     /// The dialect of queries, where the tables' system does not decide it.
     pub dialect: Option<Dialect>,
-    /// The way to the source. Without one, a run works from what is stored.
+    /// Reads from the source. Without one, a run works from what is stored.
     pub collector: Option<&'a dyn Collector>,
     /// How the source is sampled, if it is.
     pub sampling: Option<Sampling>,
-    /// Whether sampling was turned off in so many words, so that stored samples go.
+    /// Whether sampling was turned off explicitly, so that stored samples are deleted.
     pub drops_samples: bool,
     /// Whether the source's server is asked for its history.
     pub server_history: bool,
@@ -94,7 +94,8 @@ impl Scope {
 }
 
 impl Plan<'_> {
-    pub(crate) fn go_on(&self) -> crate::Result<()> {
+    /// Fails if the run was asked to stop.
+    pub(crate) fn check_cancelled(&self) -> crate::Result<()> {
         if self.cancel.is_asked() { Err(tributary_catalog::Error::Cancelled) } else { Ok(()) }
     }
 }
@@ -121,9 +122,9 @@ pub struct Script {
 
 /// A language model, and what it may be told.
 pub struct ModelPlan<'a> {
-    /// The way to it.
+    /// The client that asks it.
     pub model: &'a dyn LanguageModel,
-    /// Its name, unless it can't be asked. Another's replies are not reused.
+    /// Its name, unless it can't be asked. Stored replies of another model are not reused.
     pub name: Option<String>,
     /// Whether it may see columns' commonest values.
     pub values: bool,
@@ -136,11 +137,11 @@ pub struct ModelPlan<'a> {
 pub enum Stage {
     /// Reading tables' values.
     Sampling,
-    /// Writing of them.
+    /// Writing descriptions and queries.
     Writing,
 }
 
-/// The way to a source.
+/// Reads samples and history from a source.
 pub trait Collector {
     /// Gives `sink` the tables that it asks for, and lets go of it.
     fn sample(&self, sink: Arc<Mutex<dyn SampleSink>>) -> Result<(), String>;
@@ -148,7 +149,7 @@ pub trait Collector {
     fn history(&self) -> Result<Vec<LoggedStatement>, String>;
 }
 
-/// The way to a language model.
+/// A client of a language model.
 pub trait LanguageModel: Sync {
     /// Its reply, unchecked.
     fn ask(&self, prompt: &Prompt) -> Result<String, String>;

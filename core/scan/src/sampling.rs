@@ -75,7 +75,8 @@ impl SampleSink for Sampler {
 impl Unit {
     fn may_read(&self, at: usize, sampling: &Sampling) -> bool {
         at < self.inside
-            && self.members[at].readable[usize::from(sampling.views)]
+            && self.members[at].is_readable
+            && (sampling.views || !self.members[at].is_view)
             && sampling.filter.verdict(&self.tables[at].name.id) == Verdict::Included
     }
 

@@ -89,8 +89,8 @@ impl Statements {
                     .warn(format!("{count} skipped, as SQL that can't be parsed: {places}{more}"));
             }
         }
-        (report.history.parsed, report.history.skipped) =
-            (gathered.all.len() as u64, skipped.len() as u64);
+        report.history.parsed = gathered.all.len() as u64;
+        report.history.skipped = skipped.len() as u64;
         Ok(gathered)
     }
 
@@ -130,7 +130,8 @@ impl Statements {
     /// Tells each view what it is built from, and which of its columns are made from personal ones.
     /// Gives each view with each of its tables.
     pub(crate) fn trace_views(&self, layout: &Layout, unit: &mut Unit) -> Vec<[usize; 2]> {
-        let (views, mut edges) = (self.views(unit), Vec::new());
+        let views = self.views(unit);
+        let mut edges = Vec::new();
         for (at, own) in &views {
             unit.tables[*at].built_from =
                 own.tables.iter().map(|node| layout.nodes[*node].id.leaf()).collect();
@@ -189,7 +190,8 @@ impl Statements {
                 of(unit, at).filter(|number| self.all[*number].0.is_none()).collect();
             let history = &mut unit.members[at].history;
             if plan.collector.is_some() && (history.is_some() || !logged.is_empty()) {
-                let (history, id) = (history.get_or_insert_default(), &unit.tables[at].name.id);
+                let history = history.get_or_insert_default();
+                let id = &unit.tables[at].name.id;
                 let logged: Vec<_> = logged
                     .iter()
                     .map(|number| (&self.all[*number].1, &joins[number][..]))
@@ -216,8 +218,9 @@ fn statements_in(
     Script { name, text }: &Script,
     dialect: Dialect,
 ) -> Vec<(String, LoggedStatement)> {
-    let (mut all, mut places, mut scope) =
-        (Vec::<(String, LoggedStatement)>::new(), HashMap::new(), None);
+    let mut all = Vec::<(String, LoggedStatement)>::new();
+    let mut places = HashMap::new();
+    let mut scope = None;
     for (line, text) in split_script(text, dialect) {
         let words: Vec<&str> = text.trim_end_matches(';').split_whitespace().collect();
         if let [verb, database] = words[..]

@@ -10,15 +10,18 @@ use tributary_model::{EntryName, JoinClaims, Layer, Writer};
 use crate::Result;
 use crate::layout::Layout;
 
-/// A table's part in a run. Tables are known by their places in the unit.
+/// What a run knows of one table besides the [`Table`] itself. Both have the same index in their
+/// [`Unit`].
 pub(crate) struct Member {
-    /// Its place in the layout, unless it is in another group.
+    /// Its node in the layout, unless it is in another group.
     pub(crate) node: Option<usize>,
     pub(crate) revision: Revision,
     /// Whether the run is about it.
     pub(crate) covered: bool,
-    /// Whether its rows may be read without, and with, the opt-in for views.
-    pub(crate) readable: [bool; 2],
+    /// Whether it is in scope and has columns, so that its rows could be read.
+    pub(crate) is_readable: bool,
+    /// Whether reading it runs a query, which takes the opt-in for views.
+    pub(crate) is_view: bool,
     /// Whether evidence of its values should be there, and is not.
     pub(crate) unread: bool,
     pub(crate) history: Option<History>,
@@ -33,13 +36,15 @@ pub(crate) struct Unit {
     /// Its own tables, and after them those that they are known to join.
     pub(crate) tables: Vec<Table>,
     pub(crate) members: Vec<Member>,
+    /// How many of `tables` are its own.
     pub(crate) inside: usize,
     pub(crate) links: BTreeMap<[usize; 2], JoinClaims>,
     pub(crate) dialect: Option<Dialect>,
     places: HashMap<EntryName, usize>,
 }
 
-/// Evidence that can't be read is evidence that is not there: a run makes it anew.
+/// Reads what an earlier run stored. If that can't be parsed it counts as missing, and this run
+/// collects it anew.
 pub(crate) fn evidence<T: DeserializeOwned>(
     reader: &Reader,
     name: &EntryName,
@@ -69,21 +74,21 @@ impl Unit {
         tables: &[usize],
         covers: &dyn Fn(usize) -> bool,
     ) -> Result<Self> {
-        let (mut unit, mut links) = (Self::default(), Vec::new());
+        let mut unit = Self::default();
+        let mut links = Vec::new();
         for node in tables {
             links.extend(unit.add(reader, layout, &layout.name(*node), covers)?);
         }
         unit.inside = unit.tables.len();
         for (ends, claims) in links {
-            match [
-                unit.include(reader, layout, &ends[0], covers)?,
-                unit.include(reader, layout, &ends[1], covers)?,
-            ] {
-                [Some(first), Some(second)] => drop(unit.links.insert([first, second], claims)),
-                ends => ends
-                    .into_iter()
-                    .flatten()
-                    .for_each(|end| unit.members[end].lost_a_neighbour = true),
+            let first = unit.include(reader, layout, &ends[0], covers)?;
+            let second = unit.include(reader, layout, &ends[1], covers)?;
+            match (first, second) {
+                (Some(first), Some(second)) => {
+                    unit.links.insert([first, second], claims);
+                }
+                (Some(end), None) | (None, Some(end)) => unit.members[end].lost_a_neighbour = true,
+                (None, None) => {}
             }
         }
         unit.unmark_plain_references();
@@ -96,11 +101,12 @@ impl Unit {
         Ok(unit)
     }
 
+    /// The index of a table in the unit.
     pub(crate) fn place(&self, name: &EntryName) -> Option<usize> {
         self.places.get(name).copied()
     }
 
-    /// The place of a table, which is loaded from outside the unit if need be.
+    /// The index of a table, which is loaded from outside the unit if need be.
     pub(crate) fn include(
         &mut self,
         reader: &Reader,
@@ -142,7 +148,8 @@ impl Unit {
             node,
             revision,
             covered: node.is_some_and(covers),
-            readable: [is_readable && !is_view, is_readable],
+            is_readable,
+            is_view,
             unread: false,
             history: None,
             edits: edits(layers),
@@ -151,7 +158,7 @@ impl Unit {
         Ok(joins)
     }
 
-    /// The places of its own tables that the run is about.
+    /// The indexes of its own tables that the run is about.
     pub(crate) fn covered(&self) -> impl Iterator<Item = usize> {
         (0..self.inside).filter(|at| self.members[*at].covered)
     }

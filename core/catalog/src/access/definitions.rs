@@ -26,7 +26,9 @@ impl Rights {
         self.require(on_resource(resource, verb), &resource)
     }
 
-    pub(crate) fn require_needs(
+    /// Refuses, unless they may use each type that a definition refers to and its `old` version did
+    /// not.
+    pub(crate) fn require_use_of_needed_types(
         &self,
         definition: &Definition,
         old: Option<&Definition>,

@@ -21,7 +21,7 @@ pub struct Policy {
 
 impl Policy {
     /// Checks each role and member, and gives roles their full names.
-    pub(crate) fn settled(self) -> std::result::Result<Self, Invalid> {
+    pub(crate) fn validated(self) -> std::result::Result<Self, Invalid> {
         limits::at_most(
             "the policy",
             self.bindings.values().map(BTreeSet::len).sum(),

@@ -28,24 +28,21 @@ pub(crate) struct Bindings(HashMap<String, HashMap<String, Vec<Role>>>);
 
 impl Bindings {
     pub(crate) fn new(policies: Vec<(String, Policy)>) -> Self {
-        let mut all = Self::default();
+        let mut by_member = HashMap::<String, HashMap<String, Vec<Role>>>::new();
         for (resource, policy) in policies {
             for (role, members) in policy.bindings {
                 for member in members {
-                    // A principal is one name, whichever of the two it is called.
-                    let member = member
-                        .strip_prefix("serviceAccount:")
-                        .map_or(member.clone(), |name| format!("user:{name}"));
-                    all.0
-                        .entry(member)
-                        .or_default()
-                        .entry(resource.clone())
-                        .or_default()
-                        .extend(role.parse::<Role>());
+                    // `serviceAccount:NAME` and `user:NAME` are the same principal.
+                    let member = match member.strip_prefix("serviceAccount:") {
+                        Some(name) => format!("user:{name}"),
+                        None => member,
+                    };
+                    let by_resource = by_member.entry(member).or_default();
+                    by_resource.entry(resource.clone()).or_default().extend(role.parse::<Role>());
                 }
             }
         }
-        all
+        Self(by_member)
     }
 }
 
@@ -65,22 +62,20 @@ impl Rights {
             .is_none_or(|(caller, _)| caller.roles.iter().any(|role| role.allows(permission)))
     }
 
-    /// Whether they have a permission on a resource, or on what holds it.
+    /// Whether they have a permission on a resource, through its own policy or that of a resource above it.
     pub fn may(&self, permission: Permission, resource: &impl ToString) -> bool {
         let Some((caller, bindings)) = self.0.as_ref().filter(|_| !self.may_anywhere(permission))
         else {
             return true;
         };
         let resource = resource.to_string();
-        let ends = resource.match_indices('/').map(|(at, _)| at).chain([resource.len()]);
-        let holders: Vec<&str> =
-            ends.skip(1).step_by(2).take(4).map(|end| &resource[..end]).collect();
+        let covering = with_enclosing(&resource);
         let members = [format!("user:{}", caller.name), "allAuthenticatedUsers".into()]
             .into_iter()
             .chain(caller.groups.iter().map(|group| format!("group:{group}")));
         members
             .filter_map(|member| bindings.0.get(&member))
-            .flat_map(|roles| holders.iter().filter_map(|holder| roles.get(*holder)).flatten())
+            .flat_map(|roles| covering.iter().filter_map(|resource| roles.get(*resource)).flatten())
             .any(|role| role.allows(permission))
     }
 
@@ -127,12 +122,12 @@ impl Rights {
 
     /// Whether they may read the aspects of an entry that hold its data.
     pub fn sees_data(&self, entry: &EntryName) -> bool {
-        self.may_anywhere(READ_DATA) || self.may(READ_DATA, &holder(entry))
+        self.may_anywhere(READ_DATA) || self.may(READ_DATA, &policy_resource(entry))
     }
 
     /// Refuses, unless they may read an entry.
-    pub(crate) fn require_sight(&self, entry: &EntryName) -> Result<()> {
-        if self.sees(entry) { Ok(()) } else { self.require(READ, &holder(entry)) }
+    pub(crate) fn require_read(&self, entry: &EntryName) -> Result<()> {
+        if self.sees(entry) { Ok(()) } else { self.require(READ, &policy_resource(entry)) }
     }
 
     /// Whether they may read the entry, or both ends of the link, that a change is to.
@@ -141,12 +136,13 @@ impl Rights {
         ends.chain(&change.name.parse().ok()).all(|entry| self.sees(entry))
     }
 
-    /// How a message to them may speak of an entry.
-    pub(crate) fn call(&self, entry: &EntryName) -> String {
+    /// An entry's name for an error message, or a placeholder if they may not read the entry.
+    pub(crate) fn name_in_message(&self, entry: &EntryName) -> String {
         if self.sees(entry) { entry.dotted() } else { "an entry that you may not read".into() }
     }
 
-    /// Everyone may read and use the system's types, and connectors'.
+    /// Refuses, unless they may do this to a type. Everyone may read and use the system's types and
+    /// those of connectors.
     pub(crate) fn require_on_type(
         &self,
         verb: Verb,
@@ -161,13 +157,21 @@ impl Rights {
     }
 }
 
-/// The resource whose policy covers an entry.
-pub(crate) fn holder(entry: &EntryName) -> String {
+/// A resource name's prefixes of one to four `collection/id` pairs: its project, its location, its
+/// group or glossary, and the part of that glossary.
+fn with_enclosing(resource: &str) -> Vec<&str> {
+    let segment_ends = resource.match_indices('/').map(|(at, _)| at).chain([resource.len()]);
+    segment_ends.skip(1).step_by(2).take(4).map(|end| &resource[..end]).collect()
+}
+
+/// The resource whose policy covers an entry: its group, or the part of a glossary that it is.
+pub(crate) fn policy_resource(entry: &EntryName) -> String {
     GlossaryName::of_entry(entry).map_or_else(|| entry.group.to_string(), |part| part.to_string())
 }
 
 impl Rights {
-    /// Those of some permissions, by their full names, that they have on a resource.
+    /// Filters a list of permissions' full names down to those that they have on a resource, or on
+    /// the group `also`.
     pub fn held(
         &self,
         names: Vec<String>,

@@ -108,11 +108,12 @@ impl Role {
 
     /// The role to suggest for a permission: of those that have it, the one that can change least.
     pub(super) fn least_with(permission: Permission) -> Option<Self> {
-        let reach = |role: &Self| {
-            let held = || Permission::all().filter(|one| role.allows(*one));
-            (held().filter(|one| !READING.contains(&one.verb())).count(), held().count())
+        let power = |role: &Self| {
+            let allowed = || Permission::all().filter(|one| role.allows(*one));
+            let beyond_reading = allowed().filter(|one| !READING.contains(&one.verb())).count();
+            (beyond_reading, allowed().count())
         };
-        Self::all().filter(|role| role.allows(permission)).min_by_key(reach)
+        Self::all().filter(|role| role.allows(permission)).min_by_key(power)
     }
 }
 

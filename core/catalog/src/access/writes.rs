@@ -5,11 +5,12 @@ use tributary_model::{
 };
 
 use super::permission::{Permission, Verb, on_part};
-use super::rights::{Rights, holder};
+use super::rights::{Rights, policy_resource};
 use crate::error::Result;
 
 impl Rights {
-    /// On an entry, or on the part of a glossary that it stands for.
+    /// Refuses, unless they may do this to an entry, or to the part of a glossary that it stands
+    /// for.
     pub(crate) fn require_on_entry(&self, verb: Verb, entry: &EntryName) -> Result<()> {
         match GlossaryName::of_entry(entry) {
             Some(part) => self.require(on_part(&part, verb), &part),
@@ -17,28 +18,30 @@ impl Rights {
         }
     }
 
+    /// Refuses, unless they may update an entry and use the types of these aspects.
     pub(crate) fn require_aspects<'a>(
         &self,
         entry: &EntryName,
         keys: impl IntoIterator<Item = &'a AspectKey>,
     ) -> Result<()> {
-        self.require(Permission::Entries(Verb::Update), &holder(entry))?;
+        self.require(Permission::Entries(Verb::Update), &policy_resource(entry))?;
         keys.into_iter()
             .try_for_each(|key| self.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type))
     }
 
-    /// The right to make something an end of a link.
-    pub(crate) fn require_end(&self, end: &EntryName) -> Result<()> {
-        self.require_sight(end)?;
+    /// Refuses, unless they may make an entry the end of a link.
+    pub(crate) fn require_link_end(&self, end: &EntryName) -> Result<()> {
+        self.require_read(end)?;
         match GlossaryName::of_entry(end) {
             Some(term) if term.kind() == GlossaryKind::Term => {
                 self.require(on_part(&term, Verb::Use), &term)
             }
-            _ => self.require(Permission::Entries(Verb::Link), &holder(end)),
+            _ => self.require(Permission::Entries(Verb::Link), &policy_resource(end)),
         }
     }
 
-    /// A link that is kept with glossaries goes by the policy of its end there.
+    /// Refuses, unless they may do this to a link that is stored in the group `kept_in`. The group
+    /// of glossaries has no policy, so there the policy of the link's glossary end counts.
     pub(crate) fn require_on_link(
         &self,
         verb: Verb,
@@ -46,13 +49,14 @@ impl Rights {
         ends: &[&EntryName],
     ) -> Result<()> {
         let end = ends.iter().find(|end| end.group == *kept_in);
-        let place = end.map_or_else(|| kept_in.to_string(), |end| holder(end));
+        let place = end.map_or_else(|| kept_in.to_string(), |end| policy_resource(end));
         self.require(Permission::EntryLinks(verb), &place)
     }
 
-    /// All that a write of a link takes but the right to keep it, which depends on where it is.
+    /// Refuses, unless they may use a link's ends, its type and its aspects' types. The permission
+    /// on the link itself is checked later, once its group is known.
     pub(crate) fn require_link_parts(&self, link: &LinkInput) -> Result<()> {
-        link.entry_references.iter().try_for_each(|end| self.require_end(&end.name))?;
+        link.entry_references.iter().try_for_each(|end| self.require_link_end(&end.name))?;
         self.require_on_type(Verb::Use, TypeKind::Link, &link.entry_link_type)?;
         link.aspects
             .keys()

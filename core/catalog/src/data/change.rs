@@ -93,7 +93,7 @@ pub struct Detail {
 }
 
 impl Detail {
-    /// A change of which no more is said.
+    /// A change with no details but its kind and its subject's name.
     pub fn new(change: ChangeKind, resource: Resource, name: String) -> Self {
         Self {
             change,
@@ -110,7 +110,8 @@ impl Detail {
         }
     }
 
-    /// The type of each aspect that came, changed or went. A rename brings all to the new name.
+    /// The type of each aspect that was created, updated or deleted. After a rename, all of the
+    /// entry's aspects count as created under the new name.
     pub(crate) fn touched_aspects(&self) -> impl Iterator<Item = (&TypeName, ChangeKind)> {
         let changed = self.diff.aspects.iter().filter(|_| self.change == ChangeKind::Update);
         let whole = self.aspect_types.iter().map(|name| (name, self.change));

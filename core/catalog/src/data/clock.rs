@@ -8,8 +8,8 @@ pub(crate) fn now() -> Timestamp {
     Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now)
 }
 
-/// A stored time of something that has happened. `None` if it lies in the future, by more than
-/// machines' clocks usually differ: it was then written under a wrong clock, and is unknown.
+/// Checks the stored time of a past event. A time that is further ahead than machines' clocks
+/// usually differ was written under a wrong clock, so it gives `None`.
 pub fn unless_future(time: Timestamp) -> Option<Timestamp> {
     const SKEW: SignedDuration = SignedDuration::from_secs(60);
     let now = now();

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tributary_model::{Definition, TypeKind};
 use xxhash_rust::xxh3::xxh3_64;
 
+/// Why a person can't change something that the configuration declares.
 pub(crate) const DECLARED: &str = "it is declared in the configuration, and read-only elsewhere; change it there, and run `tributary apply`";
 
 /// Where a definition comes from. Only that place may change it.
@@ -34,13 +35,13 @@ pub struct Defined {
 }
 
 impl Defined {
-    /// An order in which each comes after all that it names.
+    /// A key that sorts each definition after all those that it can refer to.
     pub(crate) fn rank(definition: &Definition) -> Option<TypeKind> {
         definition.type_name().map(|(kind, _)| kind)
     }
 }
 
-/// A group or a type, with its history.
+/// A group or a type, with the times of its creation and its last change.
 #[derive(Debug, Clone)]
 pub struct Dated {
     /// What it is.

@@ -22,6 +22,5 @@ pub trait Document: Serialize + DeserializeOwned {
 }
 
 pub(crate) fn parse_document<T: DeserializeOwned>(json: String) -> Result<T> {
-    serde_json::from_str(&json)
-        .map_err(|error| Error::Store(format!("the store is damaged: {error}")))
+    serde_json::from_str(&json).map_err(Error::damaged)
 }

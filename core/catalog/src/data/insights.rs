@@ -20,12 +20,12 @@ pub struct OutdatedGroup {
     pub(crate) write: i64,
 }
 
-/// An entry's place in its group.
+/// An entry in the outline of a group, which is the tree that a run of insights plans from.
 #[derive(Debug, Clone)]
 pub struct Outlined {
     /// Its id.
     pub id: EntryId,
-    /// Its parent's place in the outline.
+    /// The index of its parent in the outline.
     pub parent: Option<usize>,
     /// Its type.
     pub entry_type: TypeName,
@@ -35,29 +35,30 @@ pub struct Outlined {
     pub is_held_back: bool,
     /// Whether a person or its source has given it, or a column of it, a `sensitivity` aspect.
     pub has_rulings: bool,
-    /// How it stands to its published insights.
+    /// Whether its published insights are up to date.
     pub standing: Standing,
     /// Entries that are close in this order are stored together, and are cheapest to write together.
     pub order: usize,
 }
 
-/// How an entry stands to its published insights.
+/// Whether an entry's published insights are up to date.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
-    /// It has none.
+    /// None were published.
     Unpublished,
-    /// They are of the entry as it is.
+    /// They describe the entry as it is now.
     Current,
-    /// Its source has changed or removed it since, or a person has said something that bears on them.
+    /// Its source has since changed or removed the entry, or a person's write affects them.
     Outdated,
 }
 
-/// The state in which a run found an entry.
+/// A digest of the entry as a run read it. If the entry's digest differs later, its insights are
+/// outdated.
 #[derive(Debug, Clone, Copy)]
 pub struct Revision(pub(crate) Option<u128>);
 
 impl Revision {
-    /// That of an entry that is gone from its source.
+    /// The revision of an entry that is gone from its source.
     pub const REMOVED: Self = Self(None);
 }
 
@@ -96,9 +97,9 @@ pub struct Studied {
 pub struct EntryFindings {
     /// Which entry.
     pub id: EntryId,
-    /// The state that it was found in, unless only evidence is to be kept.
+    /// The revision that the run read. With `None`, the entry does not count as published.
     pub revision: Option<Revision>,
-    /// The system types of which `aspects` has all.
+    /// The system aspect types that this run replaces. An earlier value that `aspects` lacks is deleted.
     pub replaced: Vec<&'static str>,
     /// Aspects, as JSON.
     pub aspects: Vec<(AspectKey, String)>,
@@ -107,7 +108,7 @@ pub struct EntryFindings {
 }
 
 impl EntryFindings {
-    /// Nothing yet, of this entry.
+    /// Empty findings for an entry.
     pub fn of(id: EntryId) -> Self {
         Self { id, revision: None, replaced: Vec::new(), aspects: Vec::new(), evidence: Vec::new() }
     }
@@ -120,7 +121,8 @@ pub struct JoinFindings {
     pub ends: [EntryId; 2],
     /// The joins.
     pub found: Vec<DirectedJoin>,
-    /// The kinds of evidence of which `found` has all.
+    /// The kinds of evidence that the run searched in full. An earlier join of such a kind is deleted
+    /// unless `found` has it.
     pub complete: Vec<InferenceSource>,
 }
 

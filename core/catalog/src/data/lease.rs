@@ -1,6 +1,7 @@
 //! Leases, as a PostgreSQL store keeps them.
 
-/// One taking of a lease.
+/// Proof that this process took a lease. Each taking has a new random token, so a write can check
+/// that nobody has taken the lease over since.
 #[derive(Debug, Clone)]
 pub(crate) struct Fence {
     pub(crate) name: String,
@@ -13,12 +14,12 @@ impl Fence {
     }
 }
 
-/// Work that some process has leased.
+/// A lease that some process holds.
 #[derive(Debug, Clone)]
 pub struct Leased {
     /// The lease's name.
     pub name: String,
-    /// What its holder last said of it.
+    /// The progress that its holder last published.
     pub note: String,
     /// Whether its holder was asked to stop.
     pub is_stopping: bool,

@@ -13,12 +13,13 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::key::{GroupKey, Key};
 use super::trail::Trail;
 
+/// Whether readers see an entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
     Live,
-    /// Gone from its source. It keeps its layers, for the day that the name is back.
+    /// Gone from its source. It keeps its layers, in case its name returns.
     Removed,
-    /// Only a name, which a link or a child refers to.
+    /// Only a name: a link or a child refers to it, but no such entry has been written.
     Awaited,
 }
 
@@ -75,6 +76,7 @@ impl Head {
     }
 }
 
+/// One writer's value of one aspect, with the renames that it has followed.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct StoredLayer {
     pub(crate) layer: Layer,
@@ -98,6 +100,7 @@ impl StoredLayer {
     }
 }
 
+/// An entry with every writer's values.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Record {
     pub(crate) head: Head,
@@ -128,15 +131,17 @@ impl Record {
         now.renames_since(&before)
     }
 
-    /// The visible aspects that the log and the index cover.
-    pub(crate) fn lasting(&self, owner: &Owner<'_>) -> BTreeMap<AspectKey, AspectData> {
+    /// The visible aspects, less the volatile ones. The change log and the search index cover only
+    /// these.
+    pub(crate) fn logged_aspects(&self, owner: &Owner<'_>) -> BTreeMap<AspectKey, AspectData> {
         owner
             .visible(self.layers().filter(|layer| !owner.types.is_volatile(&layer.key.aspect_type)))
     }
 }
 
-/// What makes a link one of a kind. An undirected link's ends are in the order of their ids, if they
-/// are in one group: groups can be renamed, so they have no lasting order.
+/// What identifies a link: its type and its two ends. The ends of an undirected link within one
+/// group are in the order of their ids. Across groups they stay as first written, because renaming
+/// a group could change any order of names.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LinkKey {
     pub(crate) ends: [(Key, ColumnPath); 2],
@@ -156,7 +161,8 @@ impl LinkKey {
         }
     }
 
-    /// The start of the hash in its derived name, which no renaming of a group changes.
+    /// The first 32 bits of the hash in its derived name. The store finds a link's name by them.
+    /// Renaming a group does not change them.
     pub(crate) fn digest(&self, ids: [&EntryId; 2]) -> u32 {
         (self.hash(ids) >> 64) as u32
     }
@@ -181,6 +187,7 @@ impl LinkKey {
     }
 }
 
+/// Every writer's claim that a link exists, and what readers see as a result.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Link {
     /// Sorted by writer, then end.
@@ -220,27 +227,28 @@ impl Link {
     }
 
     /// Takes people's part of it away.
-    pub(crate) fn take_personal(&mut self) -> Personal {
+    pub(crate) fn take_personal(&mut self) -> PersonalPart {
         let claims = self.claims.extract_if(.., |claim| claim.writer == Writer::Person).collect();
-        Personal { claims, name: self.name.take(), trails: std::mem::take(&mut self.trails) }
+        PersonalPart { claims, name: self.name.take(), trails: std::mem::take(&mut self.trails) }
     }
 
-    pub(crate) fn set_personal(&mut self, personal: Personal) {
+    pub(crate) fn set_personal(&mut self, personal: PersonalPart) {
         self.take_personal();
         self.claims.extend(personal.claims);
-        (self.name, self.trails) = (personal.name, personal.trails);
+        self.name = personal.name;
+        self.trails = personal.trails;
     }
 }
 
-/// People's part of a [`Link`].
+/// The parts of a [`Link`] that people wrote, which move together when an end is renamed.
 #[derive(Default)]
-pub(crate) struct Personal {
+pub(crate) struct PersonalPart {
     pub(crate) claims: Vec<Claim>,
     pub(crate) name: Option<(GroupKey, String)>,
     pub(crate) trails: [Trail; 2],
 }
 
-impl Personal {
+impl PersonalPart {
     /// Makes it fit the link with its ends the other way round.
     pub(crate) fn flip(&mut self) {
         self.claims.iter_mut().for_each(|claim| claim.end = 1 - claim.end);
@@ -248,10 +256,12 @@ impl Personal {
     }
 }
 
+/// An entry group.
 #[derive(Debug, Clone)]
 pub(crate) struct Group {
     pub(crate) key: GroupKey,
     pub(crate) name: GroupName,
+    /// A digest of the source's settings when its connector last saved state.
     pub(crate) basis: Option<String>,
 }
 
@@ -263,6 +273,7 @@ impl Head {
     }
 }
 
+/// A link's ends as the API gives them.
 pub(crate) fn references(
     types: &Types,
     key: &LinkKey,

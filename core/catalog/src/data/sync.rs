@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tributary_model::{CheckedEntry, EntryId, TypeName};
 
-/// A live entry, as much as reconciliation needs of it.
+/// The parts of a live entry that a sync needs to decide whether it is gone or renamed.
 #[derive(Debug, Clone)]
 pub struct Listed {
     /// Its id.
@@ -15,7 +15,7 @@ pub struct Listed {
     pub stable_id: Option<String>,
 }
 
-/// An entry that has some stable id.
+/// The entry that has a given stable id.
 #[derive(Debug, Clone)]
 pub struct Holder {
     /// Its id.
@@ -24,16 +24,18 @@ pub struct Holder {
     pub is_live: bool,
 }
 
-/// The entries that have some stable ids, the live ones first.
+/// For each of some stable ids, the entries that have it, live ones first.
 #[derive(Debug)]
 pub struct Holders(pub(crate) HashMap<String, Vec<Holder>>);
 
 impl Holders {
-    /// The entry other than `except` that has this stable id, unless that is ambiguous.
+    /// The entry other than `except` that has this stable id. A live entry wins over removed ones.
+    /// Two live ones, or two removed ones and no live one, are ambiguous and give `None`.
     pub fn of(&self, stable_id: &str, except: &EntryId) -> Option<Holder> {
-        let mut others = self.0.get(stable_id)?.iter().filter(|holder| holder.id != *except);
+        let mut others = self.0.get(stable_id)?.iter().filter(|owner| owner.id != *except);
         let first = others.next()?;
-        others.next().is_none_or(|second| second.is_live != first.is_live).then(|| first.clone())
+        let is_ambiguous = others.next().is_some_and(|second| second.is_live == first.is_live);
+        (!is_ambiguous).then(|| first.clone())
     }
 }
 

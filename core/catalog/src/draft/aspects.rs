@@ -4,113 +4,66 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tributary_model::limits::{self, ENTRY_BYTES, ITEMS_PER_ENTRY};
 use tributary_model::{
-    AspectInput, AspectKey, Columns, GroupKind, Invalid, Layer, Writer, withhold_values,
+    AspectInput, AspectKey, Columns, GroupKind, GroupName, Invalid, Layer, Types, Writer,
+    withhold_values,
 };
 
 use super::Draft;
 use crate::data::key::Key;
-use crate::data::record::StoredLayer;
+use crate::data::record::{Record, StoredLayer};
 use crate::error::{Error, Result};
 
 impl Draft<'_> {
-    /// Sets people's values of some aspects, and removes their values of others, dormant or not.
+    /// Sets people's values of the aspects in `given`, and removes their values of those in
+    /// `removed`, dormant or not.
     pub(super) fn write_aspects(
         &mut self,
         entry: Key,
         given: BTreeMap<AspectKey, AspectInput>,
-        mut removed: BTreeSet<AspectKey>,
+        removed: BTreeSet<AspectKey>,
     ) -> Result<()> {
-        let (types, name) = (self.types, self.name(entry));
+        let types = self.types;
+        let group = self.name(entry).group;
         let record = self.record(entry);
-        let (entry_type, custom) =
-            (types.entry(&record.head.entry_type)?, name.group.kind() == GroupKind::Custom);
-        let (mut written, mut replaced) = (Vec::new(), BTreeSet::new());
+        let entry_type = types.entry(&record.head.entry_type)?;
+        let mut edits = LayerEdits { removed, ..LayerEdits::default() };
         for (key, input) in given {
-            let data = types.check_aspect(name.group.home(), &key, input.json())?;
-            if let Err(why) = types.check_curation(&name.group, &entry_type.name, &key) {
-                // What was read may be sent back as it is.
-                if record.layers().any(|layer| {
-                    layer.writer == Writer::Source && layer.key == key && layer.data == data
-                }) {
-                    continue;
-                }
-                return Err(why.into());
-            }
-            // Sent back as it was read, a measurement would stop following the data.
-            let is_measured = key.aspect_type.is("data-profile") || key.aspect_type.is("usage");
-            let stack: Vec<_> = record.layers().filter(|layer| layer.key == key).collect();
-            if is_measured
-                && stack
-                    .first()
-                    .is_some_and(|layer| layer.writer == Writer::Insights && layer.data == data)
-            {
-                continue;
-            }
-            let aspect_type = types.aspect(&key.aspect_type)?;
-            if aspect_type.is_cleared_by(&data) {
-                record.head.columns.require_for(&key)?;
-                removed.insert(key);
-                continue;
-            }
-            if stack.iter().all(|layer| layer.data != data) {
-                aspect_type.refuse_blanks(&data)?;
-            }
-            if key.is_outdated_copy(&data, &stack) {
-                return Err(Error::Stale(format!(
-                    "insights have rewritten its `{}` since this copy was read; read it again, or \
-                     send only your own text, without `job`",
-                    key.short()
-                )));
-            }
-            for (writer, data) in key.split_write(data, &stack) {
-                replaced.insert((key.clone(), writer));
-                // With no trail, it stays under this name even if an earlier one returns.
-                written.extend(data.map(|data| StoredLayer {
-                    aspect_source: input.aspect_source.clone(),
-                    ..StoredLayer::new(key.clone(), writer, data)
-                }));
-            }
+            edits.add(types, &group, record, key, &input)?;
         }
-        if let Some(key) = removed.iter().find(|key| {
-            custom && key.path.is_entry() && entry_type.required_aspects.contains(&key.aspect_type)
-        }) {
-            let (aspect, kind) = (key.short(), entry_type.name.id());
+        let LayerEdits { written, replaced, removed } = edits;
+
+        let is_custom = group.kind() == GroupKind::Custom;
+        let is_required = |key: &&AspectKey| {
+            is_custom
+                && key.path.is_entry()
+                && entry_type.required_aspects.contains(&key.aspect_type)
+        };
+        if let Some(key) = removed.iter().find(is_required) {
             return Err(Error::invalid(format!(
-                "the aspect `{aspect}` is required by the entry type `{kind}`, so it can't be deleted or left empty"
+                "the aspect `{}` is required by the entry type `{}`, so it can't be deleted or left empty",
+                key.short(),
+                entry_type.name.id()
             )));
         }
         if let Some(schema) = written.iter().find(|stored| stored.layer.key.is_schema()) {
             record.head.columns = Columns::of(&schema.layer.data)?;
-        } else if custom && removed.iter().any(AspectKey::is_schema) {
+        } else if is_custom && removed.iter().any(AspectKey::is_schema) {
             record.head.columns = Columns::default();
         }
-        for key in written.iter().map(|stored| &stored.layer.key) {
-            record.head.columns.require_for(key)?;
+        for stored in &written {
+            record.head.columns.require_for(&stored.layer.key)?;
         }
-        let people_say = |layers: &[StoredLayer]| -> (Vec<Layer>, usize) {
-            let own = || {
-                layers
-                    .iter()
-                    .map(|stored| &stored.layer)
-                    .filter(|layer| layer.writer == Writer::Person)
-            };
-            let mut marks: Vec<_> =
-                own().filter(|layer| layer.key.aspect_type.is("sensitivity")).cloned().collect();
-            marks.sort_by(|a, b| a.key.cmp(&b.key));
-            (
-                marks,
-                own()
-                    .filter(|layer| {
-                        layer.key.is_shared_with_insights() && removed.contains(&layer.key)
-                    })
-                    .count(),
-            )
-        };
-        let said = people_say(&record.layers);
+
+        let marks_before = personal_sensitivities(record);
+        let removes_text_over_insights = record.layers().any(|layer| {
+            layer.writer == Writer::Person
+                && layer.key.is_shared_with_insights()
+                && removed.contains(&layer.key)
+        });
         record.layers.retain(|stored| {
             let Layer { key, writer, .. } = &stored.layer;
-            !(stored.is_removable() && removed.contains(key)
-                || replaced.contains(&(key.clone(), *writer)))
+            let is_removed = stored.is_removable() && removed.contains(key);
+            !is_removed && !replaced.contains(&(key.clone(), *writer))
         });
         if !written.is_empty() {
             record.layers.extend(written);
@@ -121,7 +74,7 @@ impl Draft<'_> {
             record.layers().any(|layer| layer.key == AspectKey::of(required))
         })?;
         // Generated text leaves personal columns out, and comes back when a person's own is removed.
-        if people_say(&record.layers) != said {
+        if removes_text_over_insights || personal_sensitivities(record) != marks_before {
             self.outdated.insert(entry);
         }
         Ok(())
@@ -151,7 +104,81 @@ impl Draft<'_> {
     }
 }
 
-/// Each writer has the same room on an entry.
+/// What a person's write does to the layers of one entry.
+#[derive(Default)]
+struct LayerEdits {
+    /// The layers to add.
+    written: Vec<StoredLayer>,
+    /// The stored layers that give way to them.
+    replaced: BTreeSet<(AspectKey, Writer)>,
+    /// The aspects whose personal values go.
+    removed: BTreeSet<AspectKey>,
+}
+
+impl LayerEdits {
+    /// Checks one aspect that a person sent, and notes what it changes.
+    fn add(
+        &mut self,
+        types: &Types,
+        group: &GroupName,
+        record: &Record,
+        key: AspectKey,
+        input: &AspectInput,
+    ) -> Result<()> {
+        let data = types.check_aspect(group.home(), &key, input.json())?;
+        let stack: Vec<&Layer> = record.layers().filter(|layer| layer.key == key).collect();
+        let is_unchanged = |layer: &Layer, writer| layer.writer == writer && layer.data == data;
+
+        if let Err(why) = types.check_curation(group, &record.head.entry_type, &key) {
+            // People can't write this aspect, but they may send back what they read.
+            let is_sent_back = stack.iter().any(|layer| is_unchanged(layer, Writer::Source));
+            return if is_sent_back { Ok(()) } else { Err(why.into()) };
+        }
+        // If a measurement that was only sent back became the person's, it would stop following the data.
+        let is_measurement = key.aspect_type.is("data-profile") || key.aspect_type.is("usage");
+        if is_measurement
+            && stack.first().is_some_and(|layer| is_unchanged(layer, Writer::Insights))
+        {
+            return Ok(());
+        }
+        let aspect_type = types.aspect(&key.aspect_type)?;
+        if aspect_type.is_cleared_by(&data) {
+            record.head.columns.require_for(&key)?;
+            self.removed.insert(key);
+            return Ok(());
+        }
+        if stack.iter().all(|layer| layer.data != data) {
+            aspect_type.refuse_blanks(&data)?;
+        }
+        if key.is_outdated_copy(&data, &stack) {
+            return Err(Error::Stale(format!(
+                "insights have rewritten its `{}` since this copy was read; read it again, or \
+                 send only your own text, without `job`",
+                key.short()
+            )));
+        }
+        for (writer, data) in key.split_write(data, &stack) {
+            self.replaced.insert((key.clone(), writer));
+            // A new layer has no trail, so it stays under this name even if an earlier name returns.
+            self.written.extend(data.map(|data| StoredLayer {
+                aspect_source: input.aspect_source.clone(),
+                ..StoredLayer::new(key.clone(), writer, data)
+            }));
+        }
+        Ok(())
+    }
+}
+
+/// The `sensitivity` values that people gave an entry's columns, in the order of their keys.
+fn personal_sensitivities(record: &Record) -> Vec<Layer> {
+    let is_wanted =
+        |layer: &&Layer| layer.writer == Writer::Person && layer.key.aspect_type.is("sensitivity");
+    let mut layers: Vec<Layer> = record.layers().filter(is_wanted).cloned().collect();
+    layers.sort_by(|a, b| a.key.cmp(&b.key));
+    layers
+}
+
+/// Checks the limits on an entry's aspects. They apply to each writer separately.
 pub(super) fn check_size(layers: &[StoredLayer]) -> std::result::Result<(), Invalid> {
     [Writer::Person, Writer::Source, Writer::Insights].into_iter().try_for_each(|writer| {
         let own = layers.iter().filter(|stored| stored.layer.writer == writer);

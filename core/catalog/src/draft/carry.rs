@@ -9,8 +9,9 @@ use crate::data::key::Key;
 use crate::data::record::LinkKey;
 use crate::data::trail::Trail;
 
-/// Gives the column that something on a column belongs on, or `None` if it stays where it is. The
-/// empty path is the entry itself. It gets a copy of the thing's trail, to bring up to date.
+/// Decides where a value or a link moves. Given the column that it is on, it returns the new
+/// column, or `None` to leave it where it is. The empty path stands for the entry itself. It also
+/// gets a copy of the trail, in which to record the move.
 pub(super) type Route<'a> = &'a dyn Fn(&ColumnPath, &mut Trail) -> Option<ColumnPath>;
 
 /// What became of people's values and links.
@@ -31,7 +32,8 @@ impl Draft<'_> {
             || self.links_of(entry).any(|(_, link)| link.is_claimed_by(Writer::Person))
     }
 
-    /// Brings back what renames carried away from an entry that now returns.
+    /// When a renamed entry's old name returns, moves back the curation that the renames took from
+    /// it.
     pub(super) fn reclaim_curation(&mut self, key: Key) {
         let mut visited = vec![key];
         while let Some(next) = visited.last().and_then(|last| self.head(*last)?.successor)
@@ -43,8 +45,8 @@ impl Draft<'_> {
         }
     }
 
-    /// Moves those of people's values and links whose trails `which` picks, each to the column of
-    /// the same name.
+    /// Moves people's values and links from one entry to another, each to the column of the same
+    /// name. `which` picks them by their trails.
     pub(super) fn follow_entry(&mut self, from: Key, to: Key, which: impl Fn(&Trail) -> bool) {
         self.carry(from, to, &|column, trail| {
             which(trail).then(|| {
@@ -110,7 +112,7 @@ impl Draft<'_> {
             }
         }
         let Some(moving) = (0..2).find(|at| new.ends[*at] != old.ends[*at]) else { return };
-        let (new, flipped) = self.oriented(new);
+        let (new, flipped) = self.stored_key(new);
         if self.link(&new).is_claimed_by(Writer::Person) {
             return carried.blocked.push(old.ends[moving].1.clone());
         }

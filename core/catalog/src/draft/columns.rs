@@ -11,8 +11,8 @@ use crate::data::record::Record;
 use crate::data::trail::Trail;
 
 impl Draft<'_> {
-    /// Catches up with an entry's new schema. `earlier` is the entry before it got that schema, or
-    /// the entry that it was renamed from.
+    /// Moves curation after an entry got a new schema, so that it follows renamed columns.
+    /// `earlier` is the entry before that, or the entry that it was renamed from.
     pub(super) fn follow_columns(&mut self, entry: Key, earlier: &Record) {
         let record = self.record(entry);
         let columns = record.head.columns.clone();
@@ -77,7 +77,8 @@ impl Draft<'_> {
     }
 }
 
-/// `route` for a value that may name a column many times, and has one trail for all its columns.
+/// Wraps `route` for a value that may name a column many times but has only one trail. Each column
+/// is routed once, so the trail records each move once.
 fn once_each<'a>(
     route: Route<'a>,
     trail: &'a mut Trail,

@@ -72,7 +72,7 @@ impl Draft<'_> {
                 self.carry(old, new, &route)
             };
             self.author.rights.require_aspects(&to.entry, &values)?;
-            links.iter().try_for_each(|key| self.allow_link(Verb::Update, key))?;
+            links.iter().try_for_each(|key| self.require_link_permission(Verb::Update, key))?;
             self.outdated.insert(new);
             moved.values += values.len();
             moved.links += links.len();

@@ -1,10 +1,12 @@
 //! The rules by which people make, change and delete entries.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use tributary_model::{
-    AspectKey, EntryInput, EntryName, GlossaryName, GroupKind, KeyPattern, Mask, settle_fields,
+    AspectKey, AspectSource, EntryInput, EntryName, GlossaryName, GroupKind, KeyPattern, Mask,
+    settle_fields,
 };
 
 use super::Draft;
@@ -88,7 +90,8 @@ pub enum Presence {
     Either,
 }
 
-/// How an imported entry stands to the stored one, by their source's clock.
+/// How an imported entry or aspect compares with the stored one, by the times that their source
+/// gave them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Freshness {
     Stale,
@@ -97,27 +100,45 @@ pub(crate) enum Freshness {
     Remade,
 }
 
+/// When something was made and last changed, by its source's clock.
+#[derive(Clone, Copy, Default)]
+struct SourceTimes {
+    created: Option<Timestamp>,
+    updated: Option<Timestamp>,
+}
+
+impl SourceTimes {
+    fn of_aspect(source: Option<&AspectSource>) -> Self {
+        source.map_or_else(Self::default, |source| Self {
+            created: source.create_time,
+            updated: source.update_time,
+        })
+    }
+}
+
 impl Freshness {
-    fn of([created, updated]: [Option<Timestamp>; 2], stored: [Option<Timestamp>; 2]) -> Self {
-        let order =
+    /// A time that either side lacks decides nothing.
+    fn of(given: SourceTimes, stored: SourceTimes) -> Self {
+        let compare =
             |given: Option<Timestamp>, stored: Option<Timestamp>| Some(given?.cmp(&stored?));
-        match (order(created, stored[0]), order(updated, stored[1])) {
-            (Some(order), _) if order.is_gt() => Self::Remade,
-            (Some(order), _) | (_, Some(order)) if order.is_lt() => Self::Stale,
+        match (compare(given.created, stored.created), compare(given.updated, stored.updated)) {
+            (Some(Ordering::Greater), _) => Self::Remade,
+            (Some(Ordering::Less), _) | (_, Some(Ordering::Less)) => Self::Stale,
             _ => Self::Current,
         }
     }
 }
 
 impl Draft<'_> {
-    /// Opens an entry, or awaits it if it is not there, as far as `presence` allows.
+    /// Opens an entry, as an awaited name if the store lacks it. Refuses if it is not in the state
+    /// that `presence` expects.
     pub(crate) fn open_as(
         &mut self,
         store: &Store,
         name: &EntryName,
         presence: Presence,
     ) -> Result<Key> {
-        let key = self.refer_or_await(store, name)?;
+        let key = self.load_head_or_await(store, name)?;
         self.open_key(store, key)?;
         match (presence, self.record(key).head.state) {
             (Presence::New, State::Live) => Err(Error::AlreadyExists("it already exists".into())),
@@ -154,7 +175,8 @@ impl Draft<'_> {
         let key = self.open_to_write(store, name, presence)?;
         let is_new = remade || !self.record(key).head.is_live();
         if is_new {
-            (patch.mask, patch.aspect_keys) = (Mask::All, Vec::new());
+            patch.mask = Mask::All;
+            patch.aspect_keys = Vec::new();
         }
         match name.group.kind() {
             GroupKind::Custom => self.write_custom_fields(store, key, &patch, is_new)?,
@@ -191,9 +213,10 @@ impl Draft<'_> {
                 )));
             }
             // Its old parent is named in the log.
-            self.record(key).head.parent.map(|old| self.refer(store, old)).transpose()?;
+            self.record(key).head.parent.map(|old| self.load_head(store, old)).transpose()?;
             let head = &mut self.revive(key).head;
-            (head.entry_type, head.parent) = (name.clone(), parent);
+            head.entry_type = name.clone();
+            head.parent = parent;
             self.ancestors(store, key)?;
         }
         let head = &mut self.record(key).head;
@@ -218,7 +241,8 @@ impl Draft<'_> {
         let parent = self.given_parent(store, entry)?;
         let head = &self.record(key).head;
         check_immutable(head, entry, parent)?;
-        let (mut qualified, mut fields) = (head.fully_qualified_name.clone(), head.source.clone());
+        let mut qualified = head.fully_qualified_name.clone();
+        let mut fields = head.source.clone();
         mask.apply(entry, &mut qualified, &mut fields);
         if (&qualified, &fields) != (&head.fully_qualified_name, &head.source) {
             return Err(Error::invalid(format!(
@@ -233,10 +257,10 @@ impl Draft<'_> {
         store: &Store,
         entry: &EntryInput,
     ) -> Result<Option<Key>> {
-        entry.parent_entry.as_ref().map(|name| self.refer_or_await(store, name)).transpose()
+        entry.parent_entry.as_ref().map(|name| self.load_head_or_await(store, name)).transpose()
     }
 
-    /// An entry's parent, and so on upwards. It must not be among them.
+    /// Loads an entry's parent, and so on upwards. Refuses a circle of parents.
     pub(super) fn ancestors(&mut self, store: &Store, entry: Key) -> Result<Vec<Key>> {
         let mut ancestors = Vec::new();
         while let Some(parent) =
@@ -245,7 +269,7 @@ impl Draft<'_> {
             if parent == entry || ancestors.contains(&parent) {
                 return Err(Error::invalid("its parents go round in a circle"));
             }
-            self.refer(store, parent)?;
+            self.load_head(store, parent)?;
             ancestors.push(parent);
             tributary_model::limits::at_most("it", ancestors.len(), ANCESTORS, "ancestors")?;
         }
@@ -270,11 +294,11 @@ impl Draft<'_> {
 
     pub(super) fn refuse_children(&mut self, store: &Store, key: Key) -> Result<()> {
         for child in store.live_children(key)? {
-            self.refer(store, child)?;
+            self.load_head(store, child)?;
             if self.head(child).is_some_and(|head| head.is_live() && head.parent == Some(key)) {
                 return Err(Error::Conflict(format!(
                     "an entry with children can't be deleted, and it has {}",
-                    self.author.rights.call(&self.name(child))
+                    self.author.rights.name_in_message(&self.name(child))
                 )));
             }
         }
@@ -283,19 +307,16 @@ impl Draft<'_> {
 
     /// Refuses a change that may be older, by its source's clock, than what is stored.
     pub(crate) fn refuse_stale(&mut self, store: &Store, patch: &EntryPatch) -> Result<()> {
-        let key = self.refer_named(store, &patch.entry.name)?;
-        let head = key
-            .and_then(|key| self.head(key))
-            .filter(|head| head.is_live() && patch.keeps_source_clock);
-        let Some((head, stored)) = head.and_then(|head| Some((head, head.source.update_time?)))
-        else {
+        let key = self.load_head_named(store, &patch.entry.name)?;
+        let Some(head) = key.and_then(|key| self.head(key)) else { return Ok(()) };
+        let Some(stored) = head.source.update_time else { return Ok(()) };
+        if !head.is_live() || !patch.keeps_source_clock {
             return Ok(());
-        };
+        }
         let mut source = head.source.clone();
         patch.mask.apply(&patch.entry, &mut String::new(), &mut source);
-        if source == head.source
-            || patch.entry.entry_source.as_ref().and_then(|given| given.update_time) >= Some(stored)
-        {
+        let given = patch.entry.entry_source.as_ref().and_then(|given| given.update_time);
+        if source == head.source || given >= Some(stored) {
             return Ok(());
         }
         Err(Error::Conflict(format!(
@@ -308,8 +329,8 @@ impl Draft<'_> {
         patch.removals(self.record(key))
     }
 
-    /// Drops the aspects of an import that are older than the stored ones, and says how the entry
-    /// itself stands. With `whole`, one old aspect makes all of it stale.
+    /// Compares an imported entry with the stored one, and takes out of the patch each aspect that
+    /// is older than its stored value. With `whole`, one such aspect makes the whole entry stale.
     pub(crate) fn drop_stale(
         &mut self,
         key: Key,
@@ -320,19 +341,23 @@ impl Draft<'_> {
         if !record.head.is_live() {
             return Freshness::Current;
         }
-        let (given, stored) = (patch.entry.entry_source.as_ref(), &record.head.source);
-        let times = given.map_or([None; 2], |source| [source.create_time, source.update_time]);
-        let freshness = Freshness::of(times, [stored.create_time, stored.update_time]);
+        let given = patch.entry.entry_source.as_ref().map_or_else(SourceTimes::default, |source| {
+            SourceTimes { created: source.create_time, updated: source.update_time }
+        });
+        let source = &record.head.source;
+        let freshness = Freshness::of(
+            given,
+            SourceTimes { created: source.create_time, updated: source.update_time },
+        );
         for stored in record.layers.iter().filter(|stored| stored.is_personal()) {
             let Some(input) = patch.entry.aspects.get_mut(&stored.layer.key) else { continue };
-            let [given, known] = [&input.aspect_source, &stored.aspect_source].map(|source| {
-                source.as_ref().map_or([None; 2], |source| [source.create_time, source.update_time])
-            });
+            let given = SourceTimes::of_aspect(input.aspect_source.as_deref());
+            let known = SourceTimes::of_aspect(stored.aspect_source.as_deref());
             if freshness == Freshness::Current && Freshness::of(given, known) == Freshness::Stale {
                 if whole {
                     return Freshness::Stale;
                 }
-                // Left out, it would count as one to delete.
+                // Put the stored value in its place: an aspect that is left out would be deleted.
                 *input = tributary_model::AspectInput::new(stored.layer.data.as_str());
                 input.aspect_source.clone_from(&stored.aspect_source);
             }

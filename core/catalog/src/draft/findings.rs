@@ -16,15 +16,18 @@ use crate::error::Result;
 use crate::store::Store;
 
 impl Draft<'_> {
-    /// Replaces the values that insights have of some types. Gives the reasons for any left out.
+    /// Replaces the values that insights wrote of the aspect types in `replaced`. Returns why any
+    /// aspect was refused.
     pub(crate) fn put_findings(
         &mut self,
         entry: Key,
         replaced: &[&str],
         aspects: &[(AspectKey, String)],
     ) -> Vec<Invalid> {
-        let (types, home) = (self.types, self.name(entry).group.home().clone());
-        let (record, mut refused) = (self.record(entry), Vec::new());
+        let types = self.types;
+        let home = self.name(entry).group.home().clone();
+        let record = self.record(entry);
+        let mut refused = Vec::new();
         let earlier = record.layers.clone();
         record.layers.retain(|StoredLayer { layer, .. }| {
             layer.writer != Writer::Insights
@@ -69,18 +72,19 @@ impl Draft<'_> {
         JoinFindings { ends, found, complete }: &JoinFindings,
     ) -> Result<std::result::Result<(), Invalid>> {
         let (Some(first), Some(second)) = (
-            self.refer_unless_purged(store, group, &ends[0])?,
-            self.refer_unless_purged(store, group, &ends[1])?,
+            self.load_head_unless_purged(store, group, &ends[0])?,
+            self.load_head_unless_purged(store, group, &ends[1])?,
         ) else {
             return Ok(Ok(()));
         };
         self.load_between(store, first, second)?;
-        let (key, flipped) = self.oriented(LinkKey::join(first, second));
+        let (key, flipped) = self.stored_key(LinkKey::join(first, second));
         if !found.is_empty() {
             let link_type = self.types.link(&key.link_type)?;
             let data =
                 serde_json::json!({ "joins": Vec::from_iter(found.iter().map(|one| &one.join)) });
-            let (data, home) = (data.to_string(), self.groups[&group].home());
+            let data = data.to_string();
+            let home = self.groups[&group].home();
             let aspect = [(key.link_type.clone(), data.as_str())];
             if let Err(why) = link_type.check_aspects(self.types, home, aspect.into_iter()) {
                 return Ok(Err(why));
@@ -99,7 +103,8 @@ impl Draft<'_> {
     }
 }
 
-/// An aspect without the time of its run. A run that finds nothing new changes nothing.
+/// An aspect's fields without the time of its run, so that a run which finds nothing new changes
+/// nothing.
 fn unstamped(data: &AspectData) -> BTreeMap<&str, &str> {
     let fields: BTreeMap<&str, &RawValue> = data.read().unwrap_or_default();
     let lasting = fields.into_iter().filter(|(name, _)| !matches!(*name, "job" | "refreshTime"));

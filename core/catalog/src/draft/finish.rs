@@ -14,24 +14,24 @@ use crate::data::key::Key;
 use crate::data::record::{Head, Link, LinkKey, Record, StoredLayer, references};
 use crate::data::run::LinkCounts;
 use crate::data::search_document::SearchDocument;
-use crate::store::write_set::{EntryWrite, WriteSet};
+use crate::store::write_set::{EntryWrite, LinkWrite, WriteSet};
 
 /// What a draft did, for its report.
 #[derive(Default)]
-pub(crate) struct Finished {
+pub(crate) struct Committed {
     outcomes: HashMap<Key, Outcome>,
     pub(crate) links: LinkCounts,
     pub(crate) stranded: Vec<(EntryId, ColumnPath)>,
 }
 
-impl Finished {
+impl Committed {
     pub(crate) fn outcome(&self, key: Key) -> Outcome {
         self.outcomes.get(&key).cloned().unwrap_or(Outcome::Unchanged)
     }
 }
 
 impl Draft<'_> {
-    pub(super) fn finish(mut self) -> (WriteSet, Finished) {
+    pub(super) fn finish(mut self) -> (WriteSet, Committed) {
         let mut writes = WriteSet {
             author: self.author.clone(),
             time: self.now,
@@ -44,11 +44,7 @@ impl Draft<'_> {
                 .filter_map(|key| Some((self.head(*key)?.group, *key)))
                 .collect(),
         };
-        let mut finished = Finished::default();
-        let stranded = self.renamed_from.values().filter(|old| self.is_curated(**old));
-        let stranded = stranded.map(|old| (*old, ColumnPath::default()));
-        let stranded = stranded.chain(self.stranded_columns.iter().cloned());
-        finished.stranded = stranded.map(|(key, column)| (self.name(key).id, column)).collect();
+        let mut finished = Committed { stranded: self.stranded(), ..Committed::default() };
         finished.outcomes.extend(self.redeclared.iter().map(|key| (*key, Outcome::Updated)));
         for (key, edit) in std::mem::take(&mut self.links) {
             self.finish_link(key, edit, &mut writes, &mut finished.links);
@@ -81,6 +77,15 @@ impl Draft<'_> {
         (writes, finished)
     }
 
+    /// The renamed entries and columns whose curation had to stay under the old name.
+    fn stranded(&self) -> Vec<(EntryId, ColumnPath)> {
+        let entries = self.renamed_from.values().filter(|old| self.is_curated(**old));
+        let entries = entries.map(|old| (*old, ColumnPath::default()));
+        let all = entries.chain(self.stranded_columns.iter().cloned());
+        all.map(|(key, column)| (self.name(key).id, column)).collect()
+    }
+
+    /// The event for an entry, unless readers see no change in it.
     fn entry_event(&self, Edit { before, after }: &Edit<Record>) -> Option<Event> {
         let key = after.head.key;
         let before = before.as_ref().filter(|record| record.head.is_live());
@@ -106,7 +111,7 @@ impl Draft<'_> {
         let typed = before.filter(|_| change == ChangeKind::Delete).unwrap_or(after);
         let mut aspect_types = Vec::new();
         if change != ChangeKind::Update {
-            let aspects = typed.lasting(&self.owner(&typed.head));
+            let aspects = typed.logged_aspects(&self.owner(&typed.head));
             aspect_types.extend(aspects.into_keys().map(|key| key.aspect_type));
             aspect_types.dedup();
         }
@@ -163,7 +168,8 @@ impl Draft<'_> {
         }
         if before.as_ref() != Some(&after) {
             let digest = key.digest(self.end_names(&key).each_ref().map(|end| &end.id));
-            writes.links.push((key, Some(after).filter(|link| !link.claims.is_empty()), digest));
+            let link = Some(after).filter(|link| !link.claims.is_empty());
+            writes.links.push(LinkWrite { key, link, digest });
         }
     }
 
@@ -177,7 +183,7 @@ impl Draft<'_> {
         wrong.map(|(key, _)| self.end_names(key)).collect()
     }
 
-    /// `None` unless both ends are live.
+    /// What readers see of a link, given its claims. `None` unless both ends are live.
     fn derive(&self, key: &LinkKey, link: &Link) -> Option<Derived> {
         let link_type = self.types.link(&key.link_type).ok()?;
         self.with_ends(key, |ends| {
@@ -187,7 +193,7 @@ impl Draft<'_> {
         })
     }
 
-    /// Shows `rule` the ends of a link, if both are live.
+    /// Calls `rule` with the ends of a link, if both are live.
     pub(super) fn with_ends<T>(
         &self,
         key: &LinkKey,
@@ -265,7 +271,8 @@ impl Draft<'_> {
         })
     }
 
-    /// A type that has just been deleted is among the earlier ones.
+    /// Whether an aspect holds an entry's data. Its type may have just been deleted, so the earlier
+    /// types count too.
     fn holds_data(&self, key: &AspectKey) -> bool {
         let mut all = self.earlier.iter().map(|earlier| earlier.types).chain([self.types]);
         all.any(|types| types.aspect(&key.aspect_type).is_ok_and(|found| found.holds_data()))
@@ -290,7 +297,10 @@ impl Draft<'_> {
         let mut diff = Diff::default();
         diff.compare_fields(&fields(&before.head), &fields(&after.head));
         if before.head.key == after.head.key && before.head.parent != after.head.parent {
-            let parent = |head: &Head| json!({ "parentEntry": head.parent.filter(|key| self.head(*key).is_some()).map(|key| self.name(key)) });
+            let parent = |head: &Head| {
+                let loaded = head.parent.filter(|key| self.head(*key).is_some());
+                json!({ "parentEntry": loaded.map(|key| self.name(key)) })
+            };
             diff.compare_fields(&parent(&before.head), &parent(&after.head));
         }
         // The log keeps no copy of an entry's data, nor of generated text.
@@ -299,8 +309,8 @@ impl Draft<'_> {
             !self.holds_data(key) && !is_generated
         };
         diff.compare_aspects(
-            &before.lasting(&owner),
-            &after.lasting(&self.owner(&after.head)),
+            &before.logged_aspects(&owner),
+            &after.logged_aspects(&self.owner(&after.head)),
             in_detail,
         );
         diff.note_renames(after.columns_renamed_since(before));
@@ -308,6 +318,7 @@ impl Draft<'_> {
     }
 }
 
+/// What identifies a layer within its entry.
 fn slot(stored: &StoredLayer) -> (&AspectKey, Writer) {
     (&stored.layer.key, stored.layer.writer)
 }

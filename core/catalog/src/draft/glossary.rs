@@ -50,7 +50,8 @@ impl Draft<'_> {
         self.set_part(store, key, part)?;
         let after = &mut self.record(key).head;
         if !before.is_live() {
-            (after.declared, after.fingerprint) = (false, Fingerprint::default());
+            after.declared = false;
+            after.fingerprint = Fingerprint::default();
             self.declare_links(key, Vec::new());
         } else if *after != before {
             self.refuse_declared(key)?;
@@ -69,10 +70,11 @@ impl Draft<'_> {
         let key = self.open_to_write(store, &part.name.entry(), Presence::Either)?;
         self.set_part(store, key, part)?;
         let head = &mut self.record(key).head;
-        (head.declared, head.fingerprint) = (true, fingerprint);
+        head.declared = true;
+        head.fingerprint = fingerprint;
         let mut declared = Vec::new();
         for (link_type, other) in links {
-            let ends = [key, self.refer_or_await(store, &other.entry())?]
+            let ends = [key, self.load_head_or_await(store, &other.entry())?]
                 .map(|end| (end, ColumnPath::default()));
             let shape =
                 self.types.link(link_type)?.check_shape([&ends[0].1; 2], ends[0] == ends[1]);
@@ -87,12 +89,13 @@ impl Draft<'_> {
 
     fn set_part(&mut self, store: &Store, key: Key, part: GlossaryPart) -> Result<()> {
         let GlossaryPart { name, display_name, description, labels, parent } = part;
-        let (kind, glossary) = (name.kind(), name.glossary());
+        let kind = name.kind();
+        let glossary = name.glossary();
         let stored = self.record(key).head.clone();
         let parent = match parent {
             None if kind == GlossaryKind::Glossary => None,
             None if stored.is_live() => stored.parent,
-            None => Some(self.refer_or_await(store, &glossary.entry())?),
+            None => Some(self.load_head_or_await(store, &glossary.entry())?),
             Some(parent)
                 if kind == GlossaryKind::Glossary
                     || parent.kind() == GlossaryKind::Term
@@ -103,10 +106,10 @@ impl Draft<'_> {
                     parent.short()
                 )));
             }
-            Some(parent) => Some(self.refer_or_await(store, &parent.entry())?),
+            Some(parent) => Some(self.load_head_or_await(store, &parent.entry())?),
         };
         // Its old parent is named in the log.
-        stored.parent.map(|old| self.refer(store, old)).transpose()?;
+        stored.parent.map(|old| self.load_head(store, old)).transpose()?;
         let markers = &self.types.entry(&kind.entry_type())?.required_aspects;
         let record = self.revive(key);
         if record.layers.iter().all(StoredLayer::is_personal) {
@@ -116,7 +119,8 @@ impl Draft<'_> {
             record.layers.extend(markers.iter().map(marker));
         }
         let head = &mut record.head;
-        (head.entry_type, head.parent) = (kind.entry_type(), parent);
+        head.entry_type = kind.entry_type();
+        head.parent = parent;
         let source = &mut head.source;
         source.display_name = display_name.unwrap_or(stored.source.display_name);
         source.description = description.unwrap_or(stored.source.description);
@@ -170,7 +174,7 @@ impl Draft<'_> {
 
     /// Refuses a part unless live categories lead from it to its glossary.
     pub(crate) fn check_ancestry(&mut self, store: &Store, part: Key) -> Result<()> {
-        self.refer(store, part)?;
+        self.load_head(store, part)?;
         let ancestors = self.ancestors(store, part)?;
         if let Some(missing) =
             ancestors.iter().find(|key| !self.head(**key).is_some_and(|head| head.is_live()))
@@ -185,7 +189,8 @@ impl Draft<'_> {
         )?)
     }
 
-    /// Readies a part to go: a glossary must be empty, and what a category holds moves up a level.
+    /// Prepares the deletion of a part: a glossary must be empty, and a category's children move up
+    /// a level.
     pub(crate) fn release_children(
         &mut self,
         store: &Store,
@@ -196,7 +201,7 @@ impl Draft<'_> {
             return self.refuse_children(store, key);
         }
         let parent = self.record(key).head.parent;
-        parent.map(|parent| self.refer(store, parent)).transpose()?;
+        parent.map(|parent| self.load_head(store, parent)).transpose()?;
         for child in store.live_children(key)? {
             self.open_key(store, child)?;
             self.record(child).head.parent = parent;

@@ -18,7 +18,7 @@ impl Draft<'_> {
         join: Join,
     ) -> Result<()> {
         let [source, target] =
-            [self.refer_or_await(store, &ends[0])?, self.refer_or_await(store, &ends[1])?];
+            [self.load_head_or_await(store, &ends[0])?, self.load_head_or_await(store, &ends[1])?];
         self.load_between(store, source, target)?;
         let given = LinkKey::join(source, target);
         // A verdict can be taken back even while a table or a column is gone.
@@ -28,8 +28,8 @@ impl Draft<'_> {
             fits.ok_or_else(|| Error::NotFound("both tables must exist, and be live".into()))??;
         }
         self.outdated.extend([source, target]);
-        let (key, flipped) = self.oriented(given);
-        self.allow_link(Verb::Update, &key)?;
+        let (key, flipped) = self.stored_key(given);
+        self.require_link_permission(Verb::Update, &key)?;
         self.edit_joins(store, &key, |claims| {
             claims.judge(verdict, DirectedJoin { end: flipped.into(), join })
         })

@@ -9,7 +9,7 @@ use super::Draft;
 use super::entries::Presence;
 use crate::access::permission::Verb;
 use crate::data::key::GroupKey;
-use crate::data::record::{Link, LinkKey, Personal};
+use crate::data::record::{Link, LinkKey, PersonalPart};
 use crate::error::{Error, Result};
 use crate::store::Store;
 
@@ -21,27 +21,23 @@ impl Draft<'_> {
         input: &LinkInput,
         presence: Presence,
     ) -> Result<LinkKey> {
-        let (types, given) = (self.types, self.locate(store, input)?);
-        let (key, flipped) = self.oriented(given.clone());
-        if let Some(name) = given
-            .ends
-            .iter()
-            .find(|(end, _)| !self.head(*end).is_some_and(|head| head.is_live()))
-            .map(|(end, _)| self.name(*end))
-        {
-            return Err(Error::NotFound(format!(
-                "both ends must exist, but there is no live entry {}",
-                name.dotted()
-            )));
+        let types = self.types;
+        let given = self.load_link(store, input)?;
+        let (key, flipped) = self.stored_key(given.clone());
+        for (end, _) in &given.ends {
+            if !self.head(*end).is_some_and(|head| head.is_live()) {
+                return Err(Error::NotFound(format!(
+                    "both ends must exist, but there is no live entry {}",
+                    self.name(*end).dotted()
+                )));
+            }
         }
         let stored = self.link(&key).clone();
         let exists = stored.visible.is_some() || stored.is_affirmed(&key);
         let derived = key.derived_name(&self.end_names(&key));
         let current = self.link_name(&key, &stored);
-        if exists
-            && (presence == Presence::New
-                || input.name.as_ref().is_some_and(|name| *name != current))
-        {
+        let has_other_name = input.name.as_ref().is_some_and(|name| *name != current);
+        if exists && (presence == Presence::New || has_other_name) {
             let named = if self.author.rights.sees_group(&current.group) {
                 format!(": {current}")
             } else {
@@ -56,7 +52,7 @@ impl Draft<'_> {
         }
         let name = input.name.clone().unwrap_or(current);
         if exists {
-            self.allow_link(Verb::Update, &key)?;
+            self.require_link_permission(Verb::Update, &key)?;
         } else {
             self.author.rights.require_on_link(
                 Verb::Create,
@@ -78,7 +74,8 @@ impl Draft<'_> {
             return Ok(key);
         }
         self.with_ends(&given, |ends| link_type.check_ends(ends)).transpose()?;
-        let name = (name != derived).then(|| self.free_name(store, &key, name)).transpose()?;
+        let name =
+            (name != derived).then(|| self.require_free_name(store, &key, name)).transpose()?;
         if let Some(data) = aspects.get(&key.link_type).filter(|_| key.link_type.is("schema-join"))
         {
             let mut claims = self.join_claims(&key);
@@ -87,19 +84,21 @@ impl Draft<'_> {
             self.set_join_claims(store, &key, claims)?;
 
             let link = self.link(&key);
-            (link.name, link.trails) = (name, Default::default());
+            link.name = name;
+            link.trails = Default::default();
         } else {
             let claims = vec![Claim::new(Writer::Person, flipped.into(), aspects)];
-            self.link(&key).set_personal(Personal { claims, name, ..Personal::default() });
+            self.link(&key).set_personal(PersonalPart { claims, name, ..PersonalPart::default() });
         }
         Ok(key)
     }
 
-    /// Adds to a write the aspects that it leaves as they are: people's, and the required ones.
+    /// Completes a partial update of a link with the aspects that it must keep: those that people
+    /// wrote, and the required ones.
     pub(crate) fn fill_link(&mut self, store: &Store, input: &mut LinkInput) -> Result<()> {
-        let given = self.locate(store, input)?;
-        let (required, (key, _)) =
-            (&self.types.link(&given.link_type)?.required_aspects, self.oriented(given));
+        let given = self.load_link(store, input)?;
+        let required = &self.types.link(&given.link_type)?.required_aspects;
+        let (key, _) = self.stored_key(given);
         let link = self.link(&key);
         let is_kept = |name: &TypeName| {
             required.contains(name)
@@ -117,11 +116,11 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Takes back people's word that a link exists, even if it is hidden.
+    /// Removes people's claim on a link, even a hidden one.
     pub(crate) fn delete_link(&mut self, store: &Store, input: &LinkInput) -> Result<LinkKey> {
-        let given = self.locate(store, input)?;
-        let (key, _) = self.oriented(given);
-        self.allow_link(Verb::Delete, &key)?;
+        let given = self.load_link(store, input)?;
+        let (key, _) = self.stored_key(given);
+        self.require_link_permission(Verb::Delete, &key)?;
         match self.release_link(&key) {
             true => Ok(key),
             false if !self.link(&key).is_claimed_by(Writer::Source) => {
@@ -133,11 +132,12 @@ impl Draft<'_> {
         }
     }
 
-    /// Refuses, unless the author may do this to a loaded link where it is kept.
-    pub(super) fn allow_link(&mut self, verb: Verb, key: &LinkKey) -> Result<()> {
+    /// Refuses, unless the author may do this to a loaded link in the group that stores it.
+    pub(super) fn require_link_permission(&mut self, verb: Verb, key: &LinkKey) -> Result<()> {
         let link = self.link(key).clone();
-        let (group, ends, rights) =
-            (self.link_name(key, &link).group, self.end_names(key), &self.author.rights);
+        let group = self.link_name(key, &link).group;
+        let ends = self.end_names(key);
+        let rights = &self.author.rights;
         if !rights.sees_group(&group) && ends.iter().all(|end| end.group != group) {
             return Err(Error::NotFound("there is no such link".into()));
         }
@@ -160,13 +160,13 @@ impl Draft<'_> {
     }
 
     /// Loads a link's ends and all links between them. The key has the source first.
-    pub(super) fn locate(&mut self, store: &Store, input: &LinkInput) -> Result<LinkKey> {
+    pub(super) fn load_link(&mut self, store: &Store, input: &LinkInput) -> Result<LinkKey> {
         let directed = self.types.link(&input.entry_link_type)?.directed;
         let [first, second] = in_order(&input.entry_references, directed)
             .map_err(|error| error.within("entryReferences"))?;
         let mut end = |reference: &EntryReference| {
             Ok::<_, Error>((
-                self.refer_or_await(store, &reference.name)?,
+                self.load_head_or_await(store, &reference.name)?,
                 ColumnPath::from_dataplex(&reference.path),
             ))
         };
@@ -175,27 +175,25 @@ impl Draft<'_> {
         Ok(LinkKey { ends, link_type: input.entry_link_type.clone() })
     }
 
-    /// A name as it is stored, unless another link has it.
-    pub(super) fn free_name(
+    /// The stored form of a name for the link `key`. Refuses a name that another link has.
+    pub(super) fn require_free_name(
         &self,
         store: &Store,
         key: &LinkKey,
         name: LinkName,
     ) -> Result<(GroupKey, String)> {
-        let stored = (self.group(&name.group)?, name.id.clone());
-        let here = self
-            .links
-            .iter()
-            .find(|(_, edit)| edit.after.name.as_ref() == Some(&stored))
-            .map(|(other, _)| other.clone());
-        let holder = here.or(store
-            .link_named(stored.0, &stored.1)?
-            .filter(|other| !self.links.contains_key(other)));
-        match holder {
-            Some(other) if other != *key => Err(Error::AlreadyExists(format!(
+        let group = self.group(&name.group)?;
+        let wanted = (group, name.id.clone());
+        let in_draft =
+            self.links.iter().find(|(_, edit)| edit.after.name.as_ref() == Some(&wanted));
+        // A stored link that the draft has loaded may have given the name up.
+        let in_store =
+            store.link_named(group, &name.id)?.filter(|other| !self.links.contains_key(other));
+        match in_draft.map(|(other, _)| other).or(in_store.as_ref()) {
+            Some(other) if other != key => Err(Error::AlreadyExists(format!(
                 "a link with other ends, or of another type, is already named {name}"
             ))),
-            _ => Ok(stored),
+            _ => Ok(wanted),
         }
     }
 

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use tributary_model::{CheckedEntry, EntryId, EntryName, GroupName, Types};
 
-use super::finish::Finished;
-use super::{Draft, Earlier, Edit};
+use super::finish::Committed;
+use super::{Draft, EarlierView, Edit};
 use crate::access::author::Author;
 use crate::data::clock::now;
 use crate::data::key::{GroupKey, Key};
@@ -26,7 +26,7 @@ impl<'a> Draft<'a> {
             groups: store.groups()?.into_iter().map(|group| (group.key, group.name)).collect(),
             next_key: store.next_key()?,
             keys: HashMap::new(),
-            context: HashMap::new(),
+            heads: HashMap::new(),
             entries: Default::default(),
             links: Default::default(),
             links_by_entry: HashMap::new(),
@@ -37,12 +37,13 @@ impl<'a> Draft<'a> {
         })
     }
 
-    /// Logs and indexes what a change of types, or of a group's place, did to these entries and their links.
+    /// Logs and indexes how these entries and their links look after a change of types, or after
+    /// their group moved to another project or location.
     pub(crate) fn catch_up(
         store: &Store,
         types: &'a Types,
         author: &Author,
-        earlier: Earlier<'a>,
+        earlier: EarlierView<'a>,
         entries: &[Key],
     ) -> Result<()> {
         entries.chunks(BATCH).try_for_each(|batch| {
@@ -80,15 +81,20 @@ impl<'a> Draft<'a> {
     }
 
     /// Loads the head of an entry, which is awaited if the store lacks it.
-    pub(crate) fn refer_or_await(&mut self, store: &Store, name: &EntryName) -> Result<Key> {
+    pub(crate) fn load_head_or_await(&mut self, store: &Store, name: &EntryName) -> Result<Key> {
         let group = self.group(&name.group)?;
-        self.refer_by_id(store, group, &name.id)?;
+        self.load_head_by_id(store, group, &name.id)?;
         Ok(self.key_or_await(group, &name.id))
     }
 
     /// Loads the head of an entry, if the store has it.
-    pub(crate) fn refer_named(&mut self, store: &Store, name: &EntryName) -> Result<Option<Key>> {
-        self.group(&name.group).map_or(Ok(None), |group| self.refer_by_id(store, group, &name.id))
+    pub(crate) fn load_head_named(
+        &mut self,
+        store: &Store,
+        name: &EntryName,
+    ) -> Result<Option<Key>> {
+        self.group(&name.group)
+            .map_or(Ok(None), |group| self.load_head_by_id(store, group, &name.id))
     }
 
     /// Loads the links between two entries, without all their others.
@@ -120,14 +126,14 @@ impl<'a> Draft<'a> {
         let parents: HashSet<EntryId> = own.iter().filter_map(|id| id.parent()).collect();
         let targets =
             entries.flat_map(|entry| entry.links.iter().flatten()).map(|link| &link.target);
-        let (own, others) =
-            (HashSet::<_>::from_iter(own), targets.chain(&parents).collect::<HashSet<_>>());
-        self.refer_all(store, group, &others.difference(&own).copied().collect::<Vec<_>>())
-            .map(drop)
+        let own = HashSet::<&EntryId>::from_iter(own);
+        let referred_to: HashSet<&EntryId> = targets.chain(&parents).collect();
+        let others: Vec<&EntryId> = referred_to.difference(&own).copied().collect();
+        self.load_heads(store, group, &others).map(drop)
     }
 
     /// Loads the heads of those of some entries that the store has.
-    pub(crate) fn refer_all(
+    pub(crate) fn load_heads(
         &mut self,
         store: &Store,
         group: GroupKey,
@@ -151,9 +157,9 @@ impl<'a> Draft<'a> {
         group: GroupKey,
         ids: &[&EntryId],
     ) -> Result<Vec<Key>> {
-        let mut keys = self.refer_all(store, group, ids)?;
+        let mut keys = self.load_heads(store, group, ids)?;
         keys.sort_unstable();
-        let heads: Vec<Head> = keys.iter().filter_map(|key| self.context.remove(key)).collect();
+        let heads: Vec<Head> = keys.iter().filter_map(|key| self.heads.remove(key)).collect();
         if !heads.is_empty() {
             let links =
                 store.links_of_any(&heads.iter().map(|head| head.key).collect::<Vec<_>>())?;
@@ -174,14 +180,15 @@ impl<'a> Draft<'a> {
         group: GroupKey,
         id: &EntryId,
     ) -> Result<Option<Key>> {
-        let key = self.refer_by_id(store, group, id)?;
+        let key = self.load_head_by_id(store, group, id)?;
         key.map(|key| self.open_key(store, key)).transpose()?;
         Ok(key)
     }
 
+    /// Loads an entry for editing, with its layers and links, if the store has it.
     pub(crate) fn open_key(&mut self, store: &Store, key: Key) -> Result<()> {
-        self.refer(store, key)?;
-        let Some(head) = self.context.remove(&key) else { return Ok(()) };
+        self.load_head(store, key)?;
+        let Some(head) = self.heads.remove(&key) else { return Ok(()) };
         let record = store.record(head)?;
         self.entries.insert(key, Edit { before: Some(record.clone()), after: record });
         self.load_links(store, store.links_of(key)?)
@@ -203,14 +210,15 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    pub(crate) fn refer(&mut self, store: &Store, key: Key) -> Result<Option<Key>> {
+    /// Loads the head of an entry, if the store has it.
+    pub(crate) fn load_head(&mut self, store: &Store, key: Key) -> Result<Option<Key>> {
         if self.head(key).is_some() {
             return Ok(Some(key));
         }
         Ok(store.head(key)?.map(|head| self.remember(head)))
     }
 
-    pub(crate) fn refer_by_id(
+    pub(crate) fn load_head_by_id(
         &mut self,
         store: &Store,
         group: GroupKey,
@@ -222,33 +230,35 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// The same for an entry that is live or removed. A purged one may linger as an awaited name.
-    pub(crate) fn refer_unless_purged(
+    /// Loads the head of an entry that is live or removed. A purged entry may linger as an awaited
+    /// name, and gives `None`.
+    pub(crate) fn load_head_unless_purged(
         &mut self,
         store: &Store,
         group: GroupKey,
         id: &EntryId,
     ) -> Result<Option<Key>> {
-        let key = self.refer_by_id(store, group, id)?;
+        let key = self.load_head_by_id(store, group, id)?;
         Ok(key.filter(|key| self.head(*key).is_some_and(|head| head.state != State::Awaited)))
     }
 
     fn remember(&mut self, head: Head) -> Key {
         let key = head.key;
         self.keys.insert((head.group, head.id.clone()), key);
-        self.context.insert(key, head);
+        self.heads.insert(key, head);
         key
     }
 
-    /// Writes what the draft has, and empties it for more.
-    pub(crate) fn flush(&mut self, store: &Store) -> Result<Finished> {
+    /// Commits the draft, and empties it for more work.
+    pub(crate) fn flush(&mut self, store: &Store) -> Result<Committed> {
         let empty = Self::new(store, self.types, self.author.clone())?;
         let finished = std::mem::replace(self, empty).commit(store)?;
         self.next_key = store.next_key()?;
         Ok(finished)
     }
 
-    pub(crate) fn commit(self, store: &Store) -> Result<Finished> {
+    /// Writes the draft's changes, and updates the search index.
+    pub(crate) fn commit(self, store: &Store) -> Result<Committed> {
         let (writes, finished) = self.finish();
         store.apply(&writes)?;
         index::reindex(store, &writes.entries)?;

@@ -11,8 +11,8 @@ use crate::data::key::Key;
 use crate::data::record::{Record, StoredLayer};
 
 impl Draft<'_> {
-    /// Curation goes by names, but the data that a person called sensitive may now have another
-    /// name. Where the two have parted, the column with the data gets a copy of the mark.
+    /// Curation stays with a column's name, but the data that a person marked as sensitive may now
+    /// be under another name. If so, the column that has the data gets a copy of the mark.
     pub(super) fn keep_data_marked(
         &mut self,
         entry: Key,
@@ -43,14 +43,15 @@ impl Draft<'_> {
     }
 }
 
-/// Whether a person says by it that a column holds personal data.
+/// Whether a layer is a person's statement that a column holds personal data.
 fn is_mark(layer: &Layer) -> bool {
     layer.writer == Writer::Person
         && layer.key.aspect_type.is("sensitivity")
         && Sensitivity::is_mark(&layer.data)
 }
 
-/// Marks a column that has no mark. A `NONE` under its name was said of other data, and gives way.
+/// Copies a mark to a column that has none. A `NONE` on that column was about the data that it held
+/// before, so it is replaced.
 fn copy_mark(record: &mut Record, mark: &Layer, column: &ColumnPath) {
     let mut key = mark.key.clone();
     key.path = column.clone();
@@ -61,8 +62,8 @@ fn copy_mark(record: &mut Record, mark: &Layer, column: &ColumnPath) {
     }
 }
 
-/// In a source without ids, the other columns that may hold a marked column's data, though a
-/// column of its name is there. A rename keeps a column's type and its place among the others.
+/// For a source without column ids, guesses which other columns may now hold a marked column's
+/// data, although a column of that name exists. A rename keeps a column's type and its position.
 fn likely_holders<'f, 's>(
     marked: &ColumnPath,
     before: &[Field<'_>],

@@ -54,35 +54,38 @@ pub enum Outcome {
     Refused(EntryId, Invalid),
 }
 
-/// A stored thing, and what the rules have made of it.
+/// An entry or a link as it is stored, and as the rules have left it.
 struct Edit<T> {
     before: Option<T>,
     after: T,
 }
 
-/// What readers saw entries under, before the change that a draft catches up with.
+/// The types and the group name that entries had before either changed. A draft compares against
+/// these to log what readers now see differently.
 #[derive(Clone, Copy)]
-pub(crate) struct Earlier<'a> {
+pub(crate) struct EarlierView<'a> {
     pub(crate) types: &'a Types,
     /// A group that has moved, under its old name.
     pub(crate) group: Option<(GroupKey, &'a GroupName)>,
 }
 
+/// The entries and links that one write touches. `load` fills it, the other files' rules edit it,
+/// and `finish` turns the difference into a write set.
 pub(crate) struct Draft<'a> {
     types: &'a Types,
-    earlier: Option<Earlier<'a>>,
+    earlier: Option<EarlierView<'a>>,
     author: Author,
     now: Timestamp,
     groups: HashMap<GroupKey, GroupName>,
     next_key: Key,
     keys: HashMap<(GroupKey, EntryId), Key>,
-    /// Entries that are only referred to.
-    context: HashMap<Key, Head>,
-    /// Entries that rules may edit. All their links are loaded.
+    /// Entries that rules may read and not edit. Only their heads are loaded.
+    heads: HashMap<Key, Head>,
+    /// The entries that are open, which rules may edit. All their layers and links are loaded.
     entries: BTreeMap<Key, Edit<Record>>,
     links: BTreeMap<LinkKey, Edit<Link>>,
     links_by_entry: HashMap<Key, Vec<LinkKey>>,
-    /// Entries whose own set of links changed.
+    /// Entries whose source now declares other links than before.
     redeclared: HashSet<Key>,
     /// From the new entry to the old.
     renamed_from: HashMap<Key, Key>,
@@ -112,7 +115,7 @@ impl Draft<'_> {
     }
 
     pub(crate) fn head(&self, key: Key) -> Option<&Head> {
-        self.entries.get(&key).map(|edit| &edit.after.head).or_else(|| self.context.get(&key))
+        self.entries.get(&key).map(|edit| &edit.after.head).or_else(|| self.heads.get(&key))
     }
 
     fn record(&mut self, key: Key) -> &mut Record {
@@ -150,18 +153,20 @@ impl Draft<'_> {
             .map(|key| (key, &self.links[key].after))
     }
 
-    /// The key under which a link between these ends is kept, and whether that has them the other
-    /// way round.
-    fn oriented(&self, key: LinkKey) -> (LinkKey, bool) {
-        let place = |at: usize| {
-            self.head(key.ends[at].0).map(|head| (head.group, &head.id, &key.ends[at].1))
-        };
-        let flip = match (place(0), place(1)) {
-            _ if self.types.link(&key.link_type).is_ok_and(|link_type| link_type.directed) => false,
-            (Some(first), Some(second)) if first.0 == second.0 => second < first,
+    /// The key under which a link between these ends is stored, and whether that key has the ends
+    /// the other way round.
+    fn stored_key(&self, key: LinkKey) -> (LinkKey, bool) {
+        let is_directed = self.types.link(&key.link_type).is_ok_and(|link_type| link_type.directed);
+        let [(first, first_path), (second, second_path)] = &key.ends;
+        let is_flipped = match (self.head(*first), self.head(*second)) {
+            _ if is_directed => false,
+            (Some(first), Some(second)) if first.group == second.group => {
+                (&second.id, second_path) < (&first.id, first_path)
+            }
+            // Across groups, the order in which the link was first written holds.
             _ => self.links.contains_key(&key.clone().flipped()),
         };
-        (if flip { key.flipped() } else { key }, flip)
+        (if is_flipped { key.flipped() } else { key }, is_flipped)
     }
 
     fn add_link(&mut self, key: LinkKey, edit: Edit<Link>) {

@@ -9,7 +9,7 @@ use crate::data::record::{Head, Link, LinkKey, Record, State};
 use crate::error::Result;
 use crate::store::Store;
 
-/// What people attached to an entry.
+/// The values and links of people's that a purge erases.
 pub(crate) struct Loss {
     pub(crate) values: Vec<AspectKey>,
     pub(crate) links: Vec<LinkKey>,
@@ -40,9 +40,10 @@ impl Draft<'_> {
     /// Erases an entry that was removed before a time, unless people's values wait on it or would
     /// come back to it. Says whether it did.
     pub(crate) fn expire(&mut self, store: &Store, entry: Key, before: Timestamp) -> Result<bool> {
-        let (mut chain, mut next) = (Vec::new(), Some(entry));
+        let mut chain = Vec::new();
+        let mut next = Some(entry);
         while let Some(key) = next.filter(|key| !chain.contains(key))
-            && self.refer(store, key)?.is_some()
+            && self.load_head(store, key)?.is_some()
         {
             self.open_key(store, key)?;
             chain.push(key);
@@ -84,7 +85,7 @@ impl Draft<'_> {
             self.link(key).take_personal();
         }
         if whole {
-            self.withdraw(entry, |_| true);
+            self.withdraw_claims(entry, |_| true);
             for key in self.links_by_entry.get(&entry).cloned().unwrap_or_default() {
                 self.link(&key).claims.retain(|claim| claim.writer != Writer::Insights);
             }

@@ -33,7 +33,9 @@ impl Draft<'_> {
         if !record.layers().any(is_generated) {
             return;
         }
-        let Some(sent) = record.lasting(&self.owner(&record.head)).remove(&key) else { return };
+        let Some(sent) = record.logged_aspects(&self.owner(&record.head)).remove(&key) else {
+            return;
+        };
         let Some(generated) = before_edits(&key, &sent, history) else { return };
         let generated = Layer { key: key.clone(), writer: Writer::Insights, data: generated };
         let others = record.layers().filter(|layer| layer.key == key && !is_generated(layer));

@@ -14,7 +14,7 @@ use super::aspects::check_size;
 use super::entries::Presence;
 use super::glossary::part_of;
 use crate::data::key::Key;
-use crate::data::record::{Head, LinkKey, Personal, Record, State, StoredLayer};
+use crate::data::record::{Head, LinkKey, PersonalPart, Record, State, StoredLayer};
 use crate::data::trail::{Step, Trail};
 use crate::error::{Error, Result};
 use crate::store::Store;
@@ -77,7 +77,7 @@ impl Draft<'_> {
         } else if stored.is_live() && (&head.source, head.parent) != (&stored.source, stored.parent)
         {
             self.refuse_declared(key)?;
-            stored.parent.map(|old| self.refer(store, old)).transpose()?;
+            stored.parent.map(|old| self.load_head(store, old)).transpose()?;
         }
         let types = self.types;
         let record = self.record(key);
@@ -102,7 +102,8 @@ impl Draft<'_> {
     /// What a line says, once that is known to be valid and to agree with itself.
     fn saved_record(&mut self, store: &Store, mut head: Head, saved: SavedEntry) -> Result<Record> {
         let SavedEntry { entry, removed, declared, stable_id, renamed_to, layers } = saved;
-        let (types, name) = (self.types, &entry.name);
+        let types = self.types;
+        let name = &entry.name;
         let entry_type = types.entry(
             entry.entry_type.as_ref().ok_or_else(|| Error::invalid("it needs an entry type"))?,
         )?;
@@ -130,11 +131,13 @@ impl Draft<'_> {
         head.parent = self.given_parent(store, &entry)?;
         head.successor = renamed_to
             .filter(|_| removed)
-            .map(|name| self.refer_or_await(store, &name))
+            .map(|name| self.load_head_or_await(store, &name))
             .transpose()?;
-        (head.entry_type, head.stable_id) = (entry_type.name.clone(), stable_id);
+        head.entry_type = entry_type.name.clone();
+        head.stable_id = stable_id;
         // The next sync, or `apply`, must compare it in full.
-        (head.fingerprint, head.source) = (Fingerprint::default(), EntrySource::default());
+        head.fingerprint = Fingerprint::default();
+        head.source = EntrySource::default();
         Mask::All.apply(&entry, &mut head.fully_qualified_name, &mut head.source);
         settle_fields(&mut head.fully_qualified_name, &mut head.source)?;
 
@@ -198,7 +201,7 @@ impl Draft<'_> {
 
     fn trail(&mut self, store: &Store, steps: &[Step<EntryName>]) -> Result<Trail> {
         let keyed = |step: &Step<EntryName>| match step {
-            Step::Entry(name) => self.refer_or_await(store, name).map(Step::Entry),
+            Step::Entry(name) => self.load_head_or_await(store, name).map(Step::Entry),
             Step::Column(rename) => Ok(Step::Column(rename.clone())),
         };
         steps.iter().map(keyed).collect::<Result<_>>().map(Trail)
@@ -207,8 +210,9 @@ impl Draft<'_> {
     /// Writes a link as it was exported. Claims of other writers or ends stay.
     pub(crate) fn restore_link(&mut self, store: &Store, saved: SavedLink) -> Result<LinkKey> {
         let SavedLink { link, must_show, mut claims, carried_from } = saved;
-        let (types, given) = (self.types, self.locate(store, &link)?);
-        let (key, flipped) = self.oriented(given.clone());
+        let types = self.types;
+        let given = self.load_link(store, &link)?;
+        let (key, flipped) = self.stored_key(given.clone());
         let derived = given.derived_name(&self.end_names(&given));
         let name = link.name.unwrap_or_else(|| derived.clone());
         let link_type = types.link(&key.link_type)?;
@@ -248,7 +252,7 @@ impl Draft<'_> {
             }
         }
         let [first, second] = carried_from;
-        let mut all = Personal {
+        let mut all = PersonalPart {
             claims,
             name: None,
             trails: [self.trail(store, &first)?, self.trail(store, &second)?],
@@ -259,7 +263,8 @@ impl Draft<'_> {
         let others: Vec<Claim> =
             all.claims.extract_if(.., |claim| claim.writer != Writer::Person).collect();
         if !all.claims.is_empty() {
-            all.name = (name != derived).then(|| self.free_name(store, &key, name)).transpose()?;
+            all.name =
+                (name != derived).then(|| self.require_free_name(store, &key, name)).transpose()?;
             self.link(&key).set_personal(all);
         }
         for claim in others {

@@ -39,7 +39,8 @@ impl Draft<'_> {
         Ok(key)
     }
 
-    /// What the connector gave, with the stored value wherever it said to keep that.
+    /// The source's new layers: what the connector gave, and the stored value wherever it said to
+    /// keep that.
     fn source_layers(
         &self,
         group: GroupKey,
@@ -88,9 +89,9 @@ impl Draft<'_> {
 
     /// Replaces the links that an entry declares, and is the first end of.
     pub(super) fn declare_links(&mut self, key: Key, links: Vec<(LinkKey, LinkAspects)>) {
-        let earlier = self.withdraw(key, |claim| claim.writer == Writer::Source);
+        let earlier = self.withdraw_claims(key, |claim| claim.writer == Writer::Source);
         let claim = |(link_key, aspects)| {
-            let (link_key, flipped) = self.oriented(link_key);
+            let (link_key, flipped) = self.stored_key(link_key);
             (link_key, Claim::new(Writer::Source, flipped.into(), aspects))
         };
         let declared: BTreeMap<_, _> = links.into_iter().map(claim).collect();
@@ -102,8 +103,9 @@ impl Draft<'_> {
         }
     }
 
-    /// Takes back those of an entry's own claims that `which` picks.
-    pub(super) fn withdraw(
+    /// Removes the claims that an entry itself makes on its links, as far as `which` picks them,
+    /// and returns them.
+    pub(super) fn withdraw_claims(
         &mut self,
         key: Key,
         which: impl Fn(&Claim) -> bool,
@@ -129,7 +131,8 @@ impl Draft<'_> {
         if record.head.state == State::Awaited {
             record.head.create_time = now;
         }
-        (record.head.state, record.head.successor) = (State::Live, None);
+        record.head.state = State::Live;
+        record.head.successor = None;
         record
     }
 
@@ -185,7 +188,8 @@ impl Draft<'_> {
         }
     }
 
-    /// A rename, but for that of columns. If curation moved, it gives `old` as it was.
+    /// Removes `old`, and moves its curation to the columns of the same names in `new`. If any
+    /// moved, returns `old` as it was, so that the caller can follow renamed columns.
     fn hand_over(&mut self, old: Key, new: Key) -> Option<Record> {
         self.remove(old);
         self.record(old).head.successor = Some(new);

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tempfile::TempDir;
 use tributary_model::{EntryName, Types};
 
-use super::definitions::Definitions;
+use super::definitions::DefinitionCache;
 use super::lease::Leases;
 use super::lock::{Lock, Locks};
 use super::pool::{Pool, Snapshot};
@@ -18,10 +18,10 @@ use crate::access::author::Author;
 use crate::access::rights::{Caller, Rights};
 use crate::data::lease::Fence;
 use crate::error::{Error, Result};
-use crate::mutex::hold;
+use crate::mutex::lock_mutex;
 use crate::store::Store;
-use crate::store::location::{Backend, Location, Server};
-use crate::store::lock_files::Files;
+use crate::store::location::{Backend, Location, PostgresServer};
+use crate::store::lock_files::LockFiles;
 
 /// How long a probe waits for a connection to read with, and then for its turn to write.
 const PROBE_READ: Duration = Duration::from_secs(2);
@@ -33,16 +33,48 @@ pub struct Catalog {
     shared: Arc<Shared>,
     /// Without one, everything is allowed.
     caller: Option<Arc<Caller>>,
+    /// See [`Self::rehearsing`].
     rehearses: bool,
-    expected: Option<Arc<(EntryName, Timestamp)>>,
+    /// See [`Self::expecting`].
+    expected: Option<Arc<ExpectedVersion>>,
+    /// The lease that each write checks. See [`Self::under`].
     fence: Option<Fence>,
+    /// See [`Self::waiting_within`].
     write_limits: Option<WriteLimits>,
+    /// See [`Self::after_run`].
     pub(crate) after_run: Option<i64>,
 }
 
+/// An entry, and the time of its last change when the caller read it.
+struct ExpectedVersion {
+    entry: EntryName,
+    update_time: Timestamp,
+}
+
+impl ExpectedVersion {
+    fn check(&self, store: &Store) -> Result<()> {
+        let group = store.groups()?.into_iter().find(|group| group.name == self.entry.group);
+        let Some(group) = group else { return Ok(()) };
+        match store.head_by_id(group.key, &self.entry.id)? {
+            Some(head) if head.is_live() && head.update_time != self.update_time => {
+                Err(Error::stale(&self.entry.dotted()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// One snapshot of the store, with the types and the caller's rights as they are in it.
+pub(crate) struct View {
+    pub(crate) store: Snapshot,
+    pub(crate) types: Arc<Types>,
+    pub(crate) rights: Rights,
+}
+
+/// What all clones of a handle have in common.
 struct Shared {
     location: Location,
-    definitions: Arc<Definitions>,
+    definitions: Arc<DefinitionCache>,
     pool: Arc<Pool>,
     /// Started by the first write.
     writer: Mutex<Option<Writer>>,
@@ -65,7 +97,7 @@ impl Catalog {
 
     pub(crate) fn new(location: Location, store: Store, scratch: Option<TempDir>) -> Self {
         let shared = Shared {
-            definitions: Arc::new(Definitions::new()),
+            definitions: Arc::new(DefinitionCache::new()),
             pool: Pool::new(location.clone(), store),
             location,
             writer: Mutex::default(),
@@ -90,7 +122,7 @@ impl Catalog {
         self.shared.scratch.is_none()
     }
 
-    /// A handle whose writes fail once another process has taken a lock over.
+    /// A handle whose writes fail once another process has taken this lock over.
     #[must_use]
     pub fn under(&self, lock: &Lock) -> Self {
         Self { fence: lock.fence(), ..self.clone() }
@@ -128,7 +160,7 @@ impl Catalog {
     /// A handle on which people's writes fail unless an entry was last changed at this time.
     #[must_use]
     pub fn expecting(&self, entry: EntryName, update_time: Timestamp) -> Self {
-        Self { expected: Some(Arc::new((entry, update_time))), ..self.clone() }
+        Self { expected: Some(Arc::new(ExpectedVersion { entry, update_time })), ..self.clone() }
     }
 
     /// A handle on which people's writes wait only within these limits.
@@ -153,7 +185,7 @@ impl Catalog {
 
     /// What this handle may do now.
     pub fn rights(&self) -> Result<Rights> {
-        if self.caller.is_none() { Ok(Rights::default()) } else { Ok(self.snapshot()?.2) }
+        if self.caller.is_none() { Ok(Rights::default()) } else { Ok(self.view()?.rights) }
     }
 
     /// Fails unless the store can be opened, read and written. A long write of someone else's is no
@@ -172,17 +204,17 @@ impl Catalog {
         Ok(Author::user(user, self.rights()?))
     }
 
-    pub(crate) fn snapshot(&self) -> Result<(Snapshot, Arc<Types>, Rights)> {
-        self.with_definitions(self.pooled()?)
+    pub(crate) fn view(&self) -> Result<View> {
+        self.view_of(self.pooled()?)
     }
 
-    pub(crate) fn snapshot_for_stream(&self) -> Result<(Snapshot, Arc<Types>, Rights)> {
-        self.with_definitions(self.shared.pool.snapshot_for_stream()?)
+    pub(crate) fn view_for_stream(&self) -> Result<View> {
+        self.view_of(self.shared.pool.snapshot_for_stream()?)
     }
 
-    fn with_definitions(&self, store: Snapshot) -> Result<(Snapshot, Arc<Types>, Rights)> {
+    fn view_of(&self, store: Snapshot) -> Result<View> {
         let (types, bindings) = self.shared.definitions.current(&store)?;
-        Ok((store, types, Rights::new(self.caller.clone(), bindings)))
+        Ok(View { store, types, rights: Rights::new(self.caller.clone(), bindings) })
     }
 
     /// The types as this connection sees them.
@@ -190,6 +222,7 @@ impl Catalog {
         Ok(self.shared.definitions.current(store)?.0)
     }
 
+    /// A snapshot on one of the pool's connections, with no check of rights.
     pub(crate) fn pooled(&self) -> Result<Snapshot> {
         self.shared.pool.snapshot()
     }
@@ -198,16 +231,16 @@ impl Catalog {
         &self.shared.location
     }
 
-    /// That of a store that several daemons may share.
-    pub(crate) fn server(&self) -> Option<&Server> {
+    /// The settings of the store, if it is in PostgreSQL.
+    pub(crate) fn server(&self) -> Option<&PostgresServer> {
         if let Backend::Postgres(server) = &self.location().0 { Some(server) } else { None }
     }
 
     pub(crate) fn locks(&self) -> Result<Locks> {
-        let mut locks = hold(&self.shared.locks);
+        let mut locks = lock_mutex(&self.shared.locks);
         let started = match (locks.take(), &self.location().0) {
             (Some(started), _) => started,
-            (None, Backend::File(path)) => Locks::Files(Files::beside(path)),
+            (None, Backend::File(path)) => Locks::Files(LockFiles::beside(path)),
             (None, Backend::Postgres(server)) => {
                 Locks::Leases(Leases::start(self.location(), server)?)
             }
@@ -215,10 +248,12 @@ impl Catalog {
         Ok(locks.insert(started).clone())
     }
 
+    /// A new connection, outside the pool.
     pub(crate) fn connect(&self) -> Result<Store> {
         Store::connect(self.location())
     }
 
+    /// Queues work for the writer. It commits whole or not at all.
     pub(crate) fn write<T: Send + 'static>(
         &self,
         priority: Priority,
@@ -234,13 +269,22 @@ impl Catalog {
         priority: Priority,
         work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
     ) -> Result<Pending<T>> {
-        let mut writer = hold(&self.shared.writer);
-        // Without a lease of its own, a process that was paused as it wrote would hold up all others.
-        let start = || self.locks().and_then(|_| self.connect()).map(Writer::start);
-        let started = writer.take().map_or_else(start, Ok)?;
-        let (types, fence) = (self.shared.definitions.clone(), self.fence.clone());
+        let mut writer = lock_mutex(&self.shared.writer);
+        let started = match writer.take() {
+            Some(started) => started,
+            None => {
+                // This takes the process's own lease. If the process is paused in the middle of a write,
+                // the lease lapses, and the others may then end its transaction.
+                self.locks()?;
+                Writer::start(self.connect()?)
+            }
+        };
+        let types = self.shared.definitions.clone();
+        let fence = self.fence.clone();
         Ok(writer.insert(started).submit(priority, move |store| {
-            fence.iter().try_for_each(|fence| fence.check(store))?;
+            if let Some(fence) = &fence {
+                fence.check(store)?;
+            }
             work(store, &types.current(store)?.0)
         }))
     }
@@ -251,15 +295,11 @@ impl Catalog {
         dry_run: bool,
         work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (dry_run, expected) = (dry_run || self.rehearses, self.expected.clone());
+        let dry_run = dry_run || self.rehearses;
+        let expected = self.expected.clone();
         let job = move |store: &Store, types: &Types| {
-            if let Some((name, time)) = expected.as_deref() {
-                let group = store.groups()?.into_iter().find(|group| group.name == name.group);
-                let head =
-                    group.map(|group| store.head_by_id(group.key, &name.id)).transpose()?.flatten();
-                if head.is_some_and(|head| head.is_live() && head.update_time != *time) {
-                    return Err(Error::stale(&name.dotted()));
-                }
+            if let Some(expected) = &expected {
+                expected.check(store)?;
             }
             if !dry_run {
                 return work(store, types);
@@ -284,7 +324,7 @@ impl Catalog {
     }
 }
 
-/// A write to the store that a catalog has left would be missing from the one that it went to.
+/// Refuses to write to a store that `migrate` has left, as the new store would lack the write.
 pub(crate) fn refuse_if_moved(store: &Store) -> Result<()> {
     let Some(location) = store.moved_to()? else { return Ok(()) };
     Err(Error::Conflict(format!(

@@ -1,19 +1,21 @@
 //! How daemons that share a store know of each other, and divide its work.
 
-use std::sync::Arc;
-
 use tributary_model::{Cancel, SourceName};
 
 use super::catalog::Catalog;
+use super::lease::LeasedWork;
 use super::lock::{Lock, Locks, source_lease};
 use crate::data::lease::Leased;
 use crate::error::{Error, Result};
-use crate::store::lock_files::Files;
+use crate::store::lock_files::LockFiles;
 
+/// The name of an embedded store's one daemon lock, and the start of each daemon's lease in
+/// PostgreSQL.
 const DAEMON: &str = "daemon";
 
 impl Catalog {
-    /// Counts this process among the store's daemons. An embedded store can have only one.
+    /// Registers this process as one of the store's daemons, until the lock is dropped. An embedded
+    /// store can have only one.
     pub fn claim(&self) -> Result<Lock> {
         let name =
             self.server().map_or(DAEMON.into(), |server| format!("{DAEMON} {}", server.process));
@@ -22,14 +24,15 @@ impl Catalog {
             .ok_or_else(|| Error::Conflict("another daemon is already serving this store".into()))
     }
 
-    /// Whether some piece of work falls to this daemon, of those that are alive. Each gets about the same share.
+    /// Whether a piece of work is assigned to this daemon. Each live daemon hashes its name with the
+    /// work's, and the highest hash wins, so all agree and each gets about the same share.
     pub fn falls_here(&self, work: &str) -> Result<bool> {
         let Some(server) = self.server() else { return Ok(true) };
-        let draw = |daemon: &Leased| {
+        let hash = |daemon: &Leased| {
             xxhash_rust::xxh3::xxh3_64(format!("{} {work}", daemon.name).as_bytes())
         };
-        let chosen = self.leased(DAEMON)?.into_iter().max_by_key(draw);
-        Ok(chosen.is_none_or(|daemon| daemon.name.ends_with(&server.process)))
+        let winner = self.leased(DAEMON)?.into_iter().max_by_key(hash);
+        Ok(winner.is_none_or(|daemon| daemon.name.ends_with(&server.process)))
     }
 
     /// Takes the lease on a piece of a daemon's work, unless another daemon has it.
@@ -37,8 +40,8 @@ impl Catalog {
         self.server().map_or(Ok(Some(Lock::default())), |_| self.locks()?.take(name))
     }
 
-    /// Has `note` published for as long as this process holds a lease, and `cancel` asked if the lease
-    /// is lost or someone asks its holder to stop.
+    /// Ties work to a lease that this process holds. Each renewal publishes what `note` gives.
+    /// `cancel` is asked if the lease is lost, or if someone asks its holder to stop.
     pub fn attend(
         &self,
         name: &str,
@@ -46,11 +49,11 @@ impl Catalog {
         note: impl Fn() -> String + Send + Sync + 'static,
     ) {
         if let Ok(Locks::Leases(leases)) = self.locks() {
-            leases.attend(name, cancel, Arc::new(note));
+            leases.watch(name, LeasedWork { cancel, progress: Box::new(note) });
         }
     }
 
-    /// The live leases whose names start so. An embedded store has none.
+    /// The live leases whose names start with the prefix. An embedded store has none.
     pub fn leased(&self, prefix: &str) -> Result<Vec<Leased>> {
         self.server().map_or(Ok(Vec::new()), |_| self.pooled()?.leases(prefix))
     }
@@ -67,15 +70,15 @@ impl Catalog {
     pub(crate) fn is_busy(&self, source: &SourceName) -> Result<bool> {
         let name = source_lease(source);
         match self.location().path() {
-            Some(path) => Ok(Files::beside(path).is_held(&name)),
+            Some(path) => Ok(LockFiles::beside(path).is_held(&name)),
             None => Ok(self.leased(&name)?.iter().any(|lease| lease.name == name)),
         }
     }
 
-    /// Whether any daemon serves the store, or is only paused.
+    /// Whether a daemon serves the store. One that is paused counts too.
     pub(crate) fn is_served(&self) -> Result<bool> {
         match self.location().path() {
-            Some(path) => Ok(Files::beside(path).is_held(DAEMON)),
+            Some(path) => Ok(LockFiles::beside(path).is_held(DAEMON)),
             None => self.pooled()?.has_connected_holder(DAEMON),
         }
     }

@@ -6,11 +6,11 @@ use tributary_model::Types;
 
 use crate::access::rights::Bindings;
 use crate::error::Result;
-use crate::mutex::hold;
+use crate::mutex::lock_mutex;
 use crate::store::Store;
 
 /// The types and the policies that were last read.
-pub(super) struct Definitions(Mutex<Cached>);
+pub(super) struct DefinitionCache(Mutex<Cached>);
 
 struct Cached {
     /// The store's digest of its definitions and policies, when these were read.
@@ -19,7 +19,7 @@ struct Cached {
     bindings: Arc<Bindings>,
 }
 
-impl Definitions {
+impl DefinitionCache {
     /// Those of a new store, whose digest is 0.
     pub(super) fn new() -> Self {
         let types = Arc::new(Types::system());
@@ -29,7 +29,7 @@ impl Definitions {
     /// The types and policies as this connection sees them. They are read only if they changed.
     pub(super) fn current(&self, store: &Store) -> Result<(Arc<Types>, Arc<Bindings>)> {
         let digest = store.definitions_digest()?;
-        let mut cached = hold(&self.0);
+        let mut cached = lock_mutex(&self.0);
         if cached.digest != digest {
             let mut types = Types::system();
             store.definitions()?.into_iter().for_each(|defined| types.insert(defined.definition));

@@ -10,9 +10,9 @@ use tributary_model::SourceName;
 use super::lease::Leases;
 use crate::data::lease::Fence;
 use crate::error::{Error, Result};
-use crate::store::lock_files::Files;
+use crate::store::lock_files::LockFiles;
 
-/// Held until dropped.
+/// A lock between processes. It is held until it is dropped.
 #[derive(Default)]
 pub struct Lock {
     _file: Option<File>,
@@ -43,9 +43,10 @@ pub fn source_lease(source: &SourceName) -> String {
     format!("source-{source}")
 }
 
+/// How this process takes locks, which depends on the kind of store.
 #[derive(Clone)]
 pub(crate) enum Locks {
-    Files(Files),
+    Files(LockFiles),
     Leases(Arc<Leases>),
 }
 
@@ -63,7 +64,8 @@ impl Locks {
 
     /// Keeps every other sync, purge and rename away from a source.
     pub(crate) fn source(&self, source: &SourceName) -> Result<Lock> {
-        // Asking whether a file is locked takes it for an instant, and a server takes as long to see that a process died.
+        // A free lock can look taken for a moment: checking a lock file takes it briefly, and
+        // PostgreSQL needs a moment to notice that a process has died. So try a few times.
         for _ in 0..10 {
             match self.take(&source_lease(source))? {
                 Some(lock) => return Ok(lock),

@@ -6,7 +6,7 @@ use std::thread::ThreadId;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::mutex::hold;
+use crate::mutex::lock_mutex;
 use crate::store::Store;
 use crate::store::location::Location;
 
@@ -20,11 +20,11 @@ const STREAM_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Pool {
     location: Location,
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
     returned: Condvar,
 }
 
-struct State {
+struct PoolState {
     idle: Vec<Store>,
     /// Who has each connection that is out.
     borrowers: Vec<Borrower>,
@@ -45,7 +45,7 @@ pub(crate) struct Snapshot {
     borrower: Borrower,
 }
 
-impl State {
+impl PoolState {
     fn has_room_for(&self, borrower: Borrower) -> bool {
         let streams = self.borrowers.iter().filter(|one| **one == Borrower::Stream).count();
         match borrower {
@@ -61,7 +61,7 @@ impl State {
 
 impl Pool {
     pub(crate) fn new(location: Location, first: Store) -> Arc<Self> {
-        let state = Mutex::new(State { idle: vec![first], borrowers: Vec::new() });
+        let state = Mutex::new(PoolState { idle: vec![first], borrowers: Vec::new() });
         Arc::new(Self { location, state, returned: Condvar::new() })
     }
 
@@ -86,13 +86,13 @@ impl Pool {
     }
 
     pub(crate) fn is_read_by_this_thread(&self) -> bool {
-        hold(&self.state).borrowers.contains(&Borrower::Read(std::thread::current().id()))
+        lock_mutex(&self.state).borrowers.contains(&Borrower::Read(std::thread::current().id()))
     }
 
     /// Gives `None` if no connection came free in time.
     fn lend(self: &Arc<Self>, borrower: Borrower, patience: Duration) -> Result<Option<Snapshot>> {
-        let is_full = |state: &mut State| self.is_server() && !state.has_room_for(borrower);
-        let waited = self.returned.wait_timeout_while(hold(&self.state), patience, is_full);
+        let is_full = |state: &mut PoolState| self.is_server() && !state.has_room_for(borrower);
+        let waited = self.returned.wait_timeout_while(lock_mutex(&self.state), patience, is_full);
         let (mut state, waited) = waited.unwrap_or_else(PoisonError::into_inner);
         if waited.timed_out() {
             return Ok(None);
@@ -122,7 +122,7 @@ impl Deref for Snapshot {
 impl Drop for Snapshot {
     fn drop(&mut self) {
         let store = self.store.take().inspect(Store::roll_back);
-        let mut state = hold(&self.pool.state);
+        let mut state = lock_mutex(&self.pool.state);
         if let Some(at) = state.borrowers.iter().position(|one| *one == self.borrower) {
             state.borrowers.swap_remove(at);
         }

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::mutex::hold;
+use crate::mutex::lock_mutex;
 use crate::store::Store;
 
 /// No job joins a transaction older than this, so that nobody waits much longer for the next.
@@ -22,7 +22,8 @@ pub(crate) enum Priority {
 
 /// Tells a job's owner whether its transaction committed.
 type Reply = Box<dyn FnOnce(Result<()>)>;
-/// Runs in a transaction, or learns why there is none. It gives a reply if it succeeded.
+/// Takes the store within a transaction, or the error that kept one from beginning. If its work
+/// succeeded, it gives the reply to call after the commit.
 type Job = Box<dyn FnOnce(Result<&Store>) -> Option<Reply> + Send>;
 
 type Queued = (Priority, Job);
@@ -31,7 +32,7 @@ type Queued = (Priority, Job);
 #[must_use = "a write may fail"]
 pub struct Pending<T> {
     outcome: Receiver<Result<T>>,
-    /// Whoever takes the work out decides its fate: the writer runs it, and a caller who gives up drops it.
+    /// Either the writer takes the work out to run it, or a caller who gives up takes it out to drop it.
     work: Arc<Mutex<Option<Work<T>>>>,
 }
 
@@ -49,7 +50,7 @@ impl<T> Pending<T> {
             Ok(outcome) => outcome,
             Err(RecvTimeoutError::Disconnected) => Err(writer_stopped()),
             Err(RecvTimeoutError::Timeout) => {
-                let has_begun = hold(&self.work).take().is_none();
+                let has_begun = lock_mutex(&self.work).take().is_none();
                 if has_begun { self.wait() } else { Err(Error::TimedOut) }
             }
         }
@@ -89,7 +90,7 @@ impl Writer {
         let pending = Pending { outcome: receiver, work: work.clone() };
         // A send fails only if nobody waits for the answer any more.
         let job: Job = Box::new(move |store| {
-            let work = hold(&work).take()?;
+            let work = lock_mutex(&work).take()?;
             match store.and_then(|store| run_caught(work, store)) {
                 Ok(value) => {
                     Some(Box::new(move |commit| drop(sender.send(commit.map(|()| value)))))
@@ -146,7 +147,7 @@ fn serve(store: &Store, mut queue: Queue) {
             continue;
         };
         let mut replies = vec![reply];
-        let mut fill = || {
+        let mut add_jobs_and_commit = || {
             // A person waits for the commit, so no bulk work is put in front of it.
             let mut urgent = priority == Priority::Person;
             while !urgent && began.elapsed() < TRANSACTION_TIME {
@@ -156,7 +157,7 @@ fn serve(store: &Store, mut queue: Queue) {
             }
             store.commit()
         };
-        let outcome = fill().inspect_err(|_| store.roll_back());
+        let outcome = add_jobs_and_commit().inspect_err(|_| store.roll_back());
         replies.into_iter().for_each(|reply| reply(outcome.clone()));
     }
 }

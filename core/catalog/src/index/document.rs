@@ -6,7 +6,7 @@ use tributary_model::{
 };
 
 use super::terms::{
-    self, CREATED, FACET, LABEL, NAME, Part, TERM_BYTES, UPDATED, WORD, WORD_BYTES, cut,
+    self, CREATED, FACET, LABEL, NAME, Section, TERM_BYTES, UPDATED, WORD, WORD_BYTES, cut,
 };
 use super::words::{GAP, folded, push_folded, squashed, words_and_pieces};
 use crate::data::record::Record;
@@ -14,28 +14,32 @@ use crate::data::search_document::SearchDocument;
 
 impl SearchDocument {
     pub(crate) fn of(owner: &Owner<'_>, record: &Record) -> Self {
-        let (head, aspects) = (&record.head, record.lasting(owner));
-        let (mut document, source) = (Self::default(), &head.source);
+        let head = &record.head;
+        let aspects = record.logged_aspects(owner);
+        let mut document = Self::default();
+        let source = &head.source;
         let name = EntryName { group: owner.group.clone(), id: head.id.clone() };
         let mut path = name.names();
         let leaf = path.pop().unwrap_or_default();
         let display_name =
             if source.display_name.is_empty() { &*leaf } else { &source.display_name };
         for text in [&*leaf, display_name] {
-            document.add_words(Part::Name, text);
+            document.add_words(Section::Name, text);
             document.add(format_args!("{NAME}{}", cut(&squashed(text), WORD_BYTES)));
         }
-        path.iter().for_each(|name| document.add_words(Part::Path, name));
-        head.columns.iter().for_each(|column| document.add_words(Part::Columns, column.as_str()));
-        document.add_words(Part::Description, &source.description);
+        path.iter().for_each(|name| document.add_words(Section::Path, name));
+        head.columns
+            .iter()
+            .for_each(|column| document.add_words(Section::Columns, column.as_str()));
+        document.add_words(Section::Description, &source.description);
         for text in
             [&source.system, &source.platform, &head.fully_qualified_name, head.entry_type.id()]
         {
-            document.add_words(Part::Other, text);
+            document.add_words(Section::Other, text);
         }
         for (key, value) in &source.labels {
             document.add(format_args!("{LABEL}{}{GAP}{}", folded(key), folded(value)));
-            [key, value].into_iter().for_each(|text| document.add_words(Part::Other, text));
+            [key, value].into_iter().for_each(|text| document.add_words(Section::Other, text));
         }
         document.add(format_args!(
             "{FACET}{}{GAP}{}{GAP}{}",
@@ -87,7 +91,7 @@ impl SearchDocument {
         self.terms.push('\n');
     }
 
-    fn add_words(&mut self, part: Part, text: &str) {
+    fn add_words(&mut self, part: Section, text: &str) {
         for word in words_and_pieces(text) {
             self.terms.push(WORD);
             let start = self.terms.len();
@@ -107,7 +111,7 @@ impl SearchDocument {
             );
         }
         if !name.is_system() {
-            self.add_words(Part::Other, name.id());
+            self.add_words(Section::Other, name.id());
         }
         let fields: Map<String, Value> = data.read().unwrap_or_default();
         for field in &aspect_type.metadata_template.record_fields {
@@ -118,7 +122,10 @@ impl SearchDocument {
             let is_stamp =
                 field.kind == FieldType::Datetime || name.is_system() && field.name == "job";
             if !aspect_type.holds_data() && !is_stamp {
-                self.add_strings(if describes { Part::Description } else { Part::Other }, value);
+                self.add_strings(
+                    if describes { Section::Description } else { Section::Other },
+                    value,
+                );
             }
         }
         each_value(aspect_type, &fields, |prefix, value| {
@@ -128,12 +135,12 @@ impl SearchDocument {
 
     fn add_comments(&mut self, fields: &[Field<'_>]) {
         for field in fields {
-            self.add_words(Part::Other, &field.description);
+            self.add_words(Section::Other, &field.description);
             self.add_comments(&field.fields);
         }
     }
 
-    fn add_strings(&mut self, part: Part, value: &Value) {
+    fn add_strings(&mut self, part: Section, value: &Value) {
         match value {
             Value::String(text) => self.add_words(part, text),
             Value::Array(items) => items.iter().for_each(|item| self.add_strings(part, item)),

@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::store::write_set::EntryWrite;
 use postings::SEGMENT;
 
-/// Brings the index up to date with entries that were written, which are in the order of their keys.
+/// Updates the index for the entries of a write set, which are in the order of their keys.
 pub(crate) fn reindex(store: &Store, writes: &[EntryWrite]) -> Result<()> {
     let changed =
         |write: &&EntryWrite| write.document.is_some() || write.was_live && !write.head.is_live();

@@ -122,7 +122,8 @@ pub(crate) fn scan(
     let may_hold = |filter: &[u8]| {
         wanted.iter().all(|(byte, bit)| filter.get(*byte).is_some_and(|set| set & bit != 0))
     };
-    let (first, last) = (kind.block(first), kind.block(last));
+    let first = kind.block(first);
+    let last = kind.block(last);
     let mut blocks = if wanted.is_empty() {
         (first..=last).collect()
     } else {

@@ -42,8 +42,8 @@ pub(crate) fn count_wrong(
     first: usize,
     documents: &[(Key, SearchDocument)],
 ) -> Result<usize> {
-    let (mut wanted, mut wrong) =
-        (lists(documents.iter().map(|(key, document)| (*key, document))), 0);
+    let mut wanted = lists(documents.iter().map(|(key, document)| (*key, document)));
+    let mut wrong = 0;
     store.each_term(
         &[(first / SEGMENT) as i64],
         "",

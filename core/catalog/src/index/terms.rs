@@ -12,7 +12,7 @@ use tributary_model::TypeName;
 use super::wildcard::Pattern;
 use super::words::{GAP, folded};
 
-/// A word, and the [`Part`] that has it.
+/// A word, and the [`Section`] that has it.
 pub(crate) const WORD: char = 'w';
 /// An entry's name, with its words run together.
 pub(crate) const NAME: char = 'n';
@@ -34,7 +34,7 @@ pub(crate) const TERM_BYTES: usize = 2400;
 
 /// Where in an entry a word is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum Section {
     Name,
     Path,
     Columns,
@@ -42,7 +42,7 @@ pub(crate) enum Part {
     Other,
 }
 
-impl Part {
+impl Section {
     const ALL: [Self; 5] = [Self::Name, Self::Path, Self::Columns, Self::Description, Self::Other];
 
     pub(crate) fn letter(self) -> char {
@@ -77,6 +77,7 @@ pub(crate) fn text_value(text: &str) -> String {
     cut(&folded(text), VALUE_BYTES).into()
 }
 
+/// Spells a number so that numbers sort as their texts do.
 pub(crate) fn number(number: f64) -> String {
     // Adding zero makes -0 into 0.
     let bits = (number + 0.0).to_bits();
@@ -92,7 +93,8 @@ pub(crate) fn utc_time(time: DateTime) -> String {
     format!("{:016x}", microseconds.cast_unsigned() ^ 1 << 63)
 }
 
-/// The terms from `from` up to `to` that hold `holding` past their first `skip` bytes.
+/// A search of the index: the terms from `from` up to `to` whose text after the first `skip` bytes
+/// passes `test`.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Lookup {
     pub(crate) from: String,
@@ -163,7 +165,8 @@ impl Lookup {
         self.passes(term) || self.cannot_judge(term)
     }
 
-    /// Whether a term holds only the start of a value that must be matched whole.
+    /// Whether a term's value was cut short in the index, so that only the stored entry can tell if
+    /// it matches.
     pub(crate) fn cannot_judge(&self, term: &str) -> bool {
         let is_cut = term.len() + char::MAX.len_utf8() > self.skip + VALUE_BYTES;
         is_cut && self.is_of_values() && self.test != Test::Any

@@ -64,7 +64,9 @@ fn runs(text: &str) -> impl Iterator<Item = &str> {
 
 /// `HTTPStatusCode` gives `HTTP`, `Status` and `Code`. A plain word gives nothing.
 fn pieces(run: &str) -> Vec<&str> {
-    let (mut pieces, mut start, mut previous) = (Vec::new(), 0, None::<char>);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    let mut previous = None::<char>;
     for (at, character) in run.char_indices() {
         if character.is_uppercase()
             && let Some(previous) = previous

@@ -5,7 +5,10 @@ use crate::error::{Error, Result};
 pub(super) const CANDIDATES_SHOWN: usize = 20;
 
 /// The one thing that `typed` fits, if any does.
-pub(crate) fn only<T: std::fmt::Display>(typed: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
+pub(crate) fn at_most_one<T: std::fmt::Display>(
+    typed: &str,
+    mut fitting: Vec<T>,
+) -> Result<Option<T>> {
     if fitting.len() < 2 {
         return Ok(fitting.pop());
     }

@@ -37,16 +37,16 @@ impl Reader {
     /// An entry, live or removed, with its visible aspects. Those that hold data which the caller
     /// may not read are empty.
     pub fn entry(&self, name: &EntryName) -> Result<Entry> {
-        self.whole(self.head_named(name)?)
+        self.entry_of(self.head_named(name)?)
     }
 
-    /// The same, of an entry that is live.
+    /// As [`Self::entry`], but fails if the entry is removed.
     pub fn live_entry(&self, name: &EntryName) -> Result<Entry> {
-        self.whole(self.live_head(name)?)
+        self.entry_of(self.live_head(name)?)
     }
 
-    fn whole(&self, head: Head) -> Result<Entry> {
-        self.as_seen(&self.store.record(head)?)
+    fn entry_of(&self, head: Head) -> Result<Entry> {
+        self.render_for_caller(&self.store.record(head)?)
     }
 
     /// All that the catalog holds of an entry.
@@ -56,7 +56,9 @@ impl Reader {
             record.layers.retain(|stored| !self.holds_data(&stored.layer.key));
         }
         let head = &record.head;
-        let (mut links, mut dormant_links, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
+        let mut links = Vec::new();
+        let mut dormant_links = Vec::new();
+        let mut rejected = Vec::new();
         for (key, link) in self.links_of(head.key)? {
             if !self.sees_link(&key, &link)? {
                 continue;
@@ -67,7 +69,8 @@ impl Reader {
                 None if link.is_affirmed(&key) => (&mut dormant_links, &LinkAspects::new()),
                 None => continue,
             };
-            let (create_time, update_time) = (Some(link.create_time), Some(link.update_time));
+            let create_time = Some(link.create_time);
+            let update_time = Some(link.update_time);
             list.push(EntryLink {
                 create_time,
                 update_time,

@@ -6,7 +6,7 @@ use tributary_model::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::ambiguity::only;
+use super::ambiguity::at_most_one;
 use super::reader::Reader;
 use crate::data::record::{Head, State};
 use crate::error::{Error, Result};
@@ -110,7 +110,7 @@ impl Reader {
             Error::NotFound(format!("there is no {what}{}", hint.unwrap_or_default()))
         };
         let named = all.iter().map(|(name, _)| name).filter(|name| name.id() == glossary).collect();
-        let found = only(glossary, named)?.ok_or_else(|| {
+        let found = at_most_one(glossary, named)?.ok_or_else(|| {
             missing(
                 format!("glossary `{glossary}`"),
                 glossary,
@@ -130,7 +130,7 @@ impl Reader {
         let called = parts
             .iter()
             .filter(|(_, head)| head.source.display_name.to_lowercase() == part.to_lowercase());
-        let called = only(part, called.map(|(name, _)| name).collect())?.cloned();
+        let called = at_most_one(part, called.map(|(name, _)| name).collect())?.cloned();
         called.ok_or_else(|| {
             missing(
                 format!("{} `{part}` in the glossary `{glossary}`", kind.word()),
@@ -162,7 +162,8 @@ pub fn glossary_id(kind: GlossaryKind, called: &str, is_taken: impl Fn(&str) -> 
 
 /// A glossary and all that it holds or once held.
 pub(crate) fn parts(store: &Store, glossary: &GlossaryName) -> Result<Vec<(GlossaryName, Head)>> {
-    let (entry, mut parts) = (glossary.entry(), Vec::new());
+    let entry = glossary.entry();
+    let mut parts = Vec::new();
     let Some(group) = store.groups()?.into_iter().find(|group| group.name == entry.group) else {
         return Ok(parts);
     };

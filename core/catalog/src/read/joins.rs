@@ -12,7 +12,7 @@ use crate::data::key::{GroupKey, Key};
 use crate::data::record::{Link, LinkKey};
 use crate::error::Result;
 
-/// Of so many links' rejections, a [`Network`] tells.
+/// A [`Network`] lists the rejected joins of at most this many links.
 const REJECTIONS: usize = 200;
 
 /// A join that a person rejected.
@@ -24,10 +24,11 @@ pub struct RejectedJoin {
     pub columns: ColumnPairs,
 }
 
-/// The heart of the joins that have an end in a table, a namespace or a source.
+/// The best-connected tables among those that the joins of a table, a namespace or a source touch.
 #[derive(Debug, Clone)]
 pub struct Network {
-    /// The best-connected table, and then each time the best-connected of those that join an earlier one.
+    /// The best-connected table comes first. Each later one is the best connected of those that join
+    /// an earlier one.
     pub tables: Vec<EntryName>,
     /// How many tables those joins touch.
     pub total: usize,
@@ -35,7 +36,7 @@ pub struct Network {
     pub rejected: Vec<RejectedJoin>,
 }
 
-/// A join, as one of its tables has it.
+/// A join, seen from one of its two tables.
 #[derive(Debug, Clone)]
 pub struct Joining {
     /// The table at the other end.
@@ -52,7 +53,8 @@ impl Reader {
         let (group, root) = self.keys_of(of)?;
         let seen = self.groups.iter().filter(|group| self.rights.sees_group(&group.name));
         let seen: BTreeSet<GroupKey> = seen.map(|group| group.key).collect();
-        let (mut neighbours, mut disputed) = (BTreeMap::<Key, Vec<Key>>::new(), BTreeSet::new());
+        let mut neighbours = BTreeMap::<Key, Vec<Key>>::new();
+        let mut disputed = BTreeSet::new();
         self.store.each_join(group, root, |pair| {
             if seen.contains(&pair.far_group) {
                 disputed.extend(pair.may_have_rejections.then_some(pair.ends));
@@ -93,7 +95,8 @@ impl Reader {
 
     /// A table's visible joins on top-level columns, by the other table's name.
     pub fn joins(&self, name: &EntryName) -> Result<Vec<Joining>> {
-        let (own, mut all) = (self.live_head(name)?, Vec::new());
+        let own = self.live_head(name)?;
+        let mut all = Vec::new();
         for (key, link) in self.links_of(own.key)? {
             let aspect = link.visible.as_ref().and_then(|all| all.get(&"schema-join".into()));
             let here = usize::from(key.ends[0].0 != own.key);
@@ -103,7 +106,8 @@ impl Reader {
             if !self.sees_link(&key, &link)? {
                 continue;
             }
-            let (other, whole) = (self.name(far.group, far.id.clone())?, ColumnPath::default());
+            let other = self.name(far.group, far.id.clone())?;
+            let whole = ColumnPath::default();
             let mut ends = [(name, &own), (&other, &far)].map(|(name, head)| LinkEnd {
                 name,
                 entry_type: &head.entry_type,
@@ -130,23 +134,36 @@ impl Reader {
     }
 }
 
-/// Every table, in the order of [`Network::tables`]. One that is `first` comes first.
+/// A table's place in the order of [`Network::tables`]. The least comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct TableRank {
+    is_root: Reverse<bool>,
+    neighbours: Reverse<usize>,
+    key: Key,
+}
+
+/// Every table, in the order of [`Network::tables`], but starting with `root` if that is one of them.
 fn best_connected(
     mut neighbours: BTreeMap<Key, Vec<Key>>,
-    first: Option<Key>,
+    root: Option<Key>,
 ) -> impl Iterator<Item = Key> {
     for list in neighbours.values_mut() {
         list.sort_unstable();
         list.dedup();
     }
-    let rank = move |key: Key, list: &[Key]| (Some(key) != first, Reverse(list.len()), key);
-    let mut left: BTreeSet<_> = neighbours.iter().map(|(key, list)| rank(*key, list)).collect();
-    let mut near = BTreeSet::new();
+    let rank = move |key: Key, list: &[Key]| TableRank {
+        is_root: Reverse(Some(key) == root),
+        neighbours: Reverse(list.len()),
+        key,
+    };
+    let mut unlisted: BTreeSet<_> = neighbours.iter().map(|(key, list)| rank(*key, list)).collect();
+    // The unlisted tables that join a listed one.
+    let mut frontier = BTreeSet::new();
     std::iter::from_fn(move || {
-        let next = near.pop_first().or_else(|| left.first().copied())?;
-        left.remove(&next);
-        let joined = neighbours[&next.2].iter().map(|key| rank(*key, &neighbours[key]));
-        near.extend(joined.filter(|other| left.contains(other)));
-        Some(next.2)
+        let next = frontier.pop_first().or_else(|| unlisted.first().copied())?;
+        unlisted.remove(&next);
+        let joined = neighbours[&next.key].iter().map(|key| rank(*key, &neighbours[key]));
+        frontier.extend(joined.filter(|other| unlisted.contains(other)));
+        Some(next.key)
     })
 }

@@ -10,6 +10,13 @@ use crate::store::links::LinksOf;
 
 const BATCH: u32 = 128;
 
+/// The digest in an id that may be a derived one. Such an id ends in 24 hex digits, and the first
+/// eight of them are the digest.
+fn digest_in(link_id: &str) -> Option<u32> {
+    let start = link_id.len().checked_sub(24)?;
+    u32::from_str_radix(link_id.get(start..start + 8)?, 16).ok()
+}
+
 /// Whose entries or links to walk.
 #[derive(Debug, Clone, Copy)]
 pub enum Within<'a> {
@@ -33,7 +40,7 @@ impl Reader {
             Within::Group(group) => (self.group_named(group)?.key, None, String::new()),
             Within::Prefix(name) => (self.head_named(name)?.group, None, format!("{}/", name.id)),
             Within::Entry(name) => {
-                self.rights.require_sight(name)?;
+                self.rights.require_read(name)?;
                 // A parent need not exist yet.
                 let Some(head) = self.stored_head(name)? else { return Ok(()) };
                 (head.group, Some(head.key), String::new())
@@ -52,7 +59,8 @@ impl Reader {
         }
     }
 
-    /// Visits the visible links after a cursor, each with its own, until `visit` gives `false`.
+    /// Visits the visible links after a cursor until `visit` gives `false`. Each comes with the
+    /// cursor that follows it.
     pub fn each_link(
         &self,
         within: Within<'_>,
@@ -68,7 +76,7 @@ impl Reader {
             let Some((last, ..)) = page.last() else { return Ok(()) };
             after = *last;
             for (cursor, key, link) in page {
-                if self.shown(&key, &link)?.is_some_and(|link| !visit(cursor, link)) {
+                if self.visible_link(&key, &link)?.is_some_and(|link| !visit(cursor, link)) {
                     return Ok(());
                 }
             }
@@ -78,16 +86,12 @@ impl Reader {
     /// The visible link of this name.
     pub fn link(&self, name: &LinkName) -> Result<EntryLink> {
         let group = self.groups.iter().find(|group| group.name == name.group);
-        let digest = name
-            .id
-            .len()
-            .checked_sub(24)
-            .and_then(|at| u32::from_str_radix(name.id.get(at..at + 8)?, 16).ok());
+        let digest = digest_in(&name.id);
         let candidates = group
             .map(|group| self.store.links_maybe_named(group.key, &name.id, digest))
             .transpose()?;
         for (key, link) in candidates.into_iter().flatten() {
-            if let Some(link) = self.shown(&key, &link)?.filter(|link| link.name == *name) {
+            if let Some(link) = self.visible_link(&key, &link)?.filter(|link| link.name == *name) {
                 return Ok(link);
             }
         }

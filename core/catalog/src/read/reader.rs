@@ -11,9 +11,10 @@ use crate::access::rights::Rights;
 use crate::data::key::{GroupKey, Key};
 use crate::data::record::{Group, Head, Link, LinkKey, State};
 use crate::error::{Error, Result};
-use crate::handle::catalog::Catalog;
+use crate::handle::catalog::{Catalog, View};
 use crate::handle::pool::Snapshot;
 
+/// A reader's cache of names is emptied when it grows past this size.
 const NAMES_KEPT: usize = 4096;
 
 /// One consistent view of the catalog. It never waits for a writer.
@@ -29,15 +30,15 @@ pub struct Reader {
 impl Catalog {
     /// Takes a snapshot to read.
     pub fn read(&self) -> Result<Reader> {
-        self.reader(self.snapshot()?)
+        self.reader(self.view()?)
     }
 
     /// Takes a snapshot that stays open for as long as a client takes to read a stream.
     pub fn read_for_stream(&self) -> Result<Reader> {
-        self.reader(self.snapshot_for_stream()?)
+        self.reader(self.view_for_stream()?)
     }
 
-    fn reader(&self, (store, types, rights): (Snapshot, Arc<Types>, Rights)) -> Result<Reader> {
+    fn reader(&self, View { store, types, rights }: View) -> Result<Reader> {
         Ok(Reader {
             groups: store.groups()?,
             types,
@@ -65,23 +66,27 @@ impl Reader {
         &self.types
     }
 
+    /// The group of this name, if the caller may read it.
     pub(crate) fn group_named(&self, name: &GroupName) -> Result<&Group> {
         self.rights.require(READ, name)?;
         let found = self.groups.iter().find(|group| group.name == *name);
         found.ok_or_else(|| Error::NotFound(format!("there is no entry group {name}")))
     }
 
+    /// The head of a live or removed entry, if the caller may read it.
     pub(crate) fn head_named(&self, name: &EntryName) -> Result<Head> {
-        self.rights.require_sight(name)?;
-        let head = self.stored_head(name)?.filter(|head| head.state != State::Awaited);
-        head.ok_or_else(|| {
-            match self.groups.iter().any(|group| group.name == name.group)
-                || name.group.kind() == GroupKind::Glossaries
-            {
-                true => Error::NotFound(format!("there is no entry {name}")),
-                false => Error::NotFound(format!("there is no entry group {}", name.group)),
-            }
-        })
+        self.rights.require_read(name)?;
+        if let Some(head) = self.stored_head(name)?.filter(|head| head.state != State::Awaited) {
+            return Ok(head);
+        }
+        // The group of glossaries is made by its first write, so it never counts as missing.
+        let has_group = name.group.kind() == GroupKind::Glossaries
+            || self.groups.iter().any(|group| group.name == name.group);
+        Err(Error::NotFound(if has_group {
+            format!("there is no entry {name}")
+        } else {
+            format!("there is no entry group {}", name.group)
+        }))
     }
 
     pub(crate) fn live_head(&self, name: &EntryName) -> Result<Head> {
@@ -90,7 +95,7 @@ impl Reader {
             .ok_or_else(|| Error::NotFound(format!("the entry {name} was removed")))
     }
 
-    /// Whoever may see it, and in any state.
+    /// The head of an entry in any state, with no check of rights.
     pub(crate) fn stored_head(&self, name: &EntryName) -> Result<Option<Head>> {
         let group = self.groups.iter().find(|group| group.name == name.group);
         group.map_or(Ok(None), |group| self.store.head_by_id(group.key, &name.id))
@@ -98,38 +103,37 @@ impl Reader {
 
     pub(crate) fn name(&self, group: GroupKey, id: EntryId) -> Result<EntryName> {
         let group = self.groups.iter().find(|known| known.key == group);
-        let group = group
-            .ok_or_else(|| Error::Store(format!("the store is damaged: {id} has no group")))?;
+        let group = group.ok_or_else(|| Error::damaged(format_args!("{id} has no group")))?;
         Ok(EntryName { group: group.name.clone(), id })
     }
 
     pub(crate) fn name_of(&self, key: Key) -> Result<Option<EntryName>> {
-        self.learn_names([key])?;
+        self.cache_names([key])?;
         Ok(self.names.borrow().get(&key).cloned())
     }
 
-    /// Reads names that will soon be asked for, in one round trip.
-    pub(crate) fn learn_names(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
+    /// Reads the names of some entries into the cache, in one round trip.
+    pub(crate) fn cache_names(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
         let mut names = self.names.borrow_mut();
         let mut keys: Vec<Key> = keys.into_iter().collect();
         if names.len() > NAMES_KEPT && keys.iter().any(|key| !names.contains_key(key)) {
             names.clear();
         }
         keys.retain(|key| !names.contains_key(key));
-        for (key, group, id) in self.store.places(&keys)? {
+        for (key, group, id) in self.store.groups_and_ids(&keys)? {
             names.insert(key, self.name(group, id)?);
         }
         Ok(())
     }
 
-    /// The same for the ends of links.
-    pub(crate) fn learn_ends(&self, links: &[(LinkKey, Link)]) -> Result<()> {
-        self.learn_names(links.iter().flat_map(|(key, _)| key.ends.iter().map(|(end, _)| *end)))
+    /// Reads the names of some links' ends into the cache.
+    pub(crate) fn cache_end_names(&self, links: &[(LinkKey, Link)]) -> Result<()> {
+        self.cache_names(links.iter().flat_map(|(key, _)| key.ends.iter().map(|(end, _)| *end)))
     }
 
     /// The links that have an entry at either end.
     pub(crate) fn links_of(&self, entry: Key) -> Result<Vec<(LinkKey, Link)>> {
         let links = self.store.links_of(entry)?;
-        self.learn_ends(&links).map(|()| links)
+        self.cache_end_names(&links).map(|()| links)
     }
 }

@@ -12,7 +12,9 @@ use crate::data::record::{Link, LinkKey, Record, references};
 use crate::error::{Error, Result};
 
 impl Reader {
-    pub(crate) fn as_seen(&self, record: &Record) -> Result<Entry> {
+    /// An entry for this caller. Aspects that hold data are emptied unless the caller may read the
+    /// data.
+    pub(crate) fn render_for_caller(&self, record: &Record) -> Result<Entry> {
         let mut entry = self.render(record)?;
         if !self.rights.sees_data(&entry.name) {
             for (_, aspect) in entry.aspects.iter_mut().filter(|(key, _)| self.holds_data(key)) {
@@ -22,11 +24,12 @@ impl Reader {
         Ok(entry)
     }
 
+    /// Whether an aspect holds an entry's data. One whose type was deleted might, so it counts.
     pub(crate) fn holds_data(&self, key: &AspectKey) -> bool {
-        // What a deleted type left may be data too.
         self.types().aspect(&key.aspect_type).ok().is_none_or(|found| found.holds_data())
     }
 
+    /// An entry with its visible aspects, including those that hold data.
     pub(crate) fn render(&self, record: &Record) -> Result<Entry> {
         let head = &record.head;
         let name = self.name(head.group, head.id.clone())?;
@@ -63,8 +66,7 @@ impl Reader {
         aspects: &LinkAspects,
     ) -> Result<EntryLink> {
         let end = |at: usize| {
-            self.name_of(key.ends[at].0)?
-                .ok_or_else(|| Error::Store("the store is damaged: a link has lost an end".into()))
+            self.name_of(key.ends[at].0)?.ok_or_else(|| Error::damaged("a link has lost an end"))
         };
         let names = [end(0)?, end(1)?];
         let sees_data = names.iter().all(|end| self.rights.sees_data(end));
@@ -94,23 +96,24 @@ impl Reader {
     }
 }
 
-/// An order that depends on names alone.
+/// A key that sorts links by names alone, and so in the same order in any catalog.
 pub(crate) fn link_order(link: &EntryLink) -> impl Ord + use<> {
     (link.entry_link_type.clone(), link.entry_references.clone().map(|end| (end.name, end.path)))
 }
 
 impl Reader {
-    /// A link as readers see it, if this one may.
-    pub(crate) fn shown(&self, key: &LinkKey, link: &Link) -> Result<Option<EntryLink>> {
+    /// A link as the caller sees it, unless it is hidden or the caller may not read it.
+    pub(crate) fn visible_link(&self, key: &LinkKey, link: &Link) -> Result<Option<EntryLink>> {
         let Some(aspects) = &link.visible else { return Ok(None) };
         if !self.sees_link(key, link)? {
             return Ok(None);
         }
-        let (create_time, update_time) = (Some(link.create_time), Some(link.update_time));
+        let create_time = Some(link.create_time);
+        let update_time = Some(link.update_time);
         Ok(Some(EntryLink { create_time, update_time, ..self.render_link(key, link, aspects)? }))
     }
 
-    /// It takes both ends, and the group that it is kept in if that is a third.
+    /// Whether the caller may read both ends of a link, and the group that stores it.
     pub(crate) fn sees_link(&self, key: &LinkKey, link: &Link) -> Result<bool> {
         if self.rights.may_anywhere(READ) {
             return Ok(true);

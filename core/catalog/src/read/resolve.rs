@@ -4,7 +4,7 @@ use tributary_model::{
     ColumnPath, EntryId, EntryName, GroupKind, GroupName, Selector, Target, nearest,
 };
 
-use super::ambiguity::{CANDIDATES_SHOWN, only};
+use super::ambiguity::{CANDIDATES_SHOWN, at_most_one};
 use super::reader::Reader;
 use crate::data::key::{GroupKey, Key};
 use crate::data::record::State;
@@ -32,8 +32,11 @@ impl Found {
 /// How well a dotted name fits an entry. Only the best fits compete.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
+    /// It matches the end of the entry's path only if case is ignored. That makes a hint, and no match.
     OtherCase,
+    /// It is the end of a removed entry's path.
     RemovedTail,
+    /// It is the end of a live entry's path.
     LiveTail,
     /// The source and the whole path, so that every entry has a name that is not ambiguous.
     Whole,
@@ -82,12 +85,28 @@ impl Reader {
     fn resolve_group(&self, segments: &[String]) -> Result<Option<GroupName>> {
         let named: Vec<&GroupName> =
             self.groups().filter(|name| is_group(name, segments)).collect();
-        only(&segments.join("."), named).map(Option::<&GroupName>::cloned)
+        at_most_one(&segments.join("."), named).map(Option::<&GroupName>::cloned)
+    }
+
+    /// The error for a name that fits nothing. It suggests `near`, or else a name that is like `leaf`.
+    fn no_such_name(&self, typed: &str, leaf: &str, near: Option<&EntryName>) -> Result<Error> {
+        let readable = self.groups.iter().filter(|group| self.rights.sees_group(&group.name));
+        let readable: Vec<i64> = readable.map(|group| group.key.0).collect();
+        let leaves = self.store.leaves_like(leaf, &readable)?;
+        let known = leaves.iter().map(String::as_str).chain(self.groups().map(GroupName::short));
+        let suggestion = near.map(EntryName::dotted).or(nearest(leaf, known).map(str::to_owned));
+        let hint = match suggestion {
+            Some(suggestion) if suggestion != typed => format!("; did you mean `{suggestion}`?"),
+            _ => String::new(),
+        };
+        Ok(Error::NotFound(format!("no entry or source is named `{typed}`{hint}")))
     }
 
     fn resolve_dotted(&self, segments: &[String]) -> Result<EntryName> {
         let leaf = segments.last().map_or("", String::as_str);
-        let (mut best, mut candidates, mut count) = (Fit::OtherCase, Vec::new(), 0);
+        let mut best = Fit::OtherCase;
+        let mut candidates = Vec::new();
+        let mut count = 0;
         let mut namesake = None;
         self.store.each_named(leaf, |_, group, id, state| {
             let Some(name) = self.name(group, id).ok().filter(|name| {
@@ -100,7 +119,9 @@ impl Reader {
                 return;
             };
             if fit > best {
-                (best, candidates, count) = (fit, Vec::new(), 0);
+                best = fit;
+                candidates = Vec::new();
+                count = 0;
             }
             if fit == best {
                 count += 1;
@@ -109,20 +130,8 @@ impl Reader {
         })?;
         let typed = segments.join(".");
         if best == Fit::OtherCase {
-            let seen = self.groups.iter().filter(|group| self.rights.sees_group(&group.name));
-            let leaves =
-                self.store.leaves_like(leaf, &seen.map(|group| group.key.0).collect::<Vec<_>>())?;
-            let sources = self.groups().map(GroupName::short);
-            let similar =
-                nearest(leaf, leaves.iter().map(String::as_str).chain(sources)).map(str::to_owned);
-            let hint = candidates
-                .first()
-                .or(namesake.as_ref())
-                .map(EntryName::dotted)
-                .or(similar)
-                .filter(|near| *near != typed);
-            let hint = hint.map_or_else(String::new, |near| format!("; did you mean `{near}`?"));
-            return Err(Error::NotFound(format!("no entry or source is named `{typed}`{hint}")));
+            let near = candidates.first().or(namesake.as_ref());
+            return Err(self.no_such_name(&typed, leaf, near)?);
         }
         if count == 1 {
             return Ok(candidates.remove(0));

@@ -18,7 +18,7 @@ impl Reader {
     ) -> Result<Vec<RunReport>> {
         let groups = match source {
             Some(source) => self
-                .allow_runs(source)
+                .require_read_runs(source)
                 .and_then(|()| source_group(&self.store, source))
                 .map(|group| vec![group.key])?,
             None => self
@@ -33,22 +33,23 @@ impl Reader {
             runs.extend(self.store.runs(group, before.unwrap_or(i64::MAX), limit)?);
         }
         runs.sort_by_key(|run| std::cmp::Reverse(run.id));
-        Ok(runs.into_iter().take(limit as usize).map(|run| self.checked(run)).collect())
+        Ok(runs.into_iter().take(limit as usize).map(|run| self.with_true_status(run)).collect())
     }
 
     /// A source's latest run that succeeded, in whole or in part.
     pub fn last_good_run(&self, source: &SourceName) -> Result<Option<RunReport>> {
-        self.allow_runs(source)?;
+        self.require_read_runs(source)?;
         self.store.last_good_run(source_group(&self.store, source)?.key)
     }
 
     /// One run's report.
     pub fn run(&self, id: i64) -> Result<RunReport> {
-        let run = self.store.run(id)?.filter(|run| self.allow_runs(&run.source).is_ok());
-        Ok(self.checked(run.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?))
+        let run = self.store.run(id)?.filter(|run| self.require_read_runs(&run.source).is_ok());
+        Ok(self
+            .with_true_status(run.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?))
     }
 
-    fn allow_runs(&self, source: &SourceName) -> Result<()> {
+    fn require_read_runs(&self, source: &SourceName) -> Result<()> {
         match self.group_of(source) {
             Some(group) if self.rights.may(READ_RUNS, group) => Ok(()),
             Some(group) if self.rights.sees_group(group) => self.rights.require(READ_RUNS, group),
@@ -56,8 +57,9 @@ impl Reader {
         }
     }
 
-    /// A run whose process died could not say so.
-    fn checked(&self, run: RunReport) -> RunReport {
+    /// Reports a run as interrupted if it is stored as running, but nobody holds its source's lock:
+    /// its process died before it could say so.
+    fn with_true_status(&self, run: RunReport) -> RunReport {
         if run.status != RunStatus::Running || self.catalog.is_busy(&run.source).unwrap_or(true) {
             return run;
         }

@@ -4,7 +4,7 @@ use tributary_model::{EntryName, GroupName, SourceName};
 
 use super::reader::Reader;
 use crate::access::permission::READ_RUNS;
-use crate::data::record::Group;
+
 use crate::data::run::RunReport;
 use crate::error::Result;
 use crate::store::groups::source_group;
@@ -30,31 +30,24 @@ impl Reader {
 
     /// The sources that it holds, by name.
     pub fn sources(&self) -> Result<Vec<SourceSummary>> {
-        let summarize = |(group, source): (&Group, SourceName)| {
-            let census = self.store.census(group.key)?;
-            let tables = census
-                .iter()
-                .filter(|(kind, _)| self.types().is_table(kind))
-                .map(|(_, count)| count)
-                .sum();
-            let runs =
-                self.rights.may(READ_RUNS, &group.name).then(|| self.runs(Some(&source), None, 1));
-            Ok(SourceSummary {
-                group: group.name.clone(),
-                tables,
-                last_run: runs.transpose()?.and_then(|mut runs| runs.pop()),
-                source,
-            })
-        };
-        self.groups
-            .iter()
-            .filter(|group| self.rights.sees_group(&group.name))
-            .filter_map(|group| Some((group, group.name.source()?)))
-            .map(summarize)
-            .collect()
+        let mut all = Vec::new();
+        for group in self.groups.iter().filter(|group| self.rights.sees_group(&group.name)) {
+            let Some(source) = group.name.source() else { continue };
+            let mut counts = self.store.count_by_type(group.key)?;
+            counts.retain(|(entry_type, _)| self.types().is_table(entry_type));
+            let tables = counts.iter().map(|(_, count)| count).sum();
+            let last_run = if self.rights.may(READ_RUNS, &group.name) {
+                self.runs(Some(&source), None, 1)?.pop()
+            } else {
+                None
+            };
+            all.push(SourceSummary { source, group: group.name.clone(), tables, last_run });
+        }
+        Ok(all)
     }
 
-    /// The first entries that a source's last sync left out, less those beneath another such.
+    /// Up to `limit` of the entries that a source's last sync left out. One whose parent was left
+    /// out too is not listed.
     pub fn out_of_scope(&self, source: &SourceName, limit: u32) -> Result<Vec<EntryName>> {
         let group = self.group_named(&source_group(&self.store, source)?.name)?.key;
         self.store
@@ -66,7 +59,12 @@ impl Reader {
 
     /// How many live entries a group has.
     pub fn count(&self, group: &GroupName) -> Result<u64> {
-        Ok(self.store.census(self.group_named(group)?.key)?.iter().map(|(_, count)| count).sum())
+        Ok(self
+            .store
+            .count_by_type(self.group_named(group)?.key)?
+            .iter()
+            .map(|(_, count)| count)
+            .sum())
     }
 }
 

@@ -38,7 +38,7 @@ impl Reader {
         while keys.peek().is_some() {
             let batch: Vec<Key> = keys.by_ref().take(BATCH).collect();
             self.store.each_record(&batch, types.as_deref(), |record| {
-                visit(self.as_seen(&record)?, Descriptions::new(record.layers()))
+                visit(self.render_for_caller(&record)?, Descriptions::new(record.layers()))
             })?;
         }
         Ok(())
@@ -51,10 +51,10 @@ impl Reader {
         mut visit: impl FnMut(EntryLink) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut show = |links: Vec<(LinkKey, Link)>| {
-            self.learn_ends(&links)?;
-            links
-                .iter()
-                .try_for_each(|(key, link)| self.shown(key, link)?.map_or(Ok(()), &mut visit))
+            self.cache_end_names(&links)?;
+            links.iter().try_for_each(|(key, link)| {
+                self.visible_link(key, link)?.map_or(Ok(()), &mut visit)
+            })
         };
         let mut batch = Vec::new();
         self.store.each_visible_link(|key, link| {

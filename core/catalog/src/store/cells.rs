@@ -49,34 +49,32 @@ macro_rules! cells {
 }
 pub(super) use cells;
 
-pub(super) trait Columns {
+pub(super) trait RowCells {
     fn cell(&self, at: usize) -> Result<Cell<'_>>;
     fn count(&self) -> usize;
 }
 
-pub(super) type Row<'a> = dyn Columns + 'a;
+pub(super) type Row<'a> = dyn RowCells + 'a;
 
 impl Row<'_> {
-    pub(super) fn get<'a, T: Stored<'a>>(&'a self, at: usize) -> Result<T> {
-        T::read(self.cell(at)?)
-            .ok_or_else(|| damaged(format_args!("a cell is no {}", std::any::type_name::<T>())))
+    pub(super) fn get<'a, T: FromCell<'a>>(&'a self, at: usize) -> Result<T> {
+        T::read(self.cell(at)?).ok_or_else(|| {
+            Error::damaged(format_args!("a cell is no {}", std::any::type_name::<T>()))
+        })
     }
 
     pub(super) fn json<T: DeserializeOwned>(&self, at: usize) -> Result<T> {
-        serde_json::from_str(self.get::<Option<&str>>(at)?.unwrap_or("null")).map_err(damaged)
+        serde_json::from_str(self.get::<Option<&str>>(at)?.unwrap_or("null"))
+            .map_err(Error::damaged)
     }
 }
 
-pub(super) fn damaged(how: impl std::fmt::Display) -> Error {
-    Error::Store(format!("the store is damaged: {how}"))
-}
-
 /// A value that a cell can hold.
-pub(super) trait Stored<'a>: Sized {
+pub(super) trait FromCell<'a>: Sized {
     fn read(cell: Cell<'a>) -> Option<Self>;
 }
 
-impl<'a, T: Stored<'a>> Stored<'a> for Option<T> {
+impl<'a, T: FromCell<'a>> FromCell<'a> for Option<T> {
     fn read(cell: Cell<'a>) -> Option<Self> {
         if matches!(cell, Cell::Null) { Some(None) } else { T::read(cell).map(Some) }
     }
@@ -88,7 +86,7 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     }
 }
 
-impl<'a> Stored<'a> for &'a str {
+impl<'a> FromCell<'a> for &'a str {
     fn read(cell: Cell<'a>) -> Option<Self> {
         if let Cell::Text(Cow::Borrowed(text)) = cell { Some(text) } else { None }
     }
@@ -106,7 +104,7 @@ impl From<String> for Cell<'_> {
     }
 }
 
-impl<'a> Stored<'a> for &'a [u8] {
+impl<'a> FromCell<'a> for &'a [u8] {
     fn read(cell: Cell<'a>) -> Option<Self> {
         if let Cell::Bytes(Cow::Borrowed(bytes)) = cell { Some(bytes) } else { None }
     }
@@ -133,7 +131,7 @@ macro_rules! as_text {
             }
         }
 
-        impl Stored<'_> for $type {
+        impl FromCell<'_> for $type {
             fn read(cell: Cell<'_>) -> Option<Self> {
                 let read: fn(&str) -> Self = $read;
                 <&str>::read(cell).map(read)
@@ -159,7 +157,7 @@ macro_rules! as_integer {
             }
         }
 
-        impl Stored<'_> for $type {
+        impl FromCell<'_> for $type {
             fn read(cell: Cell<'_>) -> Option<Self> {
                 let read: fn(i64) -> Option<Self> = $read;
                 if let Cell::Integer(number) = cell { read(number) } else { None }
@@ -197,7 +195,7 @@ impl From<Fingerprint> for Cell<'_> {
 }
 
 /// A migration empties the fingerprints to have the next sync check every entry again.
-impl Stored<'_> for Fingerprint {
+impl FromCell<'_> for Fingerprint {
     fn read(cell: Cell<'_>) -> Option<Self> {
         let read = |bytes: &[u8]| {
             let (content, volatile) = bytes.split_first_chunk()?;

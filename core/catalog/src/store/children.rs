@@ -8,7 +8,8 @@ use crate::data::record::Head;
 use crate::error::{Error, Result};
 
 impl Store {
-    /// The children of an entry by name or, without one, the entries that no other of the group holds.
+    /// Visits the children of an entry by name. With no parent, visits the group's top entries:
+    /// those whose parents are not in the group, or are not shown.
     pub(crate) fn each_child<E: From<Error>>(
         &self,
         group: GroupKey,
@@ -33,7 +34,7 @@ impl Store {
         self.stream(strays, &cells![group], visit)
     }
 
-    /// A page of the live ones of those.
+    /// A page of the live entries among those that [`Self::each_child`] visits.
     pub(crate) fn live_children_page(
         &self,
         group: GroupKey,

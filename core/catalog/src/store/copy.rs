@@ -70,7 +70,8 @@ impl Store {
             Cell::Bytes(bytes) => bytes.len(),
             _ => 0,
         };
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut bytes = 0;
         self.stream(&format!("SELECT * FROM {table}"), &[], |row| {
             let cells: Vec<_> = (0..row.count())
                 .map(|at| row.cell(at).map(Cell::into_owned))

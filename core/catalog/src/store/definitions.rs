@@ -24,7 +24,7 @@ impl Store {
     }
 
     /// Gives the digest a value that it has never had.
-    pub(super) fn stir_digest(&self, change: &str) -> Result<()> {
+    pub(super) fn change_digest(&self, change: &str) -> Result<()> {
         let digest =
             xxh3_64_with_seed(change.as_bytes(), self.definitions_digest()?.cast_unsigned());
         self.execute("UPDATE counters SET value = ?1 WHERE name = 'definitions'", &cells![digest])
@@ -55,7 +55,7 @@ impl Store {
                 self.execute("DELETE FROM definitions WHERE name = ?1", &cells![name])
             }),
         }?;
-        self.stir_digest(&format!("{name} {defined:?}"))
+        self.change_digest(&format!("{name} {defined:?}"))
     }
 
     /// The entries that use any of these types, themselves or as the first end of a link.

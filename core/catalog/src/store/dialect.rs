@@ -14,17 +14,17 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-pub(super) struct Dialect(Vec<(Regex, &'static str)>);
+pub(super) struct SqlDialect(Vec<(Regex, &'static str)>);
 
-pub(super) static SQLITE: LazyLock<Dialect> = LazyLock::new(|| {
-    Dialect::new(&[
+pub(super) static SQLITE: LazyLock<SqlDialect> = LazyLock::new(|| {
+    SqlDialect::new(&[
         (r"\b(?:long|short|hashed)\((\??\w+)\)", "$1"),
         (r" IN (\?\d+)", " IN (SELECT value FROM json_each($1))"),
     ])
 });
 
-pub(super) static POSTGRES: LazyLock<Dialect> = LazyLock::new(|| {
-    Dialect::new(&[
+pub(super) static POSTGRES: LazyLock<SqlDialect> = LazyLock::new(|| {
+    SqlDialect::new(&[
         // One look-up for each item. Left to choose, the planner may read all that the other columns match.
         (
             r"(?s)^(SELECT .*)\blong\((\w+)\) IN (\?\d+)(.*)$",
@@ -49,7 +49,7 @@ pub(super) static POSTGRES: LazyLock<Dialect> = LazyLock::new(|| {
     ])
 });
 
-impl Dialect {
+impl SqlDialect {
     fn new(rules: &[(&str, &'static str)]) -> Self {
         Self(
             rules

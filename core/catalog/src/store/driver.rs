@@ -39,8 +39,8 @@ pub(super) trait Driver: Send {
     fn damage(&self) -> Result<Vec<String>>;
 }
 
-/// Refuses the format of a later Tributary.
-pub(super) fn known(version: usize, steps: &[&str]) -> std::result::Result<usize, String> {
+/// Gives `version` back, unless it is the format of a later Tributary.
+pub(super) fn check_format(version: usize, steps: &[&str]) -> std::result::Result<usize, String> {
     if version <= steps.len() {
         return Ok(version);
     }

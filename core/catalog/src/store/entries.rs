@@ -98,8 +98,8 @@ impl Store {
         self.values(sql, &cells![group, Cell::list(ids)])
     }
 
-    /// Where entries are, without the cost of reading them.
-    pub(crate) fn places(&self, keys: &[Key]) -> Result<Vec<(Key, GroupKey, EntryId)>> {
+    /// The group and the id of each entry, which is cheaper than reading its head.
+    pub(crate) fn groups_and_ids(&self, keys: &[Key]) -> Result<Vec<(Key, GroupKey, EntryId)>> {
         let place = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
         match keys {
             [] => Ok(Vec::new()),
@@ -149,7 +149,8 @@ impl Store {
         records.try_for_each(visit)
     }
 
-    /// The same by keys. Columns are slow to read, so a head has them only if one of its layers is a column's.
+    /// As [`Self::with_layers`], given keys. Columns are slow to parse, so a head gets its columns
+    /// only if one of its layers is on a column.
     pub(crate) fn each_record<E: From<Error>>(
         &self,
         keys: &[Key],
@@ -177,7 +178,7 @@ impl Store {
         self.all(layers!("entry = ?1 AND aspect_type = ?2"), &cells![entry, aspect_type], layer)
     }
 
-    /// Of those that are live.
+    /// The fingerprints of those of some entries that are live.
     pub(crate) fn fingerprints(
         &self,
         group: GroupKey,
@@ -189,7 +190,8 @@ impl Store {
         })
     }
 
-    /// The entries that have these stable ids, each with its own, other than those renamed away.
+    /// The entries that have these stable ids, each after its stable id. Entries that were renamed
+    /// are left out.
     pub(crate) fn holders(
         &self,
         group: GroupKey,
@@ -264,7 +266,8 @@ impl Store {
         let sql = heads!(
             "WHERE entry_group = ?1 AND long(id) >= ?2 AND long(id) < ?3 AND id <> ?4 ORDER BY long(id) LIMIT ?5"
         );
-        let (end, mut after) = (format!("{prefix}{}", char::MAX), String::new());
+        let end = format!("{prefix}{}", char::MAX);
+        let mut after = String::new();
         loop {
             let page =
                 self.all(sql, &cells![group, prefix.max(&after), &end, &after, PAGE], head)?;
@@ -293,7 +296,7 @@ impl Store {
         })
     }
 
-    /// Plain names that start as this one does: the pool for "did you mean".
+    /// Plain names with the same first letter as `leaf`, from which "did you mean" chooses.
     pub(crate) fn leaves_like(&self, leaf: &str, groups: &[i64]) -> Result<Vec<String>> {
         let start = leaf.chars().take(1).collect::<String>().to_ascii_lowercase();
         let sql = "SELECT DISTINCT leaf FROM entries WHERE lower(short(leaf)) BETWEEN ?1 AND ?2 AND state = 0
@@ -305,7 +308,7 @@ impl Store {
     }
 
     /// How many live entries a group has of each type.
-    pub(crate) fn census(&self, group: GroupKey) -> Result<Vec<(TypeName, u64)>> {
+    pub(crate) fn count_by_type(&self, group: GroupKey) -> Result<Vec<(TypeName, u64)>> {
         let sql = "SELECT entry_type, count(*) FROM entries WHERE entry_group = ?1 AND state = 0 GROUP BY 1 ORDER BY 1";
         self.all(sql, &cells![group], |row| Ok((row.get(0)?, row.get(1)?)))
     }
@@ -315,7 +318,7 @@ impl Store {
     }
 
     /// Deletes the awaited names that nothing refers to any more.
-    pub(crate) fn sweep(&self, group: GroupKey) -> Result<()> {
+    pub(crate) fn delete_unused_names(&self, group: GroupKey) -> Result<()> {
         let sql = "DELETE FROM entries WHERE entry_group = ?1 AND state = 2
                    AND NOT EXISTS (SELECT 1 FROM entries child WHERE child.parent = entries.key)
                    AND NOT EXISTS (SELECT 1 FROM links WHERE entry_0 = entries.key)
@@ -371,7 +374,9 @@ impl Store {
         self.write_layers(writes)
     }
 
-    /// What was saved of a scope no longer holds once anything in it is written, even if the source goes back to it.
+    /// Drops the connector's saved state for every scope that contains a written entry. The state
+    /// describes what was stored before, and could make the connector skip the scope if the source
+    /// went back to that.
     fn outdate_states(&self, writes: &[EntryWrite]) -> Result<()> {
         let mut outdated = BTreeMap::<GroupKey, Vec<&EntryId>>::new();
         for EntryWrite { head, .. } in writes.iter().filter(|write| write.outdates_state) {
@@ -397,10 +402,8 @@ impl Store {
         let put = writes.iter().flat_map(|write| {
             write.put_layers.iter().map(
                 |StoredLayer { layer: Layer { key, writer, data }, trail, aspect_source }| {
-                    let (trail, source) = (
-                        (!trail.is_empty()).then(|| Cell::json(trail)),
-                        aspect_source.as_ref().map(Cell::json),
-                    );
+                    let trail = (!trail.is_empty()).then(|| Cell::json(trail));
+                    let source = aspect_source.as_ref().map(Cell::json);
                     cells![
                         write.head.key,
                         &key.aspect_type,

@@ -27,20 +27,22 @@ impl Store {
                    FROM entries WHERE entry_group = ?1 AND state <> 2 ORDER BY long(id)";
         let sensitivity: TypeName = "sensitivity".into();
         let rows = self.all(sql, &cells![group, &sensitivity], |row| {
-            let (is_live, Fingerprint { content, .. }): (bool, _) = (row.get(4)?, row.get(5)?);
+            let key: Key = row.get(0)?;
+            let is_live: bool = row.get(4)?;
+            let fingerprint: Fingerprint = row.get(5)?;
+            let current = Revision(is_live.then_some(fingerprint.content));
+            let is_outdated_by_a_person: bool = row.get(9)?;
             let standing = match row.get::<Option<&[u8]>>(6)? {
                 None => Standing::Unpublished,
-                Some(_) if row.get(9)? => Standing::Outdated,
-                Some(then) if then == Revision(is_live.then_some(content)).bytes() => {
+                Some(published) if published == current.bytes() && !is_outdated_by_a_person => {
                     Standing::Current
                 }
                 Some(_) => Standing::Outdated,
             };
-            let (key, id, entry_type): (Key, _, _) = (row.get(0)?, row.get(2)?, row.get(3)?);
             let outlined = Outlined {
-                id,
+                id: row.get(2)?,
                 parent: None,
-                entry_type,
+                entry_type: row.get(3)?,
                 is_live,
                 is_held_back: row.get(7)?,
                 has_rulings: row.get(8)?,
@@ -90,7 +92,7 @@ impl Store {
         self.value(sql, &cells![group, id, kind as i64])
     }
 
-    /// An empty text takes away what was kept.
+    /// Stores evidence. An empty text deletes what was stored.
     pub(crate) fn keep_evidence(&self, all: &BTreeMap<(Key, EvidenceKind), String>) -> Result<()> {
         let (gone, kept): (Vec<_>, Vec<_>) = all.iter().partition(|(_, data)| data.is_empty());
         let sql = "DELETE FROM evidence WHERE entry = ?1 AND kind = ?2";

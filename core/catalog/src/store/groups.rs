@@ -3,7 +3,7 @@
 use tributary_model::{GroupKind, GroupName, SourceName};
 
 use super::Store;
-use super::cells::{Row, cells, damaged};
+use super::cells::{Row, cells};
 use crate::data::key::GroupKey;
 use crate::data::record::Group;
 use crate::error::{Error, Result};
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 fn group(row: &Row<'_>) -> Result<Group> {
     Ok(Group {
         key: row.get(0)?,
-        name: row.get::<&str>(1)?.parse().map_err(damaged)?,
+        name: row.get::<&str>(1)?.parse().map_err(Error::damaged)?,
         basis: row.get(2)?,
     })
 }
@@ -33,7 +33,8 @@ impl Store {
         )
     }
 
-    /// A short name must say which of the two it means, above all to `purge`.
+    /// Refuses to give a source and a custom group the same short name. A command such as `purge`
+    /// could not tell which is meant.
     fn refuse_namesake(&self, name: &GroupName) -> Result<()> {
         let clashes = |other: &Group| {
             other.name.short() == name.short()
@@ -52,9 +53,9 @@ impl Store {
     }
 
     pub(crate) fn create_group(&self, name: &GroupName) -> Result<Group> {
-        self.claim_name(name)?;
-        let (key, source) =
-            (GroupKey(self.count("groups")?), name.source().map(|source| source.to_string()));
+        self.reserve_name(name)?;
+        let key = GroupKey(self.increment("groups")?);
+        let source = name.source().map(|source| source.to_string());
         self.execute(
             "INSERT INTO entry_groups (key, name, source) VALUES (?1, ?2, ?3)",
             &cells![key, name.to_string(), source],
@@ -69,7 +70,7 @@ impl Store {
     }
 
     pub(crate) fn name_group(&self, key: GroupKey, name: &GroupName) -> Result<()> {
-        self.claim_name(name)?;
+        self.reserve_name(name)?;
         let source = name.source().map(|source| source.to_string());
         self.move_policy(&self.group_name(key)?, &name.to_string())?;
         self.execute(
@@ -102,7 +103,7 @@ impl Store {
     pub(crate) fn former_names(&self) -> Result<Vec<(SourceName, SourceName)>> {
         let sql = "SELECT former.source, now.source FROM former_names former
                    JOIN entry_groups now ON now.key = former.entry_group";
-        let name = |row: &Row<'_>, at| row.get::<&str>(at)?.parse().map_err(damaged);
+        let name = |row: &Row<'_>, at| row.get::<&str>(at)?.parse().map_err(Error::damaged);
         self.all(sql, &[], |row| Ok((name(row, 0)?, name(row, 1)?)))
     }
 
@@ -110,8 +111,9 @@ impl Store {
         self.execute("INSERT INTO former_names VALUES (?1, ?2)", &cells![source.as_str(), key])
     }
 
-    /// Readies a name for a group that is about to take it.
-    fn claim_name(&self, name: &GroupName) -> Result<()> {
+    /// Checks that a group may take a name, and ends that name's use as another source's former
+    /// name.
+    fn reserve_name(&self, name: &GroupName) -> Result<()> {
         self.refuse_namesake(name)?;
         let source = name.source().map(|source| cells![source.to_string()]);
         self.execute_each("DELETE FROM former_names WHERE source = ?1", source)

@@ -21,17 +21,18 @@ pub(crate) struct Renewal {
     pub(crate) stopped_by: Option<String>,
 }
 
-fn milliseconds(term: Duration) -> i64 {
-    term.as_millis().try_into().unwrap_or(i64::MAX)
+fn milliseconds(duration: Duration) -> i64 {
+    duration.as_millis().try_into().unwrap_or(i64::MAX)
 }
 
 impl Store {
-    /// Says whether it was free, or was already held under this token.
+    /// Takes a lease if it is free, has lapsed, or is already held under this token. Says whether
+    /// it did.
     pub(crate) fn take_lease(
         &self,
         Fence { name, token }: &Fence,
         process: &str,
-        term: Duration,
+        duration: Duration,
     ) -> Result<bool> {
         let sql = concat!(
             "INSERT INTO leases VALUES (?1, ?2, ?3, clock_timestamp() + ?4::bigint * interval '1 ms') ON CONFLICT (name)
@@ -39,34 +40,38 @@ impl Store {
              WHERE leases.token = ?3 OR NOT ",
             is_live!()
         );
-        Ok(self.0.execute(sql, &cells![name, process, *token, milliseconds(term)])? > 0)
+        Ok(self.0.execute(sql, &cells![name, process, *token, milliseconds(duration)])? > 0)
     }
 
-    /// One that has lapsed is renewed too, unless someone has taken it.
+    /// Renews leases by their tokens, and stores each one's note. A lapsed lease is renewed too,
+    /// unless another process has taken it.
     pub(crate) fn renew_leases(
         &self,
         notes: &[(i64, String)],
-        term: Duration,
+        duration: Duration,
     ) -> Result<Vec<Renewal>> {
         let sql = "UPDATE leases SET expire_time = clock_timestamp() + ?3::bigint * interval '1 ms', note = held.note
                    FROM unnest(?1::bigint[], ?2::text[]) held (token, note) WHERE leases.token = held.token
                    RETURNING leases.token, stopped_by";
-        let (tokens, notes) = (notes.iter().map(|it| it.0), notes.iter().map(|it| &it.1));
-        self.all(sql, &cells![Cell::list(tokens), Cell::list(notes), milliseconds(term)], |row| {
-            Ok(Renewal { token: row.get(0)?, stopped_by: row.get(1)? })
-        })
+        let tokens = notes.iter().map(|it| it.0);
+        let notes = notes.iter().map(|it| &it.1);
+        self.all(
+            sql,
+            &cells![Cell::list(tokens), Cell::list(notes), milliseconds(duration)],
+            |row| Ok(Renewal { token: row.get(0)?, stopped_by: row.get(1)? }),
+        )
     }
 
     pub(crate) fn release_lease(&self, Fence { name, token }: &Fence) -> Result<()> {
         self.execute("DELETE FROM leases WHERE name = ?1 AND token = ?2", &cells![name, *token])
     }
 
-    /// Whether nobody has taken it since.
-    pub(crate) fn still_leases(&self, Fence { name, token }: &Fence) -> Result<bool> {
+    /// Whether the lease is still held under this token.
+    pub(crate) fn is_lease_held(&self, Fence { name, token }: &Fence) -> Result<bool> {
         Ok(self.value("SELECT token FROM leases WHERE name = ?1", &cells![name])? == Some(*token))
     }
 
-    /// The live ones whose names start so.
+    /// The live leases whose names start with the prefix.
     pub(crate) fn leases(&self, prefix: &str) -> Result<Vec<Leased>> {
         let sql = concat!(
             "SELECT name, note, stopped_by IS NOT NULL FROM leases WHERE starts_with(name, ?1) AND ",
@@ -77,7 +82,8 @@ impl Store {
         })
     }
 
-    /// Whether a process that is still connected has one whose name starts so, lapsed or not.
+    /// Whether a process that is still connected holds a lease whose name starts with the prefix,
+    /// even a lapsed one.
     pub(crate) fn has_connected_holder(&self, prefix: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM leases JOIN pg_stat_activity ON process = application_name WHERE starts_with(name, ?1)";
         Ok(self.value::<i64>(sql, &cells![prefix])?.is_some())
@@ -90,8 +96,8 @@ impl Store {
         )
     }
 
-    /// Ends the transactions of each process whose own lease has lapsed, as one may hold up every
-    /// writer; and forgets what lapsed long ago.
+    /// Ends the open transactions of every process whose own lease has lapsed, since one of them
+    /// may block all writers. Also deletes leases that lapsed long ago.
     pub(crate) fn evict_lapsed(&self) -> Result<()> {
         let sql = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN leases ON name = application_name
                    WHERE expire_time < clock_timestamp() AND xact_start IS NOT NULL AND usename = current_user AND pid <> pg_backend_pid()";

@@ -4,6 +4,7 @@ use tributary_model::{EntryId, TypeName};
 
 use super::Store;
 use super::cells::{Cell, Row, cells};
+use super::write_set::LinkWrite;
 use crate::data::key::{GroupKey, Key};
 use crate::data::record::{Link, LinkKey};
 use crate::error::{Error, Result};
@@ -23,6 +24,29 @@ fn link(row: &Row<'_>) -> Result<(LinkKey, Link)> {
         trails: row.json::<Option<_>>(12)?.unwrap_or_default(),
     };
     Ok((key, link))
+}
+
+/// `number` orders links for paging. A link that is already stored keeps its own.
+fn link_row<'a>(write: &'a LinkWrite, link: &'a Link, number: i64) -> [Cell<'a>; 15] {
+    let [(entry_0, path_0), (entry_1, path_1)] = &write.key.ends;
+    let has_trails = link.trails.iter().any(|trail| !trail.is_empty());
+    cells![
+        *entry_0,
+        path_0,
+        *entry_1,
+        path_1,
+        &write.key.link_type,
+        Cell::json(&link.claims),
+        link.visible.as_ref().map(Cell::json),
+        link.problem.as_ref(),
+        link.create_time,
+        link.update_time,
+        link.name.as_ref().map(|(group, _)| *group),
+        link.name.as_ref().map(|(_, id)| id),
+        has_trails.then(|| Cell::json(&link.trails)),
+        write.digest,
+        number,
+    ]
 }
 
 /// Whose links to walk.
@@ -80,7 +104,7 @@ impl Store {
         })
     }
 
-    /// The first links after a cursor, each with its own.
+    /// The first links after a cursor, each with the cursor that follows it.
     pub(crate) fn links_after(
         &self,
         of: LinksOf,
@@ -167,7 +191,7 @@ impl Store {
     }
 
     /// The other ends of a term's visible `definition` and `synonym` links.
-    pub(crate) fn meanings(&self, term: Key) -> Result<Vec<Key>> {
+    pub(crate) fn linked_by_meaning(&self, term: Key) -> Result<Vec<Key>> {
         let sql = "SELECT entry_0 + entry_1 - ?1 FROM links WHERE (entry_0 = ?1 OR entry_1 = ?1) AND visible IS NOT NULL
                    AND link_type IN ('dataplex-types.global.definition', 'dataplex-types.global.synonym')";
         self.values(sql, &cells![term])
@@ -187,48 +211,27 @@ impl Store {
         })
     }
 
-    /// Each has its digest. `None` deletes the link.
-    pub(super) fn write_links(&self, writes: &[(LinkKey, Option<Link>, u32)]) -> Result<()> {
-        let gone = writes.iter().filter(|(_, link, _)| link.is_none()).map(|(key, ..)| {
-            let [(entry_0, path_0), (entry_1, path_1)] = &key.ends;
-            cells![*entry_0, path_0, *entry_1, path_1, &key.link_type]
+    pub(super) fn write_links(&self, writes: &[LinkWrite]) -> Result<()> {
+        let deleted = writes.iter().filter(|write| write.link.is_none()).map(|write| {
+            let [(entry_0, path_0), (entry_1, path_1)] = &write.key.ends;
+            cells![*entry_0, path_0, *entry_1, path_1, &write.key.link_type]
         });
         let sql = "DELETE FROM links WHERE entry_0 = ?1 AND path_0 = ?2 AND entry_1 = ?3 AND path_1 = ?4 AND link_type = ?5";
-        self.execute_each(sql, gone)?;
-        let kept: Vec<_> = writes
-            .iter()
-            .filter_map(|(key, link, digest)| Some((key, link.as_ref()?, *digest)))
-            .collect();
-        let last =
-            if kept.is_empty() { None } else { self.value("SELECT max(number) FROM links", &[])? };
-        // A name that moves from one link to another must be free first.
+        self.execute_each(sql, deleted)?;
+
+        let stored: Vec<_> =
+            writes.iter().filter_map(|write| Some((write, write.link.as_ref()?))).collect();
+        if stored.is_empty() {
+            return Ok(());
+        }
+        let last_number: i64 = self.value("SELECT max(number) FROM links", &[])?.unwrap_or(0);
+        // Links without names go first, so that a name which moves from one link to another is free.
         for is_named in [false, true] {
-            let numbered = kept.iter().zip(last.unwrap_or(0_i64) + 1..);
-            let rows = numbered.filter(|((_, link, _), _)| link.name.is_some() == is_named).map(
-                |((key, link, digest), number)| {
-                    let [(entry_0, path_0), (entry_1, path_1)] = &key.ends;
-                    cells![
-                        *entry_0,
-                        path_0,
-                        *entry_1,
-                        path_1,
-                        &key.link_type,
-                        Cell::json(&link.claims),
-                        link.visible.as_ref().map(Cell::json),
-                        link.problem.as_ref(),
-                        link.create_time,
-                        link.update_time,
-                        link.name.as_ref().map(|(group, _)| *group),
-                        link.name.as_ref().map(|(_, id)| id),
-                        link.trails
-                            .iter()
-                            .any(|trail| !trail.is_empty())
-                            .then(|| Cell::json(&link.trails)),
-                        *digest,
-                        number,
-                    ]
-                },
-            );
+            let rows = stored
+                .iter()
+                .zip(last_number + 1..)
+                .filter(|((_, link), _)| link.name.is_some() == is_named)
+                .map(|((write, link), number)| link_row(write, link, number));
             self.execute_each(
                 "INSERT INTO links VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
                  ON CONFLICT (entry_0, entry_1, link_type, hashed(path_0), hashed(path_1)) DO UPDATE SET

@@ -8,16 +8,17 @@ use std::time::Duration;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::error::Error;
-use crate::mutex::hold;
+use crate::mutex::lock_mutex;
 
 /// Where a catalog is kept. It prints without its password.
 #[derive(Clone)]
 pub struct Location(pub(crate) Backend);
 
+/// The two kinds of store.
 #[derive(Clone)]
 pub(crate) enum Backend {
     File(PathBuf),
-    Postgres(Arc<Server>),
+    Postgres(Arc<PostgresServer>),
 }
 
 /// How to connect to PostgreSQL.
@@ -25,15 +26,16 @@ pub(crate) enum Backend {
 pub struct PostgresLogin {
     /// The server, the database and the user.
     pub config: tokio_postgres::Config,
-    /// Whom to trust.
+    /// Which certificates to trust.
     pub tls: MakeRustlsConnect,
 }
 
-pub(crate) struct Server {
+/// A PostgreSQL store's settings, which all of a process's connections share.
+pub(crate) struct PostgresServer {
     pub(crate) label: String,
     /// How long a lease lasts unless it is renewed.
-    pub(crate) term: Duration,
-    /// What the server knows this process's connections by.
+    pub(crate) lease_duration: Duration,
+    /// The `application_name` of this process's connections, and the name of its own lease.
     pub(crate) process: String,
     login: Mutex<PostgresLogin>,
     renew: Box<dyn Fn() -> Option<PostgresLogin> + Send + Sync>,
@@ -54,26 +56,35 @@ impl Location {
         renew: impl Fn() -> Option<PostgresLogin> + Send + Sync + 'static,
     ) -> Self {
         let process = format!("tributary {} {:012x}", std::process::id(), fastrand::u64(..1 << 48));
-        let (login, renew) = (Mutex::new(login), Box::new(renew));
-        Self(Backend::Postgres(Arc::new(Server { label, term: lease, process, login, renew })))
+        let login = Mutex::new(login);
+        let renew = Box::new(renew);
+        Self(Backend::Postgres(Arc::new(PostgresServer {
+            label,
+            lease_duration: lease,
+            process,
+            login,
+            renew,
+        })))
     }
 
     pub(crate) fn path(&self) -> Option<&Path> {
         if let Backend::File(path) = &self.0 { Some(path) } else { None }
     }
 
-    pub(crate) fn blame(&self, cause: impl fmt::Display) -> Error {
+    /// An error whose message starts with this location.
+    pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
         Error::Store(format!("{self}: {cause}"))
     }
 }
 
-impl Server {
+impl PostgresServer {
     pub(crate) fn login(&self) -> PostgresLogin {
-        hold(&self.login).clone()
+        lock_mutex(&self.login).clone()
     }
 
+    /// Reads the login again, as its password may have been rotated.
     pub(crate) fn renewed_login(&self) -> Option<PostgresLogin> {
-        (self.renew)().inspect(|login| *hold(&self.login) = login.clone())
+        (self.renew)().inspect(|login| *lock_mutex(&self.login) = login.clone())
     }
 }
 

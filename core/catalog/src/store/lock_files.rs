@@ -7,22 +7,24 @@ use crate::error::{Error, Result};
 
 /// The folder of lock files beside a store.
 #[derive(Clone)]
-pub(crate) struct Files(PathBuf);
+pub(crate) struct LockFiles(PathBuf);
 
-impl Files {
+impl LockFiles {
     pub(crate) fn beside(store: &Path) -> Self {
         // Two paths to one store must lead to one lock.
         let store = store.canonicalize().unwrap_or_else(|_| store.into());
         Self(store.with_added_extension("locks"))
     }
 
-    /// A writer holds this while it waits for the store. The writer ahead then can't begin again
-    /// first, as it would under SQLite's own retries.
-    pub(crate) fn turnstile(&self) -> Result<File> {
+    /// Waits for the lock that a writer holds while it waits for SQLite's own. The writer ahead
+    /// must pass through here before its next transaction, so it can't starve the others, as it
+    /// could under SQLite's retries.
+    pub(crate) fn wait_for_turn(&self) -> Result<File> {
         let file = self.open("writer")?;
         file.lock().map(|()| file).map_err(|error| Error::at(&self.0, error))
     }
 
+    /// Takes a lock, unless another process has it. Closing the file frees it.
     pub(crate) fn take(&self, name: &str) -> Result<Option<File>> {
         let file = self.open(name)?;
         match file.try_lock() {

@@ -50,7 +50,8 @@ fn change(row: &Row<'_>) -> Result<Change> {
 }
 
 impl Store {
-    /// The last change is never trimmed, so no sequence number is used twice.
+    /// Adds events to the log. The last change is never trimmed, so no sequence number is used
+    /// twice.
     pub(crate) fn append(&self, author: &Author, time: Timestamp, events: &[Event]) -> Result<()> {
         let last = if events.is_empty() { 0 } else { self.last_sequence()? };
         let rows = events.iter().zip(last + 1..).map(|(event, sequence)| {
@@ -113,7 +114,8 @@ impl Store {
         mut visit: impl FnMut(std::result::Result<Logged, Unreadable>) -> Result<bool>,
     ) -> Result<()> {
         self.stream(changes!("WHERE sequence > ?1 ORDER BY sequence"), &cells![sequence], |row| {
-            let (entries, bytes) = ([row.get(6)?, row.get(5)?], row.get::<&str>(4)?.len());
+            let entries = [row.get(6)?, row.get(5)?];
+            let bytes = row.get::<&str>(4)?.len();
             visit(match change(row) {
                 Ok(change) => Ok(Logged { change, group: row.get(7)?, entries, bytes }),
                 Err(why) => Err(Unreadable { sequence: row.get(0)?, why }),
@@ -144,8 +146,8 @@ impl Store {
         self.all(sql, &cells![sequence, limit], |row| Ok(change(row)?.detail))
     }
 
-    /// Deletes the first changes, as far as they were made before a time and are not `needed_after`
-    /// a sequence number. The last always stays.
+    /// Deletes up to `limit` of the oldest changes. It stops at the first that was made at or after
+    /// `before`, or that comes after `needed_after`. The latest change always stays.
     pub(crate) fn trim_changes(
         &self,
         before: Timestamp,

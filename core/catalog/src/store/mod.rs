@@ -30,8 +30,8 @@ mod upgrade;
 pub(crate) mod write_set;
 
 use crate::error::{Error, Result};
-use cells::{Cell, Row, Stored, cells};
-use driver::{Driver, MIGRATIONS, known};
+use cells::{Cell, FromCell, Row, cells};
+use driver::{Driver, MIGRATIONS, check_format};
 use location::{Backend, Location};
 
 /// One connection to the store.
@@ -65,14 +65,14 @@ impl Store {
 
     pub(crate) fn upgraded(self, location: &Location) -> Result<Self> {
         if self.version(location)? < MIGRATIONS.len() {
-            self.0.migrate(MIGRATIONS).map_err(|error| location.blame(error))?;
+            self.0.migrate(MIGRATIONS).map_err(|error| location.error(error))?;
         }
         Ok(self)
     }
 
     fn version(&self, location: &Location) -> Result<usize> {
-        known(self.0.version().map_err(|error| location.blame(error))?, MIGRATIONS)
-            .map_err(|why| location.blame(why))
+        check_format(self.0.version().map_err(|error| location.error(error))?, MIGRATIONS)
+            .map_err(|why| location.error(why))
     }
 
     /// From here on, this connection reads one snapshot.
@@ -100,7 +100,8 @@ impl Store {
         self.0.roll_back();
     }
 
-    /// Runs work within the open transaction, and undoes it alone if it gives `None`.
+    /// Runs work in a savepoint of the open transaction. If it gives `None`, only that work is
+    /// undone.
     pub(crate) fn nested<T>(
         &self,
         work: impl FnOnce(Result<&Self>) -> Option<T>,
@@ -118,9 +119,9 @@ impl Store {
         Ok(done)
     }
 
-    /// Writes something that means nothing, to see whether the store takes writes.
+    /// Makes a write that has no effect, to see whether the store takes writes.
     pub(crate) fn try_writing(&self) -> Result<()> {
-        self.count("probes").map(drop)
+        self.increment("probes").map(drop)
     }
 
     /// The last number that a counter gave.
@@ -128,8 +129,8 @@ impl Store {
         Ok(self.value("SELECT value FROM counters WHERE name = ?1", &cells![name])?.unwrap_or(0))
     }
 
-    /// A number that the counter has never given.
-    fn count(&self, name: &str) -> Result<i64> {
+    /// Adds one to a counter, and gives its new value.
+    fn increment(&self, name: &str) -> Result<i64> {
         self.execute("UPDATE counters SET value = value + 1 WHERE name = ?1", &cells![name])?;
         self.counter(name)
     }
@@ -196,12 +197,12 @@ impl Store {
     }
 
     /// The first column of every row.
-    fn values<T: for<'a> Stored<'a>>(&self, sql: &str, cells: &[Cell<'_>]) -> Result<Vec<T>> {
+    fn values<T: for<'a> FromCell<'a>>(&self, sql: &str, cells: &[Cell<'_>]) -> Result<Vec<T>> {
         self.all(sql, cells, |row| row.get(0))
     }
 
     /// The first column of the first row, unless that is null.
-    fn value<T: for<'a> Stored<'a>>(&self, sql: &str, cells: &[Cell<'_>]) -> Result<Option<T>> {
+    fn value<T: for<'a> FromCell<'a>>(&self, sql: &str, cells: &[Cell<'_>]) -> Result<Option<T>> {
         Ok(self.first(sql, cells, |row| row.get(0))?.flatten())
     }
 }

@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 
 use super::Store;
-use super::cells::{cells, damaged};
+use super::cells::cells;
 use crate::data::insights::OutdatedGroup;
 use crate::data::key::{GroupKey, Key};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 impl Store {
     /// Records that these entries' insights are to be redone.
@@ -15,7 +15,7 @@ impl Store {
         if entries.is_empty() {
             return Ok(());
         }
-        let write = self.count("outdating_writes")?;
+        let write = self.increment("outdating_writes")?;
         let sql = "INSERT INTO outdated VALUES (?1, ?2, ?3) ON CONFLICT (entry_group, entry)
                    DO UPDATE SET outdating_write = excluded.outdating_write";
         self.execute_each(sql, entries.iter().map(|(group, entry)| cells![*group, *entry, write]))?;
@@ -25,7 +25,7 @@ impl Store {
 
     /// Records that a sync has ended. The entries that it changed are known by their fingerprints.
     pub(crate) fn outdate_group(&self, group: GroupKey) -> Result<()> {
-        self.note_outdating_write(group, self.count("outdating_writes")?)
+        self.note_outdating_write(group, self.increment("outdating_writes")?)
     }
 
     fn note_outdating_write(&self, group: GroupKey, write: i64) -> Result<()> {
@@ -37,7 +37,7 @@ impl Store {
         let sql = "SELECT key, name, outdating_write FROM entry_groups
                    WHERE outdating_write IS NOT NULL ORDER BY name";
         self.all(sql, &[], |row| {
-            let name = row.get::<&str>(1)?.parse().map_err(damaged)?;
+            let name = row.get::<&str>(1)?.parse().map_err(Error::damaged)?;
             Ok(OutdatedGroup { key: row.get(0)?, name, write: row.get(2)? })
         })
     }

@@ -22,7 +22,7 @@ impl Store {
         let sql =
             "INSERT INTO policies VALUES (?1, ?2) ON CONFLICT (resource) DO UPDATE SET policy = ?2";
         self.execute(sql, &cells![resource, Cell::json(policy)])?;
-        self.stir_digest(&format!("{resource} {policy:?}"))
+        self.change_digest(&format!("{resource} {policy:?}"))
     }
 
     pub(super) fn move_policy(&self, old: &str, new: &str) -> Result<()> {
@@ -34,7 +34,7 @@ impl Store {
     pub(crate) fn drop_policy(&self, resource: &str) -> Result<()> {
         match self.0.execute("DELETE FROM policies WHERE resource = ?1", &cells![resource])? {
             0 => Ok(()),
-            _ => self.stir_digest(&format!("{resource} is gone")),
+            _ => self.change_digest(&format!("{resource} is gone")),
         }
     }
 }

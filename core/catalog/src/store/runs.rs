@@ -3,17 +3,17 @@
 use jiff::Timestamp;
 
 use super::Store;
-use super::cells::{Cell, Row, cells, damaged};
+use super::cells::{Cell, Row, cells};
 use crate::data::key::GroupKey;
 use crate::data::run::{RunReport, RunStatus};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// The id and the source's name are the row's: the first is not known at the start of a run, and
 /// the second may change after its end.
 fn report(row: &Row<'_>) -> Result<RunReport> {
     Ok(RunReport {
         id: row.get(0)?,
-        source: row.get::<&str>(1)?.parse().map_err(damaged)?,
+        source: row.get::<&str>(1)?.parse().map_err(Error::damaged)?,
         ..row.json(2)?
     })
 }
@@ -28,14 +28,15 @@ macro_rules! reports {
 }
 
 impl Store {
-    /// Stores a run as running, in place of any of its group's that still seems to be.
+    /// Stores a run as running. If the group's last run still counts as running, its process died,
+    /// so it is marked as interrupted.
     pub(crate) fn begin_run(&self, group: GroupKey, report: &RunReport) -> Result<i64> {
         if let Some(last) =
             self.runs(group, i64::MAX, 1)?.pop().filter(|run| run.status == RunStatus::Running)
         {
             self.end_run(&RunReport { status: RunStatus::Interrupted, ..last })?;
         }
-        let id = self.count("runs")?;
+        let id = self.increment("runs")?;
         let row = cells![id, group, self.last_sequence()?, report.start_time, Cell::json(report)];
         self.execute("INSERT INTO runs VALUES (?1, ?2, 1, ?3, ?4, 0, ?5)", &row).map(|()| id)
     }

@@ -9,10 +9,10 @@ use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{CachedStatement, Connection, OpenFlags, ToSql, params_from_iter};
 use serde_json::Value;
 
-use super::cells::{Cell, Columns, damaged};
+use super::cells::{Cell, RowCells};
 use super::dialect::SQLITE;
-use super::driver::{Driver, Visit, known};
-use super::lock_files::Files;
+use super::driver::{Driver, Visit, check_format};
+use super::lock_files::LockFiles;
 use crate::error::{Error, Result};
 
 /// "Trib", in the file's header.
@@ -50,11 +50,11 @@ impl ToSql for Cell<'_> {
     }
 }
 
-impl Columns for rusqlite::Row<'_> {
+impl RowCells for rusqlite::Row<'_> {
     fn cell(&self, at: usize) -> Result<Cell<'_>> {
         Ok(match self.get_ref(at)? {
             ValueRef::Integer(number) => Cell::Integer(number),
-            ValueRef::Text(text) => str::from_utf8(text).map_err(damaged)?.into(),
+            ValueRef::Text(text) => str::from_utf8(text).map_err(Error::damaged)?.into(),
             ValueRef::Blob(bytes) => bytes.into(),
             ValueRef::Null | ValueRef::Real(_) => Cell::Null,
         })
@@ -145,7 +145,7 @@ impl Driver for Sqlite {
                  PRAGMA journal_size_limit = 33554432",
             )?;
         }
-        let _turn = Files::beside(&self.path).turnstile()?;
+        let _turn = LockFiles::beside(&self.path).wait_for_turn()?;
         self.execute("BEGIN IMMEDIATE", &[]).map(drop)
     }
 
@@ -172,11 +172,11 @@ impl Driver for Sqlite {
     }
 
     fn migrate(&self, steps: &[&str]) -> Result<()> {
-        let _turn = Files::beside(&self.path).turnstile()?;
+        let _turn = LockFiles::beside(&self.path).wait_for_turn()?;
         let migrate = || {
             self.run("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE")?;
             // Another process may have got here first.
-            for step in &steps[known(self.version()?, steps).map_err(Error::Store)?..] {
+            for step in &steps[check_format(self.version()?, steps).map_err(Error::Store)?..] {
                 self.run(&SQLITE.render(step))?;
             }
             self.run(&format!(

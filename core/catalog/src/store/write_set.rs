@@ -14,11 +14,18 @@ pub(crate) struct WriteSet {
     pub(crate) author: Author,
     pub(crate) time: Timestamp,
     pub(crate) entries: Vec<EntryWrite>,
-    /// Each with its digest. `None` deletes the link.
-    pub(crate) links: Vec<(LinkKey, Option<Link>, u32)>,
+    pub(crate) links: Vec<LinkWrite>,
     pub(crate) events: Vec<Event>,
     /// The entries whose published insights are to be redone.
     pub(crate) outdated: Vec<(GroupKey, Key)>,
+}
+
+pub(crate) struct LinkWrite {
+    pub(crate) key: LinkKey,
+    /// `None` deletes the link.
+    pub(crate) link: Option<Link>,
+    /// See [`LinkKey::digest`].
+    pub(crate) digest: u32,
 }
 
 pub(crate) struct EntryWrite {

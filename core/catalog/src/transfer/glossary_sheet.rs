@@ -20,7 +20,7 @@ use crate::draft::entries::Presence;
 use crate::draft::glossary::GlossaryPart;
 use crate::error::{Error, Result};
 use crate::handle::catalog::Catalog;
-use crate::read::ambiguity::only;
+use crate::read::ambiguity::at_most_one;
 use crate::read::glossary::glossaries;
 use crate::read::glossary::{glossary_id, parts};
 use crate::store::Store;
@@ -166,7 +166,7 @@ impl<'a> Sheet<'a> {
                 && (own.ends_with(categories) || categories.ends_with(own))
         };
         let namesakes = self.called.get(&(kind, comparable(text))).into_iter().flatten();
-        only(text, namesakes.filter(|name| is_there(name)).cloned().collect())
+        at_most_one(text, namesakes.filter(|name| is_there(name)).cloned().collect())
     }
 
     fn take(mut self, rows: &[SheetRow]) -> Result<()> {
@@ -178,7 +178,8 @@ impl<'a> Sheet<'a> {
         let mut seen = HashSet::new();
         let names = unnumbered.map(|row| (row.kind, comparable(&row.name)));
         self.repeated = names.filter(|name| !seen.insert(name.clone())).collect();
-        let (mut places, mut named) = (HashMap::new(), Vec::new());
+        let mut places = HashMap::new();
+        let mut named = Vec::new();
         for row in order {
             let name = self.identify(row).map_err(|error| error.within(&row.place))?;
             if let Some(first) = places.insert(name.clone(), &row.place) {
@@ -238,7 +239,7 @@ impl<'a> Sheet<'a> {
         let namesakes = self.called.get(&(row.kind, comparable(&row.name)));
         let Some([only]) = namesakes.map(Vec::as_slice) else { return Ok(None) };
         let only = only.clone();
-        let stored = self.draft.refer_named(self.store, &only.entry())?;
+        let stored = self.draft.load_head_named(self.store, &only.entry())?;
         let description =
             stored.and_then(|key| self.draft.head(key)).map(|it| &it.source.description);
         let is_replaced = description
@@ -257,7 +258,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn by_name(&self, kind: GlossaryKind, text: &str) -> Result<Option<GlossaryName>> {
-        only(text, self.called.get(&(kind, comparable(text))).cloned().unwrap_or_default())
+        at_most_one(text, self.called.get(&(kind, comparable(text))).cloned().unwrap_or_default())
     }
 
     fn find(&self, kind: GlossaryKind, text: &str) -> Result<Option<GlossaryName>> {
@@ -315,8 +316,10 @@ impl<'a> Sheet<'a> {
     }
 
     fn write(&mut self, row: &SheetRow, name: &GlossaryName) -> Result<Key> {
-        let stored =
-            self.draft.refer_named(self.store, &name.entry())?.and_then(|key| self.draft.head(key));
+        let stored = self
+            .draft
+            .load_head_named(self.store, &name.entry())?
+            .and_then(|key| self.draft.head(key));
         let mut labels = stored.map(|head| head.source.labels.clone()).unwrap_or_default();
         for (key, value) in &row.labels {
             if value.is_empty() {
@@ -371,7 +374,7 @@ impl<'a> Sheet<'a> {
                 path: String::new(),
                 end: ReferenceType::Unspecified,
             };
-            self.rights.require_end(&other.entry())?;
+            self.rights.require_link_end(&other.entry())?;
             let link = LinkInput::new((*link_type).into(), [end(name), end(&other)]);
             match self.draft.write_link(self.store, &link, Presence::New) {
                 Ok(_) | Err(Error::AlreadyExists(_)) => {}

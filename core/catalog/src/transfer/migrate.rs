@@ -17,7 +17,8 @@ impl Catalog {
         if self.is_served()? {
             return Err(Error::Conflict("a daemon is serving this store, and what it wrote later would stay behind; stop it first".into()));
         }
-        let (locks, sources) = (self.locks()?, self.read()?.source_names().collect::<Vec<_>>());
+        let locks = self.locks()?;
+        let sources = self.read()?.source_names().collect::<Vec<_>>();
         let _held =
             sources.iter().map(|source| locks.source(source)).collect::<Result<Vec<_>>>()?;
         let to = to.clone();

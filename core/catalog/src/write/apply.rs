@@ -9,7 +9,7 @@ use tributary_model::{
 };
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::define::Definer;
+use super::definer::Definer;
 use super::documents::Documents;
 use crate::access::author::Author;
 use crate::access::permission::ADMINISTER;
@@ -23,7 +23,8 @@ use crate::error::{Error, Result};
 use crate::handle::catalog::Catalog;
 use crate::store::Store;
 
-/// All that a configuration declares. Each item has its place, such as `catalog.toml:12`, for errors.
+/// All that a configuration declares. Each item comes after its file and line, such as
+/// `catalog.toml:12`, for error messages.
 #[derive(Debug, Clone, Default)]
 pub struct Declarations {
     /// Groups and types.
@@ -84,6 +85,8 @@ impl Catalog {
     }
 }
 
+/// Stores the declared groups and types. Returns the types as they then are, and the names of those
+/// that are no longer declared and were kept.
 fn define(
     store: &Store,
     types: &Types,
@@ -116,6 +119,8 @@ fn define(
     Ok((definer.finish()?, left.iter().map(Definition::resource).collect()))
 }
 
+/// Stores the declared parts of glossaries. Returns the names of those that are no longer declared
+/// and were kept.
 fn declare_glossaries(
     store: &Store,
     types: &Types,
@@ -124,14 +129,15 @@ fn declare_glossaries(
     prune: bool,
 ) -> Result<Vec<String>> {
     let mut draft = Draft::new(store, types, author.clone())?;
-    let (mut keys, mut written) = (HashSet::new(), Vec::new());
+    let mut keys = HashSet::new();
+    let mut written = Vec::new();
     for (place, one) in declared {
         let place = format!("{place}: {}", one.part.name.short());
         let fingerprint =
             Fingerprint { content: xxh3_128(format!("{one:?}").as_bytes()), volatile: 0 };
         let is_current =
             |head: &Head| head.is_live() && head.declared && head.fingerprint == fingerprint;
-        let key = match draft.refer_named(store, &one.part.name.entry())? {
+        let key = match draft.load_head_named(store, &one.part.name.entry())? {
             Some(key) if draft.head(key).is_some_and(is_current) => key,
             _ => draft
                 .declare_part(store, one.part, &one.links, fingerprint)
@@ -145,7 +151,7 @@ fn declare_glossaries(
     draft.flush(store)?;
     let mut left: Vec<(Reverse<GlossaryKind>, EntryName, Key)> = Vec::new();
     for head in store.declared()?.into_iter().filter(|head| !keys.contains(&head.key)) {
-        draft.refer(store, head.key)?;
+        draft.load_head(store, head.key)?;
         let name = draft.name(head.key);
         left.extend(
             GlossaryName::of_entry(&name).map(|part| (Reverse(part.kind()), name, head.key)),
@@ -164,11 +170,9 @@ fn declare_glossaries(
     for (place, key, links) in written {
         draft.check_ancestry(store, key).map_err(|error| error.within(&place))?;
         for (link_type, other) in links {
-            if !draft
-                .refer_named(store, &other.entry())?
-                .and_then(|key| draft.head(key))
-                .is_some_and(Head::is_live)
-            {
+            let target =
+                draft.load_head_named(store, &other.entry())?.and_then(|key| draft.head(key));
+            if !target.is_some_and(Head::is_live) {
                 return Err(Error::NotFound(format!(
                     "{place}: its {} link is to {}, and there is no such term",
                     link_type.id(),

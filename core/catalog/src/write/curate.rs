@@ -21,7 +21,7 @@ impl Catalog {
     /// whether readers see a change.
     pub fn write_entry(&self, user: &str, patch: EntryPatch, presence: Presence) -> Result<bool> {
         let name = patch.entry.name.clone();
-        self.read()?.allow_entry_write(&patch, presence)?;
+        self.read()?.require_entry_write(&patch, presence)?;
         self.curate(user, name.dotted(), move |draft, store| {
             draft.refuse_stale(store, &patch)?;
             let key = draft.write_entry(store, patch, presence, false)?;
@@ -36,7 +36,8 @@ impl Catalog {
     /// Deletes an entry of people's making, or a part of a glossary, with its aspects and links.
     /// Says how many links.
     pub fn delete_entry(&self, user: &str, name: &EntryName) -> Result<usize> {
-        let (author, name) = (self.author(user)?, name.clone());
+        let author = self.author(user)?;
+        let name = name.clone();
         author.rights.require_on_entry(Verb::Delete, &name)?;
         self.transact(false, move |store, types| {
             let mut draft = Draft::new(store, types, author)?;
@@ -44,14 +45,15 @@ impl Catalog {
                 draft.delete_entry(store, &name).map_err(|error| error.within(name.dotted()))?;
             let group = draft.group(&name.group)?;
             draft.commit(store)?;
-            store.sweep(group).map(|()| links)
+            store.delete_unused_names(group).map(|()| links)
         })
     }
 
     /// Removes people's value of an aspect, dormant or not. Says whether readers see a change.
     pub fn remove_aspect(&self, user: &str, name: &EntryName, aspect: &AspectKey) -> Result<bool> {
         self.rights()?.require_aspects(name, [aspect])?;
-        let (name, aspect) = (name.clone(), aspect.clone());
+        let name = name.clone();
+        let aspect = aspect.clone();
         self.curate(user, name.dotted(), move |draft, store| {
             let key = draft.open_as(store, &name, Presence::Either)?;
             draft.remove_aspect(key, &aspect).map(|()| key)
@@ -65,7 +67,8 @@ impl Catalog {
         part: GlossaryPart,
         presence: Presence,
     ) -> Result<bool> {
-        let (reader, entry) = (self.read()?, part.name.entry());
+        let reader = self.read()?;
+        let entry = part.name.entry();
         reader.rights.require_on_entry(reader.verb_for(&entry, presence)?, &entry)?;
         drop(reader);
         self.curate(user, GlossaryName::short(&part.name), move |draft, store| {
@@ -111,7 +114,7 @@ impl Catalog {
         join: Join,
     ) -> Result<bool> {
         let rights = self.rights()?;
-        ends.iter().try_for_each(|end| rights.require_end(end))?;
+        ends.iter().try_for_each(|end| rights.require_link_end(end))?;
         let subject = format!("the join between {} and {}", ends[0].dotted(), ends[1].dotted());
         self.curate_links(user, subject, move |draft, store| {
             draft.judge_join(store, verdict, &ends, join)
@@ -172,7 +175,7 @@ impl Catalog {
     ) -> Result<MovedCuration> {
         let author = self.author(user)?;
         for name in [&from.entry, &to.entry] {
-            author.rights.require_sight(name)?;
+            author.rights.require_read(name)?;
             author.rights.require_aspects(name, [])?;
         }
         self.transact(false, move |store, types| {

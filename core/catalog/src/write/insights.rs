@@ -3,16 +3,63 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
-use tributary_model::{GroupName, Types};
+use tributary_model::GroupName;
 
 use crate::access::author::Author;
 use crate::data::insights::{EntryFindings, JoinFindings, OutdatedGroup, Published};
+use crate::data::key::GroupKey;
 use crate::draft::{Draft, Outcome};
 use crate::error::Result;
 use crate::handle::catalog::Catalog;
 use crate::handle::lock::Lock;
 use crate::handle::writer::{Pending, Priority};
 use crate::store::Store;
+
+fn publish(
+    store: &Store,
+    mut draft: Draft<'_>,
+    group: GroupKey,
+    entries: Vec<EntryFindings>,
+    joins: &[JoinFindings],
+) -> Result<Published> {
+    // Only the entries whose aspects are replaced need their layers and links loaded.
+    let (edited, others): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|entry| !entry.replaced.is_empty());
+    let edited: Vec<_> = edited.iter().map(|entry| &entry.id).collect();
+    draft.open_all(store, group, &edited)?;
+    let ends = joins.iter().flat_map(|link| &link.ends);
+    let others: Vec<_> = others.iter().map(|entry| &entry.id).chain(ends).collect();
+    draft.load_heads(store, group, &others)?;
+
+    let mut refused = Vec::new();
+    let mut written = Vec::new();
+    let mut revisions = HashMap::new();
+    let mut evidence = BTreeMap::new();
+    for entry in entries {
+        let Some(key) = draft.load_head_unless_purged(store, group, &entry.id)? else { continue };
+        revisions.extend(entry.revision.map(|revision| (key, revision)));
+        if !draft.head(key).is_some_and(|head| head.is_live()) {
+            continue;
+        }
+        evidence.extend(entry.evidence.into_iter().map(|(kind, data)| ((key, kind), data)));
+        if !entry.replaced.is_empty() {
+            draft.open_key(store, key)?;
+            let reasons = draft.put_findings(key, &entry.replaced, &entry.aspects);
+            refused.extend(reasons.into_iter().map(|why| (entry.id.clone(), why)));
+            written.push(key);
+        }
+    }
+    store.set_published(group, revisions)?;
+    store.keep_evidence(&evidence)?;
+    for link in joins {
+        if let Err(why) = draft.put_joins(store, group, link)? {
+            refused.push((link.ends[0].clone(), why));
+        }
+    }
+    let finished = draft.commit(store)?;
+    written.retain(|key| finished.outcome(*key) != Outcome::Unchanged);
+    Ok(Published { entries: written.len() as u64, links: finished.links, refused })
+}
 
 impl Catalog {
     /// Records that a group's insights have been redone. It stays outdated if there has been
@@ -36,7 +83,7 @@ impl Catalog {
         self.write(Priority::Bulk, move |store, _| store.note_scan(key, time))?.wait()
     }
 
-    /// Writes a batch of what a run found, on behalf of `who`. What has gone since is passed over.
+    /// Writes a batch of what a run found, on behalf of `who`. Entries that have gone since are skipped.
     pub fn publish(
         &self,
         who: &str,
@@ -44,50 +91,12 @@ impl Catalog {
         entries: Vec<EntryFindings>,
         joins: Vec<JoinFindings>,
     ) -> Result<Pending<Published>> {
-        let (author, group) = (Author::insights(who), group.clone());
-        self.write(Priority::Bulk, move |store: &Store, types: &Types| {
-            let mut draft = Draft::new(store, types, author)?;
-            let (group, mut published) = (draft.group(&group)?, Published::default());
-            let (mut written, mut revisions, mut evidence) =
-                (Vec::new(), HashMap::new(), BTreeMap::new());
-            let (replacing, others): (Vec<_>, Vec<_>) =
-                entries.iter().partition(|entry| !entry.replaced.is_empty());
-            draft.open_all(
-                store,
-                group,
-                &replacing.iter().map(|entry| &entry.id).collect::<Vec<_>>(),
-            )?;
-            let ends = joins.iter().flat_map(|link| &link.ends);
-            draft.refer_all(
-                store,
-                group,
-                &others.iter().map(|entry| &entry.id).chain(ends).collect::<Vec<_>>(),
-            )?;
-            for entry in entries {
-                let Some(key) = draft.refer_unless_purged(store, group, &entry.id)? else {
-                    continue;
-                };
-                let is_live = draft.head(key).is_some_and(|head| head.is_live());
-                revisions.extend(entry.revision.map(|revision| (key, revision)));
-                let kept = entry.evidence.into_iter().filter(|_| is_live);
-                evidence.extend(kept.map(|(kind, data)| ((key, kind), data)));
-                if is_live && !entry.replaced.is_empty() {
-                    draft.open_key(store, key)?;
-                    let refused = draft.put_findings(key, &entry.replaced, &entry.aspects);
-                    published
-                        .refused
-                        .extend(refused.into_iter().map(|why| (entry.id.clone(), why)));
-                    written.push(key);
-                }
-            }
-            store.set_published(group, revisions).and_then(|()| store.keep_evidence(&evidence))?;
-            for link in joins {
-                let refused = draft.put_joins(store, group, &link)?.err();
-                published.refused.extend(refused.map(|why| (link.ends[0].clone(), why)));
-            }
-            let finished = draft.commit(store)?;
-            written.retain(|key| finished.outcome(*key) != Outcome::Unchanged);
-            Ok(Published { entries: written.len() as u64, links: finished.links, ..published })
+        let author = Author::insights(who);
+        let group = group.clone();
+        self.write(Priority::Bulk, move |store, types| {
+            let draft = Draft::new(store, types, author)?;
+            let group = draft.group(&group)?;
+            publish(store, draft, group, entries, &joins)
         })
     }
 }

@@ -3,10 +3,10 @@
 
 pub(crate) mod apply;
 pub(crate) mod curate;
-pub(crate) mod define;
+pub(crate) mod definer;
+mod definitions;
 pub(crate) mod documents;
 mod insights;
-mod manage;
 mod permissions;
 mod policy;
 pub(crate) mod purge;

@@ -21,8 +21,9 @@ impl Catalog {
         expected: Option<u64>,
     ) -> Result<Policy> {
         self.read()?.require_policy(Verb::SetIamPolicy, resource, also)?;
-        let (author, resource, policy) =
-            (self.author(user)?, resource.to_owned(), policy.settled()?);
+        let author = self.author(user)?;
+        let resource = resource.to_owned();
+        let policy = policy.validated()?;
         self.transact(false, move |store, _| {
             let old = store.policy(&resource)?.unwrap_or_default();
             if expected.is_some_and(|revision| revision != old.revision) {
@@ -31,8 +32,8 @@ impl Catalog {
             if old.bindings == policy.bindings {
                 return Ok(old);
             }
-            let (policy, mut diff) =
-                (Policy { revision: old.revision + 1, ..policy }, Diff::default());
+            let policy = Policy { revision: old.revision + 1, ..policy };
+            let mut diff = Diff::default();
             store.set_policy(&resource, &policy)?;
             diff.compare_fields(&json!(old.bindings), &json!(policy.bindings));
             let group =

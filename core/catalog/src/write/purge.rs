@@ -46,13 +46,13 @@ pub struct Purged {
 const EXAMPLES: usize = 20;
 const EXAMPLES_WITH_VALUES: usize = 500;
 
-/// An entry that a purge touches.
+/// An entry that a purge erases, in whole or in part.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Doomed {
     /// The entry.
     pub name: EntryName,
-    /// Whether it goes, and not only its dormant values.
+    /// Whether the entry itself is erased. If not, only its dormant values are.
     pub whole: bool,
     /// The values of people's that go.
     pub personal_values: Vec<AspectKey>,
@@ -64,7 +64,7 @@ impl Catalog {
     /// Says what [`Self::purge`] would erase.
     pub fn plan_purge(&self, target: &Found, what: Purge) -> Result<Purged> {
         self.rights()?.require_anywhere(ADMINISTER)?;
-        self.read()?.each_doomed(target, what, |_| Ok(()))
+        self.read()?.each_to_purge(target, what, |_| Ok(()))
     }
 
     /// Erases entries for good. Unless `personal_values` is set, it stops at a value of a person's.
@@ -81,7 +81,7 @@ impl Catalog {
         let catalog = self.under(lock.as_ref().unwrap_or(&Lock::default()));
         let reader = self.read()?;
         let group = reader.group_named(target.group())?.key;
-        let purged = reader.each_doomed(target, what, |doomed| {
+        let purged = reader.each_to_purge(target, what, |doomed| {
             let author = self.author(user)?;
             let erase = move |store: &Store, types: &Types| {
                 let mut draft = Draft::new(store, types, author)?;
@@ -95,7 +95,7 @@ impl Catalog {
                         )));
                     }
                 }
-                // Or the connector might take what was purged to be stored, and skip it.
+                // With its saved state, the connector would skip what it believes to be stored.
                 store.clear_state(group)?;
                 draft.commit(store).map(drop)
             };
@@ -103,7 +103,7 @@ impl Catalog {
         })?;
         let whole_source = what.all && source.is_some() && matches!(target, Found::Group(_));
         let tidy = move |store: &Store, _: &Types| {
-            store.sweep(group)?;
+            store.delete_unused_names(group)?;
             if whole_source { store.delete_group_if_empty(group).map(drop) } else { Ok(()) }
         };
         catalog.write(Priority::Bulk, tidy)?.wait()?;
@@ -112,7 +112,8 @@ impl Catalog {
 }
 
 impl Reader {
-    fn each_doomed(
+    /// Visits the entries that a purge would touch, a page at a time, and counts them.
+    fn each_to_purge(
         &self,
         target: &Found,
         what: Purge,
@@ -129,26 +130,27 @@ impl Reader {
             }
         };
         let prefix = root.map_or("", EntryId::as_str);
+        // The prefix `tables/a` also finds `tables/ab`.
         let within = |head: &Head| {
-            root.is_none()
-                || head.id.as_str()[prefix.len()..].chars().next().is_none_or(|next| next == '/')
+            let rest = &head.id.as_str()[prefix.len()..];
+            root.is_none() || rest.is_empty() || rest.starts_with('/')
         };
         if what.all && target.group().kind() == GroupKind::Glossaries {
-            self.refuse_live_remains(target, root)?;
+            self.refuse_glossary_purge(target, root)?;
         }
-        let (mut purged, mut counted) = (Purged::default(), HashSet::new());
+        let mut purged = Purged::default();
+        let mut counted = HashSet::new();
         self.store.each_page(self.group_named(target.group())?.key, prefix, |page| {
             let mut doomed = Vec::new();
             for head in page.into_iter().filter(within) {
-                doomed.extend(self.judge(head, what, &mut counted)?);
+                doomed.extend(self.loss_of(head, what, &mut counted)?);
             }
             for one in &doomed {
                 let personal = one.personal_values.len() + one.personal_links.len();
                 purged.entries += u64::from(one.whole);
                 purged.personal_values += personal as u64;
-                if purged.examples.len()
-                    < if personal == 0 { EXAMPLES } else { EXAMPLES_WITH_VALUES }
-                {
+                let most_examples = if personal == 0 { EXAMPLES } else { EXAMPLES_WITH_VALUES };
+                if purged.examples.len() < most_examples {
                     purged.examples.push(one.clone());
                 }
             }
@@ -157,8 +159,9 @@ impl Reader {
         Ok(purged)
     }
 
-    /// A glossary can be purged whole, unless it is declared. A part of one has rules of its own.
-    fn refuse_live_remains(&self, target: &Found, root: Option<&EntryId>) -> Result<()> {
+    /// Refuses `--all` on a category or a term, which `glossary rm` deletes, and on a glossary that
+    /// the configuration declares.
+    fn refuse_glossary_purge(&self, target: &Found, root: Option<&EntryId>) -> Result<()> {
         let group = self.group_named(target.group())?.key;
         if root.is_some_and(|id| id.names().len() > 3) {
             return Err(Error::invalid("a live category or term is deleted by `glossary rm`"));
@@ -175,8 +178,9 @@ impl Reader {
         }
     }
 
-    /// A link between two doomed entries is `counted` for the first.
-    fn judge(
+    /// What a purge would erase of one entry, if anything. `counted` has the links that were
+    /// already counted at their other ends.
+    fn loss_of(
         &self,
         head: Head,
         what: Purge,
@@ -192,8 +196,8 @@ impl Reader {
         if !whole && !what.removed {
             return Ok(None);
         }
-        let (name, links) =
-            (self.name(head.group, head.id.clone())?, self.store.links_of(head.key)?);
+        let name = self.name(head.group, head.id.clone())?;
+        let links = self.store.links_of(head.key)?;
         let record = self.store.record(head)?;
         let loss = losses(
             &record.head.owner(self.types(), &name.group),

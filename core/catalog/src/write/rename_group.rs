@@ -1,4 +1,4 @@
-//! Giving a group another name.
+//! Renaming a source, or moving its group to another project or location.
 
 use tributary_model::{ChangeKind, GroupName, SourceName, TypeKind, Types};
 
@@ -8,13 +8,14 @@ use crate::access::permission::ADMINISTER;
 use crate::data::change::{Detail, Event, Resource};
 use crate::data::clock::now;
 use crate::data::record::Group;
-use crate::draft::{Draft, Earlier};
+use crate::draft::{Draft, EarlierView};
 use crate::error::{Error, Result};
 use crate::handle::catalog::Catalog;
 use crate::store::Store;
 use crate::store::groups::source_group;
 
-/// Names are rendered on read, so this one row renames every entry of the group.
+/// Gives a group another name. Entries' names are rendered on read, so only the group's row
+/// changes.
 pub(crate) fn rename_group(
     store: &Store,
     types: &Types,
@@ -50,7 +51,7 @@ pub(crate) fn rename_group(
         store,
         types,
         author,
-        Earlier { types, group: Some((group.key, &group.name)) },
+        EarlierView { types, group: Some((group.key, &group.name)) },
         &users,
     )
 }
@@ -70,7 +71,9 @@ impl Catalog {
             return Err(Error::Conflict(format!("the source is already named `{new}`")));
         }
         let _locks = (self.locks()?.source(old)?, self.locks()?.source(new)?);
-        let (author, old, new) = (self.author(user)?, old.clone(), new.clone());
+        let author = self.author(user)?;
+        let old = old.clone();
+        let new = new.clone();
         let rename = move |store: &Store, types: &Types| {
             let group = source_group(store, &old)?;
             if let Some(taken) = store.group_of(&new)?

@@ -1,4 +1,5 @@
-//! Forgetting what is past its time. What people attached never is.
+//! Erasing runs, changes and removed entries that are past their retention. What people attached is
+//! never erased here.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -15,7 +16,7 @@ use crate::store::Store;
 
 const BATCH: u32 = 500;
 
-/// The times before which things go. With `None`, they stay.
+/// For each kind of thing, the time before which it is erased. With `None`, it is kept.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Horizons {
     /// Of runs, but for each source's latest and its latest good one.
@@ -55,11 +56,11 @@ impl Catalog {
             })?,
             removed_entries: 0,
         };
-        let groups = self.read()?.groups.clone();
-        for (group, before) in
-            groups.iter().filter_map(|group| Some((group, horizons.removed_entries?)))
-        {
-            expired.removed_entries += self.expire_entries(group, before)?;
+        if let Some(before) = horizons.removed_entries {
+            let groups = self.read()?.groups.clone();
+            for group in &groups {
+                expired.removed_entries += self.expire_entries(group, before)?;
+            }
         }
         Ok(expired)
     }
@@ -76,18 +77,21 @@ impl Catalog {
     }
 
     fn expire_entries(&self, group: &Group, before: Timestamp) -> Result<usize> {
-        let (key, mut total, mut after) = (group.key, 0, Key(0));
+        let key = group.key;
+        let mut total = 0;
+        let mut after = Key(0);
         loop {
             let batch = self.read()?.store.removed_before(key, before, after, BATCH)?;
             let Some(last) = batch.last() else { return Ok(total) };
             after = *last;
             let erase = move |store: &Store, types: &Types| {
-                let (mut draft, mut count) = (Draft::new(store, types, Author::retention())?, 0);
+                let mut draft = Draft::new(store, types, Author::retention())?;
+                let mut count = 0;
                 for entry in batch {
                     count += usize::from(draft.expire(store, entry, before)?);
                 }
                 draft.commit(store)?;
-                store.sweep(key).map(|()| count)
+                store.delete_unused_names(key).map(|()| count)
             };
             total += self.write(Priority::Bulk, erase)?.wait()?;
         }

@@ -12,7 +12,8 @@ use crate::store::Store;
 use crate::store::log::ChangesOf;
 
 impl Catalog {
-    /// It is one transaction, so the next opening does one that was cut off.
+    /// Finishes an upgrade of the store, if one is pending. This is one transaction, so if it is
+    /// cut off, the next opening does it again.
     pub(crate) fn finish_upgrade(self) -> Result<Self> {
         let is_unfinished = self.pooled()?.is_upgrading()?;
         if is_unfinished {

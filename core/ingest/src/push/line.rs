@@ -12,7 +12,7 @@ use tributary_model::{
 
 use super::patch::Patch;
 
-pub(super) enum Item {
+pub(super) enum PushItem {
     /// Its links are `Unchanged`, unless its line gives them.
     Entry(Box<ReportedEntry>),
     Patch(Box<Patch>),
@@ -21,7 +21,7 @@ pub(super) enum Item {
     Complete,
 }
 
-impl Item {
+impl PushItem {
     /// The id of the entry that it gives or patches.
     pub(super) fn entry_id(&self) -> Option<&EntryId> {
         match self {
@@ -37,14 +37,14 @@ pub(super) struct Declared(pub(super) EntryId, pub(super) ReportedLink);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
-struct Line {
-    entry: Option<Entry>,
+struct PushLine {
+    entry: Option<PushedEntry>,
     #[serde(alias = "stable_id")]
     stable_id: Option<String>,
     #[serde(alias = "entry_links")]
-    entry_links: Option<Vec<Link>>,
+    entry_links: Option<Vec<PushedLink>>,
     #[serde(alias = "entry_link")]
-    entry_link: Option<Link>,
+    entry_link: Option<PushedLink>,
     listed: Option<String>,
     gone: Option<String>,
     unchanged: Option<String>,
@@ -61,7 +61,7 @@ type Aspects = Option<BTreeMap<String, AspectInput>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an entry")]
-struct Entry {
+struct PushedEntry {
     name: String,
     /// A line that only updates an entry may leave it out.
     #[serde(alias = "entry_type")]
@@ -77,7 +77,7 @@ struct Entry {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an entry link")]
-struct Link {
+struct PushedLink {
     /// A source's link is named for its ends.
     #[serde(rename = "name")]
     _name: Option<IgnoredAny>,
@@ -97,13 +97,13 @@ struct End {
     end: Option<ReferenceType>,
 }
 
-pub(super) fn read(text: &str, group: &GroupName) -> Result<Vec<Item>, Invalid> {
+pub(super) fn read(text: &str, group: &GroupName) -> Result<Vec<PushItem>, Invalid> {
     if !text.starts_with('{') || text == "{" {
         return Err(Invalid::new(
             "expected JSON Lines: one whole object on each line, such as {\"entry\": …}",
         ));
     }
-    let line: Line = read_json(text)?;
+    let line: PushLine = read_json(text)?;
     if line.entry.is_none() && (line.stable_id.is_some() || line.entry_links.is_some()) {
         return Err(Invalid::new("`stableId` and `entryLinks` stand beside an `entry`"));
     }
@@ -119,12 +119,13 @@ pub(super) fn read(text: &str, group: &GroupName) -> Result<Vec<Item>, Invalid> 
         let given = entry.report(group, line.stable_id, line.entry_links);
         let given = given.map_err(|error| error.within("entry"))?;
         items.push(match fields {
-            Some(fields) => Item::Patch(Box::new(Patch { given, fields, mask, aspect_keys })),
-            None => Item::Entry(Box::new(given)),
+            Some(fields) => PushItem::Patch(Box::new(Patch { given, fields, mask, aspect_keys })),
+            None => PushItem::Entry(Box::new(given)),
         });
     }
     if let Some(link) = line.entry_link {
-        items.push(Item::Link(link.declared(group).map_err(|error| error.within("entryLink"))?));
+        items
+            .push(PushItem::Link(link.declared(group).map_err(|error| error.within("entryLink"))?));
     }
     let why = line.reason.unwrap_or_else(|| "the push gave no reason".into());
     for (name, status) in [
@@ -133,15 +134,15 @@ pub(super) fn read(text: &str, group: &GroupName) -> Result<Vec<Item>, Invalid> 
         (line.unreadable, Status::Unreadable(why)),
     ] {
         if let Some(name) = name {
-            items.push(Item::Mark(Mark { subject: Subject::Entry(id(&name, group)?), status }));
+            items.push(PushItem::Mark(Mark { subject: Subject::Entry(id(&name, group)?), status }));
         }
     }
     if let Some(name) = line.listed {
         let parent = (!name.is_empty()).then(|| id(&name, group)).transpose()?;
         let subject = Subject::Scope { parent, entry_types: Vec::new() };
-        items.push(Item::Mark(Mark { subject, status: Status::Gone }));
+        items.push(PushItem::Mark(Mark { subject, status: Status::Gone }));
     }
-    items.extend((line.complete == Some(true)).then_some(Item::Complete));
+    items.extend((line.complete == Some(true)).then_some(PushItem::Complete));
     if items.is_empty() && line.complete.is_none() {
         return Err(Invalid::new(
             "a line holds `entry`, `entryLink`, `listed`, `gone`, `unchanged`, `unreadable` or `complete`",
@@ -162,7 +163,7 @@ fn id(name: &str, group: &GroupName) -> Result<EntryId, Invalid> {
     }
 }
 
-impl Entry {
+impl PushedEntry {
     fn fields(&self, group: &GroupName) -> EntryInput {
         let name = EntryName { group: group.clone(), id: EntryId::opaque(self.name.clone()) };
         let mut fields = EntryInput::from(name);
@@ -175,7 +176,7 @@ impl Entry {
         self,
         group: &GroupName,
         stable_id: Option<String>,
-        links: Option<Vec<Link>>,
+        links: Option<Vec<PushedLink>>,
     ) -> Result<ReportedEntry, Invalid> {
         let own = id(&self.name, group)?;
         let parent = self.parent_entry.filter(|name| !name.is_empty());
@@ -186,7 +187,7 @@ impl Entry {
         {
             return Err(Invalid::new("its `parentEntry` is not the one that its id starts with"));
         }
-        let declared = |link: Link| match link.declared(group)? {
+        let declared = |link: PushedLink| match link.declared(group)? {
             Declared(from, link) if from == own => Ok(link),
             _ => Err(Invalid::new("each of its `entryLinks` must start from it")),
         };
@@ -222,7 +223,7 @@ impl Entry {
     }
 }
 
-impl Link {
+impl PushedLink {
     fn declared(self, group: &GroupName) -> Result<Declared, Invalid> {
         let mut ends = self.entry_references;
         if ends[0].end == Some(ReferenceType::Target) || ends[1].end == Some(ReferenceType::Source)

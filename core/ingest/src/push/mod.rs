@@ -3,14 +3,14 @@
 
 mod line;
 mod patch;
-mod slips;
 mod spool;
+mod warnings;
 
 use tributary_model::{GroupName, Invalid, ReportedEntry, Sink, Stopped, limits};
 
 use crate::Run;
 use crate::run::stopped;
-use line::Item;
+use line::PushItem;
 use spool::{Spool, Spooled};
 
 const PUSH_BYTES: usize = 4 << 30;
@@ -33,7 +33,7 @@ impl std::fmt::Debug for Push {
 }
 
 impl Push {
-    /// Nothing yet, for a source's group.
+    /// An empty push to a source's group.
     pub fn new(group: GroupName) -> Result<Self, Stopped> {
         Ok(Self { group, spool: Spool::new()?, bytes: 0, is_complete: false, has_patches: false })
     }
@@ -43,7 +43,8 @@ impl Push {
         let refuse = |why: Invalid| Stopped(format!("{place}: {why}"));
         self.bytes = self.bytes.saturating_add(line.len());
         limits::at_most("the push", self.bytes, PUSH_BYTES, "bytes").map_err(refuse)?;
-        // Word that all has been said must come last, or a stream that is cut short would remove the rest.
+        // `complete` and `listed` must follow what they cover. Otherwise a stream that is cut short would
+        // remove the entries that it never got to.
         let too_late = |word: &str| refuse(Invalid::new(format!("it must come before {word}")));
         if self.is_complete {
             return Err(too_late("the line that says `complete`"));
@@ -55,20 +56,20 @@ impl Push {
                 return Err(too_late("the line that says its parent is `listed`"));
             }
             match item {
-                Item::Entry(entry) => self.spool.add_entry(&entry)?,
-                Item::Patch(patch) => {
+                PushItem::Entry(entry) => self.spool.add_entry(&entry)?,
+                PushItem::Patch(patch) => {
                     self.has_patches = true;
                     self.spool.add_patch(&patch.given.id, line)?;
                 }
-                Item::Link(link) => self.spool.add_link(place, &link)?,
-                Item::Mark(mark) => self.spool.add_mark(&mark)?,
-                Item::Complete => self.is_complete = true,
+                PushItem::Link(link) => self.spool.add_link(place, &link)?,
+                PushItem::Mark(mark) => self.spool.add_mark(&mark)?,
+                PushItem::Complete => self.is_complete = true,
             }
         }
         Ok(())
     }
 
-    /// Says that it holds all of the source, so that whatever it leaves out is gone.
+    /// Says that the push holds all of the source, so that whatever it leaves out is gone.
     pub fn complete(&mut self) {
         self.is_complete = true;
     }
@@ -82,10 +83,11 @@ impl Push {
         }
         run.is_pushed = true;
         run.expect(self.spool.entries()?);
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut bytes = 0;
         self.spool.each_entry(|spooled| {
             let Some(entry) = self.assemble(spooled, run)? else { return Ok(()) };
-            slips::warn_of(&entry, &self.spool, self.is_complete, run)?;
+            warnings::warn_of(&entry, &self.spool, self.is_complete, run)?;
             bytes += entry.size();
             batch.push(entry);
             if batch.len() < BATCH && bytes < BATCH_BYTES {
@@ -112,7 +114,7 @@ impl Push {
             self.spool.each_patch(&id, |line| {
                 let items =
                     line::read(&line, &self.group).map_err(|why| Stopped(why.to_string()))?;
-                if let Some(Item::Patch(patch)) = items.into_iter().next() {
+                if let Some(PushItem::Patch(patch)) = items.into_iter().next() {
                     entry = Some(patch.apply(entry.take(), &run.vocabulary, self.is_complete));
                 }
                 Ok(())

@@ -161,7 +161,8 @@ fn check_members<'a>(
     what: &str,
     members: impl Iterator<Item = (&'a String, u32)>,
 ) -> Result<(), Invalid> {
-    let (mut names, mut indexes) = (HashSet::new(), HashSet::new());
+    let mut names = HashSet::new();
+    let mut indexes = HashSet::new();
     for (name, index) in members {
         let problem = if name.is_empty() || name.contains(char::is_control) {
             "needs a name, without control characters".into()

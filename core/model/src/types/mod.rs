@@ -142,7 +142,8 @@ impl Types {
         entry_type: &TypeName,
         key: &AspectKey,
     ) -> Result<(), Invalid> {
-        let (id, custom) = (key.aspect_type.id(), group.kind() == GroupKind::Custom);
+        let id = key.aspect_type.id();
+        let custom = group.kind() == GroupKind::Custom;
         if self.aspect(&key.aspect_type)?.restricted {
             return Err(Invalid::new(format!(
                 "only the source writes the `{id}` aspect, whose type is restricted"

@@ -72,7 +72,8 @@ fn end(rule: &EndRule) -> String {
 
 fn list_fields(record: &Template, prefix: &str, lines: &mut Vec<(String, String)>) {
     for field in &record.record_fields {
-        let (label, notes) = (format!("{prefix}{}", field.name), &field.annotations);
+        let label = format!("{prefix}{}", field.name);
+        let notes = &field.annotations;
         let remarks = [
             if field.constraints.required { "required" } else { "" },
             if notes.deprecated.is_empty() { "" } else { "deprecated" },

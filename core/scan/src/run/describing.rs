@@ -28,7 +28,8 @@ impl Run<'_> {
         for (at, (writing, mut findings)) in
             batch.iter().zip(self.improved(graph, subjects, &prompt)?)
         {
-            let (table, member) = (&unit.tables[*at], &unit.members[*at]);
+            let table = &unit.tables[*at];
+            let member = &unit.members[*at];
             let usage =
                 member.history.as_ref().and_then(|history| history.metrics(Timestamp::now()));
             let usage = usage.map(|metrics| json!({ "metrics": metrics, "refreshTime": self.now }));
@@ -161,7 +162,7 @@ impl Run<'_> {
 
     /// A run that only shows still keeps the model's replies, which cost time and money.
     pub(super) fn send(&mut self, mut all: Vec<EntryFindings>) -> Result<()> {
-        self.plan.go_on()?;
+        self.plan.check_cancelled()?;
         all.retain(|findings| {
             findings.revision.is_some()
                 || !findings.evidence.is_empty()

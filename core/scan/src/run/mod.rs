@@ -89,6 +89,7 @@ struct Run<'a> {
     report: Report,
     /// What was written of each namespace that lies within one unit.
     overviews: BTreeMap<usize, Writing>,
+    /// False once the source has failed, so that later units don't try it again.
     source_answers: bool,
     marks: Marks,
 }
@@ -154,14 +155,15 @@ impl<'a> Run<'a> {
 
     /// Whether the stored samples of some tables hold values that a mark elsewhere now hides.
     fn shows_copies(&self, tables: &[usize]) -> Result<bool> {
-        self.plan.go_on()?;
+        self.plan.check_cancelled()?;
         let mut unit = Unit::load(&self.catalog.read()?, self.layout, tables, self.covers)?;
         Ok(!unit.hide_copies(&self.marks).is_empty())
     }
 
     fn unit(&mut self, tables: &[usize], statements: &Statements, usual: Dialect) -> Result<()> {
-        self.plan.go_on()?;
-        let (plan, reader) = (self.plan, self.catalog.read()?);
+        self.plan.check_cancelled()?;
+        let plan = self.plan;
+        let reader = self.catalog.read()?;
         let mut unit = Unit::load(&reader, self.layout, tables, self.covers)?;
         let views = statements.apply(
             &reader,
@@ -183,7 +185,7 @@ impl<'a> Run<'a> {
             }
             (None, _) => {}
         }
-        plan.go_on()?;
+        plan.check_cancelled()?;
         unit.spread_marks(&self.marks);
         let copies = unit.hide_copies(&self.marks);
         unit.withhold_unsafe_values(|table| !table.is_view);
@@ -208,28 +210,7 @@ impl<'a> Run<'a> {
             self.publisher.send(Vec::new(), batch, &mut self.report)?;
         }
 
-        // A table's words and queries name its neighbours and their columns, so they change with those.
-        let is_due = |at: usize| {
-            let node = unit.members[at].node;
-            copies.contains(&at)
-                || self.due.is_none_or(|due| node.is_some_and(|node| due.contains(&node)))
-        };
-        let mut redone = joined.changed;
-        let changed_links = unit.links.keys().filter(|ends| ends.iter().any(|end| is_due(*end)));
-        redone.extend(changed_links.flatten());
-        // A view's columns are as personal as those beneath it, however far.
-        let mut beneath: BTreeSet<usize> =
-            built.iter().map(|[_, table]| *table).filter(|at| is_due(*at)).collect();
-        while !beneath.is_empty() {
-            let above =
-                built.iter().filter(|[_, table]| beneath.contains(table)).map(|[view, _]| *view);
-            beneath = above.filter(|view| redone.insert(*view)).collect();
-        }
-        let mut redone: Vec<usize> = unit
-            .covered()
-            .filter(|at| is_due(*at) || redone.contains(at) || unit.members[*at].lost_a_neighbour)
-            .collect();
-        redone.sort_by_key(|at| unit.members[*at].node.map(|node| self.layout.nodes[node].order));
+        let redone = self.tables_to_redo(&unit, joined.changed, &copies, &built);
         let graph = Graph::new(&namespace, &joined.relations, dialect);
         for (done, batch) in (0..).step_by(BATCH).zip(redone.chunks(BATCH)) {
             (plan.progress)(Stage::Writing, done, redone.len());
@@ -238,8 +219,43 @@ impl<'a> Run<'a> {
         self.namespaces(&unit, &graph)
     }
 
+    /// The tables whose descriptions and queries are to be written, in the order of the store.
+    /// `affected` starts with those whose joins changed. `copies` lost sampled values to a mark
+    /// elsewhere. `built` pairs each view with a table that it reads.
+    fn tables_to_redo(
+        &self,
+        unit: &Unit,
+        mut affected: BTreeSet<usize>,
+        copies: &BTreeSet<usize>,
+        built: &[[usize; 2]],
+    ) -> Vec<usize> {
+        let is_due = |at: usize| {
+            let node = unit.members[at].node;
+            copies.contains(&at)
+                || self.due.is_none_or(|due| node.is_some_and(|node| due.contains(&node)))
+        };
+        // A table's descriptions and queries name its neighbours and their columns, so they change with those.
+        let changed_links = unit.links.keys().filter(|ends| ends.iter().any(|end| is_due(*end)));
+        affected.extend(changed_links.flatten());
+        // A view's columns are as personal as those beneath it, however far down.
+        let mut beneath: BTreeSet<usize> =
+            built.iter().map(|[_, table]| *table).filter(|at| is_due(*at)).collect();
+        while !beneath.is_empty() {
+            let above =
+                built.iter().filter(|[_, table]| beneath.contains(table)).map(|[view, _]| *view);
+            beneath = above.filter(|view| affected.insert(*view)).collect();
+        }
+        let mut tables: Vec<usize> = unit
+            .covered()
+            .filter(|at| is_due(*at) || affected.contains(at) || unit.members[*at].lost_a_neighbour)
+            .collect();
+        tables.sort_by_key(|at| unit.members[*at].node.map(|node| self.layout.nodes[node].order));
+        tables
+    }
+
     fn finish(mut self) -> Result<Report> {
-        let (layout, reader) = (self.layout, self.catalog.read()?);
+        let layout = self.layout;
+        let reader = self.catalog.read()?;
         let mut children = BTreeMap::<Option<usize>, Vec<usize>>::new();
         layout
             .with_role(Role::Namespace)

@@ -11,7 +11,8 @@ use tributary_model::{
 
 use crate::data::change::{Change, Detail, Resource};
 
-/// Of an event's lists of columns, so that every event fits in a message.
+/// The most that an event's lists of columns may take together, so that every event fits in a
+/// message.
 const COLUMN_BYTES: usize = 256 << 10;
 
 /// What a [`ChangeEvent`] is about.

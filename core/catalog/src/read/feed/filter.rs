@@ -85,7 +85,8 @@ impl ChangeFilter {
             if let Some(start) = text.strip_suffix(old.as_str())
                 && (start.is_empty() || start == "@" || start.ends_with("/@"))
             {
-                (*text, is_changed) = (format!("{start}{new}"), true);
+                *text = format!("{start}{new}");
+                is_changed = true;
             }
         }
         is_changed

@@ -19,9 +19,9 @@ use crate::store::log::Logged;
 use event::{ChangeEvent, group_in};
 use filter::ChangeFilter;
 
-/// A page ends after so many of the log's changes, however few of them it holds.
+/// A page ends after this many of the log's changes were read, however few passed the filter.
 const SCANNED: usize = 10_000;
-/// It also ends with the event that brings it past so many bytes, as the log has them.
+/// A page also ends once its changes take this many bytes in the log.
 const PAGE_BYTES: usize = 1 << 20;
 
 /// Where to start in the log.
@@ -77,9 +77,11 @@ pub struct ChangePage {
 }
 
 impl Reader {
-    /// The sequence number that changes come after, unless some of those are no longer kept.
+    /// Turns a starting point into a sequence number. Refuses one whose following changes are no
+    /// longer all kept.
     pub fn cursor(&self, since: Since) -> Result<i64> {
-        let (oldest, last) = (self.store.first_sequence()? - 1, self.store.last_sequence()?);
+        let oldest = self.store.first_sequence()? - 1;
+        let last = self.store.last_sequence()?;
         match since {
             Since::Oldest => Ok(oldest),
             Since::Latest => Ok(last),
@@ -109,8 +111,10 @@ impl Reader {
         among: Option<&Selection>,
         limit: usize,
     ) -> Result<ChangePage> {
-        let (mut cursor, mut changes) = (self.cursor(since)?, Vec::new());
-        let (mut scanned, mut bytes) = (0, 0);
+        let mut cursor = self.cursor(since)?;
+        let mut changes = Vec::new();
+        let mut scanned = 0;
+        let mut bytes = 0;
         let mut unreadable = Vec::new();
         let filter = &filter.with_renames(&self.store.former_names()?);
         self.store.each_change_after(cursor, |logged| {
@@ -136,43 +140,60 @@ impl Reader {
         Ok(ChangePage { changes, cursor, more: cursor < self.store.last_sequence()?, unreadable })
     }
 
+    /// Whether a change passes the filter, and the caller may see it.
     fn passes(&self, logged: &Logged, filter: &ChangeFilter) -> Result<bool> {
         let detail = &logged.change.detail;
-        let Some(then) = group_in(&detail.name).filter(|_| filter.takes(detail)) else {
+        let Some(group_then) = group_in(&detail.name).filter(|_| filter.takes(detail)) else {
             return Ok(false);
         };
-        let now = match logged.group {
+        // The group may have been renamed or deleted since the change.
+        let group_now = match logged.group {
             Some(key) => self.groups.iter().find(|group| group.key == key),
-            None => self.groups.iter().find(|group| group.name == then),
+            None => self.groups.iter().find(|group| group.name == group_then),
         };
-        let now = now.map(|group| &group.name);
-        let ends = || detail.entry_references.iter().flatten().map(|end| &end.name);
-        let earlier = detail.previous_name.as_deref().and_then(group_in);
-        let mut groups =
-            [&then].into_iter().chain(now).chain(&earlier).chain(ends().map(|end| &end.group));
-        if !groups.any(|group| filter.covers(group)) {
-            return Ok(false);
-        }
+        let group_now = group_now.map(|group| &group.name);
+        let group_before_rename = detail.previous_name.as_deref().and_then(group_in);
+        let ends = detail.entry_references.iter().flatten();
+        let is_covered = std::iter::once(&group_then)
+            .chain(group_now)
+            .chain(&group_before_rename)
+            .chain(ends.map(|end| &end.name.group))
+            .any(|group| filter.covers(group));
+        Ok(is_covered && self.sees_logged(logged, &group_then, group_now)?)
+    }
+
+    /// Whether the caller may read what a change was made to, by today's policies.
+    fn sees_logged(
+        &self,
+        logged: &Logged,
+        group_then: &GroupName,
+        group_now: Option<&GroupName>,
+    ) -> Result<bool> {
         if self.rights.may_anywhere(READ) {
             return Ok(true);
         }
         // A name may since have passed to another group, whose policy must not count.
-        let sees_group = |group: &GroupName| match now.filter(|_| *group == then) {
+        let sees_group = |group: &GroupName| match group_now.filter(|_| group == group_then) {
             Some(now) => self.rights.sees_group(now),
             None => self.rights.may(READ, &format!("projects/{}", group.home().project())),
         };
-        let sees = |key: Option<Key>, name: &EntryName| -> Result<bool> {
-            let current = key.map(|key| self.name_of(key)).transpose()?.flatten();
-            Ok(current.map_or_else(|| sees_group(&name.group), |name| self.rights.sees(&name)))
+        let sees_entry = |key: Option<Key>, name_then: &EntryName| -> Result<bool> {
+            Ok(match key.map(|key| self.name_of(key)).transpose()?.flatten() {
+                Some(name_now) => self.rights.sees(&name_now),
+                None => sees_group(&name_then.group),
+            })
         };
+        let detail = &logged.change.detail;
         Ok(match (&detail.entry_references, detail.name.parse()) {
             (Some([first, second]), _) => {
-                (ends().any(|end| end.group == then) || sees_group(&then))
-                    && sees(logged.entries[0], &first.name)?
-                    && sees(logged.entries[1], &second.name)?
+                let is_stored_with_an_end =
+                    [first, second].iter().any(|end| end.name.group == *group_then);
+                (is_stored_with_an_end || sees_group(group_then))
+                    && sees_entry(logged.entries[0], &first.name)?
+                    && sees_entry(logged.entries[1], &second.name)?
             }
-            (None, Ok(entry)) => sees(logged.entries[0], &entry)?,
-            (None, Err(_)) => sees_group(&then),
+            (None, Ok(entry)) => sees_entry(logged.entries[0], &entry)?,
+            (None, Err(_)) => sees_group(group_then),
         })
     }
 }

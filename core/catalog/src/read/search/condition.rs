@@ -8,7 +8,7 @@ use crate::index::wildcard::Pattern;
 pub(super) enum Condition {
     /// All its words are somewhere in the entry, or it is part of a name.
     Text(String),
-    /// Any of these words is, each given with its stem. The more the better.
+    /// Any of these words is in the entry, and the more the better. Each comes with its stem.
     Question(Vec<(String, String)>),
     /// A name of one of these kinds matches.
     Name(Vec<NameKind>, Pattern),

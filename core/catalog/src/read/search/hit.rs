@@ -12,15 +12,17 @@ use crate::index::words::{folded, words};
 use crate::read::reader::Reader;
 
 impl Reader {
+    /// The result for one match, with the columns and the glossary terms that made it one.
     pub(super) fn hit(
         &self,
         key: usize,
         wanted: &Wanted<'_>,
         matcher: &Matcher<'_>,
     ) -> Result<Hit> {
-        let head = self.store.head(Key::at(key))?.ok_or_else(|| {
-            Error::Store("the store is damaged: the index has an entry that is missing".into())
-        })?;
+        let head = self
+            .store
+            .head(Key::at(key))?
+            .ok_or_else(|| Error::damaged("the index has an entry that is missing"))?;
         let entry = self.summary(&head)?;
         let fit = |column: &ColumnPath| {
             let name = folded(column.as_str()).replace('`', "");
@@ -50,7 +52,8 @@ impl Reader {
                 && ["definition", "synonym"].iter().any(|id| key.link_type.is(id))
         }) {
             let here = usize::from(link.ends[1].0 == head.key);
-            let ((_, column), (other, _)) = (&link.ends[here], link.ends[1 - here].clone());
+            let (_, column) = &link.ends[here];
+            let (other, _) = link.ends[1 - here].clone();
             if matcher.meanings.contains(other.index()) {
                 matched_columns.extend((!column.is_entry()).then(|| column.clone()));
                 matched_terms

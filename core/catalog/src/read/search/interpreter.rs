@@ -6,10 +6,10 @@ use tributary_model::{Invalid, TypeKind, TypeName, Types};
 use super::condition::{Condition, Facet};
 use super::query::Dialect;
 use super::question::wanted_and_denied;
-use super::syntax::{Fault, Item, Tree};
-use super::values::{Why, refuse_slip, split};
+use super::syntax::{Item, QueryError, Tree};
+use super::values::{ValueLookups, Why, refuse_typo, split};
 use crate::data::search_document::NameKind;
-use crate::index::terms::{CREATED, Lookup, Part, UPDATED, WORD, WORD_BYTES, cut};
+use crate::index::terms::{CREATED, Lookup, Section, UPDATED, WORD, WORD_BYTES, cut};
 use crate::index::wildcard::Pattern;
 use crate::index::words::{GAP, folded, words};
 
@@ -39,86 +39,50 @@ const KEYS: [&str; 19] = [
 const LITERAL_KEYS: [&str; 7] =
     ["description", "type", "system", "location", "projectid", "source", "term"];
 
-pub(super) struct Meanings<'a> {
-    pub(super) types: &'a Types,
-    pub(super) dialect: Dialect,
-    pub(super) now: Timestamp,
+/// An item of the form `key`, operator, `value`.
+struct Comparison<'a> {
+    /// The key as it was typed.
+    typed_key: &'a str,
+    /// The key in lower case.
+    key: &'a str,
+    operator: &'a str,
+    value: &'a str,
 }
 
-impl Meanings<'_> {
-    pub(super) fn of(&self, tree: &Tree<Item>, negated: bool) -> Result<Tree<Condition>, Fault> {
-        let each = |branches: &[Tree<Item>]| {
-            branches.iter().map(|branch| self.of(branch, negated)).collect::<Result<Vec<_>, _>>()
-        };
-        Ok(match tree {
-            Tree::Not(inner) => Tree::Not(self.of(inner, !negated)?.into()),
-            Tree::Any(branches) => Tree::Any(each(branches)?),
-            Tree::All(items) => {
-                let mut branches = each(items)?;
-                let loose = |(branch, item): &(Tree<Condition>, &Tree<Item>)| {
-                    matches!(
-                        (branch, item),
-                        (Tree::Item(Condition::Text(_)), Tree::Item(Item { quoted: false, .. }))
-                    )
-                };
-                let (words, others): (Vec<_>, Vec<_>) =
-                    branches.iter().cloned().zip(items).partition(loose);
-                let text = words.iter().filter_map(|(_, item)| {
-                    if let Tree::Item(item) = item { Some(&*item.text) } else { None }
-                });
-                let [question, denied] = wanted_and_denied(&text.collect::<Vec<_>>());
-                if self.dialect == Dialect::Semantic
-                    && !negated
-                    && !(question.is_empty() && denied.is_empty() && others.is_empty())
-                {
-                    branches = others.into_iter().map(|(branch, _)| branch).collect();
-                    branches.extend(
-                        (!question.is_empty()).then_some(Tree::Item(Condition::Question(question))),
-                    );
-                    branches.extend(
-                        (!denied.is_empty())
-                            .then(|| Tree::Not(Tree::Item(Condition::Question(denied)).into())),
-                    );
-                }
-                Tree::All(branches)
-            }
-            Tree::Item(item) => self.item(item).map_err(|why| Fault(item.span.clone(), why))?,
-        })
+impl Comparison<'_> {
+    /// The label's key in `label.KEY=VALUE`.
+    fn label(&self) -> Option<&str> {
+        self.key.strip_prefix("label.").or(self.key.strip_prefix("labels."))
     }
 
-    fn item(&self, Item { text, quoted, .. }: &Item) -> Result<Tree<Condition>, Why> {
-        let plain = Ok(Tree::Item(Condition::Text(text.clone())));
-        if text == "*" && !quoted {
-            return Ok(Tree::All(Vec::new()));
+    fn has_known_key(&self) -> bool {
+        KEYS.contains(&self.key) || self.label().is_some()
+    }
+
+    /// Whether the item only looks like a comparison, and is to be searched for as text.
+    fn is_text(&self, dialect: Dialect) -> bool {
+        let Self { key, operator, value, .. } = *self;
+        if self.label().is_some() {
+            return false;
         }
-        let (typed_key, operator, value) = split(text);
-        if operator.is_empty() && !quoted && text.contains('*') && self.dialect == Dialect::Keyword
-        {
-            let kinds = vec![NameKind::DisplayName, NameKind::Columns];
-            let names = Tree::Item(Condition::Name(kinds, Pattern::new(text, false)));
-            return Ok(Tree::Any(vec![names, Tree::Item(Condition::Text(text.clone()))]));
+        let is_key_character = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
+        if operator.is_empty() || !key.chars().all(is_key_character) {
+            return true;
         }
-        let (key, semantic) = (typed_key.to_lowercase(), self.dialect == Dialect::Semantic);
-        let label = key.strip_prefix("label.").or(key.strip_prefix("labels."));
-        let is_key = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
-        if *quoted
-            || operator.is_empty() && label.is_none()
-            || label.is_none() && !key.chars().all(is_key)
-        {
-            return plain;
-        }
+        let is_prose = dialect == Dialect::Semantic && value.is_empty();
+        let is_qualified_name_or_address = !key.contains('.') && value.contains(['.', '/']);
+        let is_time_of_day = key.parse::<u64>().is_ok();
+        !key.is_empty()
+            && !self.has_known_key()
+            && operator == ":"
+            && (is_prose || is_qualified_name_or_address || is_time_of_day)
+    }
+
+    /// Refuses a missing key or value, and an operator or a wildcard that the key does not take.
+    fn check(&self) -> Result<(), Why> {
+        let Self { typed_key, key, operator, value } = *self;
         if key.is_empty() {
             return Err(format!("`{operator}` needs a key before it, with no space between"));
-        }
-        let known = KEYS.contains(&&*key) || label.is_some();
-        if !known
-            && operator == ":"
-            && (semantic && value.is_empty()
-                || !key.contains('.') && value.contains(['.', '/'])
-                || key.parse::<u64>().is_ok())
-        {
-            // Prose, a fully qualified name, an address or a time of day.
-            return plain;
         }
         if value.is_empty() && !operator.is_empty() {
             return Err(format!(
@@ -128,18 +92,78 @@ impl Meanings<'_> {
         if let Some(rest) = operator.strip_prefix('!') {
             return Err(format!("there is no `{operator}`; write NOT {typed_key}{rest}{value}"));
         }
-        let exact = operator == "=";
-        if known && !key.ends_with("time") && !matches!(operator, ":" | "=" | "") {
+        if self.has_known_key() && !key.ends_with("time") && !matches!(operator, ":" | "=" | "") {
             return Err(format!("`{key}` takes `:` or `=`, not `{operator}`"));
         }
-        let has_wildcard = value.contains('*');
-        if has_wildcard && LITERAL_KEYS.contains(&&*key) {
+        if value.contains('*') && LITERAL_KEYS.contains(&key) {
             return Err(format!("`{key}` takes no `*`; list its values as {key}:(a|b)"));
         }
+        Ok(())
+    }
+}
+
+/// Reads a query's items in one dialect, against the catalog's types.
+pub(super) struct Interpreter<'a> {
+    pub(super) types: &'a Types,
+    pub(super) dialect: Dialect,
+    pub(super) now: Timestamp,
+}
+
+impl Interpreter<'_> {
+    /// The conditions for a parsed query. `negated` says that the tree stands under a `NOT`.
+    pub(super) fn conditions(
+        &self,
+        tree: &Tree<Item>,
+        negated: bool,
+    ) -> Result<Tree<Condition>, QueryError> {
+        let each = |branches: &[Tree<Item>]| -> Result<Vec<_>, QueryError> {
+            branches.iter().map(|branch| self.conditions(branch, negated)).collect()
+        };
+        Ok(match tree {
+            Tree::Not(inner) => Tree::Not(self.conditions(inner, !negated)?.into()),
+            Tree::Any(branches) => Tree::Any(each(branches)?),
+            Tree::All(items) if self.dialect == Dialect::Semantic && !negated => {
+                Tree::All(with_question(items, each(items)?))
+            }
+            Tree::All(items) => Tree::All(each(items)?),
+            Tree::Item(item) => {
+                self.item(item).map_err(|why| QueryError::new(item.span.clone(), why))?
+            }
+        })
+    }
+
+    fn item(&self, Item { text, quoted, .. }: &Item) -> Result<Tree<Condition>, Why> {
+        let as_text = Tree::Item(Condition::Text(text.clone()));
+        if *quoted {
+            return Ok(as_text);
+        }
+        if text == "*" {
+            return Ok(Tree::All(Vec::new()));
+        }
+        let (typed_key, operator, value) = split(text);
+        if operator.is_empty() && text.contains('*') && self.dialect == Dialect::Keyword {
+            let kinds = vec![NameKind::DisplayName, NameKind::Columns];
+            let as_name = Tree::Item(Condition::Name(kinds, Pattern::new(text, false)));
+            return Ok(Tree::Any(vec![as_name, as_text]));
+        }
+        let comparison = Comparison { typed_key, key: &typed_key.to_lowercase(), operator, value };
+        if comparison.is_text(self.dialect) {
+            return Ok(as_text);
+        }
+        comparison.check()?;
+        self.comparison(&comparison)
+    }
+
+    /// What each key means.
+    fn comparison(&self, comparison: &Comparison<'_>) -> Result<Tree<Condition>, Why> {
+        let Comparison { typed_key, key, operator, value } = *comparison;
+        let exact = operator == "=";
+        let takes_any_name = self.dialect == Dialect::Semantic || exact || value.contains('*');
         let needle = || Pattern::new(value, exact);
         let facet = |facet| Condition::Facet(facet, folded(value));
-        Ok(Tree::Item(match &*key {
-            "name" if semantic || exact || has_wildcard => {
+        let lookups = ValueLookups { types: self.types, now: self.now };
+        Ok(Tree::Item(match key {
+            "name" if takes_any_name => {
                 Condition::Name(vec![NameKind::Id, NameKind::DisplayName], needle())
             }
             "name" => Condition::Name(vec![NameKind::Id], needle()),
@@ -149,14 +173,14 @@ impl Meanings<'_> {
                 Pattern::new(&value.replace('`', ""), exact),
             ),
             "fully_qualified_name" => Condition::Name(vec![NameKind::Qualified], needle()),
-            "parent" if semantic || exact || has_wildcard => Condition::Parent(
+            "parent" if takes_any_name => Condition::Parent(
                 vec![NameKind::Qualified, NameKind::Id, NameKind::DisplayName],
                 needle(),
             ),
             "parent" => Condition::Parent(vec![NameKind::Qualified], needle()),
             "description" => {
                 let term = |word: &str| {
-                    format!("{WORD}{}{GAP}{}", cut(word, WORD_BYTES), Part::Description.letter())
+                    format!("{WORD}{}{GAP}{}", cut(word, WORD_BYTES), Section::Description.letter())
                 };
                 let all: Vec<_> = words(value)
                     .map(|word| {
@@ -183,7 +207,7 @@ impl Meanings<'_> {
                 let names = types.flat_map(|found| {
                     found.type_aliases.iter().map(String::as_str).chain([found.name.id()])
                 });
-                refuse_slip("entry type", value, names)?;
+                refuse_typo("entry type", value, names)?;
                 facet(Facet::Type)
             }
             "system" => facet(Facet::System),
@@ -194,17 +218,17 @@ impl Meanings<'_> {
             "orgid" => return Ok(Tree::All(Vec::new())),
             "term" => Condition::Meaning(value.into()),
             "createtime" => {
-                Condition::Terms(vec![self.times(&CREATED.to_string(), operator, value)?])
+                Condition::Terms(vec![lookups.times(&CREATED.to_string(), operator, value)?])
             }
             "updatetime" => {
-                Condition::Terms(vec![self.times(&UPDATED.to_string(), operator, value)?])
+                Condition::Terms(vec![lookups.times(&UPDATED.to_string(), operator, value)?])
             }
             "label" | "labels" => Condition::Terms(vec![any_label(exact, value)]),
-            "aspect" | "has" => Condition::Terms(self.aspect(exact, value)?),
-            _ if let Some(label) = label => {
+            "aspect" | "has" => Condition::Terms(lookups.aspect(exact, value)?),
+            _ if let Some(label) = comparison.label() => {
                 Condition::Terms(vec![Lookup::label(Pattern::new(label, true), needle())])
             }
-            _ if key.contains('.') => Condition::Terms(self.values(typed_key, operator, value)?),
+            _ if key.contains('.') => Condition::Terms(lookups.values(typed_key, operator, value)?),
             _ => {
                 return Err(format!(
                     "{} (to search for it as text, put it in double quotes)",
@@ -213,6 +237,30 @@ impl Meanings<'_> {
             }
         }))
     }
+}
+
+/// Joins the plain words among some items into one question, and those after a word such as
+/// `without` into a negated one. `conditions` has what each of the `items` means by itself.
+fn with_question(items: &[Tree<Item>], conditions: Vec<Tree<Condition>>) -> Vec<Tree<Condition>> {
+    let mut words = Vec::new();
+    let mut branches = Vec::new();
+    for pair in items.iter().zip(&conditions) {
+        match pair {
+            (Tree::Item(item), Tree::Item(Condition::Text(_))) if !item.quoted => {
+                words.push(item.text.as_str());
+            }
+            (_, condition) => branches.push(condition.clone()),
+        }
+    }
+    let [wanted, denied] = wanted_and_denied(&words);
+    if !wanted.is_empty() {
+        branches.push(Tree::Item(Condition::Question(wanted)));
+    }
+    if !denied.is_empty() {
+        branches.push(Tree::Not(Tree::Item(Condition::Question(denied)).into()));
+    }
+    // A query of nothing but stop words is searched for as it is.
+    if branches.is_empty() { conditions } else { branches }
 }
 
 /// `label:KEY[:VALUE]` is by substring, and `label=KEY[:VALUE]` exact.

@@ -12,7 +12,7 @@ use crate::access::permission::READ_DATA;
 use crate::data::key::Key;
 use crate::data::search_document::NameKind;
 use crate::error::Result;
-use crate::index::terms::{FACET, Lookup, Part, WORD, WORD_BYTES, cut};
+use crate::index::terms::{FACET, Lookup, Section, WORD, WORD_BYTES, cut};
 use crate::index::wildcard::Pattern;
 use crate::index::words::{GAP, folded, words};
 use crate::index::{names, postings};
@@ -20,42 +20,54 @@ use crate::read::reader::Reader;
 
 /// What a word is worth, by where it is found. A match in a name outweighs any other.
 mod weight {
-    pub(super) const NAME: [u8; 2] = [100, 80];
+    /// The worth of a whole word, and of a word that only starts with what was asked for.
+    pub(super) struct Word {
+        pub(super) whole: u8,
+        pub(super) start: u8,
+    }
+
+    pub(super) const NAME: Word = Word { whole: 100, start: 80 };
+    /// Anywhere within the entry's name.
     pub(super) const IN_NAME: u8 = 60;
+    /// In the name of a glossary term that the entry is linked to.
     pub(super) const MEANING: u8 = 30;
-    pub(super) const COLUMN: [u8; 2] = [20, 14];
-    pub(super) const PATH: [u8; 2] = [12, 10];
-    pub(super) const DESCRIPTION: [u8; 2] = [9, 7];
-    pub(super) const OTHER: [u8; 2] = [5, 3];
+    pub(super) const COLUMN: Word = Word { whole: 20, start: 14 };
+    pub(super) const PATH: Word = Word { whole: 12, start: 10 };
+    pub(super) const DESCRIPTION: Word = Word { whole: 9, start: 7 };
+    pub(super) const OTHER: Word = Word { whole: 5, start: 3 };
+    /// Anywhere within a column's name.
     pub(super) const IN_COLUMN: u8 = 2;
+    /// Added for each word of a question that is found at all, so that more words beat better places.
+    pub(super) const WORD_OF_QUESTION: f32 = 100.0;
 }
 
 /// The live entries of one group, type and system.
-pub(super) struct Class<'a> {
+pub(super) struct EntryClass<'a> {
     pub(super) group: &'a GroupName,
     pub(super) entry_type: &'a EntryType,
     pub(super) system: String,
     pub(super) entries: Vec<u32>,
 }
 
+/// Finds and scores the matches of one query.
 pub(super) struct Matcher<'a> {
     reader: &'a Reader,
-    pub(super) classes: Vec<Class<'a>>,
+    pub(super) classes: Vec<EntryClass<'a>>,
     pub(super) live: FixedBitSet,
     glossary_terms: FixedBitSet,
-    /// By key.
+    /// Each entry's score so far, by its key.
     pub(super) scores: Vec<f32>,
     /// The glossary terms through which entries were found.
     pub(super) meanings: FixedBitSet,
-    /// By word.
+    /// How rare each word of a question is.
     pub(super) rarities: BTreeMap<String, f32>,
 }
 
 impl<'a> Matcher<'a> {
     pub(super) fn new(reader: &'a Reader) -> Result<Self> {
         let size = reader.store.next_key()?.index();
-        let (mut every, mut by_term) =
-            (FixedBitSet::with_capacity(size), BTreeMap::<String, Vec<u32>>::new());
+        let mut every = FixedBitSet::with_capacity(size);
+        let mut by_term = BTreeMap::<String, Vec<u32>>::new();
         every.insert_range(..);
         postings::scan(
             &reader.store,
@@ -77,10 +89,10 @@ impl<'a> Matcher<'a> {
                 .next()
                 .filter(|system| !system.is_empty())
                 .map_or_else(|| folded(&entry_type.system), Into::into);
-            Some(Class { group, entry_type, system, entries })
+            Some(EntryClass { group, entry_type, system, entries })
         };
         let empty = FixedBitSet::with_capacity(size);
-        let mut classes: Vec<Class<'_>> = by_term.into_iter().filter_map(class).collect();
+        let mut classes: Vec<EntryClass<'_>> = by_term.into_iter().filter_map(class).collect();
         for class in classes.iter_mut().filter(|class| !reader.rights.sees_group(class.group)) {
             // Each glossary has its own policy.
             let parts = std::mem::take(&mut class.entries)
@@ -110,7 +122,7 @@ impl<'a> Matcher<'a> {
         FixedBitSet::with_capacity(self.live.len())
     }
 
-    pub(super) fn of_classes(&self, wanted: impl Fn(&Class<'_>) -> bool) -> FixedBitSet {
+    pub(super) fn of_classes(&self, wanted: impl Fn(&EntryClass<'_>) -> bool) -> FixedBitSet {
         let mut found = self.none();
         found.extend(
             self.classes
@@ -122,7 +134,8 @@ impl<'a> Matcher<'a> {
         found
     }
 
-    /// The entries of `within` that meet `tree`. Only what is not negated `scores`.
+    /// The entries of `within` that meet `tree`. With `scores`, conditions that are not negated add
+    /// to the entries' scores.
     pub(super) fn find(
         &mut self,
         tree: &Tree<Condition>,
@@ -140,7 +153,7 @@ impl<'a> Matcher<'a> {
                 }
             }
             Tree::All(branches) => {
-                // The dearer a condition, the fewer entries it should be left with.
+                // Cheap conditions go first, so that the costly ones test fewer entries.
                 let mut branches: Vec<_> = branches.iter().collect();
                 branches.sort_by_key(|branch| match branch {
                     Tree::Item(Condition::Facet(..)) => 0,
@@ -159,13 +172,15 @@ impl<'a> Matcher<'a> {
         Ok(found)
     }
 
+    /// The entries that meet one condition. `worth` multiplies the scores that it adds.
     fn meet(
         &mut self,
         condition: &Condition,
         within: &FixedBitSet,
         worth: f32,
     ) -> Result<FixedBitSet> {
-        let (store, mut found) = (&self.reader.store, self.none());
+        let store = &self.reader.store;
+        let mut found = self.none();
         match condition {
             Condition::Text(text) => return self.text(text, within, worth),
             Condition::Question(stems) => {
@@ -178,9 +193,9 @@ impl<'a> Matcher<'a> {
                     let holders = weights.iter().filter(|weight| **weight > 0).count();
                     let rarity = (2.0 + within.count_ones(..) as f32 / holders.max(1) as f32).ln();
                     let rarity = *self.rarities.entry(word.clone()).or_insert(rarity);
-                    found.union_with(
-                        &self.score(&weights, |weight| worth * rarity * (100.0 + weight)),
-                    );
+                    found.union_with(&self.score(&weights, |weight| {
+                        worth * rarity * (weight::WORD_OF_QUESTION + weight)
+                    }));
                 }
             }
             Condition::Name(kinds, needle) => {
@@ -275,31 +290,37 @@ impl<'a> Matcher<'a> {
         Ok(self.score(&weights, |weight| worth * weight))
     }
 
-    /// For each entry, the worth of its best word that starts with `stem`; more if that is `word`.
+    /// For each entry, the weight of its best word that starts with `stem`. A word that equals
+    /// `word` weighs more.
     fn weigh(&mut self, word: &str, stem: &str, within: &FixedBitSet) -> Result<Vec<u8>> {
-        let (mut weights, word) = (vec![0; within.len()], cut(word, WORD_BYTES));
+        let mut weights = vec![0; within.len()];
+        let word = cut(word, WORD_BYTES);
         let mut raise = |key: usize, weight: u8| weights[key] = weight.max(weights[key]);
         postings::scan(&self.reader.store, &starting(stem), within, |term, entries| {
-            let both = match Part::of_term(term) {
-                Part::Name => weight::NAME,
-                Part::Columns => weight::COLUMN,
-                Part::Path => weight::PATH,
-                Part::Description => weight::DESCRIPTION,
-                Part::Other => weight::OTHER,
+            let worth = match Section::of_term(term) {
+                Section::Name => weight::NAME,
+                Section::Columns => weight::COLUMN,
+                Section::Path => weight::PATH,
+                Section::Description => weight::DESCRIPTION,
+                Section::Other => weight::OTHER,
             };
-            let weight = both[usize::from(term[1..term.len() - 2] != *word)];
+            // A term is a letter for its class, the word, a gap, and a letter for the section.
+            let is_whole = term[1..term.len() - 2] == *word;
+            let weight = if is_whole { worth.whole } else { worth.start };
             entries.iter().for_each(|key| raise(key, weight));
         })?;
         let has_word = |text: &str| words(text).any(|found| found.whole == word);
         let placed = self.of_classes(|class| {
             has_word(class.group.short()) || has_word(class.group.home().project())
         });
-        placed.intersection(within).for_each(|key| raise(key, weight::OTHER[1]));
+        placed.intersection(within).for_each(|key| raise(key, weight::OTHER.start));
         let terms = self.terms_named(stem, &self.glossary_terms)?;
         self.linked(terms)?.intersection(within).for_each(|key| raise(key, weight::MEANING));
         Ok(weights)
     }
 
+    /// Raises the weights of the entries that have `needle` anywhere within their name or a
+    /// column's.
     fn weigh_substring(
         &self,
         needle: &str,
@@ -321,6 +342,7 @@ impl<'a> Matcher<'a> {
         Ok(())
     }
 
+    /// Adds to the score of each entry that has a weight, and returns those entries.
     fn score(&mut self, weights: &[u8], worth: impl Fn(f32) -> f32) -> FixedBitSet {
         let mut found = self.none();
         for (key, weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0) {
@@ -334,9 +356,9 @@ impl<'a> Matcher<'a> {
     fn terms_named(&self, stem: &str, among: &FixedBitSet) -> Result<FixedBitSet> {
         let mut found = self.none();
         postings::scan(&self.reader.store, &starting(stem), among, |term, entries| {
-            // Any shorter start would bring in unrelated terms, and all their assets.
-            if Part::of_term(term) == Part::Name && (stem.len() > 3 || term.len() == stem.len() + 3)
-            {
+            // A short stem must be a whole word, or it would bring in unrelated terms and all their assets.
+            let is_whole_word = term.len() == stem.len() + 3;
+            if Section::of_term(term) == Section::Name && (stem.len() > 3 || is_whole_word) {
                 found.extend(entries.iter());
             }
         })?;
@@ -345,13 +367,17 @@ impl<'a> Matcher<'a> {
 
     /// What is linked to these glossary terms by `definition` or `synonym`, through any synonyms.
     fn linked(&mut self, mut terms: FixedBitSet) -> Result<FixedBitSet> {
-        let (mut found, mut queue) = (self.none(), terms.ones().collect::<Vec<_>>());
+        let mut found = self.none();
+        let mut queue = terms.ones().collect::<Vec<_>>();
         while let Some(term) = queue.pop() {
-            for other in self.reader.store.meanings(Key::at(term))?.into_iter().map(Key::index) {
+            for other in
+                self.reader.store.linked_by_meaning(Key::at(term))?.into_iter().map(Key::index)
+            {
                 found.insert(other);
-                queue.extend(
-                    (self.glossary_terms.contains(other) && !terms.put(other)).then_some(other),
-                );
+                if self.glossary_terms.contains(other) && !terms.contains(other) {
+                    terms.insert(other);
+                    queue.push(other);
+                }
             }
         }
         self.meanings.union_with(&terms);
@@ -363,9 +389,10 @@ fn starting(stem: &str) -> Lookup {
     Lookup::prefix(&format!("{WORD}{}", cut(stem, WORD_BYTES)))
 }
 
-impl Class<'_> {
+impl EntryClass<'_> {
     fn has(&self, facet: Facet, value: &str) -> bool {
-        let (home, name) = (self.group.home(), &self.entry_type.name);
+        let home = self.group.home();
+        let name = &self.entry_type.name;
         match facet {
             Facet::Type => [name.id(), name.as_str()]
                 .into_iter()

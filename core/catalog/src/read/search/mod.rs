@@ -14,26 +14,62 @@ mod syntax;
 mod values;
 mod wanted;
 
+use fixedbitset::FixedBitSet;
 use tributary_model::GroupName;
 
 use super::reader::Reader;
 use super::sweep::Selection;
 use crate::data::clock::now;
 use crate::error::Result;
-use interpreter::Meanings;
+use interpreter::Interpreter;
 use query::{Counts, Cursor, Dialect, Facets, Query, Results};
 use wanted::Wanted;
 
+/// Counts the matches by source, type and system, and removes those that lack a chosen facet.
+fn apply_facets(
+    classes: &[matching::EntryClass<'_>],
+    facets: Facets<'_>,
+    found: &mut FixedBitSet,
+) -> Counts {
+    let mut counts = Counts::default();
+    for class in classes {
+        let source = class.group.short();
+        let entry_type = class.entry_type.name.id();
+        let fits = |chosen: &str, own: &str| chosen.is_empty() || chosen == own;
+        let fits_source = fits(facets.source, source);
+        let fits_type = fits(facets.entry_type, entry_type);
+        let fits_system = fits(facets.system, &class.system);
+
+        let matches = class.entries.iter().filter(|key| found.contains(**key as usize)).count();
+        for (tally, name, fits_the_others) in [
+            (&mut counts.sources, source, fits_type && fits_system),
+            (&mut counts.types, entry_type, fits_source && fits_system),
+            (&mut counts.systems, &class.system, fits_source && fits_type),
+        ] {
+            if matches > 0 && !name.is_empty() && fits_the_others {
+                *tally.entry(name.into()).or_default() += matches;
+            }
+        }
+        if !(fits_source && fits_type && fits_system) {
+            class.entries.iter().for_each(|key| found.remove(*key as usize));
+        }
+    }
+    counts
+}
+
 impl Reader {
-    fn understand(
+    /// Parses a query, and turns its items into conditions.
+    fn interpret(
         &self,
         text: &str,
         dialect: Option<Dialect>,
     ) -> Result<(syntax::Tree<condition::Condition>, Dialect)> {
         let (tree, dialect) = syntax::parse(text, dialect)?;
         let tree = self
-            .among_types(|types| Meanings { types, dialect, now: now() }.of(&tree, false))
-            .map_err(|fault| fault.within(text))?;
+            .among_types(|types| {
+                Interpreter { types, dialect, now: now() }.conditions(&tree, false)
+            })
+            .map_err(|error| error.within(text))?;
         Ok((tree, dialect))
     }
 
@@ -43,21 +79,21 @@ impl Reader {
         let mut matcher = matching::Matcher::new(self)?;
         let within = matcher.of_classes(|class| group.is_none_or(|group| class.group == group));
         let Some(text) = query else { return Ok(Selection(within)) };
-        let (tree, _) = self.understand(text, Some(Dialect::Keyword))?;
+        let (tree, _) = self.interpret(text, Some(Dialect::Keyword))?;
         matcher.find(&tree, &within, false).map(Selection)
     }
 
     /// Finds live entries.
     pub fn search(&self, query: &Query<'_>) -> Result<Results> {
-        self.find(self.understand(query.text, query.dialect)?, query, Facets::default())
+        self.find(self.interpret(query.text, query.dialect)?, query, Facets::default())
     }
 
-    /// The same among those with some facets, where a blank query finds all. Each kind of count
-    /// passes over its own facet, so that it says what another choice would give.
+    /// As [`Self::search`], but narrowed to some facets, and a blank query finds everything. Each
+    /// kind of count ignores its own facet, so that it shows what another choice would find.
     pub fn browse(&self, query: &Query<'_>, facets: Facets<'_>) -> Result<Results> {
         let understood = match query.text.trim() {
             "" => (syntax::Tree::All(Vec::new()), Dialect::Keyword),
-            _ => self.understand(query.text, query.dialect)?,
+            _ => self.interpret(query.text, query.dialect)?,
         };
         self.find(understood, query, facets)
     }
@@ -75,27 +111,13 @@ impl Reader {
         });
         let mut found = matcher.find(&tree, &within, true)?;
 
-        let mut counts = Counts::default();
-        for class in &matcher.classes {
-            let count = class.entries.iter().filter(|key| found.contains(**key as usize)).count();
-            let names = [class.group.short(), class.entry_type.name.id(), &class.system];
-            let chosen = [facets.source, facets.entry_type, facets.system];
-            let misses = |at: &usize| !chosen[*at].is_empty() && chosen[*at] != names[*at];
-            let kinds = [&mut counts.sources, &mut counts.types, &mut counts.systems];
-            for (at, counted) in kinds.into_iter().enumerate() {
-                if count > 0 && !names[at].is_empty() && (0..3).filter(misses).all(|it| it == at) {
-                    *counted.entry(names[at].into()).or_default() += count;
-                }
-            }
-            if (0..3).any(|at| misses(&at)) {
-                class.entries.iter().for_each(|key| found.remove(*key as usize));
-            }
-        }
-        let (mut wanted, end, total_size) =
-            (Wanted::default(), query.offset.saturating_add(query.limit), found.count_ones(..));
+        let counts = apply_facets(&matcher.classes, facets, &mut found);
+        let total_size = found.count_ones(..);
+        let end = query.offset.saturating_add(query.limit);
+        let mut wanted = Wanted::default();
         wanted.add(&tree);
-        let (scores, after) =
-            (std::mem::take(&mut matcher.scores), query.after.as_ref().map(|after| after.last));
+        let scores = std::mem::take(&mut matcher.scores);
+        let after = query.after.as_ref().map(|after| after.last);
         let mut page =
             self.rank(scores, &found, &wanted, query.order, after, end.saturating_add(1))?;
         let more = page.len() > end;
@@ -103,7 +125,7 @@ impl Reader {
         let results = page
             .iter()
             .skip(query.offset)
-            .map(|(.., key)| self.hit(*key, &wanted, &matcher))
+            .map(|position| self.hit(position.key, &wanted, &matcher))
             .collect::<Result<_>>()?;
         let next =
             page.pop().filter(|_| more).map(|last| Cursor { last, rarities: matcher.rarities });

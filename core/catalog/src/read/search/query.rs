@@ -26,7 +26,7 @@ pub struct Query<'a> {
     pub limit: usize,
 }
 
-/// One choice from each of the [`Counts`]. What is empty is not chosen.
+/// A choice of source, type and system to narrow a search to. An empty text chooses nothing.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Facets<'a> {
     /// A source, or a custom group.
@@ -40,7 +40,7 @@ pub struct Facets<'a> {
 /// Where a page ended. Writes to other entries don't move it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Cursor {
-    pub(super) last: Place,
+    pub(super) last: Position,
     /// How rare each word of a question was on the first page, so that scores stay as they were.
     pub(super) rarities: BTreeMap<String, f32>,
 }
@@ -110,5 +110,12 @@ pub struct Hit {
     pub matched_terms: Vec<GlossaryName>,
 }
 
-/// A match's rank, the length of its name, and its key. The least comes first.
-pub(super) type Place = (i64, usize, usize);
+/// A match's position in the order of results. The least comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Position {
+    /// Its score or its time, negated if the greatest is to come first.
+    pub(super) rank: i64,
+    /// Of equal ranks, the shorter name comes first.
+    pub(super) name_length: usize,
+    pub(super) key: usize,
+}

@@ -31,13 +31,23 @@ pub(super) struct Item {
     pub(super) span: Range<usize>,
 }
 
-/// What is wrong with a query, and at which bytes.
-pub(super) struct Fault(pub(super) Range<usize>, pub(super) String);
+/// What is wrong with a query.
+pub(super) struct QueryError {
+    /// The bytes of the query that are wrong.
+    span: Range<usize>,
+    why: String,
+}
 
-impl Fault {
+impl QueryError {
+    pub(super) fn new(span: Range<usize>, why: String) -> Self {
+        Self { span, why }
+    }
+
+    /// The message, with the query and a line of carets under the wrong part.
     pub(super) fn within(self, query: &str) -> Invalid {
-        let Self(span, why) = self;
-        let (before, marked) = (query[..span.start].chars().count(), query[span].chars().count());
+        let Self { span, why } = self;
+        let before = query[..span.start].chars().count();
+        let marked = query[span].chars().count();
         let shown = query.replace(char::is_control, " ");
         Invalid::new(format!(
             "bad query at character {}: {why}\n  {shown}\n  {}{}",
@@ -48,7 +58,7 @@ impl Fault {
     }
 }
 
-type Result<T> = std::result::Result<T, Fault>;
+type Result<T> = std::result::Result<T, QueryError>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Token {
@@ -93,22 +103,23 @@ pub(super) fn parse(
                 .map_or(*token, |(_, operator)| operator);
         }
         if tokens.is_empty() {
-            return Err(Fault(0..0, "the query is empty".into()));
+            return Err(QueryError::new(0..0, "the query is empty".into()));
         }
         tokens.reverse();
         let mut parser = Parser { query, tokens, last: 0..0, items: 0 };
         let tree = parser.any(0)?;
         match parser.tokens.pop() {
-            Some((_, span)) => Err(Fault(span, "this `)` closes nothing".into())),
+            Some((_, span)) => Err(QueryError::new(span, "this `)` closes nothing".into())),
             None => Ok((tree, dialect)),
         }
     };
-    parse().map_err(|fault| fault.within(query))
+    parse().map_err(|error| error.within(query))
 }
 
 fn tokenize(query: &str) -> Result<Vec<(Token, Range<usize>)>> {
     let is_space = |c: char| c.is_whitespace() || c.is_control();
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut at = 0;
     while let Some(first) = query[at..].chars().next() {
         let next = at + first.len_utf8();
         let (token, end) = match first {
@@ -121,7 +132,9 @@ fn tokenize(query: &str) -> Result<Vec<(Token, Range<usize>)>> {
             }
             _ => {
                 // Quotes, and the parentheses of `key:(a|b)`, may hold spaces.
-                let (mut quote, mut group, mut end) = (None, None, query.len());
+                let mut quote = None;
+                let mut group = None;
+                let mut end = query.len();
                 for (offset, c) in query[at..].char_indices().map(|(offset, c)| (at + offset, c)) {
                     match c {
                         _ if QUOTES.contains(&c) => {
@@ -138,7 +151,7 @@ fn tokenize(query: &str) -> Result<Vec<(Token, Range<usize>)>> {
                     }
                 }
                 if let Some(open) = quote.or(group) {
-                    return Err(Fault(
+                    return Err(QueryError::new(
                         open.clone(),
                         format!("this `{}` is not closed", &query[open]),
                     ));
@@ -191,7 +204,7 @@ impl Parser<'_> {
 
     fn one(&mut self, depth: usize) -> Result<Tree<Item>> {
         if depth > NESTING {
-            return Err(Fault(
+            return Err(QueryError::new(
                 self.last.clone(),
                 format!("it is nested over the limit of {NESTING} levels"),
             ));
@@ -200,11 +213,12 @@ impl Parser<'_> {
             return Ok(Tree::Not(self.one(depth + 1)?.into()));
         }
         if self.take(Token::Open) {
-            let (open, inner) = (self.last.clone(), self.any(depth + 1)?);
+            let open = self.last.clone();
+            let inner = self.any(depth + 1)?;
             return if self.take(Token::Close) {
                 Ok(inner)
             } else {
-                Err(Fault(open, "this `(` is not closed".into()))
+                Err(QueryError::new(open, "this `(` is not closed".into()))
             };
         }
         if self.take(Token::Item) {
@@ -212,7 +226,7 @@ impl Parser<'_> {
         }
         let (span, side) =
             self.tokens.pop().map_or((self.last.clone(), "after"), |(_, span)| (span, "before"));
-        Err(Fault(
+        Err(QueryError::new(
             span.clone(),
             format!("expected a word or a condition {side} `{}`", &self.query[span]),
         ))
@@ -220,7 +234,8 @@ impl Parser<'_> {
 
     /// `key:(a|b)` is either of `key:a` and `key:b`, and `key:(a,b)` is both.
     fn item(&mut self) -> Result<Tree<Item>> {
-        let (span, typed) = (self.last.clone(), &self.query[self.last.clone()]);
+        let span = self.last.clone();
+        let typed = &self.query[self.last.clone()];
         let item = |text: &str| {
             Tree::Item(Item {
                 text: text.replace(QUOTES, ""),
@@ -246,7 +261,7 @@ impl Parser<'_> {
         let items: Vec<_> = values.map(|value| item(&format!("{key}{}", value.trim()))).collect();
         self.count(items.len())?;
         match (separators.contains(&'|'), separators.contains(&',')) {
-            (true, true) => Err(Fault(
+            (true, true) => Err(QueryError::new(
                 span,
                 "a list has `|` for any of its values or `,` for all of them, not both".into(),
             )),
@@ -260,7 +275,7 @@ impl Parser<'_> {
         if self.items <= ITEMS {
             Ok(())
         } else {
-            Err(Fault(
+            Err(QueryError::new(
                 self.last.clone(),
                 format!("it is over the limit of {ITEMS} words and conditions"),
             ))

@@ -2,17 +2,26 @@
 
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
-use tributary_model::{FieldType, Invalid, Template, TypeKind, TypeName};
+use jiff::Timestamp;
+use tributary_model::{FieldType, Invalid, Template, TypeKind, TypeName, Types};
 
-use super::interpreter::Meanings;
 use super::period::period;
 use crate::index::terms::{self, Lookup};
 use crate::index::wildcard::Pattern;
 use crate::index::words::folded;
 
+/// Why a condition is refused.
 pub(super) type Why = String;
 
-impl Meanings<'_> {
+/// Turns conditions on values into look-ups.
+pub(super) struct ValueLookups<'a> {
+    pub(super) types: &'a Types,
+    /// What a time such as `-30d` counts back from.
+    pub(super) now: Timestamp,
+}
+
+impl ValueLookups<'_> {
+    /// The look-ups for what follows `aspect:` or `has:`, which is a type, a field, or a comparison.
     pub(super) fn aspect(&self, exact: bool, text: &str) -> Result<Vec<Lookup>, Why> {
         let (path, operator, value) = split(text);
         if !operator.is_empty() {
@@ -37,7 +46,7 @@ impl Meanings<'_> {
                 "an aspect is found on the entry and on any column, so it takes no `@`".into()
             );
         }
-        refuse_slip("aspect type", path, self.types.names(TypeKind::Aspect).map(TypeName::id))?;
+        refuse_typo("aspect type", path, self.types.names(TypeKind::Aspect).map(TypeName::id))?;
         // `aspect:TYPE.FIELD` asks for any value. An empty text is none.
         let any_value = |(prefix, field): (String, &Template)| match field.kind {
             FieldType::String => Lookup::between(&prefix, Excluded(String::new()), Unbounded),
@@ -55,16 +64,19 @@ impl Meanings<'_> {
         Ok(fields.into_iter().map(any_value).collect())
     }
 
-    /// The top-level fields that `TYPE.FIELD` names, with the start of their terms. Types and fields
-    /// that it names whole come before those that it is only a substring of.
+    /// The top-level fields that `TYPE.FIELD` names, each after the prefix of its terms. If it
+    /// names none exactly, those whose full names contain it.
     fn fields(&self, path: &str) -> Result<Vec<(String, &Template)>, Why> {
         let wanted = folded(path);
         let (type_part, field_part) = wanted.rsplit_once('.').unwrap_or(("", &wanted));
-        let (mut whole, mut partly, mut siblings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut whole = Vec::new();
+        let mut partly = Vec::new();
+        let mut siblings = Vec::new();
         for aspect_type in
             self.types.names(TypeKind::Aspect).filter_map(|name| self.types.aspect(name).ok())
         {
-            let (name, named) = (aspect_type.name.as_str(), is_tail(type_part, &aspect_type.name));
+            let name = aspect_type.name.as_str();
+            let named = is_tail(type_part, &aspect_type.name);
             for field in &aspect_type.metadata_template.record_fields {
                 let found = (terms::field_prefix(name, &field.name), field);
                 if named && folded(&field.name) == field_part {
@@ -92,6 +104,7 @@ impl Meanings<'_> {
         }
     }
 
+    /// The look-ups for `TYPE.FIELD`, an operator and a value.
     pub(super) fn values(
         &self,
         path: &str,
@@ -164,9 +177,9 @@ impl Meanings<'_> {
     }
 }
 
-/// Nothing has a type that does not exist, so asking for one is no error. But a name that is one
-/// slip from a known one is a typing mistake, and `NOT` before it would list everything.
-pub(super) fn refuse_slip<'a>(
+/// Refuses a name that is one typing mistake away from a known one. Other unknown types just match
+/// nothing, but here that would hide the mistake, and with `NOT` it would list everything.
+pub(super) fn refuse_typo<'a>(
     what: &str,
     given: &str,
     known: impl Iterator<Item = &'a str>,
@@ -184,7 +197,8 @@ fn enum_values(field: &Template) -> impl Iterator<Item = &str> + Clone {
     field.items().unwrap_or(field).enum_values.iter().map(|value| value.name.as_str())
 }
 
-/// Compares with a value that begins at `start`, lasts `until` a bound, and has all else `after` one.
+/// The look-up for a comparison with a value that may span a range, as a day does. The range begins
+/// at `start`. `until` is its upper bound, and `after` is the lower bound of all that follows it.
 fn compare(
     prefix: &str,
     operator: &str,
@@ -211,7 +225,7 @@ fn is_tail(text: &str, name: &TypeName) -> bool {
         || matches!((&parts[..], &given[..]), ([project, _, id], [a, b]) if (project, id) == (a, b))
 }
 
-/// What stands before the first operator, the operator, and the rest.
+/// Splits a condition into its key, its operator and its value. Plain text has an empty operator.
 pub(super) fn split(text: &str) -> (&str, &str, &str) {
     let operator_at = |at: usize| {
         ["<=", ">=", "=<", "=>", "!=", ":", "=", "<", ">"]

@@ -7,7 +7,7 @@ use crate::index::terms::Lookup;
 use crate::index::wildcard::Pattern;
 use crate::index::words::smallest_words;
 
-/// What a query asks for, less what it negates.
+/// The words, names and look-ups that a query asks for. What it negates is left out.
 #[derive(Default)]
 pub(super) struct Wanted<'a> {
     pub(super) words: Vec<String>,

@@ -3,7 +3,7 @@
 //! One transaction writes at a time, under a lock on the table `format`. So rules see a snapshot that
 //! stays true until they commit, and sequence numbers are in the order of commits.
 
-mod link;
+mod session;
 mod values;
 
 use std::cell::RefCell;
@@ -14,10 +14,10 @@ use tokio_postgres::{SimpleQueryMessage, Statement};
 
 use super::cells::Cell;
 use super::dialect::POSTGRES;
-use super::driver::{Driver, MIGRATIONS, Visit, known};
-use super::location::Server;
+use super::driver::{Driver, MIGRATIONS, Visit, check_format};
+use super::location::PostgresServer;
 use crate::error::{Error, Result};
-use link::Link;
+use session::Session;
 use values::parameters;
 
 const OLDEST_SERVER: u32 = 14;
@@ -38,9 +38,9 @@ const PRELUDE: &str = "
     ) WITH (fillfactor = 50)";
 
 pub(super) struct Postgres {
-    server: Arc<Server>,
+    server: Arc<PostgresServer>,
     /// Made anew when it is lost, but never within a transaction.
-    link: RefCell<Option<Link>>,
+    session: RefCell<Option<Session>>,
     transaction: RefCell<Transaction>,
     cursors: std::cell::Cell<usize>,
 }
@@ -54,20 +54,21 @@ enum Transaction {
 }
 
 impl Postgres {
-    pub(super) fn open(server: Arc<Server>) -> Result<Self> {
-        let link = RefCell::new(Some(Link::open(&server)?));
-        Ok(Self { server, link, transaction: Transaction::None.into(), cursors: 0.into() })
+    pub(super) fn open(server: Arc<PostgresServer>) -> Result<Self> {
+        let session = RefCell::new(Some(Session::open(&server)?));
+        Ok(Self { server, session, transaction: Transaction::None.into(), cursors: 0.into() })
     }
 
-    /// Outside a transaction, work that finds an idle link to be lost is done again on a new one.
-    fn on_link<T>(&self, work: impl Fn(&mut Link) -> Result<T>) -> Result<T> {
-        let (mut link, mut transaction) = (self.link.borrow_mut(), self.transaction.borrow_mut());
-        let mut outcome = link.as_mut().map(&work);
+    /// Outside a transaction, work that finds an idle session to be lost is done again on a new one.
+    fn in_session<T>(&self, work: impl Fn(&mut Session) -> Result<T>) -> Result<T> {
+        let mut session = self.session.borrow_mut();
+        let mut transaction = self.transaction.borrow_mut();
+        let mut outcome = session.as_mut().map(&work);
         if matches!(outcome, Some(Err(Error::Unavailable(_)))) {
-            *link = None;
+            *session = None;
         }
-        if link.is_none() && matches!(*transaction, Transaction::None) {
-            outcome = Some(work(link.insert(Link::open(&self.server)?)));
+        if session.is_none() && matches!(*transaction, Transaction::None) {
+            outcome = Some(work(session.insert(Session::open(&self.server)?)));
         }
         match (outcome, &*transaction) {
             (Some(Err(error)), Transaction::Open) => {
@@ -83,7 +84,7 @@ impl Postgres {
     /// The cells of the last row that some statements give, as text.
     fn ask(&self, sql: &str) -> Result<Vec<String>> {
         let messages =
-            self.on_link(|link| link.wait(async |client| client.simple_query(sql).await))?;
+            self.in_session(|session| session.wait(async |client| client.simple_query(sql).await))?;
         let row = messages
             .iter()
             .rev()
@@ -104,8 +105,9 @@ impl Postgres {
         let [mut size, most] = FETCHES;
         loop {
             let fetch = format!("FETCH {size} FROM {cursor}");
-            let rows = self
-                .on_link(|link| link.wait(async |client| client.query_typed(&fetch, &[]).await))?;
+            let rows = self.in_session(|session| {
+                session.wait(async |client| client.query_typed(&fetch, &[]).await)
+            })?;
             for row in &rows {
                 if !visit(row)? {
                     return Ok(());
@@ -119,23 +121,23 @@ impl Postgres {
     }
 }
 
-fn prepared(link: &mut Link, sql: &str) -> Result<Statement> {
-    if let Some(statement) = link.statements.get(sql) {
+fn prepared(session: &mut Session, sql: &str) -> Result<Statement> {
+    if let Some(statement) = session.statements.get(sql) {
         return Ok(statement.clone());
     }
-    let statement = link.wait(async |client| client.prepare(&POSTGRES.render(sql)).await)?;
-    Ok(link.statements.entry(sql.into()).or_insert(statement).clone())
+    let statement = session.wait(async |client| client.prepare(&POSTGRES.render(sql)).await)?;
+    Ok(session.statements.entry(sql.into()).or_insert(statement).clone())
 }
 
 /// An `INSERT` of one row, as one that takes an array for each column.
-fn in_bulk(link: &mut Link, sql: &str) -> Result<Option<Statement>> {
+fn in_bulk(session: &mut Session, sql: &str) -> Result<Option<Statement>> {
     let parts =
         sql.split_once("VALUES (").and_then(|(start, rest)| Some((start, rest.split_once(')')?.1)));
     let Some((start, end)) = parts else { return Ok(None) };
-    let single = prepared(link, sql)?;
+    let single = prepared(session, sql)?;
     let arrays: Vec<_> =
         single.params().iter().zip(1..).map(|(kind, at)| format!("?{at}::{kind}[]")).collect();
-    prepared(link, &format!("{start}SELECT * FROM unnest({}){end}", arrays.join(", "))).map(Some)
+    prepared(session, &format!("{start}SELECT * FROM unnest({}){end}", arrays.join(", "))).map(Some)
 }
 
 impl Driver for Postgres {
@@ -149,33 +151,34 @@ impl Driver for Postgres {
     }
 
     fn execute(&self, sql: &str, cells: &[Cell<'_>]) -> Result<u64> {
-        self.on_link(|link| {
-            let statement = prepared(link, sql)?;
-            link.wait(async |client| client.execute_raw(&statement, cells).await)
+        self.in_session(|session| {
+            let statement = prepared(session, sql)?;
+            session.wait(async |client| client.execute_raw(&statement, cells).await)
         })
     }
 
     fn execute_each(&self, sql: &str, rows: &[&[Cell<'_>]]) -> Result<()> {
-        self.on_link(|link| {
-            if let Some(statement) = in_bulk(link, sql)? {
+        self.in_session(|session| {
+            if let Some(statement) = in_bulk(session, sql)? {
                 let column = |at| rows.iter().map(|row| &row[at]).collect::<Vec<&Cell<'_>>>();
                 let columns: Vec<_> = (0..statement.params().len()).map(column).collect();
-                return link
+                return session
                     .wait(async |client| client.execute_raw(&statement, &columns).await)
                     .map(drop);
             }
-            let statement = prepared(link, sql)?;
-            link.wait(async |client| {
-                try_join_all(rows.iter().map(|row| client.execute_raw(&statement, *row))).await
-            })
-            .map(drop)
+            let statement = prepared(session, sql)?;
+            session
+                .wait(async |client| {
+                    try_join_all(rows.iter().map(|row| client.execute_raw(&statement, *row))).await
+                })
+                .map(drop)
         })
     }
 
     fn query(&self, sql: &str, cells: &[Cell<'_>], visit: Visit<'_>) -> Result<()> {
-        let rows = self.on_link(|link| {
-            let statement = prepared(link, sql)?;
-            link.wait(async |client| client.query(&statement, &parameters(cells)).await)
+        let rows = self.in_session(|session| {
+            let statement = prepared(session, sql)?;
+            session.wait(async |client| client.query(&statement, &parameters(cells)).await)
         })?;
         rows.iter()
             .map(|row| visit(row))
@@ -208,7 +211,7 @@ impl Driver for Postgres {
             "BEGIN ISOLATION LEVEL READ COMMITTED; LOCK TABLE format IN EXCLUSIVE MODE; SELECT version FROM format",
         )?;
         // A newer daemon may have migrated the store since it was opened.
-        let version = known(row.concat().parse().unwrap_or(usize::MAX), MIGRATIONS);
+        let version = check_format(row.concat().parse().unwrap_or(usize::MAX), MIGRATIONS);
         version.map(drop).map_err(Error::Store).inspect_err(|_| self.roll_back())
     }
 
@@ -228,8 +231,8 @@ impl Driver for Postgres {
 
     fn roll_back(&self) {
         if !matches!(self.transaction.replace(Transaction::None), Transaction::None) {
-            self.link.borrow_mut().take_if(|link| {
-                link.wait(async |client| client.batch_execute("ROLLBACK").await).is_err()
+            self.session.borrow_mut().take_if(|session| {
+                session.wait(async |client| client.batch_execute("ROLLBACK").await).is_err()
             });
         }
     }
@@ -271,7 +274,7 @@ impl Driver for Postgres {
                 self.run("CREATE SCHEMA tributary")?;
             }
             // Another process may have got here first.
-            let version = known(self.version()?, steps).map_err(Error::Store)?;
+            let version = check_format(self.version()?, steps).map_err(Error::Store)?;
             self.run(if version == 0 { PRELUDE } else { "LOCK TABLE format IN EXCLUSIVE MODE" })?;
             steps[version..].iter().try_for_each(|step| self.run(&POSTGRES.render(step)))?;
             self.run(&format!("UPDATE format SET version = {}", steps.len()))?;

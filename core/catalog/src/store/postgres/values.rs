@@ -3,8 +3,8 @@
 use bytes::BytesMut;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use crate::error::Result;
-use crate::store::cells::{Cell, Columns, damaged};
+use crate::error::{Error, Result};
+use crate::store::cells::{Cell, RowCells};
 
 type Converted<T> = std::result::Result<T, Box<dyn std::error::Error + Sync + Send>>;
 
@@ -53,9 +53,9 @@ impl<'a> FromSql<'a> for Cell<'a> {
     }
 }
 
-impl Columns for tokio_postgres::Row {
+impl RowCells for tokio_postgres::Row {
     fn cell(&self, at: usize) -> Result<Cell<'_>> {
-        self.try_get(at).map_err(damaged)
+        self.try_get(at).map_err(Error::damaged)
     }
 
     fn count(&self) -> usize {

@@ -40,7 +40,7 @@ impl Reader {
         into: &GroupName,
         out: &mut impl Write,
     ) -> std::result::Result<LeftOut, E> {
-        let groups = self.chosen(groups)?;
+        let groups = self.groups_to_export(groups)?;
         let mut fitter = Fitter { reader: self, into, left_out: LeftOut::default() };
         self.walk_entries(&groups, |record| {
             if !record.head.is_live() {
@@ -66,6 +66,7 @@ impl Reader {
     }
 }
 
+/// Fits entries and links to Google's types and limits, and counts what it has to leave out.
 struct Fitter<'a> {
     reader: &'a Reader,
     into: &'a GroupName,
@@ -162,8 +163,8 @@ impl Fitter<'_> {
         let mut next = entry.parent_entry.replace(part.glossary().entry());
         while let Some(name) = next {
             let ancestor = self.reader.entry(&name)?;
-            let (name, kind) =
-                (self.name(&name).to_string(), ancestor.entry_type.resource(TypeKind::Entry));
+            let name = self.name(&name).to_string();
+            let kind = ancestor.entry_type.resource(TypeKind::Entry);
             entry.entry_source.ancestors.insert(0, Ancestor { name, kind });
             next = ancestor.parent_entry;
         }
@@ -177,10 +178,8 @@ impl Fitter<'_> {
             self.left_out.add(format!("`{id}` aspects, a type that Google lacks"));
             return None;
         }
-        if !name.is("schema")
-            && data.as_str().len()
-                > if name.is("data-profile") { PROFILE_BYTES } else { ASPECT_BYTES }
-        {
+        let limit = if name.is("data-profile") { PROFILE_BYTES } else { ASPECT_BYTES };
+        if !name.is("schema") && data.as_str().len() > limit {
             self.left_out.add(format!("`{id}` aspects that are over Google's limit of size"));
             return None;
         }
@@ -203,17 +202,18 @@ impl Fitter<'_> {
             .entry_references
             .each_ref()
             .map(|end| end.name.group.kind() == GroupKind::Glossaries);
-        let (kind, id) = (&link.entry_link_type, link.entry_link_type.id().to_owned());
+        let kind = &link.entry_link_type;
+        let id = link.entry_link_type.id().to_owned();
         let problem = if !kind.is_system() {
-            "a custom type, which Google lacks"
+            Some("a custom type, which Google lacks")
         } else if !inside && !in_glossary.contains(&true) {
-            "with an end that is not exported"
+            Some("with an end that is not exported")
         } else if kind.is("synonym") && in_glossary.contains(&false) {
-            "to an asset, which Google allows only between terms"
+            Some("to an asset, which Google allows only between terms")
         } else {
-            ""
+            None
         };
-        if !problem.is_empty() {
+        if let Some(problem) = problem {
             self.left_out.add(format!("`{id}` links, {problem}"));
             return None;
         }

@@ -36,8 +36,11 @@ impl Catalog {
             .try_for_each(|group| rights.require(Permission::EntryGroups(Verb::Export), group))?;
         // The right to export a group does not need the right to read it.
         let reader = self.unchecked().read()?;
-        let groups =
-            if scope.groups.is_empty() { Vec::new() } else { reader.chosen(&scope.groups)? };
+        let groups = if scope.groups.is_empty() {
+            Vec::new()
+        } else {
+            reader.groups_to_export(&scope.groups)?
+        };
         let allows = |list: &[TypeName], name| list.is_empty() || list.contains(&name);
         let mut write = |line| {
             let written = write_line(out, &line)

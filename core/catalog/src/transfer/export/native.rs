@@ -18,7 +18,7 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-enum Subject {
+enum LineSubject {
     FormatVersion(u32),
     EntryGroup { name: GroupName },
     Entry(Entry),
@@ -29,9 +29,9 @@ enum Subject {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Line {
+struct ExportLine {
     #[serde(flatten)]
-    subject: Subject,
+    subject: LineSubject,
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<Origin>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,8 +47,8 @@ struct Line {
     carried_from: Option<[Vec<Step<EntryName>>; 2]>,
 }
 
-impl From<Subject> for Line {
-    fn from(subject: Subject) -> Self {
+impl From<LineSubject> for ExportLine {
+    fn from(subject: LineSubject) -> Self {
         Self {
             subject,
             origin: None,
@@ -68,10 +68,13 @@ impl Reader {
         groups: &[GroupName],
         out: &mut impl Write,
     ) -> std::result::Result<(), E> {
-        let groups = self.chosen(groups)?;
-        write_line(out, &Line::from(Subject::FormatVersion(FORMAT_VERSION)))?;
+        let groups = self.groups_to_export(groups)?;
+        write_line(out, &ExportLine::from(LineSubject::FormatVersion(FORMAT_VERSION)))?;
         for group in groups.iter().filter(|group| group.name.kind() != GroupKind::Custom) {
-            write_line(out, &Line::from(Subject::EntryGroup { name: group.name.clone() }))?;
+            write_line(
+                out,
+                &ExportLine::from(LineSubject::EntryGroup { name: group.name.clone() }),
+            )?;
         }
         let wanted = |one: &&Defined| match &one.definition {
             Definition::EntryGroup(custom) => groups.iter().any(|group| group.name == custom.name),
@@ -83,13 +86,16 @@ impl Reader {
         })?;
         self.walk_links(&groups, |rendered, link| {
             let subject = if link.visible.is_some() {
-                Subject::EntryLink(rendered)
+                LineSubject::EntryLink(rendered)
             } else {
-                Subject::HiddenLink(rendered)
+                LineSubject::HiddenLink(rendered)
             };
             let trails = [self.steps(&link.trails[0])?, self.steps(&link.trails[1])?];
             let carried_from = trails.iter().any(|trail| !trail.is_empty()).then_some(trails);
-            Ok(write_line(out, &Line { claims: link.claims, carried_from, ..subject.into() })?)
+            Ok(write_line(
+                out,
+                &ExportLine { claims: link.claims, carried_from, ..subject.into() },
+            )?)
         })
     }
 
@@ -109,7 +115,7 @@ impl Reader {
         Ok(steps)
     }
 
-    fn entry_line(&self, record: Record) -> Result<Line> {
+    fn entry_line(&self, record: Record) -> Result<ExportLine> {
         let entry = Entry { create_time: None, update_time: None, ..self.render(&record)? };
         let usual = SavedLayer::usual_writer(entry.name.group.kind());
         let mut layers = Vec::new();
@@ -129,9 +135,12 @@ impl Reader {
             }
         }
         let head = record.head;
-        let subject =
-            if head.is_live() { Subject::Entry(entry) } else { Subject::RemovedEntry(entry) };
-        Ok(Line {
+        let subject = if head.is_live() {
+            LineSubject::Entry(entry)
+        } else {
+            LineSubject::RemovedEntry(entry)
+        };
+        Ok(ExportLine {
             origin: head.declared.then_some(Origin::Declared),
             renamed_to: head
                 .successor

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::read::reader::Reader;
 use crate::read::render::link_order;
 
-/// So many entries' layers, or links, are held at once.
+/// The layers or the links of this many entries are in memory at once.
 const BATCH: usize = 64;
 
 impl Reader {
@@ -32,7 +32,7 @@ impl Reader {
         })
     }
 
-    /// Live and removed ones.
+    /// Visits the live and removed entries of some groups.
     pub(super) fn walk_entries<E: From<Error>>(
         &self,
         groups: &[&Group],
@@ -51,7 +51,8 @@ impl Reader {
         })
     }
 
-    /// Hidden ones too. Each comes with the first of its ends that is in `groups`.
+    /// Visits the links of some groups' entries, hidden ones too. Each is visited once, with the
+    /// first of its ends that is in `groups`.
     pub(super) fn walk_links<E: From<Error>>(
         &self,
         groups: &[&Group],
@@ -60,7 +61,7 @@ impl Reader {
         self.each_batch(groups, |heads| {
             let keys: Vec<Key> = heads.iter().map(|head| head.key).collect();
             let links = self.store.links_of_any(&keys)?;
-            self.learn_ends(&links)?;
+            self.cache_end_names(&links)?;
             let mut owned = HashMap::<Key, Vec<_>>::default();
             for (key, link) in links {
                 let first = self.name_of(key.ends[0].0)?;
@@ -85,7 +86,9 @@ impl Reader {
 }
 
 impl Reader {
-    pub(super) fn chosen(&self, names: &[GroupName]) -> Result<Vec<&Group>> {
+    /// The groups of these names, or all if there are none. Refuses unless the caller may export
+    /// everything.
+    pub(super) fn groups_to_export(&self, names: &[GroupName]) -> Result<Vec<&Group>> {
         // An export holds every layer, and the links to other groups.
         for permission in [Permission::EntryGroups(Verb::Export), READ, READ_DATA] {
             self.rights.require_anywhere(permission)?;

@@ -2,9 +2,9 @@
 
 use tributary_model::{AspectKey, EntryInput, GroupKind, KeyPattern, Mask, TypeKind};
 
-use super::job::Job;
-use super::lines::Line;
-use super::problems::Place;
+use super::importer::Importer;
+use super::lines::ImportLine;
+use super::problems::FileLine;
 use super::request::ImportMode;
 use crate::access::permission::Verb;
 use crate::data::definition::Origin;
@@ -13,8 +13,8 @@ use crate::draft::entries::{EntryPatch, Freshness, Presence};
 use crate::draft::restore::SavedEntry;
 use crate::error::{Error, Result};
 
-impl Job<'_> {
-    pub(super) fn entry(&mut self, mut line: Line, place: Place) -> Result<()> {
+impl Importer<'_> {
+    pub(super) fn entry(&mut self, mut line: ImportLine, place: FileLine) -> Result<()> {
         let removed = line.removed_entry.is_some();
         let Some(entry) = line.entry.take().or(line.removed_entry.take()) else { return Ok(()) };
         let name = entry.name.clone();
@@ -25,7 +25,7 @@ impl Job<'_> {
             }
             let key = self.draft.open_to_write(self.store, &name, Presence::Either)?;
             let first = self.entries.insert(key, place);
-            self.twice(first)?;
+            self.refuse_repeat(first)?;
             self.check_scope(key, &entry, line.aspect_keys.as_deref().unwrap_or_default())?;
             entry.entry_type.iter().try_for_each(|name| {
                 self.rights.require_on_type(Verb::Use, TypeKind::Entry, name)
@@ -33,10 +33,10 @@ impl Job<'_> {
             entry.aspects.keys().try_for_each(|key| {
                 self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)
             })?;
-            self.allow_ends(entry.parent_entry.iter())?;
+            self.require_ends(entry.parent_entry.iter())?;
             let only_aspects = self.import.mode == ImportMode::None;
-            if self.survey.exports.contains(&place.0) {
-                let Line { origin, stable_id, renamed_to, layers, .. } = line;
+            if self.survey.exports.contains(&place.file) {
+                let ImportLine { origin, stable_id, renamed_to, layers, .. } = line;
                 let saved = SavedEntry {
                     entry,
                     removed,
@@ -62,6 +62,7 @@ impl Job<'_> {
         write().map_err(|error: Error| error.within(name.dotted()))
     }
 
+    /// Refuses an entry whose type, or one of whose aspects' types, is outside the import's scope.
     fn check_scope(&self, key: Key, entry: &EntryInput, keys: &[KeyPattern]) -> Result<()> {
         let scope = &self.import.scope;
         let stored =
@@ -94,8 +95,10 @@ impl Job<'_> {
         }
     }
 
-    fn dataplex_entry(&mut self, key: Key, entry: EntryInput, line: Line) -> Result<()> {
-        let (mode, mask) = (self.import.mode, line.mask()?);
+    /// Writes a line of Dataplex's format, as the import's mode says.
+    fn dataplex_entry(&mut self, key: Key, entry: EntryInput, line: ImportLine) -> Result<()> {
+        let mode = self.import.mode;
+        let mask = line.mask()?;
         for name in line.aspect_keys.iter().flatten().filter_map(|key| key.aspect_type.as_ref()) {
             self.types.aspect(name).map_err(|error| error.within("aspectKeys"))?;
         }
@@ -115,7 +118,8 @@ impl Job<'_> {
             ImportMode::Incremental => {}
             ImportMode::None => {
                 let aspects = std::mem::take(&mut patch.entry.aspects);
-                (patch.entry, patch.mask) = (patch.entry.name.into(), Mask::Given);
+                patch.entry = patch.entry.name.into();
+                patch.mask = Mask::Given;
                 patch.entry.aspects = aspects;
             }
             ImportMode::Full => {

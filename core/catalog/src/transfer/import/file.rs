@@ -11,7 +11,7 @@ use tributary_model::Invalid;
 
 use crate::error::{Error, Result};
 
-/// An entry's values are at most 16 MiB, and an export may hold each twice.
+/// An entry's values are at most 16 MiB, and an export may hold each refuse_repeat.
 const LINE_BYTES: u64 = 40 << 20;
 
 /// Takes an object's text, and the number of the line that it starts on.
@@ -102,7 +102,7 @@ impl ImportFile {
     }
 
     fn each_value(&self, reader: impl Read, is_array: bool, visit: Visit<'_>) -> Result<()> {
-        let position = Position::default();
+        let position = ParserPosition::default();
         let mut json =
             serde_json::Deserializer::from_reader(Counted { reader, position: &position });
         let mut items = Items { position: &position, visit, refusal: None };
@@ -116,7 +116,8 @@ impl ImportFile {
             _ if position.item_bytes.get() > LINE_BYTES => Err(self.too_long(position.line())),
             (_, Err(error)) if error.is_io() => Err(self.unreadable(&error.into())),
             (_, Err(error)) => {
-                let (label, line) = (&self.label, error.line());
+                let label = &self.label;
+                let line = error.line();
                 Err(Error::invalid(format!("{label}:{line}: not valid JSON: {error}")))
             }
             (_, Ok(())) => Ok(()),
@@ -135,13 +136,13 @@ impl ImportFile {
 
 /// How far the parser has read.
 #[derive(Default)]
-struct Position {
+struct ParserPosition {
     line_breaks: Cell<u64>,
     /// Since the last whole object.
     item_bytes: Cell<u64>,
 }
 
-impl Position {
+impl ParserPosition {
     fn line(&self) -> u64 {
         self.line_breaks.get() + 1
     }
@@ -154,7 +155,7 @@ fn line_breaks(bytes: &[u8]) -> u64 {
 /// Keeps the position up to date, and fails once an object is over the limit.
 struct Counted<'a, R> {
     reader: R,
-    position: &'a Position,
+    position: &'a ParserPosition,
 }
 
 impl<R: Read> Read for Counted<'_, R> {
@@ -171,7 +172,7 @@ impl<R: Read> Read for Counted<'_, R> {
 
 /// Hands on each object as soon as it is parsed, so that the file is never in memory whole.
 struct Items<'a, 'v> {
-    position: &'a Position,
+    position: &'a ParserPosition,
     visit: Visit<'v>,
     /// Why `visit` stopped the parser.
     refusal: Option<Error>,

@@ -3,7 +3,7 @@
 use tributary_model::GlossaryKind;
 use tributary_model::limits::is_mass_deletion;
 
-use super::job::Job;
+use super::importer::Importer;
 use crate::data::key::Key;
 use crate::data::record::Head;
 use crate::error::{Error, Result};
@@ -11,11 +11,12 @@ use crate::read::glossary::parts;
 
 const BATCH: usize = 500;
 
-impl Job<'_> {
+impl Importer<'_> {
     /// They are removed as a sync removes entries, so what people attached is back if they are.
     pub(super) fn remove_omitted_entries(&mut self) -> Result<()> {
         let scope = &self.import.scope;
-        let (mut in_scope, mut omitted) = (0, Vec::<Key>::new());
+        let mut in_scope = 0;
+        let mut omitted = Vec::<Key>::new();
         let mut judge = |head: Head| {
             if head.is_live() && !head.declared {
                 in_scope += 1;
@@ -36,8 +37,8 @@ impl Job<'_> {
                 .filter(|(name, _)| name.kind() != GlossaryKind::Glossary);
             held.for_each(|(_, head)| judge(head));
         }
-        let (count, before) =
-            (omitted.len() as u64, u64::saturating_sub(in_scope, self.report.created_entries));
+        let count = omitted.len() as u64;
+        let before = u64::saturating_sub(in_scope, self.report.created_entries);
         if is_mass_deletion(count, before) && !self.import.allow_mass_delete {
             return Err(Error::Conflict(format!(
                 "this import would remove {count} of the {before} entries in its scope, so nothing was imported. If they are really gone, add --allow-mass-delete"

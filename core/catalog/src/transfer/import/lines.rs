@@ -43,7 +43,7 @@ impl Pass {
             .collect::<Vec<_>>()[..]
         {
             [only] => Ok(only),
-            _ => read_json::<Line>(text)
+            _ => read_json::<ImportLine>(text)
                 .and(Err(Invalid::new("a line holds exactly one `entry` or one `entryLink`"))),
         }
     }
@@ -56,7 +56,7 @@ impl Pass {
     deny_unknown_fields,
     expecting = "an object such as {\"entry\": …}"
 )]
-pub(super) struct Line {
+pub(super) struct ImportLine {
     pub(super) entry: Option<EntryInput>,
     #[serde(alias = "entry_link")]
     pub(super) entry_link: Option<LinkInput>,
@@ -83,7 +83,7 @@ pub(super) struct Line {
     pub(super) carried_from: [Vec<Step<EntryName>>; 2],
 }
 
-impl Line {
+impl ImportLine {
     pub(super) fn read(text: &str) -> std::result::Result<Self, Invalid> {
         let mut line: Self = read_json(text)?;
         let mut names = Vec::new();

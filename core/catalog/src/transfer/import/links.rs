@@ -2,20 +2,20 @@
 
 use tributary_model::{GroupKind, GroupName, TypeKind};
 
-use super::job::Job;
-use super::lines::Line;
-use super::problems::Place;
+use super::importer::Importer;
+use super::lines::ImportLine;
+use super::problems::FileLine;
 use crate::access::permission::Verb;
 use crate::draft::entries::Presence;
 use crate::draft::restore::SavedLink;
 use crate::error::{Error, Result};
 use crate::write::curate::link_label;
 
-impl Job<'_> {
-    pub(super) fn link(&mut self, line: Line, place: Place) -> Result<()> {
+impl Importer<'_> {
+    pub(super) fn link(&mut self, line: ImportLine, place: FileLine) -> Result<()> {
         let hidden = line.hidden_link.is_some();
         let Some(link) = line.entry_link.or(line.hidden_link) else { return Ok(()) };
-        let is_export = self.survey.exports.contains(&place.0);
+        let is_export = self.survey.exports.contains(&place.file);
         // The export of that other group has this link too.
         let lacks_group = link
             .entry_references
@@ -31,7 +31,7 @@ impl Job<'_> {
         let label = link_label(&link);
         let write = || {
             self.rights.require_on_type(Verb::Use, TypeKind::Link, &link.entry_link_type)?;
-            self.allow_ends(link.entry_references.iter().map(|end| &end.name))?;
+            self.require_ends(link.entry_references.iter().map(|end| &end.name))?;
             let key = if is_export && !line.claims.is_empty() {
                 // An export of some groups has their links to others, which wait for those.
                 let groups: Vec<GroupName> =
@@ -59,7 +59,7 @@ impl Job<'_> {
             };
             let first = self.links.insert(key, place);
             self.batch_links += u64::from(!hidden && first.is_none());
-            self.twice(first.filter(|first| !is_export || first.0 == place.0))
+            self.refuse_repeat(first.filter(|first| !is_export || first.file == place.file))
         };
         write().map_err(|error: Error| error.within(label))
     }

@@ -5,7 +5,7 @@
 mod entries;
 pub(crate) mod file;
 mod full;
-mod job;
+mod importer;
 mod lines;
 mod links;
 mod problems;
@@ -40,12 +40,13 @@ impl Catalog {
                 )));
             }
         }
-        let (author, locks) = (self.author(user)?, self.locks()?);
+        let author = self.author(user)?;
+        let locks = self.locks()?;
         import.scope.allow(&author.rights)?;
         // The sources that an export restores stay locked until it has committed.
         let (imported, _held) = self.transact(import.dry_run, move |store, types| {
             let start = store.last_sequence()?;
-            let (mut imported, held) = job::run(store, types, &author, &locks, &import)?;
+            let (mut imported, held) = importer::run(store, types, &author, &locks, &import)?;
             imported.changes = store.details_after(start, CHANGES_KEPT)?;
             imported.changes.retain(|change| author.rights.sees_change(change));
             imported.more_changes = (store.last_sequence()? - start)

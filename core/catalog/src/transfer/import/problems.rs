@@ -5,8 +5,13 @@ use crate::error::{Error, Result};
 
 const PROBLEMS_SHOWN: usize = 20;
 
-/// A file, by its position among the import's, and a line's number.
-pub(super) type Place = (usize, u64);
+/// Where a line is.
+#[derive(Clone, Copy)]
+pub(super) struct FileLine {
+    /// The index of its file among the import's.
+    pub(super) file: usize,
+    pub(super) line: u64,
+}
 
 /// The bad lines of one pass. A later pass would only report what follows from them.
 pub(super) struct Problems<'a> {
@@ -15,19 +20,23 @@ pub(super) struct Problems<'a> {
 }
 
 impl Problems<'_> {
-    pub(super) fn spell(&self, (file, line): Place) -> String {
+    /// A line's place for a message, such as `entries.jsonl:12`.
+    pub(super) fn label(&self, FileLine { file, line }: FileLine) -> String {
         format!("{}:{line}", self.import.files[file].label)
     }
 
-    pub(super) fn note<T>(&mut self, place: Place, result: Result<T>) -> Result<Option<T>> {
+    /// Records a line's error, and lets the import go on to find more. Fails once there are enough
+    /// to show, or if the error is not the line's fault.
+    pub(super) fn note<T>(&mut self, place: FileLine, result: Result<T>) -> Result<Option<T>> {
         match result {
             Ok(value) => return Ok(Some(value)),
             Err(error @ (Error::Store(_) | Error::Cancelled)) => return Err(error),
-            Err(error) => self.found.push(format!("{}: {error}", self.spell(place))),
+            Err(error) => self.found.push(format!("{}: {error}", self.label(place))),
         }
         if self.found.len() < PROBLEMS_SHOWN { Ok(None) } else { self.check().map(|()| None) }
     }
 
+    /// Fails if any line was bad.
     pub(super) fn check(&self) -> Result<()> {
         match self.found.len() {
             0 => Ok(()),

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use tributary_model::{Definition, GroupName};
 
-use super::lines::{Line, Pass};
-use super::problems::{Place, Problems};
+use super::lines::{ImportLine, Pass};
+use super::problems::{FileLine, Problems};
 use super::request::Import;
 use crate::data::definition::Origin;
 use crate::error::{Error, Result};
@@ -20,41 +20,47 @@ pub(super) struct Survey {
     pub(super) exports: HashSet<usize>,
     /// The groups that the files define, and so hold whole.
     pub(super) groups: HashSet<GroupName>,
-    pub(super) definitions: Vec<(Place, Definition, Origin)>,
+    pub(super) definitions: Vec<(FileLine, Definition, Origin)>,
 }
 
+/// Reads every file once. Fails if a line is of no known kind, or a definition is malformed.
 pub(super) fn survey(import: &Import, problems: &mut Problems<'_>) -> Result<Survey> {
     let mut survey = Survey::default();
-    for (at, file) in import.files.iter().enumerate() {
-        let mut passes = Vec::new();
-        file.each_line(|number, text| {
+    for (index, file) in import.files.iter().enumerate() {
+        survey.passes.push(Vec::new());
+        file.each_line(|line, text| {
             if import.cancel.is_asked() {
                 return Err(Error::Cancelled);
             }
-            let read = || {
-                let text = text?;
-                passes.push(Pass::of(text)?);
-                if passes.last() == Some(&Pass::Definitions) {
-                    let mut line = Line::read(text)?;
-                    if let Some(version) =
-                        line.format_version.filter(|version| *version > FORMAT_VERSION)
-                    {
-                        return Err(Error::invalid(format!(
-                            "the export has format version {version}, from a newer \
-                            Tributary; this one reads up to {FORMAT_VERSION}"
-                        )));
-                    }
-                    survey.exports.extend(line.format_version.map(|_| at));
-                    survey.definitions.extend(
-                        line.take_definition()
-                            .map(|definition| ((at, number), definition, line.origin)),
-                    );
-                }
-                Ok(())
-            };
-            problems.note((at, number), { read }()).map(drop)
+            let place = FileLine { file: index, line };
+            let noted = text.map_err(Error::from).and_then(|text| survey.note(place, text));
+            problems.note(place, noted).map(drop)
         })?;
-        survey.passes.push(passes);
     }
-    problems.check().map(|()| survey)
+    problems.check()?;
+    Ok(survey)
+}
+
+impl Survey {
+    fn note(&mut self, place: FileLine, text: &str) -> Result<()> {
+        let pass = Pass::of(text)?;
+        self.passes[place.file].push(pass);
+        if pass != Pass::Definitions {
+            return Ok(());
+        }
+        let mut line = ImportLine::read(text)?;
+        if let Some(version) = line.format_version {
+            if version > FORMAT_VERSION {
+                return Err(Error::invalid(format!(
+                    "the export has format version {version}, from a newer Tributary; this one \
+                     reads up to {FORMAT_VERSION}"
+                )));
+            }
+            self.exports.insert(place.file);
+        }
+        if let Some(definition) = line.take_definition() {
+            self.definitions.push((place, definition, line.origin));
+        }
+        Ok(())
+    }
 }

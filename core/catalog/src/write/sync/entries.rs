@@ -22,17 +22,18 @@ impl SourceSync {
         })
     }
 
-    /// Removes entries, keeping their values for a return.
+    /// Removes entries. They keep their values, in case they return.
     pub fn remove(&self, ids: Vec<EntryId>) -> Result<Pending<Applied>> {
         self.edit(move |draft, store, group| {
-            let mut keys = Vec::new();
+            let mut written = Vec::new();
             draft.open_all(store, group, &ids.iter().collect::<Vec<_>>())?;
             for id in &ids {
-                keys.extend(
-                    draft.open(store, group, id)?.inspect(|key| draft.remove(*key)).map(Ok),
-                );
+                if let Some(key) = draft.open(store, group, id)? {
+                    draft.remove(key);
+                    written.push(Ok(key));
+                }
             }
-            Ok(keys)
+            Ok(written)
         })
     }
 
@@ -50,12 +51,10 @@ impl SourceSync {
                         }));
                     }
                     Successor::Stored(id) => {
-                        keys.extend(
-                            draft
-                                .open(store, group, &id)?
-                                .inspect(|new| draft.rename(old, *new))
-                                .map(Ok),
-                        );
+                        if let Some(new) = draft.open(store, group, &id)? {
+                            draft.rename(old, new);
+                            keys.push(Ok(new));
+                        }
                     }
                 }
             }
@@ -84,6 +83,7 @@ impl SourceSync {
     }
 }
 
+/// The key of an entry that was written, or the id of one that was refused and the reason.
 type Written = std::result::Result<Key, (EntryId, Invalid)>;
 
 fn refusable(

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use tributary_model::{Definition, GroupName, Invalid, Types};
 
-use super::define::Definer;
+use super::definer::Definer;
 use super::rename_group::rename_group;
 use crate::access::author::Author;
 use crate::data::clock::now;
@@ -62,7 +62,9 @@ impl Catalog {
             warnings: Vec::new(),
             more_warnings: 0,
         };
-        let (name, basis, after_run) = (name.clone(), basis.map(str::to_owned), self.after_run);
+        let name = name.clone();
+        let basis = basis.map(str::to_owned);
+        let after_run = self.after_run;
         let begin = move |store: &Store, types: &Types| {
             let group =
                 store.group_of(&report.source)?.map_or_else(|| store.create_group(&name), Ok)?;
@@ -105,7 +107,8 @@ impl SourceSync {
 
     /// Registers the types that the source's connector brings: all of them, or none.
     pub fn register(&mut self, connector: &str, mut definitions: Vec<Definition>) -> Result<()> {
-        let (author, origin) = (self.author.clone(), Origin::Connector(connector.into()));
+        let author = self.author.clone();
+        let origin = Origin::Connector(connector.into());
         definitions.sort_by_key(Defined::rank);
         let register = move |store: &Store, types: &Types, _| {
             let mut definer = Definer::new(store, types, &author)?;
@@ -124,17 +127,19 @@ impl SourceSync {
             if matches!(report.status, RunStatus::Succeeded | RunStatus::Partial) {
                 store.outdate_group(group)?;
             }
-            store.sweep(group).and_then(|()| store.end_run(&report))
+            store.delete_unused_names(group).and_then(|()| store.end_run(&report))
         })?
         .wait()
     }
 
-    /// A lock file can be deleted; so each write checks that no later run began.
+    /// Queues a write that first checks that no later run of the source has begun. The lock alone
+    /// is not enough, because someone can delete a lock file.
     fn fenced<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store, &Types, GroupKey) -> Result<T> + Send + 'static,
     ) -> Result<Pending<T>> {
-        let (run, group) = (self.run, self.group);
+        let run = self.run;
+        let group = self.group;
         self.catalog.write(Priority::Bulk, move |store, types| {
             if !store.is_running(run)? {
                 return Err(Error::Conflict("a later sync of this source has taken over".into()));

@@ -12,7 +12,7 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::{Client, Statement};
 
 use crate::error::{Error, Result};
-use crate::store::location::{PostgresLogin, Server};
+use crate::store::location::{PostgresLogin, PostgresServer};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that stays silent is probed this often, and given up after three probes.
@@ -33,15 +33,15 @@ static REACTOR: LazyLock<std::io::Result<Runtime>> =
 
 type Outcome<T> = std::result::Result<T, tokio_postgres::Error>;
 
-pub(super) struct Link {
+pub(super) struct Session {
     /// Dropped first, which tells the connection to end.
     client: Client,
-    connection: Connection,
+    connection: Socket,
     pub(super) statements: HashMap<String, Statement>,
 }
 
 /// What drives the socket, until that ends.
-struct Connection(Option<Pin<Box<dyn Future<Output = Outcome<()>> + Send>>>);
+struct Socket(Option<Pin<Box<dyn Future<Output = Outcome<()>> + Send>>>);
 
 /// The caller may itself be within a task, as a connector's host calls are.
 fn block_on<T>(future: impl Future<Output = T>) -> T {
@@ -58,8 +58,8 @@ fn cause(error: &tokio_postgres::Error) -> String {
     })
 }
 
-impl Link {
-    pub(super) fn open(server: &Server) -> Result<Self> {
+impl Session {
+    pub(super) fn open(server: &PostgresServer) -> Result<Self> {
         let reactor = REACTOR.as_ref().map_err(|error| Error::Store(error.to_string()))?;
         let _within = reactor.enter();
         let dial = |PostgresLogin { mut config, tls }| {
@@ -82,22 +82,24 @@ impl Link {
             .map_err(|why| {
                 Error::Unavailable(format!("can't connect to the store {}: {why}", server.label))
             })?;
-        let mut link = Self {
+        let mut session = Self {
             client,
-            connection: Connection(Some(Box::pin(connection))),
+            connection: Socket(Some(Box::pin(connection))),
             statements: HashMap::default(),
         };
-        link.wait(async |client| client.batch_execute(SETTINGS).await)?;
-        Ok(link)
+        session.wait(async |client| client.batch_execute(SETTINGS).await)?;
+        Ok(session)
     }
 
-    /// After [`Error::Unavailable`], the link is of no more use.
+    /// Sends a request, and drives the socket until the reply comes. After [`Error::Unavailable`],
+    /// the session is of no more use.
     pub(super) fn wait<T>(
         &mut self,
         request: impl AsyncFnOnce(&Client) -> Outcome<T>,
     ) -> Result<T> {
-        let (mut request, connection, mut end) =
-            (pin!(request(&self.client)), &mut self.connection.0, None);
+        let mut request = pin!(request(&self.client));
+        let connection = &mut self.connection.0;
+        let mut end = None;
         let outcome = block_on(poll_fn(|context| {
             if let Poll::Ready(outcome) = request.as_mut().poll(context) {
                 return Poll::Ready(outcome);
@@ -105,7 +107,8 @@ impl Link {
             if let Some(Poll::Ready(ended)) =
                 connection.as_mut().map(|it| it.as_mut().poll(context))
             {
-                (*connection, end) = (None, ended.err());
+                *connection = None;
+                end = ended.err();
             }
             request.as_mut().poll(context)
         }));
@@ -123,7 +126,7 @@ impl Link {
     }
 }
 
-impl Drop for Connection {
+impl Drop for Socket {
     /// Says goodbye if that takes no wait, or the server would log a lost connection.
     fn drop(&mut self) {
         drop(self.0.as_mut().map(|it| it.as_mut().poll(&mut Context::from_waker(Waker::noop()))));

@@ -1,11 +1,11 @@
-//! The passes of one import over its files.
+//! The order of an import's passes, and the batches in which it writes.
 
 use std::collections::HashMap;
 
 use tributary_model::{Definition, EntryGroup, EntryName, GroupKind, Types};
 
-use super::lines::{Line, Pass};
-use super::problems::{Place, Problems};
+use super::lines::{ImportLine, Pass};
+use super::problems::{FileLine, Problems};
 use super::request::{Import, ImportMode, Imported};
 use super::survey::{Survey, survey};
 use crate::access::author::Author;
@@ -18,12 +18,13 @@ use crate::draft::{Draft, Outcome};
 use crate::error::{Error, Result};
 use crate::handle::lock::{Lock, Locks};
 use crate::store::Store;
-use crate::write::define::Definer;
+use crate::write::definer::Definer;
 
 const BATCH_LINES: usize = 500;
 const BATCH_BYTES: usize = 4 << 20;
 
-pub(super) struct Job<'a> {
+/// An import whose definitions are stored, and whose entries and links are being written.
+pub(super) struct Importer<'a> {
     pub(super) store: &'a Store,
     pub(super) types: &'a Types,
     pub(super) import: &'a Import,
@@ -34,13 +35,15 @@ pub(super) struct Job<'a> {
     /// The entries of the draft that lines wrote, and whether each was made anew.
     pub(super) batch: Vec<(Key, bool)>,
     pub(super) batch_links: u64,
-    pub(super) entries: HashMap<Key, Place>,
-    pub(super) links: HashMap<LinkKey, Place>,
+    pub(super) entries: HashMap<Key, FileLine>,
+    pub(super) links: HashMap<LinkKey, FileLine>,
     /// The live parts of glossaries, whose parents are checked once all are written.
-    pub(super) parts: Vec<(Key, Place)>,
+    pub(super) parts: Vec<(Key, FileLine)>,
     pub(super) report: Imported,
 }
 
+/// Does a whole import, within the caller's transaction. Also returns the locks on the sources that
+/// it restores, which must be held until the commit.
 pub(super) fn run(
     store: &Store,
     types: &Types,
@@ -49,33 +52,33 @@ pub(super) fn run(
     import: &Import,
 ) -> Result<(Imported, Vec<Lock>)> {
     let mut problems = Problems { import, found: Vec::new() };
-    let (mut survey, start) = (survey(import, &mut problems)?, store.last_sequence()?);
+    let mut survey = survey(import, &mut problems)?;
+    let start = store.last_sequence()?;
     // An export restores every writer's values, and definitions are not bound by a scope.
     if !survey.exports.is_empty() || !survey.definitions.is_empty() {
         author.rights.require_anywhere(ADMINISTER)?;
     }
-    let (mut definer, mut system_groups, mut held) = (
-        Definer::new(store, types, author)?,
-        Draft::new(store, types, author.clone())?,
-        Vec::new(),
-    );
+    let mut definer = Definer::new(store, types, author)?;
+    let mut system_groups = Draft::new(store, types, author.clone())?;
+    let mut held = Vec::new();
     survey.definitions.sort_by_key(|(_, definition, _)| Defined::rank(definition));
     for (place, definition, origin) in std::mem::take(&mut survey.definitions) {
+        let is_export = survey.exports.contains(&place.file);
         let define = || match definition {
+            // Only an export can bring the group of a source, or that of glossaries.
             Definition::EntryGroup(EntryGroup { name, .. })
-                if name.kind() != GroupKind::Custom && survey.exports.contains(&place.0) =>
+                if is_export && name.kind() != GroupKind::Custom =>
             {
-                if survey.groups.insert(name.clone()) {
-                    held.extend(name.source().map(|source| locks.source(&source)).transpose()?);
+                let is_first_mention = survey.groups.insert(name.clone());
+                if is_first_mention && let Some(source) = name.source() {
+                    held.push(locks.source(&source)?);
                 }
                 store.clear_state(system_groups.group_or_new(store, &name)?)
             }
             other => {
-                survey.groups.extend(if let Definition::EntryGroup(group) = &other {
-                    Some(group.name.clone())
-                } else {
-                    None
-                });
+                if let Definition::EntryGroup(group) = &other {
+                    survey.groups.insert(group.name.clone());
+                }
                 definer.offer(other, origin)
             }
         };
@@ -84,7 +87,7 @@ pub(super) fn run(
     problems.check()?;
     let changed_definitions = (store.last_sequence()? - start).unsigned_abs();
     let types = &definer.finish()?;
-    let mut job = Job {
+    let mut importer = Importer {
         // The right to import into a group covers the links that are kept in it.
         draft: Draft::new(store, types, Author { rights: Rights::default(), ..author.clone() })?,
         rights: &author.rights,
@@ -101,55 +104,60 @@ pub(super) fn run(
         report: Imported { changed_definitions, ..Imported::default() },
     };
     let full = import.mode == ImportMode::Full;
-    job.pass(Pass::Entries, Job::entry)?;
+    importer.pass(Pass::Entries, Importer::entry)?;
     if full {
-        job.remove_omitted_entries()?;
+        importer.remove_omitted_entries()?;
     }
-    for (key, place) in std::mem::take(&mut job.parts) {
-        job.problems.note(place, job.draft.check_ancestry(store, key))?;
+    for (key, place) in std::mem::take(&mut importer.parts) {
+        importer.problems.note(place, importer.draft.check_ancestry(store, key))?;
     }
-    job.pass(Pass::Links, Job::link)?;
+    importer.pass(Pass::Links, Importer::link)?;
     if full {
-        job.remove_omitted_links()?;
+        importer.remove_omitted_links()?;
     }
-    store.groups()?.iter().try_for_each(|group| store.sweep(group.key))?;
-    Ok((job.report, held))
+    store.groups()?.iter().try_for_each(|group| store.delete_unused_names(group.key))?;
+    Ok((importer.report, held))
 }
 
-impl Job<'_> {
-    fn pass(&mut self, pass: Pass, take: fn(&mut Self, Line, Place) -> Result<()>) -> Result<()> {
-        let (mut lines, mut bytes) = (0, 0);
-        for (at, (file, passes)) in self
-            .import
-            .files
-            .iter()
-            .zip(&self.survey.passes)
-            .enumerate()
-            .filter(|(_, (_, passes))| passes.contains(&pass))
-        {
+impl Importer<'_> {
+    /// Hands each line of one pass to `take`, and writes the draft whenever a batch is full.
+    fn pass(
+        &mut self,
+        pass: Pass,
+        take: fn(&mut Self, ImportLine, FileLine) -> Result<()>,
+    ) -> Result<()> {
+        let mut batch_lines = 0;
+        let mut batch_bytes = 0;
+        for (index, file) in self.import.files.iter().enumerate() {
+            let passes = &self.survey.passes[index];
+            if !passes.contains(&pass) {
+                continue;
+            }
             let mut passes = passes.iter();
-            file.each_line(|number, text| {
+            file.each_line(|line, text| {
                 if self.import.cancel.is_asked() {
                     return Err(Error::Cancelled);
                 }
                 if passes.next() != Some(&pass) {
                     return Ok(());
                 }
-                (lines, bytes) = (lines + 1, bytes + text.as_ref().map_or(0, |text| text.len()));
-                let taken = text
-                    .and_then(Line::read)
-                    .map_err(Error::from)
-                    .and_then(|line| take(self, line, (at, number)));
+                batch_lines += 1;
+                batch_bytes += text.as_ref().map_or(0, |text| text.len());
+                let place = FileLine { file: index, line };
+                let parsed = text.and_then(ImportLine::read).map_err(Error::from);
+                let taken = parsed.and_then(|line| take(self, line, place));
                 // A refused line may leave half of its work in the draft, but then nothing is kept.
-                self.problems.note((at, number), taken)?;
-                if lines >= BATCH_LINES || bytes >= BATCH_BYTES {
-                    (lines, bytes) = (0, 0);
+                self.problems.note(place, taken)?;
+                if batch_lines >= BATCH_LINES || batch_bytes >= BATCH_BYTES {
+                    batch_lines = 0;
+                    batch_bytes = 0;
                     self.flush()?;
                 }
                 Ok(())
             })?;
         }
-        self.problems.check().and_then(|()| self.flush())
+        self.problems.check()?;
+        self.flush()
     }
 
     /// Writes the draft, counts what it did, and starts the next.
@@ -157,12 +165,12 @@ impl Job<'_> {
         let finished = self.draft.flush(self.store)?;
         let report = &mut self.report;
         for (key, remade) in self.batch.drain(..) {
-            *match finished.outcome(key) {
-                Outcome::Created => &mut report.created_entries,
-                Outcome::Updated if remade => &mut report.recreated_entries,
-                Outcome::Updated => &mut report.updated_entries,
-                _ => &mut report.unchanged_entries,
-            } += 1;
+            match finished.outcome(key) {
+                Outcome::Created => report.created_entries += 1,
+                Outcome::Updated if remade => report.recreated_entries += 1,
+                Outcome::Updated => report.updated_entries += 1,
+                _ => report.unchanged_entries += 1,
+            }
         }
         let links = finished.links;
         report.created_entry_links += links.created;
@@ -173,18 +181,17 @@ impl Job<'_> {
         Ok(())
     }
 
-    pub(super) fn twice(&self, first: Option<Place>) -> Result<()> {
-        first.map_or(Ok(()), |first| {
-            Err(Error::invalid(format!(
-                "it is given twice; the first is at {}",
-                self.problems.spell(first)
-            )))
-        })
+    /// Refuses an entry or a link that an earlier line has already given.
+    pub(super) fn refuse_repeat(&self, first: Option<FileLine>) -> Result<()> {
+        let Some(first) = first else { return Ok(()) };
+        let first = self.problems.label(first);
+        Err(Error::invalid(format!("it is given twice; the first is at {first}")))
     }
 
-    /// What lies outside the scope is referred to under the importer's other rights.
-    pub(super) fn allow_ends<'n>(&self, ends: impl Iterator<Item = &'n EntryName>) -> Result<()> {
+    /// Checks the right to link to each entry that is outside the import's scope. Within the scope,
+    /// the right to import covers it.
+    pub(super) fn require_ends<'n>(&self, ends: impl Iterator<Item = &'n EntryName>) -> Result<()> {
         let mut outside = ends.filter(|end| !self.import.scope.takes_entry(end).unwrap_or(false));
-        outside.try_for_each(|end| self.rights.require_end(end))
+        outside.try_for_each(|end| self.rights.require_link_end(end))
     }
 }

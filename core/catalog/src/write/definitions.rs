@@ -2,7 +2,7 @@
 
 use tributary_model::{Definition, Types};
 
-use super::define::Definer;
+use super::definer::Definer;
 use crate::access::author::Author;
 use crate::access::permission::Verb;
 use crate::data::definition::{DECLARED, Dated, Origin};
@@ -29,7 +29,8 @@ impl Dated {
 }
 
 fn put(store: &Store, types: &Types, author: &Author, definition: Definition) -> Result<Dated> {
-    let (resource, mut definer) = (definition.resource(), Definer::new(store, types, author)?);
+    let resource = definition.resource();
+    let mut definer = Definer::new(store, types, author)?;
     definer.put(definition, Origin::Person)?;
     definer.finish()?;
     store.definition(&resource)?.ok_or_else(|| no_such_definition(&resource))
@@ -38,9 +39,10 @@ fn put(store: &Store, types: &Types, author: &Author, definition: Definition) ->
 impl Catalog {
     /// Makes a group or a type.
     pub fn create_definition(&self, user: &str, definition: Definition) -> Result<Dated> {
-        let (author, rights) = (self.author(user)?, self.read()?.rights);
+        let author = self.author(user)?;
+        let rights = self.read()?.rights;
         rights.require_change(Verb::Create, &definition.resource())?;
-        rights.require_needs(&definition, None)?;
+        rights.require_use_of_needed_types(&definition, None)?;
         self.transact(false, move |store, types| {
             match store.definition(&definition.resource())? {
                 Some(_) => {
@@ -59,8 +61,9 @@ impl Catalog {
         etag: Option<String>,
         edit: impl FnOnce(&Definition) -> Result<Definition> + Send + 'static,
     ) -> Result<Dated> {
-        let (author, rights, resource) =
-            (self.author(user)?, self.read()?.rights, resource.to_owned());
+        let author = self.author(user)?;
+        let rights = self.read()?.rights;
+        let resource = resource.to_owned();
         rights.require_change(Verb::Update, &resource)?;
         self.transact(false, move |store, types| {
             let old = store.definition(&resource)?.ok_or_else(|| no_such_definition(&resource))?;
@@ -69,7 +72,7 @@ impl Catalog {
             if new.resource() != resource {
                 return Err(Error::invalid("its name can't change"));
             }
-            rights.require_needs(&new, Some(&old.defined.definition))?;
+            rights.require_use_of_needed_types(&new, Some(&old.defined.definition))?;
             put(store, types, &author, new)
         })
     }
@@ -81,8 +84,9 @@ impl Catalog {
         resource: &str,
         etag: Option<String>,
     ) -> Result<()> {
-        let (author, rights, resource) =
-            (self.author(user)?, self.read()?.rights, resource.to_owned());
+        let author = self.author(user)?;
+        let rights = self.read()?.rights;
+        let resource = resource.to_owned();
         rights.require_change(Verb::Delete, &resource)?;
         self.transact(false, move |store, types| {
             let old = store.definition(&resource)?.ok_or_else(|| no_such_definition(&resource))?;

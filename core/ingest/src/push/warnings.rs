@@ -1,4 +1,4 @@
-//! What a push may say and yet hardly mean. Each gets a warning, and is written all the same.
+//! Warnings for what is probably a mistake in a push. The entry is written all the same.
 
 use tributary_model::{EntryId, Finding, ReportedEntry, Stopped};
 
@@ -6,7 +6,8 @@ use super::spool::Spool;
 use crate::Run;
 use crate::run::stopped;
 
-/// Warns of what an entry names that is nowhere, and of a rename that is only half said.
+/// Warns if an entry's parent or a link's target is missing, and if the entry looks like a rename
+/// whose old name was not pushed as `gone`.
 pub(super) fn warn_of(
     entry: &ReportedEntry,
     spool: &Spool,
@@ -16,16 +17,17 @@ pub(super) fn warn_of(
     let is_missing = |id: &EntryId| -> Result<bool, Stopped> {
         Ok(!spool.holds(id)? && run.sync.fingerprints(&[id]).map_err(stopped)?.is_empty())
     };
-    let mut slips = Vec::new();
+    let mut warnings = Vec::new();
     if let Some(parent) = entry.id.parent()
         && is_missing(&parent)?
     {
-        slips.push(format!("its parent {parent} has not been pushed"));
+        warnings.push(format!("its parent {parent} has not been pushed"));
     }
     if let Finding::Present(links) = &entry.links {
         for link in links {
             if is_missing(&link.target)? {
-                slips.push(format!("its link to {} is hidden until that is pushed", link.target));
+                warnings
+                    .push(format!("its link to {} is hidden until that is pushed", link.target));
             }
         }
     }
@@ -35,13 +37,13 @@ pub(super) fn warn_of(
         && !spool.holds(&old.id)?
         && !spool.may_remove(&old.id)?
     {
-        slips.push(format!(
+        warnings.push(format!(
             "{} has the same `stableId`; if that was its name, push it again with a `gone` line for that",
             old.id
         ));
     }
-    for slip in slips {
-        run.report.warn(Some(&entry.id), &slip);
+    for warning in warnings {
+        run.report.warn(Some(&entry.id), &warning);
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::data::clock::now;
 use crate::data::definition::{DECLARED, Defined, Origin};
 use crate::data::key::Key;
 use crate::data::record::{Group, Record};
-use crate::draft::{Draft, Earlier};
+use crate::draft::{Draft, EarlierView};
 use crate::error::{Error, Result};
 use crate::store::Store;
 
@@ -24,7 +24,7 @@ pub(crate) struct Definer<'a> {
     before: &'a Types,
     types: Types,
     pub(crate) stored: BTreeMap<String, Defined>,
-    /// The types whose users may now look different to readers.
+    /// The types whose entries and links may now look different to readers.
     changed: BTreeSet<(TypeKind, TypeName)>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Definer<'a> {
         })
     }
 
-    /// Takes a definition from a file. One that belongs elsewhere must already be the same.
+    /// Takes a definition from an import. If the configuration declares it, the two must be equal.
     pub(crate) fn offer(&mut self, mut definition: Definition, origin: Origin) -> Result<()> {
         let Some(stored) = self.stored.get(&definition.resource()) else {
             return self.put(definition, origin);
@@ -62,12 +62,14 @@ impl<'a> Definer<'a> {
     /// Makes or updates a definition for its origin, which may take over one that a person made.
     pub(crate) fn put(&mut self, mut definition: Definition, origin: Origin) -> Result<()> {
         definition.settle(&self.types)?;
-        let (new, label) = (definition.resource(), definition.label());
-        let old = self.stored.get(&new);
-        let shared = definition.type_name().is_some_and(|(_, name)| name.is_shared());
-        if shared != matches!(origin, Origin::Connector(_))
-            || old.is_some_and(|old| old.origin != origin && old.origin != Origin::Person)
-        {
+        let resource = definition.resource();
+        let label = definition.label();
+        let old = self.stored.get(&resource);
+        let has_shared_name = definition.type_name().is_some_and(|(_, name)| name.is_shared());
+        let is_from_connector = matches!(origin, Origin::Connector(_));
+        let belongs_elsewhere =
+            old.is_some_and(|old| old.origin != origin && old.origin != Origin::Person);
+        if has_shared_name != is_from_connector || belongs_elsewhere {
             return Err(Error::Conflict(format!(
                 "{label} belongs to a connector, and only that defines it"
             )));
@@ -76,11 +78,24 @@ impl<'a> Definer<'a> {
         if old == Some(&defined) {
             return Ok(());
         }
-        let reshapes = match (old.map(|old| &old.definition), &defined.definition) {
-            (None, Definition::EntryGroup(group)) => {
-                self.store.create_group(&group.name)?;
-                Ok(false)
-            }
+        let old = old.map(|old| &old.definition);
+        if let (None, Definition::EntryGroup(group)) = (old, &defined.definition) {
+            self.store.create_group(&group.name)?;
+        }
+        let affects_entries = self.check_change(old, &defined.definition).map_err(|error| {
+            error.within(format_args!("{label}: the update could make stored data invalid"))
+        })?;
+        if affects_entries && let Some((kind, name)) = defined.definition.type_name() {
+            self.changed.insert((kind, name.clone()));
+        }
+        self.types.insert(defined.definition.clone());
+        self.write(resource, Some(defined))
+    }
+
+    /// Refuses a change that stored entries or links would not pass. Says whether readers may see
+    /// them differently afterwards.
+    fn check_change(&self, old: Option<&Definition>, new: &Definition) -> Result<bool> {
+        match (old, new) {
             (Some(Definition::EntryType(old)), Definition::EntryType(new)) => {
                 self.check_entries(old, new)
             }
@@ -88,24 +103,12 @@ impl<'a> Definer<'a> {
                 if !new.allows_all_of(old) =>
             {
                 self.refuse_use(TypeKind::Link, &new.name)
-                    .map(|()| false)
-                    .map_err(|error| error.within("it would allow less than it does"))
+                    .map_err(|error| error.within("it would allow less than it does"))?;
+                Ok(false)
             }
             (Some(_), Definition::EntryLinkType(_)) | (_, Definition::AspectType(_)) => Ok(true),
             _ => Ok(false),
-        };
-        let reshapes = reshapes.map_err(|error| {
-            error.within(format_args!("{label}: the update could make stored data invalid"))
-        })?;
-        self.changed.extend(
-            defined
-                .definition
-                .type_name()
-                .filter(|_| reshapes)
-                .map(|(kind, name)| (kind, name.clone())),
-        );
-        self.types.insert(defined.definition.clone());
-        self.write(new, Some(defined))
+        }
     }
 
     /// Deletes a definition that nothing needs. The aspects of a deleted type lie dormant.
@@ -135,9 +138,10 @@ impl<'a> Definer<'a> {
             .into_iter()
             .find(|group| group.name.to_string() == definition.resource())
         {
-            self.store.sweep(group.key)?;
+            self.store.delete_unused_names(group.key)?;
             if let Some(child) = self.store.child_elsewhere(group.key)? {
-                let child = self.author.rights.call(&self.load(&self.store.groups()?, child)?.0);
+                let child =
+                    self.author.rights.name_in_message(&self.load(&self.store.groups()?, child)?.0);
                 return Err(refused(Error::Conflict(format!("the parent of {child} is in it"))));
             }
             if !self.store.delete_group_if_empty(group.key)? {
@@ -165,7 +169,7 @@ impl<'a> Definer<'a> {
             self.store,
             &self.types,
             self.author,
-            Earlier { types: self.before, group: None },
+            EarlierView { types: self.before, group: None },
             &users,
         )?;
         Ok(self.types)
@@ -178,7 +182,7 @@ impl<'a> Definer<'a> {
         let removed = if record.head.is_live() { "" } else { ", which is removed but not purged" };
         Err(Error::Conflict(format!(
             "it is in use, by {what}{}{removed}",
-            self.author.rights.call(&user)
+            self.author.rights.name_in_message(&user)
         )))
     }
 
@@ -205,7 +209,7 @@ impl<'a> Definer<'a> {
                 {
                     return Err(Error::Conflict(format!(
                         "{} lacks the aspect `{}`, which would be required",
-                        self.author.rights.call(&name),
+                        self.author.rights.name_in_message(&name),
                         missing.id()
                     )));
                 }
@@ -218,7 +222,7 @@ impl<'a> Definer<'a> {
                         if self.author.rights.sees(&name) {
                             name.with_column(&key.path)
                         } else {
-                            self.author.rights.call(&name)
+                            self.author.rights.name_in_message(&name)
                         },
                         key.aspect_type.id()
                     )));
@@ -229,7 +233,7 @@ impl<'a> Definer<'a> {
     }
 
     fn load(&self, groups: &[Group], key: Key) -> Result<(EntryName, Record)> {
-        let damaged = || Error::Store("the store is damaged: an entry is missing".into());
+        let damaged = || Error::damaged("an entry is missing");
         let head = self.store.head(key)?.ok_or_else(damaged)?;
         let group = groups.iter().find(|group| group.key == head.group).ok_or_else(damaged)?;
         Ok((EntryName { group: group.name.clone(), id: head.id.clone() }, self.store.record(head)?))
