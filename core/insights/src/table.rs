@@ -31,7 +31,7 @@ pub(crate) enum Class {
 }
 
 /// A table or a view.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Table {
     /// Its entry.
     pub name: EntryName,
@@ -60,7 +60,7 @@ pub struct Table {
     pub(crate) sample: Option<Sample>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Column {
     pub(crate) name: String,
     pub(crate) words: Vec<String>,

@@ -22,11 +22,12 @@ pub(crate) struct Marks {
 
 impl Marks {
     pub(crate) fn read(reader: &Reader, layout: &Layout) -> Result<Self> {
-        let all = layout.tables().chain(layout.gone_tables());
-        Ok(Self {
-            gone: with_marks(reader, layout, layout.gone_tables())?,
-            all: MarkedTables::new(with_marks(reader, layout, all)?),
-        })
+        let gone = with_marks(reader, layout, layout.gone_tables())?;
+        // A table that the guard holds back is live, and also among the gone ones.
+        let present = layout.tables().filter(|node| !layout.nodes[*node].is_held_back);
+        let mut all = with_marks(reader, layout, present)?;
+        all.extend(gone.iter().cloned());
+        Ok(Self { gone, all: MarkedTables::new(all) })
     }
 }
 
@@ -79,7 +80,8 @@ impl Unit {
         for table in &mut self.tables {
             gone.iter().for_each(|gone| table.heed_marks_of(gone));
         }
-        let (references, mut is_news) = (self.references(), true);
+        let references = self.references();
+        let mut is_news = true;
         while std::mem::take(&mut is_news) {
             for [(table, column), (target, key)] in &references {
                 if let Some(kind) = self.tables[*target].personal_at(*key) {

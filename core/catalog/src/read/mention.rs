@@ -1,11 +1,12 @@
-//! What it takes to speak of an entry from elsewhere: its name for people, and its columns.
+//! The little that another page or listing needs to mention an entry: its display name and its
+//! columns.
 
 use std::collections::BTreeMap;
 
 use tributary_model::{Columns, EntryName};
 
 use super::reader::Reader;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// An entry, as another page or listing mentions it. It is cheaper to read than a summary.
 #[derive(Debug, Clone)]
@@ -23,15 +24,21 @@ impl Reader {
         Ok(Mention { display_name: head.distinct_display_name(), columns: head.columns })
     }
 
-    /// The display names of some entries, where they say more than the entries' ids.
+    /// The display name of each [`Self::mention`] that has one. Entries that can't be mentioned are
+    /// left out.
     pub fn display_names<'a>(
         &self,
         entries: impl IntoIterator<Item = &'a EntryName>,
     ) -> Result<BTreeMap<EntryName, String>> {
         let mut names = BTreeMap::new();
-        for name in entries.into_iter().filter(|name| self.rights.sees(name)) {
-            let called = self.stored_head(name)?.and_then(|head| head.distinct_display_name());
-            names.extend(called.map(|called| (name.clone(), called)));
+        for name in entries {
+            match self.mention(name) {
+                Ok(Mention { display_name: Some(called), .. }) => {
+                    names.insert(name.clone(), called);
+                }
+                Ok(_) | Err(Error::NotFound(_) | Error::Denied(_)) => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(names)
     }

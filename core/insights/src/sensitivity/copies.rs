@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::Secrecy;
+use super::likeness::{columns_it_may_lack, has_enough_columns};
 use crate::Table;
 
 /// The names of a marked table's columns, in lower case.
@@ -28,15 +29,10 @@ impl Shape {
         Self { columns: &column_names(&table) | &marked, marked }
     }
 
-    /// How many of its columns a copy may lack.
-    fn slack(&self) -> usize {
-        self.columns.len() / 4
-    }
-
     /// Whether a table has three quarters of its columns, or has no others.
     fn is_like(&self, columns: &BTreeSet<String>) -> bool {
         let shared = self.columns.intersection(columns).count();
-        shared + self.slack() >= self.columns.len() || shared == columns.len()
+        has_enough_columns(shared, self.columns.len()) || shared == columns.len()
     }
 }
 
@@ -63,7 +59,7 @@ impl MarkedTables {
         for (at, shape) in shapes.iter().enumerate() {
             let mut names = Vec::from_iter(&shape.columns);
             names.sort_by_key(|name| by_column[*name].len());
-            for name in names.into_iter().take(shape.slack() + 1) {
+            for name in names.into_iter().take(columns_it_may_lack(shape.columns.len()) + 1) {
                 by_rare_column.entry(name.clone()).or_default().push(at);
             }
         }

@@ -2,6 +2,7 @@
 
 use tributary_model::{ColumnPath, PersonalData, Sensitivity};
 
+use super::likeness::has_enough_columns;
 use crate::table::{Class, Column};
 use crate::{Table, words};
 
@@ -159,7 +160,7 @@ impl Table {
         let shared = gone.columns.iter().filter(|column| place(&column.name).is_some()).count();
         let all = gone.columns.len();
         let differs_in_one_name = all == self.columns.len() && shared + 1 == all && shared > 0;
-        if self.name == gone.name || 4 * shared < 3 * all && !differs_in_one_name {
+        if self.name == gone.name || !has_enough_columns(shared, all) && !differs_in_one_name {
             return;
         }
         let mut marked = Vec::new();

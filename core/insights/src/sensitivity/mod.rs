@@ -2,6 +2,7 @@
 
 mod computed;
 mod copies;
+mod likeness;
 mod marks;
 mod names;
 mod values;

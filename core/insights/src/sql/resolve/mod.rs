@@ -1,5 +1,6 @@
 //! Working out which tables a statement uses, and which of their columns it joins.
 
+mod outer;
 mod secrecy;
 mod walk;
 

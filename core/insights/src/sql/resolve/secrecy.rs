@@ -1,12 +1,10 @@
 //! How secret an expression is, by the columns that it reads.
 
-use std::ops::ControlFlow;
-
 use sqlparser::ast::{
-    Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, Query, Values, Visit,
-    Visitor,
+    Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, Query, Values,
 };
 
+use super::outer::{OuterVisitor, visit_outer};
 use super::{Resolver, column_name, parts};
 use crate::sensitivity::Secrecy;
 use crate::sql::scope::{Columns, column_secrecy, row_secrecy};
@@ -19,8 +17,8 @@ impl Resolver<'_> {
             Expr::Function(function) => is_count(function),
             other => matches!(other, Expr::IsNull(_) | Expr::IsNotNull(_) | Expr::Exists { .. }),
         };
-        let mut reads = Reads { resolver: self, depth: 0, greatest: None };
-        let _ = expr.visit(&mut reads);
+        let mut reads = Reads { resolver: self, greatest: None };
+        visit_outer(expr, &mut reads);
         reads.greatest.filter(|_| !shows_none)
     }
 
@@ -41,8 +39,7 @@ impl Resolver<'_> {
 /// Finds the most secret thing that an expression reads.
 struct Reads<'r, 'a> {
     resolver: &'r Resolver<'a>,
-    /// Within a subquery, of which only the result counts.
-    depth: usize,
+
     greatest: Option<Secrecy>,
 }
 
@@ -73,34 +70,22 @@ impl Reads<'_, '_> {
     }
 }
 
-impl Visitor for Reads<'_, '_> {
-    type Break = ();
-
-    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-        if self.depth == 0 {
-            let given = self.resolver.subqueries.get(&std::ptr::from_ref(query));
-            self.greatest = self.greatest.max(given.copied().unwrap_or(Some(Secrecy::Hidden)));
-        }
-        self.depth += 1;
-        ControlFlow::Continue(())
+impl OuterVisitor for Reads<'_, '_> {
+    /// Of a subquery, only the result counts.
+    fn subquery(&mut self, query: &Query) {
+        let given = self.resolver.subqueries.get(&std::ptr::from_ref(query));
+        self.greatest = self.greatest.max(given.copied().unwrap_or(Some(Secrecy::Hidden)));
     }
 
-    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-        self.depth -= 1;
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
+    fn expr(&mut self, expr: &Expr) {
         let scopes = &self.resolver.scopes;
         let read = match expr {
-            _ if self.depth > 0 => None,
             Expr::Wildcard(_) => row_secrecy(scopes, None),
             Expr::QualifiedWildcard(table, _) => row_secrecy(scopes, parts(table).pop()),
             Expr::Function(function) if !is_count(function) => self.of_rows_in(function),
             _ => column_name(expr).and_then(|name| self.of_name(name)),
         };
         self.greatest = self.greatest.max(read);
-        ControlFlow::Continue(())
     }
 }
 
