@@ -22,13 +22,13 @@ mod data;
 mod draft;
 mod error;
 mod handle;
-#[cfg(test)]
-mod import_order;
 mod index;
 mod mutex;
 mod open;
 mod read;
 mod store;
+#[cfg(test)]
+mod tests;
 mod transfer;
 mod verify;
 mod write;

@@ -77,6 +77,111 @@ mod tests {
 
     use super::*;
 
+    /// Each line is what a run knows of one stored entry, in clauses, and after `=>` its fate.
+    ///
+    /// | Clause | Meaning |
+    /// |---|---|
+    /// | `table`, `namespace` | What the entry is |
+    /// | `excluded`, `unmatched` | What the source's globs say. Without either, it is included |
+    /// | `marked FATE` | The connector's word on the entry |
+    /// | `scope FATE` | Its word on the parent's children. `Gone` means that it listed them all |
+    /// | `ancestor FATE` | The fate of the nearest ancestor that has one |
+    /// | `holds a report` | The connector reported something beneath the entry |
+    #[track_caller]
+    fn check(fixture: &str) {
+        let fate =
+            |name: &str| Fate::ALL.into_iter().find(|fate| format!("{fate:?}") == name).unwrap();
+        for line in fixture.lines().map(str::trim) {
+            let (clauses, expected) = line.split_once(" => ").unwrap();
+            let mut evidence = Evidence {
+                verdict: Verdict::Included,
+                is_table: false,
+                mark: None,
+                scope: None,
+                ancestor: None,
+                has_reported_descendant: false,
+            };
+            for clause in clauses.split(", ") {
+                match clause.split_once(' ').unwrap_or((clause, "")) {
+                    ("table", "") => evidence.is_table = true,
+                    ("namespace", "") => {}
+                    ("excluded", "") => evidence.verdict = Verdict::Excluded,
+                    ("unmatched", "") => evidence.verdict = Verdict::Unmatched,
+                    ("marked", name) => evidence.mark = Some(fate(name)),
+                    ("scope", name) => evidence.scope = Some(fate(name)),
+                    ("ancestor", name) => evidence.ancestor = Some(fate(name)),
+                    ("holds", "a report") => evidence.has_reported_descendant = true,
+                    _ => panic!("unknown clause `{clause}`"),
+                }
+            }
+            assert_eq!(evidence.fate(), fate(expected), "{line}");
+        }
+    }
+
+    #[test]
+    fn silence_keeps_an_entry() {
+        check(
+            "table => Unchanged
+         table, ancestor Present => Unchanged
+         table, scope Unchanged => Unchanged",
+        );
+    }
+
+    #[test]
+    fn an_entry_is_gone_if_named_so_or_missing_from_a_complete_listing() {
+        check(
+            "table, marked Gone => Gone
+         table, scope Gone => Gone
+         table, ancestor Gone => Gone",
+        );
+    }
+
+    #[test]
+    fn an_error_is_never_read_as_absence() {
+        check(
+            "table, marked Unreadable, scope Gone => Unreadable
+         table, marked NoAccess, scope Gone => NoAccess
+         table, scope Unreadable, ancestor Gone => Unreadable
+         table, ancestor NoAccess => NoAccess",
+        );
+    }
+
+    #[test]
+    fn the_nearest_word_counts() {
+        check(
+            "table, marked Unchanged, scope Gone => Unchanged
+         table, marked Gone, scope Unchanged => Gone
+         table, scope Gone, ancestor Unreadable => Gone",
+        );
+    }
+
+    #[test]
+    fn what_the_settings_leave_out_is_never_gone() {
+        check(
+            "table, excluded, marked Gone => OutOfScope
+         namespace, excluded, scope Gone => OutOfScope
+         table, unmatched, scope Gone => OutOfScope
+         table, marked OutOfScope, scope Gone => OutOfScope",
+        );
+    }
+
+    #[test]
+    fn a_namespace_that_no_glob_matches_is_judged_as_any_other() {
+        check(
+            "namespace, unmatched => Unchanged
+         namespace, unmatched, scope Gone => Gone",
+        );
+    }
+
+    #[test]
+    fn a_namespace_stays_while_something_in_it_is_reported() {
+        check(
+            "namespace, scope Gone, holds a report => Unchanged
+         namespace, unmatched, marked OutOfScope, holds a report => Unchanged
+         namespace, marked Unreadable, holds a report => Unreadable",
+        );
+    }
+
     #[test]
     fn nothing_is_gone_unless_the_nearest_word_says_so() {
         let words = || Fate::ALL.map(Some).into_iter().chain([None]);

@@ -17,6 +17,8 @@ pub(crate) mod purge;
 mod reclaim;
 pub(crate) mod restore;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 

@@ -11,6 +11,8 @@ mod question;
 mod ranking;
 mod stored;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod values;
 mod wanted;
 

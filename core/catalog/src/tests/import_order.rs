@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 /// The modules that the table names, from its top.
 fn modules_in_order() -> Vec<&'static str> {
-    let rows = include_str!("lib.rs").lines().filter_map(|line| line.strip_prefix("//! | `"));
+    let rows = include_str!("../lib.rs").lines().filter_map(|line| line.strip_prefix("//! | `"));
     let first_cells = rows.filter_map(|row| row.split(" |").next());
     first_cells.flat_map(|cell| cell.split(", ")).map(|name| name.trim_matches('`')).collect()
 }
@@ -23,7 +23,7 @@ fn a_module_imports_only_from_those_before_it() {
     for file in WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let path = file.path().strip_prefix(&root).unwrap().to_string_lossy();
         let module = path.split(['/', '\\', '.']).next().unwrap();
-        let is_test = module == "import_order" || path.contains("tests");
+        let is_test = path.contains("tests");
         if !path.ends_with(".rs") || module == "lib" || is_test {
             continue;
         }

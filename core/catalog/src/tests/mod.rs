@@ -1,0 +1,4 @@
+//! Tests of the crate as a whole, and the notation that all its fixtures share.
+
+mod import_order;
+pub(crate) mod notation;
