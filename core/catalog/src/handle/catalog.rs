@@ -330,6 +330,6 @@ pub(crate) fn refuse_if_moved(store: &Store) -> Result<()> {
     Err(Error::Conflict(format!(
         "this store takes no writes, because `migrate` moved its catalog to {location}. Set `store` \
          under [catalog] to that. To go back to this store instead, without what was written there \
-         since, run `tributary migrate --undo`"
+         since, run `tributary migrate --undo`. If that `migrate` was cut off, run it again"
     )))
 }

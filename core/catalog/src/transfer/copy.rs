@@ -7,16 +7,21 @@ use crate::handle::catalog::Catalog;
 use crate::store::Store;
 use crate::store::location::Location;
 
-/// Fills an empty store in one transaction, so a copy that is cut off leaves it empty.
-pub(super) fn fill(from: &Store, to: &Location) -> Result<()> {
+/// Copies one store into an empty one. The copy is one transaction, which is left open: until
+/// the caller commits the store that this returns, that store stays empty.
+pub(super) fn copy_uncommitted(from: &Store, to: &Location) -> Result<Store> {
     let store = Store::prepare(to)?;
     store.begin_write()?;
-    if !store.is_empty()? {
-        return Err(Error::Conflict(format!(
-            "{to} already holds a catalog, and was left untouched"
-        )));
+    require_empty(&store, to)?;
+    from.copy_into(&store)?;
+    Ok(store)
+}
+
+pub(super) fn require_empty(store: &Store, location: &Location) -> Result<()> {
+    if store.is_empty()? {
+        return Ok(());
     }
-    from.copy_into(&store).and_then(|()| store.commit())
+    Err(Error::Conflict(format!("{location} already holds a catalog, and was left untouched")))
 }
 
 impl Catalog {
@@ -24,7 +29,7 @@ impl Catalog {
     pub fn scratch_copy(of: &Location) -> Result<Self> {
         let copy = Self::scratch()?;
         if let Some(store) = Store::find(of)?.map(|store| store.upgraded(of)).transpose()? {
-            store.snapshot(|| fill(&store, copy.location()))?;
+            store.snapshot(|| copy_uncommitted(&store, copy.location())?.commit())?;
         }
         copy.finish_upgrade()
     }
@@ -50,7 +55,7 @@ impl Catalog {
             .tempdir_in(&folder)
             .map_err(failed)?;
         let draft = scratch.path().join("catalog.db");
-        fill(&*self.pooled()?, &Location::file(&draft))?;
+        copy_uncommitted(&*self.pooled()?, &Location::file(&draft))?.commit()?;
         // Closing the last connection moves the log into the file, unless the disk is full.
         if scratch.path().join("catalog.db-wal").exists() {
             return Err(Error::at(file, "it could not be written whole; is the disk full?"));
