@@ -108,6 +108,10 @@ fn with_texts(mut aspect: Value, texts: Texts) -> AspectData {
 /// Describes the aspect or one of its fields, and the fields within that. Each text comes with the
 /// names that lead from there to its field. A field that is missing is added.
 fn set_texts(parent: &mut Value, texts: Vec<(VecDeque<String>, String)>) {
+    // Only a damaged store has anything else here, and indexing it would panic.
+    if !parent.is_object() {
+        *parent = json!({});
+    }
     let mut by_field = BTreeMap::<String, Vec<_>>::new();
     for (mut names, text) in texts {
         match names.pop_front() {

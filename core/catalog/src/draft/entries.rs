@@ -269,7 +269,9 @@ impl Draft<'_> {
             if parent == entry || ancestors.contains(&parent) {
                 return Err(Error::invalid("its parents go round in a circle"));
             }
-            self.load_head(store, parent)?;
+            if self.load_head(store, parent)?.is_none() {
+                return Err(Error::damaged("an entry has lost its parent"));
+            }
             ancestors.push(parent);
             tributary_model::limits::at_most("it", ancestors.len(), ANCESTORS, "ancestors")?;
         }

@@ -1,4 +1,6 @@
-//! Filling a draft from the store, and handing the result back to it.
+//! Filling a draft from the store, and handing the result back to it. Rules rely on every loaded
+//! entry having its group, and every loaded link its ends, so a store that lacks one is refused
+//! here.
 
 use std::collections::{HashMap, HashSet};
 
@@ -143,9 +145,9 @@ impl<'a> Draft<'a> {
         let missing: Vec<_> =
             ids.iter().copied().filter(|id| self.key_of(group, id).is_none()).collect();
         if !missing.is_empty() {
-            keys.extend(
-                store.heads_by_id(group, &missing)?.into_iter().map(|head| self.remember(head)),
-            );
+            for head in store.heads_by_id(group, &missing)? {
+                keys.push(self.remember(head)?);
+            }
         }
         Ok(keys)
     }
@@ -199,10 +201,16 @@ impl<'a> Draft<'a> {
         let missing: HashSet<Key> = ends.filter(|end| self.head(*end).is_none()).collect();
         if !missing.is_empty() {
             for head in store.heads(missing)? {
-                self.remember(head);
+                self.remember(head)?;
             }
         }
         for (key, link) in links {
+            if key.ends.iter().any(|(end, _)| self.head(*end).is_none()) {
+                return Err(Error::damaged("a link has lost an end"));
+            }
+            if link.name.as_ref().is_some_and(|(group, _)| !self.groups.contains_key(group)) {
+                return Err(Error::damaged("a link has no group"));
+            }
             if !self.links.contains_key(&key) {
                 self.add_link(key, Edit { before: Some(link.clone()), after: link });
             }
@@ -215,7 +223,7 @@ impl<'a> Draft<'a> {
         if self.head(key).is_some() {
             return Ok(Some(key));
         }
-        Ok(store.head(key)?.map(|head| self.remember(head)))
+        store.head(key)?.map(|head| self.remember(head)).transpose()
     }
 
     pub(crate) fn load_head_by_id(
@@ -226,7 +234,7 @@ impl<'a> Draft<'a> {
     ) -> Result<Option<Key>> {
         match self.key_of(group, id) {
             Some(key) => Ok(Some(key)),
-            None => Ok(store.head_by_id(group, id)?.map(|head| self.remember(head))),
+            None => store.head_by_id(group, id)?.map(|head| self.remember(head)).transpose(),
         }
     }
 
@@ -242,11 +250,14 @@ impl<'a> Draft<'a> {
         Ok(key.filter(|key| self.head(*key).is_some_and(|head| head.state != State::Awaited)))
     }
 
-    fn remember(&mut self, head: Head) -> Key {
+    fn remember(&mut self, head: Head) -> Result<Key> {
+        if !self.groups.contains_key(&head.group) {
+            return Err(Error::damaged(format_args!("{} has no group", head.id)));
+        }
         let key = head.key;
         self.keys.insert((head.group, head.id.clone()), key);
         self.heads.insert(key, head);
-        key
+        Ok(key)
     }
 
     /// Commits the draft, and empties it for more work.

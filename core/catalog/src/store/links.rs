@@ -23,6 +23,9 @@ fn link(row: &Row<'_>) -> Result<(LinkKey, Link)> {
         name: row.get::<Option<_>>(10)?.zip(row.get(11)?),
         trails: row.json::<Option<_>>(12)?.unwrap_or_default(),
     };
+    if link.claims.iter().any(|claim| claim.end > 1) {
+        return Err(Error::damaged("a claim is on an end that its link does not have"));
+    }
     Ok((key, link))
 }
 

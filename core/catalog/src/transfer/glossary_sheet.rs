@@ -126,7 +126,9 @@ impl<'a> Sheet<'a> {
             .map(|(name, head)| (head.key, (name, head)))
             .collect();
         for (name, head) in stored.iter().filter(|(_, head)| head.is_live()) {
-            let above = std::iter::successors(head.parent, |key| live.get(key)?.1.parent);
+            // In a damaged store, parents could go round in a circle.
+            let above =
+                std::iter::successors(head.parent, |key| live.get(key)?.1.parent).take(live.len());
             let categories = above
                 .filter_map(|key| live.get(&key))
                 .filter(|(name, _)| name.kind() == GlossaryKind::Category);
