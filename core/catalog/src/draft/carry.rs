@@ -6,7 +6,7 @@ use tributary_model::{AspectKey, ColumnPath, Writer, withhold_values};
 
 use super::Draft;
 use crate::data::key::Key;
-use crate::data::record::LinkKey;
+use crate::data::link::LinkKey;
 use crate::data::trail::Trail;
 
 /// Decides where a value or a link moves. Given the column that it is on, it returns the new

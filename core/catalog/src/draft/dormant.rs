@@ -5,7 +5,7 @@ use tributary_model::{ColumnPath, EntryId, EntryName, GroupKind};
 
 use super::Draft;
 use super::carry::Carried;
-use super::entries::Presence;
+use super::patch::Presence;
 use crate::access::permission::Verb;
 use crate::data::entry_or_column::EntryOrColumn;
 use crate::data::key::Key;

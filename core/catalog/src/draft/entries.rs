@@ -1,133 +1,17 @@
 //! The rules by which people make, change and delete entries.
 
-use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
 use tributary_model::{
-    AspectKey, AspectSource, EntryInput, EntryName, GlossaryName, GroupKind, KeyPattern, Mask,
-    settle_fields,
+    AspectKey, EntryInput, EntryName, GlossaryName, GroupKind, Mask, settle_fields,
 };
 
 use super::Draft;
+use super::patch::{EntryPatch, Presence};
 use crate::data::key::Key;
-use crate::data::record::{Head, Record, State};
+use crate::data::record::{Head, State};
 use crate::error::{Error, Result};
 use crate::store::Store;
-
-/// A write to one entry, in the terms of Dataplex's `UpdateEntry`.
-#[derive(Debug, Clone)]
-pub struct EntryPatch {
-    /// What to write.
-    pub entry: EntryInput,
-    /// Which of its fields to write, unless it is new.
-    pub mask: Mask,
-    /// Which aspects to write, unless it is new; with none, those that it gives.
-    pub aspect_keys: Vec<KeyPattern>,
-    /// Whether to remove people's aspects that those keys name and that it does not give.
-    pub delete_missing_aspects: bool,
-    /// Whether a change to an `entrySource` that has an update time must give one that is no earlier.
-    pub keeps_source_clock: bool,
-}
-
-impl EntryPatch {
-    /// Whether an aspect that it carries is one to write.
-    pub(crate) fn selects(&self, key: &AspectKey) -> bool {
-        self.mask.has_aspects() && (self.aspect_keys.is_empty() || self.names(key))
-    }
-
-    /// The aspects that it writes. A key that is sent back without data leaves its aspect as it is.
-    pub(crate) fn writes<'a>(
-        &'a self,
-        stored: Option<&'a Record>,
-    ) -> impl Iterator<Item = &'a AspectKey> {
-        let has = move |key: &AspectKey| {
-            stored.is_some_and(|record| record.layers().any(|layer| layer.key == *key))
-        };
-        self.entry
-            .aspects
-            .iter()
-            .filter(move |(key, input)| self.selects(key) && !(input.is_bare() && has(key)))
-            .map(|(key, _)| key)
-    }
-
-    /// The aspects that it removes people's values of.
-    pub(crate) fn removals(&self, stored: &Record) -> BTreeSet<AspectKey> {
-        let own = stored.layers.iter().filter(|stored| {
-            self.delete_missing_aspects && self.mask.has_aspects() && stored.is_removable()
-        });
-        own.map(|stored| &stored.layer.key)
-            .filter(|key| self.names(key) && !self.entry.aspects.contains_key(key))
-            .cloned()
-            .collect()
-    }
-
-    fn names(&self, key: &AspectKey) -> bool {
-        self.aspect_keys.iter().any(|pattern| pattern.matches(key))
-    }
-}
-
-impl From<EntryInput> for EntryPatch {
-    fn from(entry: EntryInput) -> Self {
-        Self {
-            entry,
-            mask: Mask::Given,
-            aspect_keys: Vec::new(),
-            delete_missing_aspects: false,
-            keeps_source_clock: false,
-        }
-    }
-}
-
-/// Whether a write expects what it names to be there.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Presence {
-    /// It must not be.
-    New,
-    /// It must be.
-    Existing,
-    /// It is made if it is not.
-    Either,
-}
-
-/// How an imported entry or aspect compares with the stored one, by the times that their source
-/// gave them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Freshness {
-    Stale,
-    Current,
-    /// The source has made it anew.
-    Remade,
-}
-
-/// When something was made and last changed, by its source's clock.
-#[derive(Clone, Copy, Default)]
-struct SourceTimes {
-    created: Option<Timestamp>,
-    updated: Option<Timestamp>,
-}
-
-impl SourceTimes {
-    fn of_aspect(source: Option<&AspectSource>) -> Self {
-        source.map_or_else(Self::default, |source| Self {
-            created: source.create_time,
-            updated: source.update_time,
-        })
-    }
-}
-
-impl Freshness {
-    /// A time that either side lacks decides nothing.
-    fn of(given: SourceTimes, stored: SourceTimes) -> Self {
-        let compare =
-            |given: Option<Timestamp>, stored: Option<Timestamp>| Some(given?.cmp(&stored?));
-        match (compare(given.created, stored.created), compare(given.updated, stored.updated)) {
-            (Some(Ordering::Greater), _) => Self::Remade,
-            (Some(Ordering::Less), _) | (_, Some(Ordering::Less)) => Self::Stale,
-            _ => Self::Current,
-        }
-    }
-}
 
 impl Draft<'_> {
     /// Opens an entry, as an awaited name if the store lacks it. Refuses if it is not in the state
@@ -307,64 +191,9 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Refuses a change that may be older, by its source's clock, than what is stored.
-    pub(crate) fn refuse_stale(&mut self, store: &Store, patch: &EntryPatch) -> Result<()> {
-        let key = self.load_head_named(store, &patch.entry.name)?;
-        let Some(head) = key.and_then(|key| self.head(key)) else { return Ok(()) };
-        let Some(stored) = head.source.update_time else { return Ok(()) };
-        if !head.is_live() || !patch.keeps_source_clock {
-            return Ok(());
-        }
-        let mut source = head.source.clone();
-        patch.mask.apply(&patch.entry, &mut String::new(), &mut source);
-        let given = patch.entry.entry_source.as_ref().and_then(|given| given.update_time);
-        if source == head.source || given >= Some(stored) {
-            return Ok(());
-        }
-        Err(Error::Conflict(format!(
-            "a change to its entrySource needs an updateTime that is not before the stored {stored}"
-        )))
-    }
-
     /// The aspects of an open entry that a write would remove.
     pub(crate) fn removals(&mut self, key: Key, patch: &EntryPatch) -> BTreeSet<AspectKey> {
         patch.removals(self.record(key))
-    }
-
-    /// Compares an imported entry with the stored one, and takes out of the patch each aspect that
-    /// is older than its stored value. With `whole`, one such aspect makes the whole entry stale.
-    pub(crate) fn drop_stale(
-        &mut self,
-        key: Key,
-        patch: &mut EntryPatch,
-        whole: bool,
-    ) -> Freshness {
-        let record = self.record(key);
-        if !record.head.is_live() {
-            return Freshness::Current;
-        }
-        let given = patch.entry.entry_source.as_ref().map_or_else(SourceTimes::default, |source| {
-            SourceTimes { created: source.create_time, updated: source.update_time }
-        });
-        let source = &record.head.source;
-        let freshness = Freshness::of(
-            given,
-            SourceTimes { created: source.create_time, updated: source.update_time },
-        );
-        for stored in record.layers.iter().filter(|stored| stored.is_personal()) {
-            let Some(input) = patch.entry.aspects.get_mut(&stored.layer.key) else { continue };
-            let given = SourceTimes::of_aspect(input.aspect_source.as_deref());
-            let known = SourceTimes::of_aspect(stored.aspect_source.as_deref());
-            if freshness == Freshness::Current && Freshness::of(given, known) == Freshness::Stale {
-                if whole {
-                    return Freshness::Stale;
-                }
-                // Put the stored value in its place: an aspect that is left out would be deleted.
-                *input = tributary_model::AspectInput::new(stored.layer.data.as_str());
-                input.aspect_source.clone_from(&stored.aspect_source);
-            }
-        }
-        freshness
     }
 }
 

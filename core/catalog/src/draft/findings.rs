@@ -11,7 +11,8 @@ use super::Draft;
 use super::aspects::check_size;
 use crate::data::insights::JoinFindings;
 use crate::data::key::{GroupKey, Key};
-use crate::data::record::{LinkKey, StoredLayer};
+use crate::data::link::LinkKey;
+use crate::data::record::StoredLayer;
 use crate::error::Result;
 use crate::store::Store;
 

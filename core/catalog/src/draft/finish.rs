@@ -11,7 +11,8 @@ use tributary_model::{
 use super::{Draft, Edit, Outcome};
 use crate::data::change::{Detail, Event, Resource};
 use crate::data::key::Key;
-use crate::data::record::{Head, Link, LinkKey, Record, StoredLayer, references};
+use crate::data::link::{Link, LinkKey, references};
+use crate::data::record::{Head, Record, StoredLayer};
 use crate::data::run::LinkCounts;
 use crate::data::search_document::SearchDocument;
 use crate::store::write_set::{EntryWrite, LinkWrite, WriteSet};

@@ -9,10 +9,11 @@ use tributary_model::{
 };
 
 use super::Draft;
-use super::entries::{EntryPatch, Presence};
+use super::patch::{EntryPatch, Presence};
 use crate::data::definition::DECLARED;
 use crate::data::key::Key;
-use crate::data::record::{LinkKey, StoredLayer};
+use crate::data::link::LinkKey;
+use crate::data::record::StoredLayer;
 use crate::error::{Error, Result};
 use crate::store::Store;
 

@@ -4,7 +4,7 @@ use tributary_model::{DirectedJoin, EntryName, Invalid, Join, JoinClaims, JoinVe
 
 use super::Draft;
 use crate::access::permission::Verb;
-use crate::data::record::LinkKey;
+use crate::data::link::LinkKey;
 use crate::error::{Error, Result};
 use crate::store::Store;
 

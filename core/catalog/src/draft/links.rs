@@ -6,10 +6,10 @@ use tributary_model::{
 };
 
 use super::Draft;
-use super::entries::Presence;
+use super::patch::Presence;
 use crate::access::permission::Verb;
 use crate::data::key::GroupKey;
-use crate::data::record::{Link, LinkKey, PersonalPart};
+use crate::data::link::{Link, LinkKey, PersonalPart};
 use crate::error::{Error, Result};
 use crate::store::Store;
 

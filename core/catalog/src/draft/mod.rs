@@ -4,15 +4,17 @@ mod aspects;
 mod carry;
 mod columns;
 pub(crate) mod dormant;
-pub(crate) mod entries;
+mod entries;
 mod findings;
 mod finish;
+pub(crate) mod freshness;
 pub(crate) mod glossary;
 mod joins;
 mod links;
 mod load;
 mod marks;
 mod namesakes;
+pub(crate) mod patch;
 pub(crate) mod purge;
 mod reclaim;
 pub(crate) mod restore;
@@ -27,7 +29,8 @@ use tributary_model::{ColumnPath, EntryId, EntryName, GroupName, Invalid, Owner,
 
 use crate::access::author::Author;
 use crate::data::key::{GroupKey, Key};
-use crate::data::record::{Head, Link, LinkKey, Record};
+use crate::data::link::{Link, LinkKey};
+use crate::data::record::{Head, Record};
 use crate::data::run::LinkCounts;
 
 /// What a batch of a source's writes did.

@@ -5,7 +5,8 @@ use tributary_model::{AspectKey, GroupName, Owner, Writer};
 
 use super::Draft;
 use crate::data::key::Key;
-use crate::data::record::{Head, Link, LinkKey, Record, State};
+use crate::data::link::{Link, LinkKey};
+use crate::data::record::{Head, Record, State};
 use crate::error::Result;
 use crate::store::Store;
 

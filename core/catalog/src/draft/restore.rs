@@ -11,10 +11,11 @@ use tributary_model::{
 
 use super::Draft;
 use super::aspects::check_size;
-use super::entries::Presence;
 use super::glossary::part_of;
+use super::patch::Presence;
 use crate::data::key::Key;
-use crate::data::record::{Head, LinkKey, PersonalPart, Record, State, StoredLayer};
+use crate::data::link::{LinkKey, PersonalPart};
+use crate::data::record::{Head, Record, State, StoredLayer};
 use crate::data::trail::{Step, Trail};
 use crate::error::{Error, Result};
 use crate::store::Store;

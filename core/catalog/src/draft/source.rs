@@ -9,7 +9,8 @@ use tributary_model::{
 
 use super::Draft;
 use crate::data::key::{GroupKey, Key};
-use crate::data::record::{LinkKey, Record, State, StoredLayer};
+use crate::data::link::LinkKey;
+use crate::data::record::{Record, State, StoredLayer};
 
 impl Draft<'_> {
     /// Replaces the source's values of an entry, and no one else's.

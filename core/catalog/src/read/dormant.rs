@@ -24,7 +24,7 @@ mod column_weight {
     pub(super) const CAME_WHEN_THE_OLD_WENT: f64 = 1.0;
     pub(super) const SAME_TYPE: f64 = 1.0;
     pub(super) const SAME_NAME: f64 = 2.0;
-    /// The second column that went, say, and the second that came.
+    /// In one change, for example, the second column that went and the second that came.
     pub(super) const SAME_ORDER: f64 = 0.5;
     pub(super) const ENOUGH: f64 = 2.0;
 }
@@ -133,6 +133,8 @@ impl Reader {
     }
 }
 
+/// The column that most probably replaced a lost one. `changes` has the columns of each of the
+/// table's changes, newest first.
 fn likely_column(
     lost: &ColumnPath,
     table: &Head,

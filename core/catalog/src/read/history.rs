@@ -44,8 +44,10 @@ impl Reader {
         };
         while let Some(next) = queue.pop() {
             for (change, other) in self.store.changes(next, limit)? {
-                if let (ChangesOf::Entry(key, _), Some(earlier), Resource::Entry) =
-                    (next, other, change.detail.resource)
+                // The event of a rename leads to the history under the earlier name.
+                if let ChangesOf::Entry(key, _) = next
+                    && change.detail.resource == Resource::Entry
+                    && let Some(earlier) = other
                     && earlier != key
                     && !found.contains_key(&change.sequence)
                 {

@@ -9,7 +9,7 @@ use tributary_model::{ColumnPairs, ColumnPath, EntryName, Join, LinkAspects, Lin
 use super::reader::Reader;
 use super::resolve::Found;
 use crate::data::key::{GroupKey, Key};
-use crate::data::record::{Link, LinkKey};
+use crate::data::link::{Link, LinkKey};
 use crate::error::Result;
 
 /// A [`Network`] lists the rejected joins of at most this many links.

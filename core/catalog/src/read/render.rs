@@ -8,7 +8,8 @@ use tributary_model::{
 
 use super::reader::Reader;
 use crate::access::permission::READ;
-use crate::data::record::{Link, LinkKey, Record, references};
+use crate::data::link::{Link, LinkKey, references};
+use crate::data::record::Record;
 use crate::error::{Error, Result};
 
 impl Reader {

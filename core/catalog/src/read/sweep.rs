@@ -5,7 +5,7 @@ use tributary_model::{Descriptions, Entry, EntryLink, TypeName};
 
 use super::reader::Reader;
 use crate::data::key::Key;
-use crate::data::record::{Link, LinkKey};
+use crate::data::link::{Link, LinkKey};
 use crate::error::Error;
 
 const BATCH: usize = 128;

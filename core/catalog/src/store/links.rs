@@ -6,7 +6,7 @@ use super::Store;
 use super::cells::{Cell, Row, cells};
 use super::write_set::LinkWrite;
 use crate::data::key::{GroupKey, Key};
-use crate::data::record::{Link, LinkKey};
+use crate::data::link::{Link, LinkKey};
 use crate::error::{Error, Result};
 
 fn link(row: &Row<'_>) -> Result<(LinkKey, Link)> {

@@ -15,6 +15,7 @@ pub(crate) mod groups;
 mod guard;
 mod index;
 mod integrity;
+mod layers;
 pub(crate) mod leases;
 pub(crate) mod links;
 pub(crate) mod location;

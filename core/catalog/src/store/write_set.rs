@@ -6,7 +6,8 @@ use tributary_model::{AspectKey, Writer};
 use crate::access::author::Author;
 use crate::data::change::Event;
 use crate::data::key::{GroupKey, Key};
-use crate::data::record::{Head, Link, LinkKey, StoredLayer};
+use crate::data::link::{Link, LinkKey};
+use crate::data::record::{Head, StoredLayer};
 use crate::data::search_document::SearchDocument;
 
 /// All that one draft changes. It commits together.

@@ -4,8 +4,8 @@ use rusqlite::Connection;
 use tributary_model::{GlossaryKind, GlossaryName, InferenceSource, JoinVerdict};
 
 use super::notation::{aspect_input, join, link, shop, sync};
-use crate::draft::entries::Presence;
 use crate::draft::glossary::GlossaryPart;
+use crate::draft::patch::Presence;
 use crate::error::Result;
 use crate::handle::catalog::Catalog;
 

@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::notation::{aspect_input, sync, table};
-use crate::draft::entries::Presence;
+use crate::draft::patch::Presence;
 use crate::error::Error;
 use crate::handle::catalog::Catalog;
 use crate::store::location::Location;

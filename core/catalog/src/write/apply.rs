@@ -149,6 +149,7 @@ fn declare_glossaries(
         written.push((place, key, one.links));
     }
     draft.flush(store)?;
+    // What is no longer declared. It is sorted so that terms go first, and glossaries last.
     let mut left: Vec<(Reverse<GlossaryKind>, EntryName, Key)> = Vec::new();
     for head in store.declared()?.into_iter().filter(|head| !keys.contains(&head.key)) {
         draft.load_head(store, head.key)?;

@@ -4,7 +4,7 @@ use tributary_model::{AspectKey, EntryName, GlossaryName, Mask, TypeKind};
 
 use crate::access::permission::Verb;
 use crate::data::record::Record;
-use crate::draft::entries::{EntryPatch, Presence};
+use crate::draft::patch::{EntryPatch, Presence};
 use crate::error::Result;
 use crate::read::reader::Reader;
 

@@ -9,7 +9,8 @@ use tributary_model::{
 
 use crate::access::permission::ADMINISTER;
 use crate::data::definition::DECLARED;
-use crate::data::record::{Head, LinkKey, State};
+use crate::data::link::LinkKey;
+use crate::data::record::{Head, State};
 use crate::draft::Draft;
 use crate::draft::purge::{Loss, losses};
 use crate::error::{Error, Result};

@@ -22,7 +22,7 @@ use crate::access::author::Author;
 use crate::access::rights::Rights;
 use crate::data::insights::JoinFindings;
 use crate::draft::Draft;
-use crate::draft::entries::Presence;
+use crate::draft::patch::Presence;
 use crate::error::Result;
 use crate::store::Store;
 use crate::tests::notation::{

@@ -1,4 +1,4 @@
-//! Finding the entries that meet a query, as sets of keys, and scoring them on the way.
+//! Finding the entries that meet a query's conditions, as sets of keys.
 
 use std::collections::BTreeMap;
 
@@ -10,36 +10,11 @@ use super::stored::is_unindexed;
 use super::syntax::Tree;
 use crate::access::permission::READ_DATA;
 use crate::data::key::Key;
-use crate::data::search_document::NameKind;
 use crate::error::Result;
-use crate::index::terms::{FACET, Lookup, Section, WORD, WORD_BYTES, cut};
-use crate::index::wildcard::Pattern;
+use crate::index::terms::{FACET, Lookup};
 use crate::index::words::{GAP, folded, words};
 use crate::index::{names, postings};
 use crate::read::reader::Reader;
-
-/// What a word is worth, by where it is found. A match in a name outweighs any other.
-mod weight {
-    /// The worth of a whole word, and of a word that only starts with what was asked for.
-    pub(super) struct Word {
-        pub(super) whole: u8,
-        pub(super) start: u8,
-    }
-
-    pub(super) const NAME: Word = Word { whole: 100, start: 80 };
-    /// Anywhere within the entry's name.
-    pub(super) const IN_NAME: u8 = 60;
-    /// In the name of a glossary term that the entry is linked to.
-    pub(super) const MEANING: u8 = 30;
-    pub(super) const COLUMN: Word = Word { whole: 20, start: 14 };
-    pub(super) const PATH: Word = Word { whole: 12, start: 10 };
-    pub(super) const DESCRIPTION: Word = Word { whole: 9, start: 7 };
-    pub(super) const OTHER: Word = Word { whole: 5, start: 3 };
-    /// Anywhere within a column's name.
-    pub(super) const IN_COLUMN: u8 = 2;
-    /// Added for each word of a question that is found at all, so that more words beat better places.
-    pub(super) const WORD_OF_QUESTION: f32 = 100.0;
-}
 
 /// The live entries of one group, type and system.
 pub(super) struct EntryClass<'a> {
@@ -51,10 +26,10 @@ pub(super) struct EntryClass<'a> {
 
 /// Finds and scores the matches of one query.
 pub(super) struct Matcher<'a> {
-    reader: &'a Reader,
+    pub(super) reader: &'a Reader,
     pub(super) classes: Vec<EntryClass<'a>>,
     pub(super) live: FixedBitSet,
-    glossary_terms: FixedBitSet,
+    pub(super) glossary_terms: FixedBitSet,
     /// Each entry's score so far, by its key.
     pub(super) scores: Vec<f32>,
     /// The glossary terms through which entries were found.
@@ -63,52 +38,46 @@ pub(super) struct Matcher<'a> {
     pub(super) rarities: BTreeMap<String, f32>,
 }
 
-impl<'a> Matcher<'a> {
-    pub(super) fn new(reader: &'a Reader) -> Result<Self> {
-        let size = reader.store.next_key()?.index();
-        let mut every = FixedBitSet::with_capacity(size);
-        let mut by_term = BTreeMap::<String, Vec<u32>>::new();
-        every.insert_range(..);
-        postings::scan(
-            &reader.store,
-            &Lookup::prefix(&FACET.to_string()),
-            &every,
-            |term, found| {
-                by_term
-                    .entry(term[1..].into())
-                    .or_default()
-                    .extend(found.iter().map(|key| key as u32));
-            },
-        )?;
-        let class = |(term, entries): (String, Vec<u32>)| {
-            let mut parts = term.split(GAP);
-            let key: i64 = parts.next()?.parse().ok()?;
-            let group = &reader.groups.iter().find(|group| group.key.0 == key)?.name;
-            let entry_type = reader.types().entry(&TypeName::from(parts.next()?)).ok()?;
-            let system = parts
-                .next()
-                .filter(|system| !system.is_empty())
-                .map_or_else(|| folded(&entry_type.system), Into::into);
-            Some(EntryClass { group, entry_type, system, entries })
-        };
-        let empty = FixedBitSet::with_capacity(size);
-        let mut classes: Vec<EntryClass<'_>> = by_term.into_iter().filter_map(class).collect();
-        for class in classes.iter_mut().filter(|class| !reader.rights.sees_group(class.group)) {
-            // Each glossary has its own policy.
-            let parts = std::mem::take(&mut class.entries)
-                .into_iter()
-                .filter(|_| class.group.kind() == GroupKind::Glossaries);
-            for key in parts {
-                let name = reader.name_of(Key::at(key as usize))?;
-                class.entries.extend(name.filter(|name| reader.rights.sees(name)).map(|_| key));
+/// Every live entry that the caller may read, by class. Each has exactly one facet term in the index.
+fn readable_classes(reader: &Reader, key_count: usize) -> Result<Vec<EntryClass<'_>>> {
+    let mut every_key = FixedBitSet::with_capacity(key_count);
+    every_key.insert_range(..);
+    let mut by_facet = BTreeMap::<String, Vec<u32>>::new();
+    let facets = Lookup::prefix(&FACET.to_string());
+    postings::scan(&reader.store, &facets, &every_key, |term, entries| {
+        let keys = entries.iter().map(|key| key as u32);
+        by_facet.entry(term[1..].into()).or_default().extend(keys);
+    })?;
+    let mut classes: Vec<EntryClass<'_>> = by_facet
+        .into_iter()
+        .filter_map(|(facet, entries)| EntryClass::parse(reader, &facet, entries))
+        .collect();
+    for class in classes.iter_mut().filter(|class| !reader.rights.sees_group(class.group)) {
+        let entries = std::mem::take(&mut class.entries);
+        if class.group.kind() != GroupKind::Glossaries {
+            continue;
+        }
+        // Each glossary has its own policy, so some of the group may still be readable.
+        for key in entries {
+            if reader.name_of(Key::at(key as usize))?.is_some_and(|name| reader.rights.sees(&name))
+            {
+                class.entries.push(key);
             }
         }
+    }
+    Ok(classes)
+}
+
+impl<'a> Matcher<'a> {
+    pub(super) fn new(reader: &'a Reader) -> Result<Self> {
+        let key_count = reader.store.next_key()?.index();
+        let empty = FixedBitSet::with_capacity(key_count);
         let mut matcher = Self {
             reader,
-            classes,
-            live: every,
+            classes: readable_classes(reader, key_count)?,
+            live: empty.clone(),
             glossary_terms: empty.clone(),
-            scores: vec![0.0; size],
+            scores: vec![0.0; key_count],
             meanings: empty,
             rarities: BTreeMap::new(),
         };
@@ -118,7 +87,7 @@ impl<'a> Matcher<'a> {
         Ok(matcher)
     }
 
-    fn none(&self) -> FixedBitSet {
+    pub(super) fn none(&self) -> FixedBitSet {
         FixedBitSet::with_capacity(self.live.len())
     }
 
@@ -183,21 +152,7 @@ impl<'a> Matcher<'a> {
         let mut found = self.none();
         match condition {
             Condition::Text(text) => return self.text(text, within, worth),
-            Condition::Question(stems) => {
-                for (word, stem) in stems {
-                    let mut weights = self.weigh(word, stem, within)?;
-                    if !word.is_ascii() {
-                        self.weigh_substring(word, within, &mut weights)?;
-                    }
-                    // A rare word tells more than a common one, wherever it is.
-                    let holders = weights.iter().filter(|weight| **weight > 0).count();
-                    let rarity = (2.0 + within.count_ones(..) as f32 / holders.max(1) as f32).ln();
-                    let rarity = *self.rarities.entry(word.clone()).or_insert(rarity);
-                    found.union_with(&self.score(&weights, |weight| {
-                        worth * rarity * (weight::WORD_OF_QUESTION + weight)
-                    }));
-                }
-            }
+            Condition::Question(stems) => return self.question(stems, within, worth),
             Condition::Name(kinds, needle) => {
                 for kind in kinds {
                     found.union_with(&names::find(store, *kind, needle, within)?);
@@ -266,130 +221,22 @@ impl<'a> Matcher<'a> {
         found &= within;
         Ok(found)
     }
+}
 
-    fn text(&mut self, text: &str, within: &FixedBitSet, worth: f32) -> Result<FixedBitSet> {
-        let both = |a: Vec<u8>, b: Vec<u8>, join: fn(u8, u8) -> u8| {
-            a.into_iter().zip(b).map(|(a, b)| join(a, b)).collect::<Vec<u8>>()
+impl<'a> EntryClass<'a> {
+    /// `facet` is a group's key, an entry type and a system, with gaps between them.
+    fn parse(reader: &'a Reader, facet: &str, entries: Vec<u32>) -> Option<Self> {
+        let mut parts = facet.split(GAP);
+        let group_key: i64 = parts.next()?.parse().ok()?;
+        let group = &reader.groups.iter().find(|group| group.key.0 == group_key)?.name;
+        let entry_type = reader.types().entry(&TypeName::from(parts.next()?)).ok()?;
+        let system = match parts.next() {
+            None | Some("") => folded(&entry_type.system),
+            Some(system) => system.into(),
         };
-        // A text is as good as its weakest word, and a word in camel case as its pieces if they are better.
-        let mut weakest = None;
-        for word in words(text) {
-            let mut weights = self.weigh(&word.whole, &word.whole, within)?;
-            let pieces = word
-                .pieces
-                .iter()
-                .map(|piece| self.weigh(piece, piece, within))
-                .collect::<Result<Vec<_>>>()?;
-            if let Some(pieces) = pieces.into_iter().reduce(|a, b| both(a, b, u8::min)) {
-                weights = both(weights, pieces, u8::max);
-            }
-            weakest = Some(weakest.into_iter().fold(weights, |a, b| both(a, b, u8::min)));
-        }
-        let mut weights = weakest.unwrap_or_else(|| vec![0; within.len()]);
-        self.weigh_substring(&folded(text), within, &mut weights)?;
-        Ok(self.score(&weights, |weight| worth * weight))
+        Some(Self { group, entry_type, system, entries })
     }
 
-    /// For each entry, the weight of its best word that starts with `stem`. A word that equals
-    /// `word` weighs more.
-    fn weigh(&mut self, word: &str, stem: &str, within: &FixedBitSet) -> Result<Vec<u8>> {
-        let mut weights = vec![0; within.len()];
-        let word = cut(word, WORD_BYTES);
-        let mut raise = |key: usize, weight: u8| weights[key] = weight.max(weights[key]);
-        postings::scan(&self.reader.store, &starting(stem), within, |term, entries| {
-            let worth = match Section::of_term(term) {
-                Section::Name => weight::NAME,
-                Section::Columns => weight::COLUMN,
-                Section::Path => weight::PATH,
-                Section::Description => weight::DESCRIPTION,
-                Section::Other => weight::OTHER,
-            };
-            // A term is a letter for its class, the word, a gap, and a letter for the section.
-            let is_whole = term[1..term.len() - 2] == *word;
-            let weight = if is_whole { worth.whole } else { worth.start };
-            entries.iter().for_each(|key| raise(key, weight));
-        })?;
-        let has_word = |text: &str| words(text).any(|found| found.whole == word);
-        let placed = self.of_classes(|class| {
-            has_word(class.group.short()) || has_word(class.group.home().project())
-        });
-        placed.intersection(within).for_each(|key| raise(key, weight::OTHER.start));
-        let terms = self.terms_named(stem, &self.glossary_terms)?;
-        self.linked(terms)?.intersection(within).for_each(|key| raise(key, weight::MEANING));
-        Ok(weights)
-    }
-
-    /// Raises the weights of the entries that have `needle` anywhere within their name or a
-    /// column's.
-    fn weigh_substring(
-        &self,
-        needle: &str,
-        within: &FixedBitSet,
-        weights: &mut [u8],
-    ) -> Result<()> {
-        for (kind, weight) in
-            [(NameKind::DisplayName, weight::IN_NAME), (NameKind::Columns, weight::IN_COLUMN)]
-        {
-            // One or two letters are in so many names that they say little of any.
-            let weight = if needle.len() < 3 { weight::IN_COLUMN } else { weight };
-            let mut lighter = self.none();
-            lighter
-                .extend(within.ones().filter(|key| weights[*key] < weight && !needle.is_empty()));
-            names::find(&self.reader.store, kind, &Pattern::Substring(needle.into()), &lighter)?
-                .ones()
-                .for_each(|key| weights[key] = weight);
-        }
-        Ok(())
-    }
-
-    /// Adds to the score of each entry that has a weight, and returns those entries.
-    fn score(&mut self, weights: &[u8], worth: impl Fn(f32) -> f32) -> FixedBitSet {
-        let mut found = self.none();
-        for (key, weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0) {
-            self.scores[key] += worth(f32::from(*weight));
-            found.insert(key);
-        }
-        found
-    }
-
-    /// Those of some glossary terms whose names have a word that starts with `stem`.
-    fn terms_named(&self, stem: &str, among: &FixedBitSet) -> Result<FixedBitSet> {
-        let mut found = self.none();
-        postings::scan(&self.reader.store, &starting(stem), among, |term, entries| {
-            // A short stem must be a whole word, or it would bring in unrelated terms and all their assets.
-            let is_whole_word = term.len() == stem.len() + 3;
-            if Section::of_term(term) == Section::Name && (stem.len() > 3 || is_whole_word) {
-                found.extend(entries.iter());
-            }
-        })?;
-        Ok(found)
-    }
-
-    /// What is linked to these glossary terms by `definition` or `synonym`, through any synonyms.
-    fn linked(&mut self, mut terms: FixedBitSet) -> Result<FixedBitSet> {
-        let mut found = self.none();
-        let mut queue = terms.ones().collect::<Vec<_>>();
-        while let Some(term) = queue.pop() {
-            for other in
-                self.reader.store.linked_by_meaning(Key::at(term))?.into_iter().map(Key::index)
-            {
-                found.insert(other);
-                if self.glossary_terms.contains(other) && !terms.contains(other) {
-                    terms.insert(other);
-                    queue.push(other);
-                }
-            }
-        }
-        self.meanings.union_with(&terms);
-        Ok(found)
-    }
-}
-
-fn starting(stem: &str) -> Lookup {
-    Lookup::prefix(&format!("{WORD}{}", cut(stem, WORD_BYTES)))
-}
-
-impl EntryClass<'_> {
     fn has(&self, facet: Facet, value: &str) -> bool {
         let home = self.group.home();
         let name = &self.entry_type.name;

@@ -9,6 +9,7 @@ mod period;
 pub(crate) mod query;
 mod question;
 mod ranking;
+mod scoring;
 mod stored;
 mod syntax;
 #[cfg(test)]

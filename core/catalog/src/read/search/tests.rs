@@ -8,7 +8,7 @@ use tributary_model::{GlossaryKind, GlossaryName};
 
 use super::query::{Hit, Query};
 use crate::data::entry_or_column::EntryOrColumn;
-use crate::draft::entries::Presence;
+use crate::draft::patch::Presence;
 use crate::handle::catalog::Catalog;
 use crate::tests::notation::{
     assert_lines, lines, link_between, shop, split, sync, table_or_column,

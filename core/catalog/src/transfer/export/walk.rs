@@ -8,7 +8,8 @@ use tributary_model::{EntryLink, GroupName, LinkAspects};
 
 use crate::access::permission::{Permission, READ, READ_DATA, Verb};
 use crate::data::key::Key;
-use crate::data::record::{Group, Head, Link, Record, State};
+use crate::data::link::Link;
+use crate::data::record::{Group, Head, Record, State};
 use crate::error::{Error, Result};
 use crate::read::reader::Reader;
 use crate::read::render::link_order;

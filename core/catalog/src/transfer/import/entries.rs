@@ -9,57 +9,71 @@ use super::request::ImportMode;
 use crate::access::permission::Verb;
 use crate::data::definition::Origin;
 use crate::data::key::Key;
-use crate::draft::entries::{EntryPatch, Freshness, Presence};
+use crate::draft::freshness::Freshness;
+use crate::draft::patch::{EntryPatch, Presence};
 use crate::draft::restore::SavedEntry;
 use crate::error::{Error, Result};
 
 impl Importer<'_> {
     pub(super) fn entry(&mut self, mut line: ImportLine, place: FileLine) -> Result<()> {
-        let removed = line.removed_entry.is_some();
+        let is_removed = line.removed_entry.is_some();
         let Some(entry) = line.entry.take().or(line.removed_entry.take()) else { return Ok(()) };
         let name = entry.name.clone();
-        let write = || {
-            if !self.import.scope.takes_entry(&name)? {
-                self.report.skipped += 1;
-                return Ok(());
-            }
-            let key = self.draft.open_to_write(self.store, &name, Presence::Either)?;
-            let first = self.entries.insert(key, place);
-            self.refuse_repeat(first)?;
-            self.check_scope(key, &entry, line.aspect_keys.as_deref().unwrap_or_default())?;
-            entry.entry_type.iter().try_for_each(|name| {
-                self.rights.require_on_type(Verb::Use, TypeKind::Entry, name)
-            })?;
-            entry.aspects.keys().try_for_each(|key| {
-                self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)
-            })?;
-            self.require_ends(entry.parent_entry.iter())?;
+        self.write_entry(entry, is_removed, line, place)
+            .map_err(|error| error.within(name.dotted()))
+    }
+
+    /// `line` is the rest of the entry's line.
+    fn write_entry(
+        &mut self,
+        entry: EntryInput,
+        is_removed: bool,
+        line: ImportLine,
+        place: FileLine,
+    ) -> Result<()> {
+        if !self.import.scope.takes_entry(&entry.name)? {
+            self.report.skipped += 1;
+            return Ok(());
+        }
+        let key = self.draft.open_to_write(self.store, &entry.name, Presence::Either)?;
+        let first = self.entries.insert(key, place);
+        self.refuse_repeat(first)?;
+        self.check_scope(key, &entry, line.aspect_keys.as_deref().unwrap_or_default())?;
+        self.require_types_and_parent(&entry)?;
+
+        let is_glossary_part = entry.name.group.kind() == GroupKind::Glossaries;
+        if self.survey.exports.contains(&place.file) {
+            let ImportLine { origin, stable_id, renamed_to, layers, .. } = line;
+            let declared = origin == Origin::Declared;
+            let saved =
+                SavedEntry { entry, removed: is_removed, declared, stable_id, renamed_to, layers };
             let only_aspects = self.import.mode == ImportMode::None;
-            if self.survey.exports.contains(&place.file) {
-                let ImportLine { origin, stable_id, renamed_to, layers, .. } = line;
-                let saved = SavedEntry {
-                    entry,
-                    removed,
-                    declared: origin == Origin::Declared,
-                    stable_id,
-                    renamed_to,
-                    layers,
-                };
-                self.draft.restore_entry(self.store, saved, only_aspects)?;
-                self.batch.extend((!removed).then_some((key, false)));
-            } else if removed || !line.layers.is_empty() {
-                return Err(Error::invalid(
-                    "this line is from an export, so its file must start with the export's `formatVersion` line",
-                ));
-            } else {
-                self.dataplex_entry(key, entry, line)?;
+            self.draft.restore_entry(self.store, saved, only_aspects)?;
+            if !is_removed {
+                self.batch.push((key, false));
             }
-            self.parts.extend(
-                (name.group.kind() == GroupKind::Glossaries && !removed).then_some((key, place)),
-            );
-            Ok(())
-        };
-        write().map_err(|error: Error| error.within(name.dotted()))
+        } else if is_removed || !line.layers.is_empty() {
+            return Err(Error::invalid(
+                "this line is from an export, so its file must start with the export's `formatVersion` line",
+            ));
+        } else {
+            self.dataplex_entry(key, entry, line)?;
+        }
+        if is_glossary_part && !is_removed {
+            self.parts.push((key, place));
+        }
+        Ok(())
+    }
+
+    /// Refuses, unless the caller may use the entry's type, its aspects' types and its parent.
+    fn require_types_and_parent(&self, entry: &EntryInput) -> Result<()> {
+        if let Some(entry_type) = &entry.entry_type {
+            self.rights.require_on_type(Verb::Use, TypeKind::Entry, entry_type)?;
+        }
+        for key in entry.aspects.keys() {
+            self.rights.require_on_type(Verb::Use, TypeKind::Aspect, &key.aspect_type)?;
+        }
+        self.require_ends(entry.parent_entry.iter())
     }
 
     /// Refuses an entry whose type, or one of whose aspects' types, is outside the import's scope.

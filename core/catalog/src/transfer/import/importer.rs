@@ -13,7 +13,7 @@ use crate::access::permission::ADMINISTER;
 use crate::access::rights::Rights;
 use crate::data::definition::Defined;
 use crate::data::key::Key;
-use crate::data::record::LinkKey;
+use crate::data::link::LinkKey;
 use crate::draft::{Draft, Outcome};
 use crate::error::{Error, Result};
 use crate::handle::lock::{Lock, Locks};

@@ -6,7 +6,7 @@ use super::importer::Importer;
 use super::lines::ImportLine;
 use super::problems::FileLine;
 use crate::access::permission::Verb;
-use crate::draft::entries::Presence;
+use crate::draft::patch::Presence;
 use crate::draft::restore::SavedLink;
 use crate::error::{Error, Result};
 use crate::write::curate::link_label;
