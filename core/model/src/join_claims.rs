@@ -237,8 +237,16 @@ impl JoinClaims {
         if !self.shown().into_iter().map(|one| self.pairs(one)).eq(order.iter().cloned()) {
             self.order = order;
         }
-        self.personal.take_if(|fields| fields.is_empty() && self.order.is_empty() && !named);
+        if !named {
+            self.drop_empty_personal_part();
+        }
         Ok(())
+    }
+
+    /// Forgets that people have a part in the link, unless they still say something on it. A link that
+    /// they named must keep that part, as the name is stored with it.
+    pub fn drop_empty_personal_part(&mut self) {
+        self.personal.take_if(|fields| fields.is_empty() && self.order.is_empty());
     }
 
     /// A join of insights becomes a person's when they change its description, as the next run

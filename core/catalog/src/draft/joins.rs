@@ -30,8 +30,14 @@ impl Draft<'_> {
         self.outdated.extend([source, target]);
         let (key, flipped) = self.stored_key(given);
         self.require_link_permission(Verb::Update, &key)?;
+        let is_named = self.link(&key).name.is_some();
         self.edit_joins(store, &key, |claims| {
-            claims.judge(verdict, DirectedJoin { end: flipped.into(), join })
+            claims.judge(verdict, DirectedJoin { end: flipped.into(), join })?;
+            // After the last verdict is taken back, the tables must no longer count as curated.
+            if !is_named {
+                claims.drop_empty_personal_part();
+            }
+            Ok(())
         })
     }
 

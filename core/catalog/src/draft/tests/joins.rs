@@ -114,6 +114,31 @@ fn an_unrejected_join_shows_again() {
 }
 
 #[test]
+fn a_verdict_that_was_taken_back_does_not_keep_curation_from_following_a_rename() {
+    check(
+        &format!(
+            "{DECLARED}
+             person rejects orders(buyer) -> customers(id)
+             person unrejects orders(buyer) -> customers(id)
+             source removes customers
+             source puts clients(id)
+             person sets overview of clients to Buyers"
+        ),
+        "source renames clients to customers(id)",
+        "customers is live
+         + person's overview: Buyers (from clients)
+         shows overview: Buyers
+         clients is renamed to customers
+         - person's overview
+         link customers schema-join orders is visible, claimed by source
+         join orders(buyer) -> customers(id): TABLE_CONSTRAINTS
+         log DELETE clients
+         log CREATE customers, which was clients
+         log CREATE schema-join link",
+    );
+}
+
+#[test]
 fn removing_the_link_takes_peoples_joins_and_leaves_foreign_keys() {
     check(
         &format!("{DECLARED} \n person confirms orders(buyer) -> customers(id)"),
@@ -132,7 +157,7 @@ fn a_foreign_key_to_a_missing_column_is_hidden_with_its_problem() {
         "orders is live
          + source's schema: buyer
          link customers schema-join orders is hidden, claimed by source
-         problem: shop.customers: there is no column `id`
+         problem: shop.customers: the schema has no column `id`
          log CREATE orders",
     );
 }
