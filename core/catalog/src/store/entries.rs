@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use tributary_model::{EntryId, Fingerprint, TypeName};
 
-use super::Store;
 use super::cells::{Cell, Row, cells};
 use super::write_set::EntryWrite;
+use super::{Store, number_after};
 use crate::data::key::{GroupKey, Key};
 use crate::data::record::{Head, State};
 use crate::data::sync::{Holder, Listed};
@@ -233,7 +233,7 @@ impl Store {
     }
 
     pub(crate) fn next_key(&self) -> Result<Key> {
-        Ok(Key(self.counter("entries")? + 1))
+        number_after(self.counter("entries")?).map(Key)
     }
 
     /// Deletes the awaited names that nothing refers to any more.

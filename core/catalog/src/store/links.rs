@@ -2,9 +2,9 @@
 
 use tributary_model::{EntryId, TypeName};
 
-use super::Store;
 use super::cells::{Cell, Row, cells};
 use super::write_set::LinkWrite;
+use super::{Store, number_after};
 use crate::data::key::{GroupKey, Key};
 use crate::data::link::{Link, LinkKey};
 use crate::error::{Error, Result};
@@ -232,7 +232,7 @@ impl Store {
         for is_named in [false, true] {
             let rows = stored
                 .iter()
-                .zip(last_number + 1..)
+                .zip(number_after(last_number)?..)
                 .filter(|((_, link), _)| link.name.is_some() == is_named)
                 .map(|((write, link), number)| link_row(write, link, number));
             self.execute_each(

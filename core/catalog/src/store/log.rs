@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::Store;
 use super::cells::{Cell, Row, cells};
+use super::{Store, number_after};
 use crate::access::author::Author;
 use crate::data::change::{Change, Detail, Event};
 use crate::data::key::{GroupKey, Key};
@@ -54,7 +54,7 @@ impl Store {
     /// twice.
     pub(crate) fn append(&self, author: &Author, time: Timestamp, events: &[Event]) -> Result<()> {
         let last = if events.is_empty() { 0 } else { self.last_sequence()? };
-        let rows = events.iter().zip(last + 1..).map(|(event, sequence)| {
+        let rows = events.iter().zip(number_after(last)?..).map(|(event, sequence)| {
             cells![
                 sequence,
                 time,

@@ -38,6 +38,15 @@ use location::{Backend, Location};
 /// One connection to the store.
 pub(crate) struct Store(Box<dyn Driver>);
 
+/// The number after the last one that was given out. No store gets near the end of the range, so
+/// the result leaves room to count on through a batch.
+fn number_after(last: i64) -> Result<i64> {
+    if !(0..i64::MAX / 2).contains(&last) {
+        return Err(Error::damaged("a counter is out of range"));
+    }
+    Ok(last + 1)
+}
+
 impl Store {
     pub(crate) fn connect(location: &Location) -> Result<Self> {
         Self::open(location, false)

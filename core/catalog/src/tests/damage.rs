@@ -72,6 +72,16 @@ fn a_claim_on_a_third_end() {
 }
 
 #[test]
+fn a_counter_that_would_overflow() {
+    for sql in [
+        "UPDATE counters SET value = 9223372036854775807 WHERE name = 'entries'",
+        "UPDATE changes SET sequence = 9223372036854775807 WHERE sequence = 1",
+    ] {
+        check(sql, describe_orders, "a counter is out of range");
+    }
+}
+
+#[test]
 fn a_term_whose_parent_is_missing() {
     let define = |catalog: &Catalog| {
         let part = GlossaryPart { description: Some("Income".into()), ..term().into() };
