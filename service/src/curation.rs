@@ -2,8 +2,8 @@
 //! and checks the user's rights.
 
 use tributary_catalog::{
-    Dated, EntryOrColumn, EntryPatch, GlossaryPart, MovedCuration, Permission, Presence, Reader,
-    Verb,
+    DatedDefinition, EntryOrColumn, EntryPatch, GlossaryPart, MovedCuration, Permission, Presence,
+    Reader, Verb,
 };
 use tributary_model::{
     AspectKey, AspectType, Definition, Entry, EntryName, GlossaryName, TypeKind, TypeName,
@@ -100,7 +100,7 @@ impl Service {
     }
 
     /// Makes a group or a type.
-    pub fn create_definition(&self, definition: Definition) -> Result<Dated> {
+    pub fn create_definition(&self, definition: Definition) -> Result<DatedDefinition> {
         Ok(self.catalog()?.create_definition(&self.user, definition)?)
     }
 
@@ -110,7 +110,7 @@ impl Service {
         resource: &str,
         etag: Option<String>,
         edit: impl FnOnce(&Definition) -> Result<Definition, tributary_model::Invalid> + Send + 'static,
-    ) -> Result<Dated> {
+    ) -> Result<DatedDefinition> {
         Ok(self.catalog()?.update_definition(&self.user, resource, etag, |old| Ok(edit(old)?))?)
     }
 

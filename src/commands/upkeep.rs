@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use tributary_catalog::{Doomed, Purge};
+use tributary_catalog::{Purge, PurgedEntry};
 use tributary_model::SourceName;
 use tributary_service::Service;
 
@@ -46,7 +46,7 @@ pub(super) fn purge(service: &Service, arguments: &cli::Purge, out: &mut Out) ->
     if purged.examples.is_empty() && !all {
         return Ok(out.line("Nothing to purge. Live entries are purged only with --all.")?);
     }
-    for Doomed { name, whole, personal_values, personal_links } in &purged.examples {
+    for PurgedEntry { name, whole, personal_values, personal_links } in &purged.examples {
         out.line(if *whole {
             format!("- {}", name.dotted())
         } else {

@@ -39,20 +39,20 @@ pub use access::rights::{Caller, Rights};
 pub use access::roles::Role;
 pub use data::change::{Change, Detail, Resource};
 pub use data::clock::unless_future;
-pub use data::definition::{Dated, Defined, Origin};
+pub use data::definition::{DatedDefinition, Defined, Origin};
 pub use data::document::{Document, SESSIONS};
 pub use data::entry_or_column::EntryOrColumn;
 pub use data::insights::{
-    EntryFindings, EvidenceKind, JoinFindings, OutdatedGroup, Outlined, Published, Revision,
-    Standing, Studied,
+    EntryFindings, EvidenceKind, InsightsState, JoinFindings, OutdatedGroup, OutlineEntry,
+    Published, Revision, StudiedEntry,
 };
-pub use data::lease::Leased;
+pub use data::lease::LiveLease;
 pub use data::run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
-pub use data::sync::{Holder, Holders, Listed, Successor};
+pub use data::sync::{LiveEntry, StableIdOwner, StableIdOwners, Successor};
 pub use draft::dormant::MovedCuration;
 pub use draft::glossary::GlossaryPart;
 pub use draft::patch::{EntryPatch, Presence};
-pub use draft::{Applied, Outcome};
+pub use draft::{AppliedBatch, Outcome};
 pub use error::Error;
 pub use handle::catalog::Catalog;
 pub use handle::lock::{Lock, source_lease};
@@ -64,7 +64,7 @@ pub use read::feed::event::{ChangeEvent, ChangedColumn, Subject};
 pub use read::feed::filter::ChangeFilter;
 pub use read::feed::{ChangePage, Since};
 pub use read::glossary::{GlossaryItem, glossary_id};
-pub use read::joins::{Joining, Network, RejectedJoin};
+pub use read::joins::{Network, RejectedJoin, TableJoin};
 pub use read::listing::Within;
 pub use read::mention::Mention;
 pub use read::reader::Reader;
@@ -83,6 +83,6 @@ pub use transfer::import::scope::ImportScope;
 pub use verify::Verified;
 pub use write::apply::{Declarations, DeclaredPart, Reconciled};
 pub use write::documents::Documents;
-pub use write::purge::{Doomed, Purge, Purged};
-pub use write::retention::{Expired, Horizons};
+pub use write::purge::{Purge, Purged, PurgedEntry};
+pub use write::retention::{Expired, RetentionCutoffs};
 pub use write::sync::SourceSync;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use tributary_catalog::{Error, Listed, Outcome, Successor};
+use tributary_catalog::{Error, LiveEntry, Outcome, Successor};
 use tributary_model::{EntryId, ReportedEntry};
 
 use crate::Run;
@@ -86,7 +86,7 @@ impl Run {
         Ok(tables)
     }
 
-    fn siblings(&self, of: &Listed) -> Result<Siblings, Error> {
+    fn siblings(&self, of: &LiveEntry) -> Result<Siblings, Error> {
         let parent = of.id.parent();
         let above = of.id.ancestors().find_map(|id| self.ledger.fate_of(&id).transpose());
         Ok(Siblings {
@@ -103,7 +103,7 @@ impl Run {
     /// Records the fate of one entry, and flags its ancestors if it stays.
     fn decide(
         &mut self,
-        entry: &Listed,
+        entry: &LiveEntry,
         is_table: bool,
         mark: Option<(Fate, String)>,
         siblings: &mut Siblings,
@@ -159,7 +159,7 @@ impl Run {
     pub(crate) fn each_page(
         &mut self,
         fate: Fate,
-        mut visit: impl FnMut(&mut Self, Vec<Listed>) -> Result<(), Error>,
+        mut visit: impl FnMut(&mut Self, Vec<LiveEntry>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut before = None;
         loop {
@@ -171,23 +171,23 @@ impl Run {
     }
 
     /// Of the entries that are gone, renames those whose stable id turned up under another name.
-    fn rename(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
+    fn rename(&mut self, gone: Vec<LiveEntry>) -> Result<(), Error> {
         let mut renames = Vec::new();
         let mut bytes = 0;
-        let holders = self
-            .sync
-            .holders(&gone.iter().filter_map(|it| it.stable_id.as_deref()).collect::<Vec<_>>())?;
-        for Listed { id, stable_id, .. } in gone {
+        let owners = self.sync.stable_id_owners(
+            &gone.iter().filter_map(|it| it.stable_id.as_deref()).collect::<Vec<_>>(),
+        )?;
+        for LiveEntry { id, stable_id, .. } in gone {
             let Some(stable_id) = stable_id else { continue };
             let successor = if let Some(entry) = self.ledger.unpark_rename(&stable_id)? {
                 bytes += entry.size();
                 self.check(entry)?.map(|entry| Successor::New(Box::new(entry)))
-            } else if let Some(holder) = holders.of(&stable_id, &id)
-                && holder.is_live
-                && self.ledger.fate_of(&holder.id)? == Some(Fate::Present)
+            } else if let Some(owner) = owners.of(&stable_id, &id)
+                && owner.is_live
+                && self.ledger.fate_of(&owner.id)? == Some(Fate::Present)
             {
                 self.report.entries.unchanged = self.report.entries.unchanged.saturating_sub(1);
-                Some(Successor::Stored(holder.id))
+                Some(Successor::Stored(owner.id))
             } else {
                 continue;
             };
@@ -207,8 +207,8 @@ impl Run {
     /// filter left out a name in between.
     fn write_leftover(&mut self, entry: ReportedEntry) -> Result<(), Error> {
         let stable_id = entry.stable_id.as_deref().unwrap_or_default();
-        let holder = self.sync.holders(&[stable_id])?.of(stable_id, &entry.id);
-        let Some(old) = holder.filter(|old| !old.is_live) else { return self.write(entry) };
+        let owner = self.sync.stable_id_owners(&[stable_id])?.of(stable_id, &entry.id);
+        let Some(old) = owner.filter(|old| !old.is_live) else { return self.write(entry) };
         if self.ledger.fate_of(&old.id)? == Some(Fate::Present) {
             return self.write(entry);
         }
@@ -261,6 +261,6 @@ struct Tally {
     tables: u64,
 }
 
-pub(crate) fn ids(entries: Vec<Listed>) -> Vec<EntryId> {
+pub(crate) fn ids(entries: Vec<LiveEntry>) -> Vec<EntryId> {
     entries.into_iter().map(|entry| entry.id).collect()
 }

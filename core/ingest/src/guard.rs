@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tributary_catalog::{Catalog, Error, Listed};
+use tributary_catalog::{Catalog, Error, LiveEntry};
 use tributary_model::limits::is_mass_deletion;
 use tributary_model::{EntryId, GroupName};
 
@@ -120,9 +120,9 @@ impl Run {
     /// before their parents, so a container stays if anything in it does.
     fn take_held(
         &mut self,
-        page: &mut Vec<Listed>,
+        page: &mut Vec<LiveEntry>,
         allowed_run: Option<i64>,
-    ) -> Result<Vec<Listed>, Error> {
+    ) -> Result<Vec<LiveEntry>, Error> {
         let allowed = allowed_run.map(|run| self.sync.held_since(run, &ids(page.clone())));
         let allowed: HashSet<EntryId> = allowed.transpose()?.into_iter().flatten().collect();
         let mut held = Vec::new();
@@ -138,12 +138,12 @@ impl Run {
         Ok(held)
     }
 
-    fn tables_among(&self, entries: &[Listed]) -> Vec<EntryId> {
+    fn tables_among(&self, entries: &[LiveEntry]) -> Vec<EntryId> {
         let tables = entries.iter().filter(|entry| self.sync.types().is_table(&entry.entry_type));
         tables.map(|entry| entry.id.clone()).collect()
     }
 
-    fn remove(&mut self, gone: Vec<Listed>) -> Result<(), Error> {
+    fn remove(&mut self, gone: Vec<LiveEntry>) -> Result<(), Error> {
         if gone.is_empty() {
             return Ok(());
         }

@@ -109,7 +109,7 @@ impl Run {
         let differing = entries.iter().zip(&are_same).filter(|(_, is_same)| !**is_same);
         let stable_ids: Vec<&str> =
             differing.filter_map(|(entry, _)| entry.stable_id.as_deref()).collect();
-        let owners = self.sync.holders(&stable_ids)?;
+        let owners = self.sync.stable_id_owners(&stable_ids)?;
         let compare = |(entry, is_same): (&ReportedEntry, bool)| match &entry.stable_id {
             _ if is_same => Comparison::Same,
             Some(stable_id) if owners.of(stable_id, &entry.id).is_some() => {

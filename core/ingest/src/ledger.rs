@@ -2,7 +2,7 @@
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql, params};
-use tributary_catalog::{Error, Listed};
+use tributary_catalog::{Error, LiveEntry};
 use tributary_model::{EntryId, ReportedEntry, TypeName};
 
 use crate::fate::Fate;
@@ -184,7 +184,7 @@ impl Ledger {
     }
 
     /// Records the fate of a stored entry that was not reported in full.
-    pub(crate) fn decide(&self, entry: &Listed, fate: Fate) -> Result<()> {
+    pub(crate) fn decide(&self, entry: &LiveEntry, fate: Fate) -> Result<()> {
         let values = params![entry.id.as_str(), fate, entry.entry_type.as_str(), entry.stable_id];
         self.execute("REPLACE INTO fates VALUES (?, ?, ?, ?)", values).map(drop)
     }
@@ -206,11 +206,11 @@ impl Ledger {
     }
 
     /// The next page of entries with a fate, children before their parents.
-    pub(crate) fn decided(&self, fate: Fate, before: Option<&EntryId>) -> Result<Vec<Listed>> {
+    pub(crate) fn decided(&self, fate: Fate, before: Option<&EntryId>) -> Result<Vec<LiveEntry>> {
         let sql = "SELECT id, entry_type, stable_id FROM fates WHERE fate = ? AND id < ? ORDER BY id DESC LIMIT ?";
         let before = before.map_or_else(|| char::MAX.to_string(), EntryId::to_string);
         self.all(sql, params![fate, before, PAGE], |row| {
-            Ok(Listed {
+            Ok(LiveEntry {
                 id: EntryId::opaque(row.get(0)?),
                 entry_type: row.get_ref(1)?.as_str()?.into(),
                 stable_id: row.get(2)?,

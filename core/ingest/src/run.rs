@@ -78,7 +78,7 @@ impl Run {
             plan.full,
             plan.started_by.clone(),
         )?;
-        catalog.attend(&source_lease(&report.source), plan.cancel.clone(), String::new);
+        catalog.watch_lease(&source_lease(&report.source), plan.cancel.clone(), String::new);
         observer.begin(report.id);
         Ok(Self {
             unmatched_globs: plan.filter.clone(),

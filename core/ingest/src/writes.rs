@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use tributary_catalog::{Applied, Error, Outcome, Pending};
+use tributary_catalog::{AppliedBatch, Error, Outcome, Pending};
 use tributary_model::{CheckedEntry, ReportedEntry};
 
 use crate::Run;
@@ -21,7 +21,7 @@ pub(crate) struct Writes {
     facts: Vec<EntryFacts>,
     bytes: usize,
     begun: Option<Instant>,
-    in_flight: VecDeque<(Pending<Applied>, Vec<EntryFacts>)>,
+    in_flight: VecDeque<(Pending<AppliedBatch>, Vec<EntryFacts>)>,
 }
 
 /// What counting needs to know of an entry once it is written.
@@ -75,7 +75,7 @@ impl Run {
     }
 
     /// Puts in the report what a batch did to links and to people's curation.
-    pub(crate) fn note_effects(&mut self, applied: &Applied) {
+    pub(crate) fn note_effects(&mut self, applied: &AppliedBatch) {
         self.report.links += applied.links;
         for (entry, column) in &applied.stranded {
             let warning = if column.is_entry() {

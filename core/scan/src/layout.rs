@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use tributary_catalog::{Outlined, Reader};
+use tributary_catalog::{OutlineEntry, Reader};
 use tributary_insights::TableIndex;
 use tributary_model::{EntryId, EntryName, GroupName, Role};
 
@@ -17,7 +17,7 @@ const LEVELS: usize = 64;
 /// The tree of a group's entries. A `node` is an index into `nodes`.
 pub(crate) struct Layout {
     pub(crate) group: GroupName,
-    pub(crate) nodes: Vec<Outlined>,
+    pub(crate) nodes: Vec<OutlineEntry>,
     roles: Vec<Option<Role>>,
     places: HashMap<EntryId, usize>,
     /// How many live tables lie beneath each entry.
@@ -27,7 +27,7 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn read(reader: &Reader, group: &GroupName) -> Result<Self> {
         let nodes = reader.outline(group)?;
-        let role = |node: &Outlined| reader.types().entry(&node.entry_type).ok()?.role;
+        let role = |node: &OutlineEntry| reader.types().entry(&node.entry_type).ok()?.role;
         let mut layout = Self {
             group: group.clone(),
             roles: nodes.iter().map(role).collect(),
@@ -68,7 +68,7 @@ impl Layout {
 
     /// The tables that are gone from their source: removed, or held back by the guard.
     pub(crate) fn gone_tables(&self) -> impl Iterator<Item = usize> {
-        let is_gone = |node: &Outlined| !node.is_live || node.is_held_back;
+        let is_gone = |node: &OutlineEntry| !node.is_live || node.is_held_back;
         (0..self.nodes.len())
             .filter(move |at| is_gone(&self.nodes[*at]) && self.roles[*at] == Some(Role::Table))
     }

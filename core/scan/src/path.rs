@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 use serde::Serialize;
-use tributary_catalog::{Error, Joining, Reader};
+use tributary_catalog::{Error, Reader, TableJoin};
 use tributary_insights::{Dialect, Relation, Side, Table, from_clause};
 use tributary_model::{EntryName, InferenceSource, Invalid};
 
@@ -49,12 +49,12 @@ struct Step {
 
 /// A table that was reached from an earlier one.
 struct Reached {
-    by: Joining,
+    by: TableJoin,
     previous: Option<usize>,
     steps: usize,
 }
 
-fn cost(joining: &Joining, came_to_key: bool) -> u32 {
+fn cost(joining: &TableJoin, came_to_key: bool) -> u32 {
     let confidence = joining.join.confidence.as_ref().and_then(serde_json::Number::as_f64);
     let doubt = match joining.join.strength() {
         InferenceSource::User => 0,
@@ -65,7 +65,7 @@ fn cost(joining: &Joining, came_to_key: bool) -> u32 {
     STEP + doubt + if came_to_key && !joining.refers { FAN_TRAP } else { 0 }
 }
 
-fn columns(joining: &Joining) -> [Vec<String>; 2] {
+fn columns(joining: &TableJoin) -> [Vec<String>; 2] {
     let sides = [&joining.join.source, &joining.join.target];
     let [from, to] = if joining.refers { [0, 1] } else { [1, 0] };
     [sides[from].fields.clone(), sides[to].fields.clone()]
@@ -76,7 +76,7 @@ fn search(
     reader: &Reader,
     [from, to]: [&EntryName; 2],
     without: Option<&EntryName>,
-) -> Result<Option<Vec<Joining>>> {
+) -> Result<Option<Vec<TableJoin>>> {
     let mut all = Vec::<Reached>::new();
     let mut queue = BinaryHeap::new();
     let mut done = HashSet::new();
@@ -138,7 +138,7 @@ pub fn join_path(reader: &Reader, from: &EntryName, to: &EntryName) -> Result<Jo
     Ok(JoinPath { runner_up, ..written(reader, from, &chain)? })
 }
 
-fn written(reader: &Reader, from: &EntryName, chain: &[Joining]) -> Result<JoinPath> {
+fn written(reader: &Reader, from: &EntryName, chain: &[TableJoin]) -> Result<JoinPath> {
     let mut tables = Vec::new();
     let mut dialect = None;
     for name in [from].into_iter().chain(chain.iter().map(|joining| &joining.other)) {

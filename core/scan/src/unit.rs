@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::de::DeserializeOwned;
-use tributary_catalog::{Error, EvidenceKind, Reader, Revision, Studied};
+use tributary_catalog::{Error, EvidenceKind, Reader, Revision, StudiedEntry};
 use tributary_insights::{Dialect, History, Table};
 use tributary_model::{EntryName, JoinClaims, Layer, Writer};
 
@@ -54,7 +54,7 @@ pub(crate) fn evidence<T: DeserializeOwned>(
 }
 
 /// `None` for an entry that has gone since the run began.
-pub(crate) fn study(reader: &Reader, name: &EntryName) -> Result<Option<Studied>> {
+pub(crate) fn study(reader: &Reader, name: &EntryName) -> Result<Option<StudiedEntry>> {
     match reader.study(name) {
         Err(Error::NotFound(_)) => Ok(None),
         found => Ok(Some(found?).filter(|studied| studied.is_live)),
@@ -127,7 +127,7 @@ impl Unit {
         name: &EntryName,
         covers: &dyn Fn(usize) -> bool,
     ) -> Result<Vec<([EntryName; 2], JoinClaims)>> {
-        let Some(Studied { source, aspects, layers, out_of_scope, revision, joins, .. }) =
+        let Some(StudiedEntry { source, aspects, layers, out_of_scope, revision, joins, .. }) =
             study(reader, name)?
         else {
             return Ok(Vec::new());

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
-use tributary_catalog::{Dated, Origin};
+use tributary_catalog::{DatedDefinition, Origin};
 use tributary_model::{
     AspectType, Definition, EntryGroup, EntryType, GroupName, LinkType, TypeName, read_json,
 };
@@ -150,7 +150,7 @@ impl<T: Kind> Listed for Managed<T> {
 }
 
 impl<T: Kind> Managed<T> {
-    fn of(dated: Dated) -> Option<Self> {
+    fn of(dated: DatedDefinition) -> Option<Self> {
         let [create_time, update_time] = [0, 1].map(|at| dated.times.map(|times| At(times[at])));
         let origin = match dated.defined.origin {
             Origin::System => "SYSTEM",
@@ -169,7 +169,7 @@ impl<T: Kind> Managed<T> {
     }
 }
 
-fn done<T: Kind>(service: &Service, verb: &str, dated: Dated) -> Result<Operation> {
+fn done<T: Kind>(service: &Service, verb: &str, dated: DatedDefinition) -> Result<Operation> {
     let name = dated.defined.definition.resource();
     let mut fields = json!(Managed::<T>::of(dated));
     if T::message() == "EntryLinkType" {
@@ -185,7 +185,7 @@ fn list<T: Kind>(call: &Call, query: ListQuery, _: NoBody) -> Result<List<Manage
     let all = call
         .service
         .read()?
-        .dated()?
+        .dated_definitions()?
         .into_iter()
         .filter(|one| call.path().holds(&one.defined.definition.resource()));
     query.list(call, all.filter_map(Managed::of))

@@ -28,7 +28,7 @@ impl Daemon {
             return Err(Error::conflict(why).misuse());
         }
         let catalog = Catalog::open(&current.start.store)?;
-        let membership = catalog.claim()?;
+        let membership = catalog.register_daemon()?;
         catalog.edit_documents("", upgrade::convert_documents)?;
         reload::apply(&current, &catalog)?;
         end_outdated_sessions(&catalog, &current.principals)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tributary_catalog::{Expired, Horizons};
+use tributary_catalog::{Expired, RetentionCutoffs};
 
 use crate::daemon::Daemon;
 use crate::error::Result;
@@ -37,7 +37,7 @@ fn erase(daemon: &Daemon) -> Result<()> {
         }
     }
     drop(reader);
-    let mut expired = daemon.catalog.expire(Horizons {
+    let mut expired = daemon.catalog.expire(RetentionCutoffs {
         runs: before(retention.runs),
         removed_entries: before(retention.removed_entries),
         changes: before(retention.changes),
@@ -45,7 +45,7 @@ fn erase(daemon: &Daemon) -> Result<()> {
     })?;
     // A feed whose receiver is gone for good would otherwise make the log grow without end.
     let longest = retention.changes.zip(retention.undelivered).map(|(a, b)| a.saturating_add(b));
-    let overdue = Horizons { changes: before(longest), ..Horizons::default() };
+    let overdue = RetentionCutoffs { changes: before(longest), ..RetentionCutoffs::default() };
     expired.changes += daemon.catalog.expire(overdue)?.changes;
     if expired != Expired::default() {
         tracing::info!(

@@ -122,14 +122,15 @@ impl Scheduler {
 
     fn watch_other_daemons(&mut self) -> Result<()> {
         if self.is_awake(&Duty::Leases) {
-            self.leased = self.daemon.catalog.leased("")?.into_iter().map(|it| it.name).collect();
+            self.leased =
+                self.daemon.catalog.live_leases("")?.into_iter().map(|it| it.name).collect();
             self.sleep(Duty::Leases, POLL);
         }
         if self.is_awake(&Duty::Abandoned) {
             self.sleep(Duty::Abandoned, ABANDONED_POLL);
             // After a long time out of reach, the others have forgotten this daemon.
             if lock(&self.daemon.membership).is_lost() {
-                *lock(&self.daemon.membership) = self.daemon.catalog.claim()?;
+                *lock(&self.daemon.membership) = self.daemon.catalog.register_daemon()?;
             }
             if let Ok(task) = self.daemon.new_task("abandoned jobs") {
                 std::thread::spawn(move || {

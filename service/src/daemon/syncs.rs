@@ -95,7 +95,8 @@ impl Daemon {
             return Some(own.progress());
         }
         let name = source_lease(&run.source);
-        let lease = self.catalog.leased(&name).ok()?.into_iter().find(|one| one.name == name)?;
+        let lease =
+            self.catalog.live_leases(&name).ok()?.into_iter().find(|one| one.name == name)?;
         let noted = serde_json::from_str(&lease.note).unwrap_or_default();
         Some(SyncProgress { cancelling: lease.is_stopping, ..noted })
     }
@@ -238,7 +239,7 @@ impl Observer for SyncWatcher {
     fn begin(&self, run: i64) {
         let sync = self.sync.clone();
         let note = move || json!(sync.progress()).to_string();
-        self.catalog.attend(&source_lease(&self.source), self.sync.cancel.clone(), note);
+        self.catalog.watch_lease(&source_lease(&self.source), self.sync.cancel.clone(), note);
         self.sync.run.get_or_init(|| Ok(run));
         self.turn
             .get_or_init(|| self.turns.take(self.source.as_str(), self.limit, &self.sync.cancel));

@@ -73,7 +73,7 @@ impl Daemon {
     /// Every daemon's tasks whose names start with the prefix.
     pub(crate) fn tasks_under(&self, prefix: &str) -> Result<BTreeMap<String, TaskProgress>> {
         let mut found = BTreeMap::new();
-        for lease in self.catalog.leased(&lease_name(prefix))? {
+        for lease in self.catalog.live_leases(&lease_name(prefix))? {
             let percent = lease.note.parse().unwrap_or(0);
             let progress = TaskProgress { percent, is_cancelling: lease.is_stopping };
             found.insert(lease.name[LEASE_PREFIX.len()..].to_owned(), progress);
@@ -127,12 +127,12 @@ impl Daemon {
         let control: Arc<TaskControl> = active.entry(name.into()).or_default().clone();
         let watched = control.clone();
         let note = move || watched.progress().percent.to_string();
-        self.catalog.attend(&lease_name(name), control.cancel.clone(), note);
+        self.catalog.watch_lease(&lease_name(name), control.cancel.clone(), note);
         Ok(Task {
             daemon: self.clone(),
             name: name.into(),
             control,
-            catalog: self.catalog.under(&lease),
+            catalog: self.catalog.fenced_by(&lease),
             lease,
         })
     }

@@ -127,15 +127,16 @@ impl Delivery<'_> {
     fn take_lease(&mut self) -> Result<Option<Catalog>> {
         let catalog = &self.daemon.catalog;
         let name = lease_name(self.uid);
-        let falls_here = catalog.falls_here(&name)?;
-        self.lease.take_if(|lease| !falls_here || lease.is_lost());
-        if falls_here && self.lease.is_none() {
+        let is_assigned_here = catalog.is_assigned_here(&name)?;
+        self.lease.take_if(|lease| !is_assigned_here || lease.is_lost());
+        if is_assigned_here && self.lease.is_none() {
             self.lease = catalog.lease(&name)?;
             let health = self.health.clone();
-            catalog.attend(&name, Cancel::default(), move || json!(*lock(&health)).to_string());
+            catalog
+                .watch_lease(&name, Cancel::default(), move || json!(*lock(&health)).to_string());
         }
         lock(self.health).is_here = self.lease.is_some();
-        Ok(self.lease.as_ref().map(|lease| catalog.under(lease)))
+        Ok(self.lease.as_ref().map(|lease| catalog.fenced_by(lease)))
     }
 
     /// Delivers one page of the log, and gives the cursor that more would come after.

@@ -204,7 +204,7 @@ impl Service {
         let mut health = daemon.feeds.health(&feed.uid);
         // The daemon that delivers it notes its health on its lease.
         if !health.is_here
-            && let Some(lease) = daemon.catalog.leased(&lease_name(&feed.uid))?.pop()
+            && let Some(lease) = daemon.catalog.live_leases(&lease_name(&feed.uid))?.pop()
         {
             health = serde_json::from_str(&lease.note).unwrap_or(health);
         }

@@ -138,7 +138,7 @@ impl Service {
             operation.end_time = Some(Timestamp::now());
         } else {
             // The work has the user's rights, and outlasts their request's deadline.
-            let catalog = catalog.waiting_within(None).under(&task.lease);
+            let catalog = catalog.waiting_within(None).fenced_by(&task.lease);
             let job = job.clone();
             task.spawn(name, move |task| job.run(task, work, &catalog));
         }

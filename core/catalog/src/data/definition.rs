@@ -43,14 +43,14 @@ impl Defined {
 
 /// A group or a type, with the times of its creation and its last change.
 #[derive(Debug, Clone)]
-pub struct Dated {
+pub struct DatedDefinition {
     /// What it is.
     pub defined: Defined,
     /// When it was made and last changed, unless it is the system's.
     pub times: Option<[Timestamp; 2]>,
 }
 
-impl Dated {
+impl DatedDefinition {
     /// Differs after any change.
     pub fn etag(&self) -> String {
         let json = serde_json::to_string(&(&self.defined, self.times)).unwrap_or_default();

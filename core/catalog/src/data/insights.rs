@@ -22,7 +22,7 @@ pub struct OutdatedGroup {
 
 /// An entry in the outline of a group, which is the tree that a run of insights plans from.
 #[derive(Debug, Clone)]
-pub struct Outlined {
+pub struct OutlineEntry {
     /// Its id.
     pub id: EntryId,
     /// The index of its parent in the outline.
@@ -36,14 +36,14 @@ pub struct Outlined {
     /// Whether a person or its source has given it, or a column of it, a `sensitivity` aspect.
     pub has_rulings: bool,
     /// Whether its published insights are up to date.
-    pub standing: Standing,
+    pub insights: InsightsState,
     /// Entries that are close in this order are stored together, and are cheapest to write together.
     pub order: usize,
 }
 
 /// Whether an entry's published insights are up to date.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum InsightsState {
     /// None were published.
     Unpublished,
     /// They describe the entry as it is now.
@@ -75,7 +75,7 @@ pub enum EvidenceKind {
 
 /// An entry, as insights read it.
 #[derive(Debug)]
-pub struct Studied {
+pub struct StudiedEntry {
     /// Whether it is live, and not removed.
     pub is_live: bool,
     /// What its source says of it.

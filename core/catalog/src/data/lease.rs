@@ -16,7 +16,7 @@ impl Fence {
 
 /// A lease that some process holds.
 #[derive(Debug, Clone)]
-pub struct Leased {
+pub struct LiveLease {
     /// The lease's name.
     pub name: String,
     /// The progress that its holder last published.

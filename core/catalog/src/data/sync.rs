@@ -6,7 +6,7 @@ use tributary_model::{CheckedEntry, EntryId, TypeName};
 
 /// The parts of a live entry that a sync needs to decide whether it is gone or renamed.
 #[derive(Debug, Clone)]
-pub struct Listed {
+pub struct LiveEntry {
     /// Its id.
     pub id: EntryId,
     /// Its type.
@@ -17,7 +17,7 @@ pub struct Listed {
 
 /// The entry that has a given stable id.
 #[derive(Debug, Clone)]
-pub struct Holder {
+pub struct StableIdOwner {
     /// Its id.
     pub id: EntryId,
     /// Whether it is live, and not removed.
@@ -26,12 +26,12 @@ pub struct Holder {
 
 /// For each of some stable ids, the entries that have it, live ones first.
 #[derive(Debug)]
-pub struct Holders(pub(crate) HashMap<String, Vec<Holder>>);
+pub struct StableIdOwners(pub(crate) HashMap<String, Vec<StableIdOwner>>);
 
-impl Holders {
+impl StableIdOwners {
     /// The entry other than `except` that has this stable id. A live entry wins over removed ones.
     /// Two live ones, or two removed ones and no live one, are ambiguous and give `None`.
-    pub fn of(&self, stable_id: &str, except: &EntryId) -> Option<Holder> {
+    pub fn of(&self, stable_id: &str, except: &EntryId) -> Option<StableIdOwner> {
         let mut others = self.0.get(stable_id)?.iter().filter(|owner| owner.id != *except);
         let first = others.next()?;
         let is_ambiguous = others.next().is_some_and(|second| second.is_live == first.is_live);

@@ -35,7 +35,7 @@ use crate::data::run::LinkCounts;
 
 /// What a batch of a source's writes did.
 #[derive(Debug, Default)]
-pub struct Applied {
+pub struct AppliedBatch {
     /// What became of each entry, in the batch's order.
     pub outcomes: Vec<Outcome>,
     /// What became of links.

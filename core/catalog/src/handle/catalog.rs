@@ -37,7 +37,7 @@ pub struct Catalog {
     rehearses: bool,
     /// See [`Self::expecting`].
     expected: Option<Arc<ExpectedVersion>>,
-    /// The lease that each write checks. See [`Self::under`].
+    /// The lease that each write checks. See [`Self::fenced_by`].
     fence: Option<Fence>,
     /// See [`Self::waiting_within`].
     write_limits: Option<WriteLimits>,
@@ -124,7 +124,7 @@ impl Catalog {
 
     /// A handle whose writes fail once another process has taken this lock over.
     #[must_use]
-    pub fn under(&self, lock: &Lock) -> Self {
+    pub fn fenced_by(&self, lock: &Lock) -> Self {
         Self { fence: lock.fence(), ..self.clone() }
     }
 

@@ -5,7 +5,7 @@ use tributary_model::{Cancel, SourceName};
 use super::catalog::Catalog;
 use super::lease::LeasedWork;
 use super::lock::{Lock, Locks, source_lease};
-use crate::data::lease::Leased;
+use crate::data::lease::LiveLease;
 use crate::error::{Error, Result};
 use crate::store::lock_files::LockFiles;
 
@@ -16,7 +16,7 @@ const DAEMON: &str = "daemon";
 impl Catalog {
     /// Registers this process as one of the store's daemons, until the lock is dropped. An embedded
     /// store can have only one.
-    pub fn claim(&self) -> Result<Lock> {
+    pub fn register_daemon(&self) -> Result<Lock> {
         let name =
             self.server().map_or(DAEMON.into(), |server| format!("{DAEMON} {}", server.process));
         self.locks()?
@@ -26,12 +26,12 @@ impl Catalog {
 
     /// Whether a piece of work is assigned to this daemon. Each live daemon hashes its name with the
     /// work's, and the highest hash wins, so all agree and each gets about the same share.
-    pub fn falls_here(&self, work: &str) -> Result<bool> {
+    pub fn is_assigned_here(&self, work: &str) -> Result<bool> {
         let Some(server) = self.server() else { return Ok(true) };
-        let hash = |daemon: &Leased| {
+        let hash = |daemon: &LiveLease| {
             xxhash_rust::xxh3::xxh3_64(format!("{} {work}", daemon.name).as_bytes())
         };
-        let winner = self.leased(DAEMON)?.into_iter().max_by_key(hash);
+        let winner = self.live_leases(DAEMON)?.into_iter().max_by_key(hash);
         Ok(winner.is_none_or(|daemon| daemon.name.ends_with(&server.process)))
     }
 
@@ -42,7 +42,7 @@ impl Catalog {
 
     /// Ties work to a lease that this process holds. Each renewal publishes what `note` gives.
     /// `cancel` is asked if the lease is lost, or if someone asks its holder to stop.
-    pub fn attend(
+    pub fn watch_lease(
         &self,
         name: &str,
         cancel: Cancel,
@@ -54,7 +54,7 @@ impl Catalog {
     }
 
     /// The live leases whose names start with the prefix. An embedded store has none.
-    pub fn leased(&self, prefix: &str) -> Result<Vec<Leased>> {
+    pub fn live_leases(&self, prefix: &str) -> Result<Vec<LiveLease>> {
         self.server().map_or(Ok(Vec::new()), |_| self.pooled()?.leases(prefix))
     }
 
@@ -71,7 +71,7 @@ impl Catalog {
         let name = source_lease(source);
         match self.location().path() {
             Some(path) => Ok(LockFiles::beside(path).is_held(&name)),
-            None => Ok(self.leased(&name)?.iter().any(|lease| lease.name == name)),
+            None => Ok(self.live_leases(&name)?.iter().any(|lease| lease.name == name)),
         }
     }
 

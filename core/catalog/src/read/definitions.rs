@@ -4,7 +4,7 @@ use tributary_model::{Definition, GroupKind, TypeName, Types};
 
 use super::reader::Reader;
 use crate::access::permission::{Verb, on_resource};
-use crate::data::definition::{Dated, Defined, Origin};
+use crate::data::definition::{DatedDefinition, Defined, Origin};
 use crate::error::{Error, Result};
 
 impl Reader {
@@ -27,18 +27,18 @@ impl Reader {
 
 impl Reader {
     /// Every group and type that may be seen, the system's too.
-    pub fn dated(&self) -> Result<Vec<Dated>> {
+    pub fn dated_definitions(&self) -> Result<Vec<DatedDefinition>> {
         let groups = self.groups.iter().filter(|group| group.name.kind() != GroupKind::Custom);
         let groups = groups.map(|group| Definition::EntryGroup(group.name.clone().into()));
         let types = self
             .types()
             .definitions()
             .filter(|one| one.type_name().is_some_and(|(_, name)| name.is_system()));
-        let system = groups.chain(types).map(|definition| Dated {
+        let system = groups.chain(types).map(|definition| DatedDefinition {
             defined: Defined { definition, origin: Origin::System },
             times: None,
         });
-        let mut all: Vec<Dated> =
+        let mut all: Vec<DatedDefinition> =
             self.store.dated_definitions()?.into_iter().chain(system).collect();
         all.retain(|one| self.rights.sees_definition(&one.defined.definition));
         Ok(all)
@@ -60,16 +60,17 @@ impl Reader {
     }
 
     /// The group or the type of this resource name.
-    pub fn definition(&self, resource: &str) -> Result<Dated> {
+    pub fn definition(&self, resource: &str) -> Result<DatedDefinition> {
         let stored = self
             .store
             .definition(resource)?
             .filter(|one| self.rights.sees_definition(&one.defined.definition));
         let found = match stored {
             Some(stored) => Some(stored),
-            None => {
-                self.dated()?.into_iter().find(|one| one.defined.definition.resource() == resource)
-            }
+            None => self
+                .dated_definitions()?
+                .into_iter()
+                .find(|one| one.defined.definition.resource() == resource),
         };
         if found.is_none() && !TypeName::from(resource).is_shared() {
             self.rights.require(on_resource(resource, Verb::Get), &resource)?;

@@ -5,13 +5,13 @@ use tributary_model::{EntryName, GroupName, JoinClaims};
 
 use super::reader::Reader;
 use crate::data::clock::unless_future;
-use crate::data::insights::{EvidenceKind, OutdatedGroup, Outlined, Revision, Studied};
+use crate::data::insights::{EvidenceKind, OutdatedGroup, OutlineEntry, Revision, StudiedEntry};
 use crate::error::Result;
 use crate::handle::catalog::Catalog;
 
 impl Reader {
     /// A group's live and removed entries.
-    pub fn outline(&self, group: &GroupName) -> Result<Vec<Outlined>> {
+    pub fn outline(&self, group: &GroupName) -> Result<Vec<OutlineEntry>> {
         self.store.outline(self.group_named(group)?.key)
     }
 
@@ -26,7 +26,7 @@ impl Reader {
     }
 
     /// All that insights read of an entry.
-    pub fn study(&self, name: &EntryName) -> Result<Studied> {
+    pub fn study(&self, name: &EntryName) -> Result<StudiedEntry> {
         let record = self.store.record(self.head_named(name)?)?;
         let head = &record.head;
         let mut joins = Vec::new();
@@ -45,7 +45,7 @@ impl Reader {
                 ));
             }
         }
-        Ok(Studied {
+        Ok(StudiedEntry {
             is_live: head.is_live(),
             aspects: head.owner(self.types(), &name.group).visible(record.layers()),
             out_of_scope: self.store.is_out_of_scope(head.group, head.key)?,

@@ -38,7 +38,7 @@ pub struct Network {
 
 /// A join, seen from one of its two tables.
 #[derive(Debug, Clone)]
-pub struct Joining {
+pub struct TableJoin {
     /// The table at the other end.
     pub other: EntryName,
     /// Whether this table is the join's source side, which refers to the other's key.
@@ -94,7 +94,7 @@ impl Reader {
     }
 
     /// A table's visible joins on top-level columns, by the other table's name.
-    pub fn joins(&self, name: &EntryName) -> Result<Vec<Joining>> {
+    pub fn joins(&self, name: &EntryName) -> Result<Vec<TableJoin>> {
         let own = self.live_head(name)?;
         let mut all = Vec::new();
         for (key, link) in self.links_of(own.key)? {
@@ -125,7 +125,7 @@ impl Reader {
                     },
                 );
                 if is_plain {
-                    all.push(Joining { other: other.clone(), refers: source == here, join });
+                    all.push(TableJoin { other: other.clone(), refers: source == here, join });
                 }
             }
         }

@@ -8,13 +8,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Store;
 use super::cells::{Cell, Row, cells};
 use crate::data::clock::now;
-use crate::data::definition::{Dated, Defined};
+use crate::data::definition::{DatedDefinition, Defined};
 use crate::data::key::Key;
 use crate::error::{Error, Result};
 
-fn dated(row: &Row<'_>) -> Result<Dated> {
+fn dated(row: &Row<'_>) -> Result<DatedDefinition> {
     let defined = Defined { origin: row.json(1)?, definition: row.json(2)? };
-    Ok(Dated { defined, times: Some([row.get(3)?, row.get(4)?]) })
+    Ok(DatedDefinition { defined, times: Some([row.get(3)?, row.get(4)?]) })
 }
 
 impl Store {
@@ -35,11 +35,11 @@ impl Store {
         Ok(self.dated_definitions()?.into_iter().map(|one| one.defined).collect())
     }
 
-    pub(crate) fn dated_definitions(&self) -> Result<Vec<Dated>> {
+    pub(crate) fn dated_definitions(&self) -> Result<Vec<DatedDefinition>> {
         self.all("SELECT * FROM definitions ORDER BY name", &[], dated)
     }
 
-    pub(crate) fn definition(&self, name: &str) -> Result<Option<Dated>> {
+    pub(crate) fn definition(&self, name: &str) -> Result<Option<DatedDefinition>> {
         self.first("SELECT * FROM definitions WHERE name = ?1", &cells![name], dated)
     }
 

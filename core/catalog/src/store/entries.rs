@@ -10,7 +10,7 @@ use super::write_set::EntryWrite;
 use super::{Store, number_after};
 use crate::data::key::{GroupKey, Key};
 use crate::data::record::{Head, State};
-use crate::data::sync::{Holder, Listed};
+use crate::data::sync::{LiveEntry, StableIdOwner};
 use crate::error::{Error, Result};
 
 macro_rules! heads {
@@ -111,15 +111,15 @@ impl Store {
 
     /// The entries that have these stable ids, each after its stable id. Entries that were renamed
     /// are left out.
-    pub(crate) fn holders(
+    pub(crate) fn stable_id_owners(
         &self,
         group: GroupKey,
         stable_ids: &[&str],
-    ) -> Result<Vec<(String, Holder)>> {
+    ) -> Result<Vec<(String, StableIdOwner)>> {
         let sql = "SELECT stable_id, id, state = 0 FROM entries INDEXED BY entries_by_stable_id
                    WHERE entry_group = ?1 AND long(stable_id) IN ?2 AND stable_id IS NOT NULL AND successor IS NULL";
         self.all(sql, &cells![group, Cell::list(stable_ids.iter().copied())], |row| {
-            Ok((row.get(0)?, Holder { id: row.get(1)?, is_live: row.get(2)? }))
+            Ok((row.get(0)?, StableIdOwner { id: row.get(1)?, is_live: row.get(2)? }))
         })
     }
 
@@ -127,11 +127,11 @@ impl Store {
         &self,
         group: GroupKey,
         after: Option<&EntryId>,
-    ) -> Result<Vec<Listed>> {
+    ) -> Result<Vec<LiveEntry>> {
         let sql = "SELECT id, entry_type, stable_id FROM entries
                    WHERE entry_group = ?1 AND long(id) > ?2 AND state = 0 ORDER BY long(id) LIMIT ?3";
         self.all(sql, &cells![group, after.map_or("", EntryId::as_str), PAGE], |row| {
-            Ok(Listed { id: row.get(0)?, entry_type: row.get(1)?, stable_id: row.get(2)? })
+            Ok(LiveEntry { id: row.get(0)?, entry_type: row.get(1)?, stable_id: row.get(2)? })
         })
     }
 

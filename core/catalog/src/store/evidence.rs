@@ -7,7 +7,7 @@ use tributary_model::{EntryId, Fingerprint, TypeName};
 
 use super::Store;
 use super::cells::{Cell, cells};
-use crate::data::insights::{EvidenceKind, Outlined, Revision, Standing};
+use crate::data::insights::{EvidenceKind, InsightsState, OutlineEntry, Revision};
 use crate::data::key::{GroupKey, Key};
 use crate::error::Result;
 
@@ -18,7 +18,7 @@ impl Revision {
 }
 
 impl Store {
-    pub(crate) fn outline(&self, group: GroupKey) -> Result<Vec<Outlined>> {
+    pub(crate) fn outline(&self, group: GroupKey) -> Result<Vec<OutlineEntry>> {
         let sql = "SELECT key, parent, id, entry_type, state = 0, fingerprint,
                      (SELECT revision FROM published WHERE published.entry_group = ?1 AND entry = key),
                      EXISTS (SELECT 1 FROM held_back WHERE held_back.entry_group = ?1 AND entry = key),
@@ -32,27 +32,27 @@ impl Store {
             let fingerprint: Fingerprint = row.get(5)?;
             let current = Revision(is_live.then_some(fingerprint.content));
             let is_outdated_by_a_person: bool = row.get(9)?;
-            let standing = match row.get::<Option<&[u8]>>(6)? {
-                None => Standing::Unpublished,
+            let insights = match row.get::<Option<&[u8]>>(6)? {
+                None => InsightsState::Unpublished,
                 Some(published) if published == current.bytes() && !is_outdated_by_a_person => {
-                    Standing::Current
+                    InsightsState::Current
                 }
-                Some(_) => Standing::Outdated,
+                Some(_) => InsightsState::Outdated,
             };
-            let outlined = Outlined {
+            let outlined = OutlineEntry {
                 id: row.get(2)?,
                 parent: None,
                 entry_type: row.get(3)?,
                 is_live,
                 is_held_back: row.get(7)?,
                 has_rulings: row.get(8)?,
-                standing,
+                insights,
                 order: key.index(),
             };
             Ok((key, row.get(1)?, outlined))
         })?;
         let places: HashMap<Key, usize> = rows.iter().map(|row| row.0).zip(0..).collect();
-        let placed = |(_, parent, outlined): (Key, Option<Key>, Outlined)| Outlined {
+        let placed = |(_, parent, outlined): (Key, Option<Key>, OutlineEntry)| OutlineEntry {
             parent: parent.and_then(|parent| places.get(&parent).copied()),
             ..outlined
         };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Store;
 use super::cells::{Cell, cells};
-use crate::data::lease::{Fence, Leased};
+use crate::data::lease::{Fence, LiveLease};
 use crate::error::Result;
 
 /// A process that has died has no connection left, and nobody need wait for its leases to expire.
@@ -72,13 +72,13 @@ impl Store {
     }
 
     /// The live leases whose names start with the prefix.
-    pub(crate) fn leases(&self, prefix: &str) -> Result<Vec<Leased>> {
+    pub(crate) fn leases(&self, prefix: &str) -> Result<Vec<LiveLease>> {
         let sql = concat!(
             "SELECT name, note, stopped_by IS NOT NULL FROM leases WHERE starts_with(name, ?1) AND ",
             is_live!()
         );
         self.all(sql, &cells![prefix], |row| {
-            Ok(Leased { name: row.get(0)?, note: row.get(1)?, is_stopping: row.get(2)? })
+            Ok(LiveLease { name: row.get(0)?, note: row.get(1)?, is_stopping: row.get(2)? })
         })
     }
 

@@ -5,14 +5,14 @@ use tributary_model::{Definition, Types};
 use super::definer::Definer;
 use crate::access::author::Author;
 use crate::access::permission::Verb;
-use crate::data::definition::{DECLARED, Dated, Origin};
+use crate::data::definition::{DECLARED, DatedDefinition, Origin};
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::handle::catalog::Catalog;
 use crate::read::definitions::no_such_definition;
 use crate::store::Store;
 
-impl Dated {
+impl DatedDefinition {
     fn check(&self, etag: Option<&str>) -> Result<()> {
         let label = self.defined.definition.label();
         match &self.defined.origin {
@@ -28,7 +28,12 @@ impl Dated {
     }
 }
 
-fn put(store: &Store, types: &Types, author: &Author, definition: Definition) -> Result<Dated> {
+fn put(
+    store: &Store,
+    types: &Types,
+    author: &Author,
+    definition: Definition,
+) -> Result<DatedDefinition> {
     let resource = definition.resource();
     let mut definer = Definer::new(store, types, author)?;
     definer.put(definition, Origin::Person)?;
@@ -38,7 +43,7 @@ fn put(store: &Store, types: &Types, author: &Author, definition: Definition) ->
 
 impl Catalog {
     /// Makes a group or a type.
-    pub fn create_definition(&self, user: &str, definition: Definition) -> Result<Dated> {
+    pub fn create_definition(&self, user: &str, definition: Definition) -> Result<DatedDefinition> {
         let author = self.author(user)?;
         let rights = self.read()?.rights;
         rights.require_change(Verb::Create, &definition.resource())?;
@@ -60,7 +65,7 @@ impl Catalog {
         resource: &str,
         etag: Option<String>,
         edit: impl FnOnce(&Definition) -> Result<Definition> + Send + 'static,
-    ) -> Result<Dated> {
+    ) -> Result<DatedDefinition> {
         let author = self.author(user)?;
         let rights = self.read()?.rights;
         let resource = resource.to_owned();

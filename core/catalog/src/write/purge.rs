@@ -41,7 +41,7 @@ pub struct Purged {
     /// How many values and links that people wrote.
     pub personal_values: u64,
     /// The first entries that it touches; more of those that lose people's values than of the rest.
-    pub examples: Vec<Doomed>,
+    pub examples: Vec<PurgedEntry>,
 }
 
 const EXAMPLES: usize = 20;
@@ -50,7 +50,7 @@ const EXAMPLES_WITH_VALUES: usize = 500;
 /// An entry that a purge erases, in whole or in part.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Doomed {
+pub struct PurgedEntry {
     /// The entry.
     pub name: EntryName,
     /// Whether the entry itself is erased. If not, only its dormant values are.
@@ -79,14 +79,14 @@ impl Catalog {
         self.rights()?.require_anywhere(ADMINISTER)?;
         let source = target.group().source();
         let lock = source.as_ref().map(|source| self.locks()?.source(source)).transpose()?;
-        let catalog = self.under(lock.as_ref().unwrap_or(&Lock::default()));
+        let catalog = self.fenced_by(lock.as_ref().unwrap_or(&Lock::default()));
         let reader = self.read()?;
         let group = reader.group_named(target.group())?.key;
-        let purged = reader.each_to_purge(target, what, |doomed| {
+        let purged = reader.each_to_purge(target, what, |to_purge| {
             let author = self.author(user)?;
             let erase = move |store: &Store, types: &Types| {
                 let mut draft = Draft::new(store, types, author)?;
-                for Doomed { name, whole, .. } in doomed {
+                for PurgedEntry { name, whole, .. } in to_purge {
                     let Some(key) = draft.open(store, group, &name.id)? else { continue };
                     let Loss { values, links } = draft.purge(key, whole);
                     if values.len() + links.len() > 0 && !personal_values {
@@ -118,7 +118,7 @@ impl Reader {
         &self,
         target: &Found,
         what: Purge,
-        mut visit: impl FnMut(Vec<Doomed>) -> Result<()>,
+        mut visit: impl FnMut(Vec<PurgedEntry>) -> Result<()>,
     ) -> Result<Purged> {
         let root = match target {
             Found::Group(_) => None,
@@ -142,11 +142,11 @@ impl Reader {
         let mut purged = Purged::default();
         let mut counted = HashSet::new();
         self.store.each_page(self.group_named(target.group())?.key, prefix, |page| {
-            let mut doomed = Vec::new();
+            let mut to_purge = Vec::new();
             for head in page.into_iter().filter(within) {
-                doomed.extend(self.loss_of(head, what, &mut counted)?);
+                to_purge.extend(self.loss_of(head, what, &mut counted)?);
             }
-            for one in &doomed {
+            for one in &to_purge {
                 let personal = one.personal_values.len() + one.personal_links.len();
                 purged.entries += u64::from(one.whole);
                 purged.personal_values += personal as u64;
@@ -155,7 +155,7 @@ impl Reader {
                     purged.examples.push(one.clone());
                 }
             }
-            if doomed.is_empty() { Ok(()) } else { visit(doomed) }
+            if to_purge.is_empty() { Ok(()) } else { visit(to_purge) }
         })?;
         Ok(purged)
     }
@@ -186,7 +186,7 @@ impl Reader {
         head: Head,
         what: Purge,
         counted: &mut HashSet<LinkKey>,
-    ) -> Result<Option<Doomed>> {
+    ) -> Result<Option<PurgedEntry>> {
         let whole = match head.state {
             State::Awaited => return Ok(None),
             State::Removed => what.all || what.removed,
@@ -214,6 +214,11 @@ impl Reader {
             .map(|(key, link)| self.render_link(key, link, &LinkAspects::new()));
         let personal_links: Vec<EntryLink> = personal_links.collect::<Result<_>>()?;
         let loses = whole || !loss.values.is_empty() || !personal_links.is_empty();
-        Ok(loses.then_some(Doomed { name, whole, personal_values: loss.values, personal_links }))
+        Ok(loses.then_some(PurgedEntry {
+            name,
+            whole,
+            personal_values: loss.values,
+            personal_links,
+        }))
     }
 }

@@ -18,7 +18,7 @@ const BATCH: u32 = 500;
 
 /// For each kind of thing, the time before which it is erased. With `None`, it is kept.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Horizons {
+pub struct RetentionCutoffs {
     /// Of runs, but for each source's latest and its latest good one.
     pub runs: Option<Timestamp>,
     /// Of entries that are gone from their source.
@@ -40,14 +40,14 @@ pub struct Expired {
 }
 
 impl Catalog {
-    /// Erases what is older than its horizon, and expired documents, in short transactions.
-    pub fn expire(&self, horizons: Horizons) -> Result<Expired> {
-        let needed = horizons.undelivered.unwrap_or(i64::MAX);
+    /// Erases what is older than its cutoff, and expired documents, in short transactions.
+    pub fn expire(&self, cutoffs: RetentionCutoffs) -> Result<Expired> {
+        let needed = cutoffs.undelivered.unwrap_or(i64::MAX);
         let mut expired = Expired {
-            runs: horizons.runs.map_or(Ok(0), |before| {
+            runs: cutoffs.runs.map_or(Ok(0), |before| {
                 self.in_batches(move |store| store.trim_runs(before, BATCH))
             })?,
-            changes: horizons.changes.map_or(Ok(0), |before| {
+            changes: cutoffs.changes.map_or(Ok(0), |before| {
                 self.in_batches(move |store| store.trim_changes(before, needed, BATCH))
             })?,
             documents: self.in_batches(|store| {
@@ -56,7 +56,7 @@ impl Catalog {
             })?,
             removed_entries: 0,
         };
-        if let Some(before) = horizons.removed_entries {
+        if let Some(before) = cutoffs.removed_entries {
             let groups = self.read()?.groups.clone();
             for group in &groups {
                 expired.removed_entries += self.expire_entries(group, before)?;

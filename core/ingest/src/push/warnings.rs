@@ -32,7 +32,8 @@ pub(super) fn warn_of(
         }
     }
     if let Some(stable_id) = entry.stable_id.as_ref().filter(|_| !is_complete)
-        && let Some(old) = run.sync.holders(&[stable_id]).map_err(stopped)?.of(stable_id, &entry.id)
+        && let Some(old) =
+            run.sync.stable_id_owners(&[stable_id]).map_err(stopped)?.of(stable_id, &entry.id)
         && old.is_live
         && !spool.holds(&old.id)?
         && !spool.may_remove(&old.id)?

@@ -5,7 +5,7 @@ mod describing;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use tributary_catalog::{Catalog, EntryFindings, Found, Revision, Standing};
+use tributary_catalog::{Catalog, EntryFindings, Found, InsightsState, Revision};
 use tributary_insights::{Dialect, Graph, Namespace, Writing};
 use tributary_model::{GroupName, Invalid, Role};
 
@@ -63,11 +63,11 @@ pub fn refresh(
     let layout = Layout::read(&reader, group)?;
     drop(reader);
     // What was published of a namespace is of whatever it holds.
-    let is_published = |node: usize| layout.nodes[node].standing != Standing::Unpublished;
+    let is_published = |node: usize| layout.nodes[node].insights != InsightsState::Unpublished;
     let covers = |node| new_too || is_published(node) || layout.ancestors(node).any(is_published);
-    let is_due = |node: &usize| match layout.nodes[*node].standing {
-        Standing::Unpublished => layout.role(*node).is_some() && covers(*node),
-        standing => standing == Standing::Outdated,
+    let is_due = |node: &usize| match layout.nodes[*node].insights {
+        InsightsState::Unpublished => layout.role(*node).is_some() && covers(*node),
+        insights => insights == InsightsState::Outdated,
     };
     let due: BTreeSet<usize> = (0..layout.nodes.len()).filter(is_due).collect();
     (!due.is_empty())
@@ -286,7 +286,7 @@ impl<'a> Run<'a> {
             self.report.show(&writing, &[], None);
         }
         let removed = layout.nodes.iter().enumerate().filter(|(node, one)| {
-            !one.is_live && one.standing == Standing::Outdated && (self.covers)(*node)
+            !one.is_live && one.insights == InsightsState::Outdated && (self.covers)(*node)
         });
         all.extend(removed.map(|(_, one)| EntryFindings {
             revision: Some(Revision::REMOVED),

@@ -8,7 +8,7 @@ mod layout;
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
-use tributary_catalog::{Found, Joining, Reader};
+use tributary_catalog::{Found, Reader, TableJoin};
 use tributary_model::{EntryName, Join};
 
 pub(super) use joins::{condition, judge, kind};
@@ -55,7 +55,7 @@ struct Graph {
 impl Graph {
     /// Each time that a table is `opened`, more of those that it joins are added.
     fn new(reader: &Reader, of: &Found, first: Vec<EntryName>, opened: &[String]) -> Result<Self> {
-        let read = |name: EntryName| -> Result<(EntryName, Vec<Joining>)> {
+        let read = |name: EntryName| -> Result<(EntryName, Vec<TableJoin>)> {
             Ok((name.clone(), reader.joins(&name)?))
         };
         let mut shown = first.into_iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -79,7 +79,7 @@ impl Graph {
         let (mut nodes, mut edges) = (Vec::new(), Vec::new());
         for (at, (name, joins)) in shown.iter().enumerate() {
             let mut hidden = BTreeSet::new();
-            for Joining { other, refers, join } in joins {
+            for TableJoin { other, refers, join } in joins {
                 match places.get(other) {
                     Some(far) if *refers || *far == at => {
                         let id = digest(&format!(

@@ -5,14 +5,14 @@ use tributary_model::{CheckedEntry, EntryId, Invalid};
 use super::SourceSync;
 use crate::data::key::{GroupKey, Key};
 use crate::data::sync::Successor;
-use crate::draft::{Applied, Draft, Outcome};
+use crate::draft::{AppliedBatch, Draft, Outcome};
 use crate::error::Result;
 use crate::handle::writer::Pending;
 use crate::store::Store;
 
 impl SourceSync {
     /// Writes entries.
-    pub fn put(&self, entries: Vec<CheckedEntry>) -> Result<Pending<Applied>> {
+    pub fn put(&self, entries: Vec<CheckedEntry>) -> Result<Pending<AppliedBatch>> {
         self.edit(move |draft, store, group| {
             draft.load_for(store, group, entries.iter())?;
             Ok(entries
@@ -23,7 +23,7 @@ impl SourceSync {
     }
 
     /// Removes entries. They keep their values, in case they return.
-    pub fn remove(&self, ids: Vec<EntryId>) -> Result<Pending<Applied>> {
+    pub fn remove(&self, ids: Vec<EntryId>) -> Result<Pending<AppliedBatch>> {
         self.edit(move |draft, store, group| {
             let mut written = Vec::new();
             draft.open_all(store, group, &ids.iter().collect::<Vec<_>>())?;
@@ -38,7 +38,7 @@ impl SourceSync {
     }
 
     /// Removes each old entry in favour of its successor. The outcomes are the successors'.
-    pub fn rename(&self, renames: Vec<(EntryId, Successor)>) -> Result<Pending<Applied>> {
+    pub fn rename(&self, renames: Vec<(EntryId, Successor)>) -> Result<Pending<AppliedBatch>> {
         self.edit(move |draft, store, group| {
             let mut keys = Vec::new();
             for (old, successor) in renames {
@@ -65,7 +65,7 @@ impl SourceSync {
     fn edit(
         &self,
         rules: impl FnOnce(&mut Draft<'_>, &Store, GroupKey) -> Result<Vec<Written>> + Send + 'static,
-    ) -> Result<Pending<Applied>> {
+    ) -> Result<Pending<AppliedBatch>> {
         let author = self.author.clone();
         self.fenced(move |store, types, group| {
             let mut draft = Draft::new(store, types, author)?;
@@ -74,7 +74,7 @@ impl SourceSync {
             let outcome = |one: Written| {
                 one.map_or_else(|(id, why)| Outcome::Refused(id, why), |key| finished.outcome(key))
             };
-            Ok(Applied {
+            Ok(AppliedBatch {
                 outcomes: written.into_iter().map(outcome).collect(),
                 links: finished.links,
                 stranded: finished.stranded,

@@ -46,7 +46,7 @@ impl Catalog {
         let source =
             name.source().ok_or_else(|| Invalid::new(format!("{name} is not a source's group")))?;
         let lock = self.locks()?.source(&source)?;
-        let catalog = self.under(&lock);
+        let catalog = self.fenced_by(&lock);
         let actor = format!("source:{source}");
         let mut report = RunReport {
             id: 0,

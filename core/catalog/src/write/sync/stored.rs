@@ -9,7 +9,7 @@ use tributary_model::{
 use super::SourceSync;
 use crate::data::record::{Head, Record, State};
 use crate::data::run::RunReport;
-use crate::data::sync::{Holders, Listed};
+use crate::data::sync::{LiveEntry, StableIdOwners};
 use crate::error::{Error, Result};
 
 impl SourceSync {
@@ -47,17 +47,17 @@ impl SourceSync {
     }
 
     /// The entries that have any of these stable ids.
-    pub fn holders(&self, stable_ids: &[&str]) -> Result<Holders> {
-        let mut all = Holders(HashMap::new());
-        for (stable_id, holder) in self.store.holders(self.group, stable_ids)? {
-            all.0.entry(stable_id).or_default().push(holder);
+    pub fn stable_id_owners(&self, stable_ids: &[&str]) -> Result<StableIdOwners> {
+        let mut all = StableIdOwners(HashMap::new());
+        for (stable_id, owner) in self.store.stable_id_owners(self.group, stable_ids)? {
+            all.0.entry(stable_id).or_default().push(owner);
         }
-        all.0.values_mut().for_each(|holders| holders.sort_by_key(|holder| !holder.is_live));
+        all.0.values_mut().for_each(|owners| owners.sort_by_key(|owner| !owner.is_live));
         Ok(all)
     }
 
     /// The next page of live entries, in the order of their ids.
-    pub fn live_after(&self, after: Option<&EntryId>) -> Result<Vec<Listed>> {
+    pub fn live_after(&self, after: Option<&EntryId>) -> Result<Vec<LiveEntry>> {
         self.store.live_page(self.group, after)
     }
 
