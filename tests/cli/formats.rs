@@ -175,3 +175,32 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(briefly(&receiver.taken()[..1]), ["UPDATE orders"]);
     assert_eq!(daemon.project.sync(0), "outOfScope 1, unchanged 9");
 }
+
+#[test]
+fn the_scans_jobs_and_operations_of_earlier_formats_read_as_they_did() {
+    let fixture = |name| std::fs::read_to_string(format!("tests/fixtures/documents-2/{name}"));
+    let (project, _receiver) = format_1();
+    project.tamper(&fixture("documents.sql").unwrap());
+    let daemon = Daemon::start(project);
+    let ops = daemon.user("ops");
+    for line in fixture("replies.jsonl").unwrap().lines() {
+        let expected: Value = serde_json::from_str(line).unwrap();
+        let path = expected["path"].as_str().unwrap();
+        let mut replies = [ops.get(path), expected["reply"].clone()];
+        // An import's result now has the time at which its job ended, and no time of its own.
+        for job in replies.iter_mut().filter_map(|reply| reply.get_mut("metadataJobs")) {
+            job[1]["importResult"]["updateTime"].take();
+        }
+        assert_eq!(replies[0], replies[1], "{path}");
+    }
+    let nightly = ops.get(&format!("{L}/dataScans/nightly"));
+    assert_eq!(
+        nightly["executionSpec"]["trigger"]["schedule"]["cron"],
+        "CRON_TZ=Europe/Paris 0 3 29 2 *"
+    );
+    ops.post(&format!("{L}/dataScans/profile:run"), json!({}));
+    daemon.until(|| {
+        ops.get(&format!("{L}/dataScans/profile?view=FULL"))["dataProfileResult"]["scope"]
+            .is_string()
+    });
+}

@@ -54,7 +54,12 @@ fn crawl(user: User<'_>) -> String {
     all
 }
 
-fn submit(user: User<'_>, path: &str, form: &str) -> Answer {
+/// The version that the form at this address is opened on.
+pub(super) fn form_version(user: User<'_>, path: &str) -> String {
+    attributes(&user.ask(path).text, "name=\"version\" value=\"").next().unwrap_or_default()
+}
+
+pub(super) fn submit(user: User<'_>, path: &str, form: &str) -> Answer {
     Answer::of(user.request("POST", path).header("origin", &user.0.url).body(form.to_owned()))
 }
 
@@ -148,8 +153,7 @@ fn a_form_that_is_sent_twice_is_saved_once() {
     let sales = format!("/{L}/glossaries/sales");
     let term = format!("{L}/entryGroups/@dataplex/entries{sales}/terms/revenue");
     let twice = |path: &str, form: &str| {
-        let page = anyone.ask(path).text;
-        let version = attributes(&page, "name=\"version\" value=\"").next().unwrap_or_default();
+        let version = form_version(anyone, path);
         for _ in 0..2 {
             submit(anyone, path, &format!("{form}&version={version}"))
                 .is(200)

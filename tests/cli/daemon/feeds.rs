@@ -317,3 +317,32 @@ fn killed_at_random_with_a_receiver_that_fails_at_random_it_delivers_just_what_w
             && sent.iter().all(|change| committed.contains(&change.to_string()))
     );
 }
+
+#[test]
+fn a_feed_whose_receiver_stays_away_holds_the_log_only_so_long_and_then_says_what_it_lost() {
+    let is_dead = Arc::new(AtomicBool::new(true));
+    let flag = is_dead.clone();
+    let dead = Receiver::refusing(move |_| flag.load(Ordering::Relaxed).then(|| reply(500, "")));
+    let retention = "[retention]\nchanges = \"1s\"\nundelivered = \"1s\"";
+    let daemon = Daemon::shop(&format!("{retention}\n{}", dead.feed("dead", "")));
+    let user = daemon.anyone();
+    for table in ["orders", "customers"] {
+        daemon.project.describe(table, "New");
+    }
+    daemon.until(|| briefly(&daemon.project.changes(&[])) == ["UPDATE customers"]);
+    daemon.until(|| daemon.log().contains("a feed has lost changes"));
+    is_dead.store(false, Ordering::Relaxed);
+    let status = delivery(user, "dead");
+    assert_eq!(status["state"], "failing");
+    assert!(status["error"].as_str().unwrap().contains("retention.undelivered"), "{status}");
+
+    daemon.project.write("catalog.toml", {
+        let configuration = String::from_utf8(daemon.project.read("catalog.toml")).unwrap();
+        configuration.replace(retention, "")
+    });
+    daemon.until(|| daemon.log().contains("reloaded the configuration"));
+    user.post(&format!("{L}/metadataFeeds/dead:seek"), json!({ "after": "oldest" }));
+    daemon.project.describe("products", "New");
+    daemon.until(|| briefly(&dead.taken()).contains(&"UPDATE products".into()));
+    assert!(!briefly(&dead.taken()).contains(&"UPDATE orders".into()));
+}

@@ -3,15 +3,19 @@
 mod access;
 mod changes;
 pub(crate) mod console;
+mod doors;
 mod feeds;
+mod follow_up;
 mod limits;
 mod paging;
+mod races;
 pub(crate) mod receiver;
 mod reloading;
 mod remote;
 mod routes;
 mod scans;
 mod syncing;
+mod waiting;
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;

@@ -1,6 +1,8 @@
 //! Several daemons on one PostgreSQL store.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -8,7 +10,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::relay::Relay;
-use super::{Postgres, setting};
+use super::{Postgres, python, setting};
 use crate::daemon::receiver::Receiver;
 use crate::daemon::{Daemon, L, SHOP, principal, silent_server, table};
 use crate::database::Database;
@@ -189,4 +191,30 @@ fn a_daemon_outlasts_its_store_being_away() {
     store.mend();
     daemon.anyone().get(&table("orders"));
     daemon.anyone().post(&format!("{L}/entryGroups?entryGroupId=later"), json!({}));
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn flights_that_nobody_reads_leave_connections_to_reads_and_syncs() {
+    let project = shared();
+    project.source("sqlite:db.sqlite", "[serve]\nflight = \"127.0.0.1:0\"");
+    // More than fits in the buffers between the store and a client.
+    let columns: Vec<_> = (0..500).map(|at| format!("column_{at}_{}", "x".repeat(200))).collect();
+    let create = |at| format!("CREATE TABLE t{at} ({});", columns.join(", "));
+    project.sql(&(0..200).map(create).collect::<String>());
+    project.sync(0);
+    let daemon = Daemon::start(project);
+    let mut readers = python("slow_flights.py");
+    readers.arg(&daemon.flight).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut readers = readers.spawn().unwrap();
+    let refusal = BufReader::new(readers.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(
+        refusal.starts_with("12 are open") && refusal.contains("which is the limit"),
+        "{refusal}"
+    );
+    daemon.anyone().get(&format!("{L}/entryGroups/@db/entries/databases/main"));
+    daemon.anyone().run(&["sync"]).exits(0);
+    daemon.anyone().ask("/readyz").is(200);
+    drop(readers.stdin.take());
+    readers.wait().unwrap();
 }
