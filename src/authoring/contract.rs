@@ -113,7 +113,8 @@ impl Subject<'_> {
         let deepest =
             all.iter().max_by_key(|id| id.names().len()).context("it reported no entry")?;
         let names: Vec<String> = deepest.names().iter().map(|name| glob(name)).collect();
-        let (whole, tail) = (names.join("."), names.last().cloned().unwrap_or_default());
+        let whole = names.join(".");
+        let tail = names.last().cloned().unwrap_or_default();
         for (key, glob) in [("include", &whole), ("include", &tail), ("exclude", &whole)] {
             let mut filter = self.ready.source.grant.filter.clone();
             if key == "include" {
@@ -145,7 +146,9 @@ impl Subject<'_> {
 
     fn failures(&self) -> Result<String> {
         let (catalog, first) = self.synced()?;
-        let (mut syncs, mut of_calls, mut crash) = (0, Vec::new(), None);
+        let mut syncs = 0;
+        let mut of_calls = Vec::new();
+        let mut crash = None;
         for full in [true, false].into_iter().take(1 + usize::from(first.saved_state())) {
             let clean = Arc::<Trial>::default();
             if !full {
@@ -187,7 +190,8 @@ impl Subject<'_> {
             return Ok("it saves no state".into());
         }
         for call in self.spread(first.calls()) {
-            let (catalog, trial) = (self.empty()?, Arc::new(Trial::failing(call, Injected::Error)));
+            let catalog = self.empty()?;
+            let trial = Arc::new(Trial::failing(call, Injected::Error));
             self.sync(&catalog, Order { trial: trial.clone(), ..Order::default() })?;
             self.sync_well(&catalog, Order::default())?;
             let full = self.sync_well(&catalog, Order { full: true, ..Order::default() })?;
@@ -224,7 +228,8 @@ impl Subject<'_> {
 
     /// A catalog after its first sync, and what that sync did.
     fn synced(&self) -> Result<(Catalog, Arc<Trial>)> {
-        let (catalog, trial) = (self.empty()?, Arc::<Trial>::default());
+        let catalog = self.empty()?;
+        let trial = Arc::<Trial>::default();
         self.sync_well(&catalog, Order { trial: trial.clone(), ..Order::default() })?;
         Ok((catalog, trial))
     }
@@ -259,7 +264,8 @@ impl Subject<'_> {
 
 /// Fails with the first changes that a run made. `which` is what to call the run.
 fn unchanged(catalog: &Catalog, run: &RunReport, which: &str) -> Result<()> {
-    let (mut count, mut shown) = (0, String::new());
+    let mut count = 0;
+    let mut shown = String::new();
     catalog.read()?.each_change_of_run(run.id, |change| {
         count += 1;
         if count <= LINES_SHOWN as u64 {

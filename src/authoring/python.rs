@@ -9,7 +9,8 @@ use super::scaffold::write_sdk;
 use crate::cli::Language;
 
 pub(super) fn build(folder: &Path, output: &Path) -> Result<()> {
-    let (mut vendor, scratch) = (folder.join("vendor"), tempfile::tempdir()?);
+    let mut vendor = folder.join("vendor");
+    let scratch = tempfile::tempdir()?;
     if !vendor.join(Language::Python.sdk()).exists() {
         vendor = scratch.path().into();
         write_sdk(Language::Python, &vendor)?;

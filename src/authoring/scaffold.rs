@@ -26,7 +26,8 @@ impl Language {
 
 /// The files of an embedded folder, under the names that they are written with.
 fn files(folder: &str) -> Vec<(PathBuf, &'static [u8])> {
-    let (mut files, mut folders) = (Vec::new(), Vec::from_iter(EMBEDDED.get_dir(folder)));
+    let mut files = Vec::new();
+    let mut folders = Vec::from_iter(EMBEDDED.get_dir(folder));
     while let Some(next) = folders.pop() {
         folders.extend(next.dirs().filter(|inner| !inner.path().ends_with("__pycache__")));
         files.extend(next.files().map(|file| {

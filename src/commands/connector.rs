@@ -130,8 +130,8 @@ fn list(config: &Config, out: &mut Out) -> Result<()> {
     }
     let mut all = BTreeMap::new();
     for (reference, source) in uses {
-        let (connector, bundled) =
-            (reference.location.to_string(), reference.location.file().is_none());
+        let connector = reference.location.to_string();
+        let bundled = reference.location.file().is_none();
         let listed = all.entry((!bundled, connector.clone())).or_insert_with(|| {
             let about = about(config, &reference);
             let error = about.as_ref().err().map(|error| format!("{error:#}"));

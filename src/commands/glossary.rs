@@ -155,8 +155,8 @@ fn list_all(reader: &Reader, out: &mut Out) -> Result<()> {
         return Ok(out.value(&json!({ "glossaries": glossaries.iter().filter_map(|items| items.first()).collect::<Vec<_>>() }))?);
     }
     let row = |items: &Vec<GlossaryItem>| {
-        let (glossary, terms) =
-            (items.first()?, items.iter().filter(|item| item.kind == GlossaryKind::Term).count());
+        let glossary = items.first()?;
+        let terms = items.iter().filter(|item| item.kind == GlossaryKind::Term).count();
         Some([
             glossary.name.id().into(),
             glossary.display_name.clone(),

@@ -72,7 +72,8 @@ fn joined(object: &Value, fields: &[&str]) -> String {
 }
 
 pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Result<()> {
-    let (entry, whole) = (&details.entry, ColumnPath::default());
+    let entry = &details.entry;
+    let whole = ColumnPath::default();
     let [properties, statistics, partitioning, storage, view] =
         ["properties", "statistics", "partitioning", "storage", "view-definition"]
             .map(|id| aspect(entry, id, &whole));

@@ -49,9 +49,10 @@ pub(crate) fn print(out: &mut Out, format: GraphFormat, report: &Report) -> io::
         })?;
     }
     for one in &report.joins {
-        let (from, to) = (numbers[&one.source.entry], numbers[&one.target.entry]);
-        let (label, is_guess) =
-            (quoted(&one.source.fields.join(", ")), one.inference_source == InferenceSource::Agent);
+        let from = numbers[&one.source.entry];
+        let to = numbers[&one.target.entry];
+        let label = quoted(&one.source.fields.join(", "));
+        let is_guess = one.inference_source == InferenceSource::Agent;
         out.indented(&match format {
             GraphFormat::Mermaid => {
                 format!("t{from} {}|{label}| t{to}", if is_guess { "-.->" } else { "-->" })

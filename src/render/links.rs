@@ -82,8 +82,9 @@ pub(super) fn sections(
                 ),
             };
             let Join { source, target, .. } = join;
-            let (from, to, other) =
-                (source.fields.join(", "), target.fields.join(", "), other.name.dotted());
+            let from = source.fields.join(", ");
+            let to = target.fields.join(", ");
+            let other = other.name.dotted();
             if is_here(&source, here, column) {
                 add((0, "Refers to"), format!("({from}) -> {other} ({to}){origin}"));
             }

@@ -76,7 +76,8 @@ pub(super) fn columns(header: &StringRecord) -> Result<Vec<Column>> {
     let has = |wanted: &str| header.iter().any(|title| letters(title) == wanted);
     let mut columns: Vec<Column> = Vec::new();
     for title in header.iter().map(str::trim) {
-        let (plain, stated) = (letters(title), title.strip_prefix("label:"));
+        let plain = letters(title);
+        let stated = title.strip_prefix("label:");
         let column = match (stated, known(title)) {
             (Some(key), _) => Column::Label(key.trim().into()),
             _ if plain.is_empty() => Column::Untitled,

@@ -20,7 +20,8 @@ pub(crate) fn read(label: &str, text: &str) -> Result<Vec<SheetRow>> {
     };
     let mut records = header::records(&text, delimiter).skip(above);
     let titles = records.next().transpose()?.unwrap_or_default();
-    let (mut start, mut rows) = (Start::of(&titles, &text), Vec::new());
+    let mut start = Start::of(&titles, &text);
+    let mut rows = Vec::new();
     let columns = header::columns(&titles).with_context(|| format!("{label}:{}", start.line))?;
     // A record ends where the next one starts.
     let closed = |start: &Start, end: usize| {

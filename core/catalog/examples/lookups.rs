@@ -17,7 +17,8 @@ const LEVELS: [&str; 3] = ["LOW", "MEDIUM", "HIGH"];
 
 fn main() -> Result<()> {
     let path = PathBuf::from(std::env::args_os().nth(1).ok_or("name a store")?);
-    let (catalog, mut random) = (Catalog::open(&Location::file(&path))?, Rng::with_seed(1));
+    let catalog = Catalog::open(&Location::file(&path))?;
+    let mut random = Rng::with_seed(1);
     let mut tables = Vec::new();
     let reader = catalog.read()?;
     for group in reader.groups() {
@@ -106,7 +107,8 @@ fn any_column(reader: &Reader, table: &EntryName, random: &mut Rng) -> Result<St
 }
 
 fn classify(catalog: &Catalog, tables: &[EntryName], random: &mut Rng) -> Result<()> {
-    let (reader, mut file) = (catalog.read()?, tempfile::NamedTempFile::new()?);
+    let reader = catalog.read()?;
+    let mut file = tempfile::NamedTempFile::new()?;
     let project = tables.first().ok_or("the store has too few tables")?.group.home().project();
     let levels: Vec<Value> =
         (1..).zip(LEVELS).map(|(index, name)| json!({"name": name, "index": index})).collect();
@@ -122,7 +124,8 @@ fn classify(catalog: &Catalog, tables: &[EntryName], random: &mut Rng) -> Result
     }
     drop(reader);
     lines.iter().try_for_each(|line| writeln!(file, "{line}"))?;
-    let (files, began) = (ImportFile::at(file.path())?, Instant::now());
+    let files = ImportFile::at(file.path())?;
+    let began = Instant::now();
     catalog.import("benchmark", Import { files, mode: ImportMode::None, ..Import::default() })?;
     println!("Importing an aspect onto {} tables took {:.1?}.\n", tables.len(), began.elapsed());
     Ok(())

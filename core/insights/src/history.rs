@@ -139,8 +139,8 @@ impl History {
             // A counter that has fallen was reset, and all that it holds is new.
             let before =
                 if logged.calls < counters.0 && log == Log::Server { (0, 0.0) } else { counters };
-            let (calls, milliseconds) =
-                (logged.calls.saturating_sub(before.0), (logged.milliseconds - before.1).max(0.0));
+            let calls = logged.calls.saturating_sub(before.0);
+            let milliseconds = (logged.milliseconds - before.1).max(0.0);
             let time = logged.last_run.unwrap_or(now).min(now);
             let day = |time: Timestamp| time.as_second().div_euclid(DAY.as_secs());
             match runs.last_mut() {
@@ -243,7 +243,8 @@ impl Namespace<'_> {
         };
         let (source, target) =
             if rank(&first) > rank(&second) { (second, first) } else { (first, second) };
-        let (table, shape) = (&self.tables[target.table], &self.shapes[target.table]);
+        let table = &self.tables[target.table];
+        let shape = &self.shapes[target.table];
         let keys = table.unique_keys.iter().map(Vec::as_slice).chain(shape.sure_key());
         let key = keys
             .filter(|key| key.iter().all(|at| target.columns.contains(at)))
@@ -262,7 +263,8 @@ impl Namespace<'_> {
         let of = |log| {
             statements.iter().filter(move |((own, _), _)| *own == log).map(|(_, calls)| *calls)
         };
-        let (logged, filed) = (of(Log::Server).count() as u64, of(Log::File).count() as u64);
+        let logged = of(Log::Server).count() as u64;
+        let filed = of(Log::File).count() as u64;
         let table = &self.tables[target.table];
         let is_key = self.shapes[target.table].is_key(&target.columns, table);
         let calls = counted(of(Log::Server).fold(0, u64::saturating_add), "call", "calls");

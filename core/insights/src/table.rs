@@ -109,8 +109,9 @@ impl Table {
         let fields = schema.fields.as_deref().unwrap_or_default();
         let dialect = Dialect::of(&source.system).unwrap_or(Dialect::Ansi);
         let column = |field: &Field<'_>| {
-            let (at, words, class) =
-                (ColumnPath::of([&field.name]), words::split(&field.name), class(field));
+            let at = ColumnPath::of([&field.name]);
+            let words = words::split(&field.name);
+            let class = class(field);
             Column {
                 name: field.name.to_string(),
                 data_type: field.data_type.to_string(),
@@ -147,7 +148,8 @@ impl Table {
                 && fields.iter().all(|field| ColumnPath::of([&field.name]) != ***at)
         };
         let lost_marks = rulings.iter().filter(is_lost).map(|(at, _)| at.to_string()).collect();
-        let (view, kind) = (value("view-definition"), value("properties")["kind"].take());
+        let view = value("view-definition");
+        let kind = value("properties")["kind"].take();
         let text = |value: &Value| value.as_str().map(str::to_owned);
         Self {
             name,

@@ -26,7 +26,8 @@ pub(crate) fn split(name: &str) -> Vec<String> {
     let (mut words, mut word) = (Vec::new(), String::new());
     for (at, c) in characters.iter().enumerate() {
         let starts_word = at > 0 && {
-            let (before, rest) = (characters[at - 1], &characters[at + 1..]);
+            let before = characters[at - 1];
+            let rest = &characters[at + 1..];
             // `IATACode` ends a word before its last capital, and `userIDs` does not.
             let ends_acronym =
                 rest.first().is_some_and(|next| next.is_lowercase()) && rest != ['s'];

@@ -111,8 +111,8 @@ pub(super) fn add(routes: &mut Routes) {
 }
 
 fn add_kind<T: Kind>(routes: &mut Routes) {
-    let (all, [creating, listing, getting, updating, deleting]) =
-        (format!("L/{}", T::COLLECTION), T::METHODS);
+    let all = format!("L/{}", T::COLLECTION);
+    let [creating, listing, getting, updating, deleting] = T::METHODS;
     let one = format!("{all}/{{{}}}", T::message().to_lower_camel_case());
     routes.add(creating, &format!("POST {all}"), create::<T>);
     routes.add(listing, &format!("GET {all}"), list::<T>);

@@ -191,7 +191,8 @@ impl<'a> Parser<'a> {
             let word = self.until(|c| c.is_whitespace() || c == ')');
             return if word.is_empty() { Err(self.expected("a value")) } else { Ok(word.into()) };
         };
-        let (mut text, mut characters) = (String::new(), self.rest.chars());
+        let mut text = String::new();
+        let mut characters = self.rest.chars();
         while let Some(next) = characters.next() {
             if quote.starts_with(next) {
                 self.rest = characters.as_str();

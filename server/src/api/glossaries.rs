@@ -176,8 +176,9 @@ fn parent(of: &GlossaryName, text: &str) -> Result<GlossaryName> {
 
 impl About {
     fn of(entry: Entry) -> Self {
-        let (name, source, create_time) =
-            (entry.name.id.to_string(), entry.entry_source, entry.create_time.map(At));
+        let name = entry.name.id.to_string();
+        let source = entry.entry_source;
+        let create_time = entry.create_time.map(At);
         Self {
             uid: uid(&name, create_time),
             name,
@@ -379,8 +380,8 @@ fn list<const TERM: bool>(
         })?;
         return query.list(call, all);
     }
-    let (filter, mut pager) =
-        (query.picked.filter::<Part<TERM>>()?, query.picked.page.pager(call)?);
+    let filter = query.picked.filter::<Part<TERM>>()?;
+    let mut pager = query.picked.page.pager(call)?;
     each(pager.after.take(), &mut |part| {
         !filter.passes(&part) || pager.push(part.about.name.clone(), part)
     })?;

@@ -178,8 +178,8 @@ impl FilterQuery {
         order: Order,
         all: impl IntoIterator<Item = T>,
     ) -> Result<List<T>> {
-        let (filter, mut pager) =
-            (self.filter::<T>()?, self.page.pager::<(Option<At>, String), T>(call)?);
+        let filter = self.filter::<T>()?;
+        let mut pager = self.page.pager::<(Option<At>, String), T>(call)?;
         let placed = |item: T| {
             let fields = json!(item);
             let time = At::deserialize(&fields["createTime"]).ok().filter(|_| order.by_time);

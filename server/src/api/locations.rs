@@ -15,8 +15,8 @@ pub(super) fn add(routes: &mut Routes) {
         "ListLocations",
         "GET projects/{project}/locations",
         |call, query: FilterQuery, _: NoBody| {
-            let (reader, global) =
-                (call.service.read()?, Home::new(call.path().segment(1), "global")?);
+            let reader = call.service.read()?;
+            let global = Home::new(call.path().segment(1), "global")?;
             let used = reader
                 .groups()
                 .map(|group| group.home())

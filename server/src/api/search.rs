@@ -78,8 +78,8 @@ fn search(call: &Call, query: SearchQuery, _: NoBody) -> Result<SearchEntriesRes
         None if query.scope.is_empty() => None,
         _ => return Err(Status::invalid("`scope` is projects/ID or organizations/ID")),
     };
-    let (reader, mut pager) =
-        (call.service.read()?, query.page.pager::<Cursor, SearchResult>(call)?);
+    let reader = call.service.read()?;
+    let mut pager = query.page.pager::<Cursor, SearchResult>(call)?;
     let dialect = Some(if query.semantic_search { Dialect::Semantic } else { Dialect::Keyword });
     let found = reader.search(&Query {
         text: required("query", &query.query)?,

@@ -49,7 +49,8 @@ impl Address {
 
     /// With a parameter in place of any of its name. An empty one is left out.
     pub(super) fn with(self, name: &str, value: impl ToString) -> Self {
-        let (address, value) = (self.without(name), value.to_string());
+        let address = self.without(name);
+        let value = value.to_string();
         if value.is_empty() { address } else { address.and(name, value) }
     }
 

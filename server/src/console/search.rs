@@ -27,7 +27,8 @@ const EXAMPLES: [(&str, &str); 4] = [
 ];
 
 pub(super) fn page(visit: &Visit) -> Result<Page> {
-    let (reader, text) = (visit.service.read()?, visit.query.get("q").trim());
+    let reader = visit.service.read()?;
+    let text = visit.query.get("q").trim();
     let [source, entry_type, system] = ["source", "type", "system"].map(|it| visit.query.get(it));
     let is_front = [text, source, entry_type, system] == [""; 4];
     let query = Query {
@@ -86,7 +87,8 @@ fn examples() -> Markup {
 }
 
 fn results(visit: &Visit, reader: &Reader, found: &Results) -> Markup {
-    let (text, Counts { sources, types, systems }) = (visit.query.get("q"), &found.counts);
+    let text = visit.query.get("q");
+    let Counts { sources, types, systems } = &found.counts;
     let filters = [("source", sources), ("system", systems), ("type", types)];
     let is_filtered = filters.iter().any(|(key, _)| !visit.query.get(key).is_empty());
     html! {
@@ -116,7 +118,8 @@ fn largest(counts: &BTreeMap<String, usize>) -> Vec<(&str, usize)> {
 }
 
 fn filter(visit: &Visit, key: &str, counts: &BTreeMap<String, usize>) -> Markup {
-    let (chosen, mut all) = (visit.query.get(key), largest(counts));
+    let chosen = visit.query.get(key);
+    let mut all = largest(counts);
     if !chosen.is_empty() && all.iter().take(CHOICES).all(|(name, _)| *name != chosen) {
         all.retain(|(name, _)| *name != chosen);
         all.insert(0, (chosen, counts.get(chosen).copied().unwrap_or(0)));

@@ -8,7 +8,9 @@ use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 /// The text is shown whole, whether or not it can be read as SQL.
 pub(super) fn listing(sql: &str) -> Markup {
     let tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().unwrap_or_default();
-    let (mut rest, mut place, mut parts) = (sql, (1, 1), Vec::new());
+    let mut rest = sql;
+    let mut place = (1, 1);
+    let mut parts = Vec::new();
     for token in tokens {
         let end = (token.span.end.line, token.span.end.column);
         let within = rest.chars().take_while(|character| {

@@ -75,8 +75,8 @@ fn children(reader: &Reader, parent: &Found, path: &[Summary]) -> Result<Markup>
         Found::Entry(name, _) => Address::entry(name),
     };
     let child = |child: &Summary| -> Result<Markup> {
-        let (found, is_next) =
-            (whole(&child.name), path.first().is_some_and(|next| next.name == child.name));
+        let found = whole(&child.name);
+        let is_next = path.first().is_some_and(|next| next.name == child.name);
         let inside = match reader.children(&found, 0, 1)?.is_empty() {
             true => None,
             false if is_next => Some(Some(children(reader, &found, &path[1..])?)),

@@ -61,7 +61,8 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
 pub(super) fn page(visit: &Visit) -> Result<Page> {
     let reader = visit.service.read()?;
     let defined = reader.definition(&visit.path)?.defined;
-    let (definition, (_, description, _)) = (&defined.definition, defined.definition.about());
+    let definition = &defined.definition;
+    let (_, description, _) = defined.definition.about();
     let (kind, name) = definition.type_name().ok_or_else(|| Status::missing(&visit.path))?;
     let outline = definition
         .outline()

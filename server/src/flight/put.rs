@@ -91,7 +91,8 @@ fn gather(
 ) -> std::result::Result<Push, Stopped> {
     // The decoder takes a stream, and refuses a message that is only metadata.
     let (feed, fed) = futures::channel::mpsc::unbounded();
-    let (mut decoder, mut rows) = (FlightDataDecoder::new(fed), 0_u64);
+    let mut decoder = FlightDataDecoder::new(fed);
+    let mut rows = 0_u64;
     for message in messages {
         let message = message?;
         let metadata = message.app_metadata.clone();

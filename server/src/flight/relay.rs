@@ -23,7 +23,8 @@ pub(super) fn each_entry(
         let visitor = scope.spawn(move || {
             receiver.iter().flatten().try_for_each(|(entry, words)| visit(&entry, &words))
         });
-        let (mut some, mut bytes) = (Vec::new(), 0);
+        let mut some = Vec::new();
+        let mut bytes = 0;
         let swept = part.reader.sweep(&part.entries, aspect_types, |entry, words| {
             bytes += entry.aspects.values().map(|aspect| aspect.data.as_str().len()).sum::<usize>();
             some.push((entry, words));

@@ -124,7 +124,8 @@ fn columns(part: &Part, rows: &mut Batches<'_>) -> Result<()> {
     struct Sensitivity {
         kind: String,
     }
-    let (types, key) = (["schema", "sensitivity"].map(Into::into), AspectKey::system("schema"));
+    let types = ["schema", "sensitivity"].map(Into::into);
+    let key = AspectKey::system("schema");
     each_entry(part, Some(&types), |entry, descriptions| {
         let schema = entry.aspects.get(&key).and_then(|aspect| aspect.data.read::<Schema<'_>>());
         let Some(schema) = schema else { return Ok(()) };
@@ -232,7 +233,8 @@ const CHANGES: &[(&str, Kind)] = &[
 fn changes(part: &Part, rows: &mut Batches<'_>) -> Result<()> {
     let entry_groups = part.group.iter().map(ToString::to_string).collect();
     let filter = ChangeFilter { entry_groups, ..ChangeFilter::default() };
-    let (among, mut cursor) = (part.is_searched.then_some(&part.entries), part.cursor);
+    let among = part.is_searched.then_some(&part.entries);
+    let mut cursor = part.cursor;
     loop {
         let page = part.reader.changes(Since::After(cursor), &filter, among, usize::MAX)?;
         for change in &page.changes {

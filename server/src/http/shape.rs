@@ -84,7 +84,8 @@ impl Shapes {
     }
 
     fn object(&self, schema: &Value, fields: Map<String, Value>) -> Result<Value, Invalid> {
-        let (known, rest) = (schema["properties"].as_object(), &schema["additionalProperties"]);
+        let known = schema["properties"].as_object();
+        let rest = &schema["additionalProperties"];
         if known.is_none() && *rest != false {
             let item = |(key, item): (String, Value)| {
                 Ok((self.conform(rest, item).map_err(|error| error.within(&key))?, key))

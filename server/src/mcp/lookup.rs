@@ -65,7 +65,8 @@ pub(super) fn look_up(reader: &Reader, wanted: Lookup) -> Result<Value> {
         Found::Group(group) => json!({ "name": group.short(), "fullName": group }),
         Found::Entry(name, column) => entry(reader, name, column, &types)?,
     };
-    let (mut children, mut count) = (Vec::new(), 0);
+    let mut children = Vec::new();
+    let mut count = 0;
     reader.each_child(&found, |child| {
         count += usize::from(!child.removed);
         if !child.removed && count > wanted.offset && children.len() < LISTED {
@@ -114,9 +115,12 @@ fn entry(
         .filter(|(key, _)| types.is_empty() || types.contains(&key.aspect_type))
         .collect();
     aspects.sort_by_key(|(key, aspect)| (!key.is_schema(), aspect.data.as_str().len()));
-    let (mut kept, mut omitted, mut bytes) = (BTreeMap::new(), Vec::new(), 0);
+    let mut kept = BTreeMap::new();
+    let mut omitted = Vec::new();
+    let mut bytes = 0;
     for (key, aspect) in aspects {
-        let (short, size) = (key.short(), key.short().len() + aspect.data.as_str().len());
+        let short = key.short();
+        let size = key.short().len() + aspect.data.as_str().len();
         if bytes + size <= ASPECT_BYTES {
             bytes += size;
             kept.insert(

@@ -278,8 +278,8 @@ impl AuthKeys<'_> {
             (None, None, Some(())) => AwsCredentials::Chain,
             _ => return Err(self.wrong("sigv4 needs one of `access_key_id`, `web_identity_token_file` and `credentials = \"chain\"`")),
         };
-        let (role_arn, external_id) =
-            (self.optional("role_arn", text)?, self.optional("external_id", text)?);
+        let role_arn = self.optional("role_arn", text)?;
+        let external_id = self.optional("external_id", text)?;
         Ok(SigV4 {
             region,
             service,

@@ -225,7 +225,8 @@ impl Reading<'_> {
     }
 
     fn entry_type(&self, id: &Setting, table: &EntryTypeTable) -> Result<Definition, Unusable> {
-        let (config, home) = (self.config, table.home(self.config)?);
+        let config = self.config;
+        let home = table.home(self.config)?;
         let (display_name, description, labels) = table.about(config)?;
         Ok(Definition::EntryType(EntryType {
             name: self.name(id, &home)?,

@@ -80,8 +80,8 @@ impl ConfigError {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
         let line = text[line_start..].lines().next().unwrap_or_default().replace('\t', " ");
-        let (number, column) =
-            (text[..start].matches('\n').count() + 1, text[line_start..start].chars().count());
+        let number = text[..start].matches('\n').count() + 1;
+        let column = text[line_start..start].chars().count();
         let header = text[..line_start]
             .lines()
             .chain([&*line])
@@ -100,7 +100,8 @@ impl ConfigError {
         let marked = text.get(start..span.end).map_or(1, |marked| marked.chars().count());
         let carets =
             "^".repeat(marked.min(shown.chars().count().saturating_sub(column.min(same))).max(1));
-        let (gutter, indent) = (" ".repeat(number.to_string().len()), " ".repeat(column.min(same)));
+        let gutter = " ".repeat(number.to_string().len());
+        let indent = " ".repeat(column.min(same));
         Self(format!(
             "{}:{number}:{}: {why}\n {number} | {shown}\n {gutter} | {indent}{carets}",
             path.display(),

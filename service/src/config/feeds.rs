@@ -141,7 +141,8 @@ impl Config {
         let missing = || Unusable::Unavailable(format!("{name} is not declared"));
         let declared @ (_, table) = self.feed_tables()?.remove(name).ok_or_else(missing)?;
         // A mistake is reported even where the address is not at hand.
-        let (key, auth) = (self.optional(&table.secret, str::parse)?, self.auth(&table.auth)?);
+        let key = self.optional(&table.secret, str::parse)?;
+        let auth = self.auth(&table.auth)?;
         let tls = self.tls(&table.tls)?;
         match self.target(declared)? {
             FeedTarget::Webhook(url) => Ok(Receiver { url: webhook(&url)?, auth, tls, key }),

@@ -107,8 +107,8 @@ pub(crate) struct ModelSettings {
 impl Config {
     /// A source that is not in the file has every default.
     pub(crate) fn insights(&self, name: Option<&SourceName>) -> Result<InsightsSettings, Unusable> {
-        let (source, unset) =
-            (name.and_then(|name| self.sources.get(name)), InsightsTable::default());
+        let source = name.and_then(|name| self.sources.get(name));
+        let unset = InsightsTable::default();
         let table = source.map_or(&unset, |(_, source)| &source.insights);
         Ok(InsightsSettings {
             schedule: self.optional(&table.schedule, schedule)?,

@@ -58,8 +58,8 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let mut config = Self::default();
         let mut main = config.read(path)?;
-        let (imports, defaults) =
-            (config.imported(&main.imports)?, std::mem::take(&mut main.defaults));
+        let imports = config.imported(&main.imports)?;
+        let defaults = std::mem::take(&mut main.defaults);
         config.catalog = std::mem::take(&mut main.catalog);
         config.shared_insights = std::mem::take(&mut main.insights);
         config.add(main, &defaults)?;

@@ -148,7 +148,8 @@ impl Config {
     }
 
     fn retention(&self) -> Result<Retention, Unusable> {
-        let (table, usual) = (&self.files[0].retention, Retention::default());
+        let table = &self.files[0].retention;
+        let usual = Retention::default();
         Ok(Retention {
             runs: self.optional(&table.runs, age)?.unwrap_or(usual.runs),
             removed_entries: self
@@ -162,7 +163,8 @@ impl Config {
 
     /// Each with all of its settings or, where one can't be had, locked out. Besides them, the first mistake in the file.
     pub(crate) fn principals(&self) -> (Vec<Principal>, Option<super::ConfigError>) {
-        let (mut all, mut mistake) = (Vec::<Principal>::new(), None);
+        let mut all = Vec::<Principal>::new();
+        let mut mistake = None;
         for (name, table) in self.files.iter().flat_map(|file| &file.principals) {
             let mut caller =
                 Caller { name: name.get_ref().clone(), groups: Vec::new(), roles: Vec::new() };

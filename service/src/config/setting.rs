@@ -124,7 +124,8 @@ impl Config {
         span: Range<usize>,
         syntax: Syntax,
     ) -> Result<String, Unusable> {
-        let (mut text, mut rest) = (String::new(), template);
+        let mut text = String::new();
+        let mut rest = template;
         while let Some((before, after)) = rest.split_once("${") {
             if let Some(before) = before.strip_suffix('$') {
                 text.extend([before, "${"]);

@@ -51,7 +51,8 @@ impl Config {
     }
 
     pub(crate) fn filter(&self, name: &SourceName) -> Result<Filter, Unusable> {
-        let ((_, table), mut filter) = (&self.sources[name], Filter::default());
+        let (_, table) = &self.sources[name];
+        let mut filter = Filter::default();
         for glob in table.include.iter().flatten() {
             self.value(glob, Syntax::Text, |glob| filter.include(glob))?;
         }

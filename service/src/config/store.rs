@@ -58,8 +58,8 @@ impl Config {
             term if term < Duration::from_secs(1) => Err("a lease is at least \"1s\""),
             term => Ok(term),
         };
-        let (lease, path) =
-            (self.optional(&self.catalog.lease, lease)?.unwrap_or(LEASE), self.path().to_owned());
+        let lease = self.optional(&self.catalog.lease, lease)?.unwrap_or(LEASE);
+        let path = self.path().to_owned();
         // The password may have been rotated.
         let renew = move || match Self::load(&path).ok()?.parsed_store().ok()? {
             Store::Postgres(_, login) => Some(*login),

@@ -108,13 +108,15 @@ impl Resource {
         let text = |id: &str, path: &ColumnPath, name: &str| {
             field(id, path, name)?.as_str().and_then(some)
         };
-        let (whole, descriptions) = (ColumnPath::default(), Descriptions::new(&details.layers));
+        let whole = ColumnPath::default();
+        let descriptions = Descriptions::new(&details.layers);
         let described = |path: &ColumnPath, comment: &str| some(descriptions.first(path, comment));
-        let (mut terms, mut joins) = (std::collections::BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        let mut terms = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let mut joins = Vec::new();
         for link in &details.links {
             let here = usize::from(link.entry_references[0].name != *name);
-            let (own, other) =
-                (&link.entry_references[here], &link.entry_references[1 - here].name);
+            let own = &link.entry_references[here];
+            let other = &link.entry_references[1 - here].name;
             if GlossaryName::of_entry(other).is_some_and(|part| part.kind() == GlossaryKind::Term) {
                 let term = reader.entry(other)?.entry_source;
                 terms
@@ -210,7 +212,8 @@ impl Resource {
             Cut::NearJoins => self.joins.truncate(shorter(self.joins.len())),
             Cut::Columns if self.columns.is_empty() => {}
             Cut::Columns => {
-                let (purpose, before) = (purpose.to_lowercase(), self.columns.len());
+                let purpose = purpose.to_lowercase();
+                let before = self.columns.len();
                 let is_key = |name: &str| self.primary_key.iter().flatten().any(|key| key == name);
                 self.columns.sort_by_cached_key(|column| {
                     !purpose.contains(&column.name.as_str().to_lowercase())

@@ -16,8 +16,10 @@ const QUOTED_CHARACTERS: usize = 300;
 pub(super) fn messages(feed: &str, changes: &[ChangeEvent]) -> Vec<Message> {
     let mut by_key = BTreeMap::<String, Vec<Value>>::new();
     for change in changes {
-        let (key, data) = (change.entry_group.to_string(), json!(change));
-        let (sequence, kind) = (change.sequence.to_string(), data["changeType"].as_str());
+        let key = change.entry_group.to_string();
+        let data = json!(change);
+        let sequence = change.sequence.to_string();
+        let kind = data["changeType"].as_str();
         let attributes = [
             ("timestamp", data["time"].as_str()),
             ("feed_name", Some(feed)),

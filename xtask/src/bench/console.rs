@@ -31,12 +31,15 @@ pub(super) fn pages(daemon: &Daemon, tables: &[String]) -> Result<String> {
         ("Its schema", |it| schema(it).into(), "Contents"),
         ("Its schema's graph", |it| format!("{}?tab=relationships", schema(it)), "best-connected"),
     ];
-    let (mut connection, mut random) = (daemon.connect()?, fastrand::Rng::with_seed(1));
+    let mut connection = daemon.connect()?;
+    let mut random = fastrand::Rng::with_seed(1);
     let mut rows = "| Console page | Median | p95 |\n|---|---|---|".to_owned();
     for (name, path, expected) in pages {
         let mut time = |_| {
-            let (path, began) = (path(&tables[random.usize(..tables.len())]), Instant::now());
-            let (page, took) = (connection.fetch("GET", &path)?, began.elapsed());
+            let path = path(&tables[random.usize(..tables.len())]);
+            let began = Instant::now();
+            let page = connection.fetch("GET", &path)?;
+            let took = began.elapsed();
             ensure!(String::from_utf8_lossy(page).contains(expected), "/{path} lacks `{expected}`");
             Ok(took.as_secs_f64() * 1000.0)
         };

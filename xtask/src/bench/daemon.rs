@@ -94,7 +94,8 @@ impl Connection {
     }
 
     fn tables(&mut self) -> Result<Vec<String>> {
-        let (mut names, mut token) = (Vec::new(), Some(String::new()));
+        let mut names = Vec::new();
+        let mut token = Some(String::new());
         while let Some(after) = token {
             let page = self.json("GET", &format!("{L}/entryGroups/@estate/entries?pageSize=100&filter=entry_type=table&pageToken={after}"))?;
             names.extend(
@@ -142,12 +143,15 @@ fn load(
     tables: &[String],
     meanwhile: impl FnOnce() -> Result<()>,
 ) -> Result<String> {
-    let (is_over, began) = (&AtomicBool::new(false), Instant::now());
+    let is_over = &AtomicBool::new(false);
+    let began = Instant::now();
     let read = |seed| {
-        let (mut connection, mut random, mut times) =
-            (daemon.connect()?, fastrand::Rng::with_seed(seed), Vec::new());
+        let mut connection = daemon.connect()?;
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut times = Vec::new();
         while !is_over.load(Ordering::Relaxed) {
-            let (table, began) = (&tables[random.usize(..tables.len())], Instant::now());
+            let table = &tables[random.usize(..tables.len())];
+            let began = Instant::now();
             ensure!(
                 connection.call("GET", &format!("{table}?view=ALL"))?.len() > 2000,
                 "{table} came without its columns"
@@ -180,8 +184,8 @@ fn load(
 /// A table of the daemon's memory as it syncs the source of a new project again and again.
 pub(super) fn memory(folder: &Path) -> Result<String> {
     let daemon = Daemon::start(folder, "schedule = '100ms'")?;
-    let (mut connection, mut table) =
-        (daemon.connect()?, "| Scheduled runs | Daemon's memory |\n|---|---|".to_owned());
+    let mut connection = daemon.connect()?;
+    let mut table = "| Scheduled runs | Daemon's memory |\n|---|---|".to_owned();
     for runs in RUNS {
         let mut most = 0;
         loop {

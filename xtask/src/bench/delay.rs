@@ -12,7 +12,8 @@ pub(super) fn relay(to: u16) -> std::io::Result<u16> {
     let port = listener.local_addr()?.port();
     std::thread::spawn(move || {
         for client in listener.incoming() {
-            let (client, server) = (client?, TcpStream::connect(("127.0.0.1", to))?);
+            let client = client?;
+            let server = TcpStream::connect(("127.0.0.1", to))?;
             for (from, to, delay) in [
                 (client.try_clone()?, server.try_clone()?, DELAY),
                 (server, client, Duration::ZERO),

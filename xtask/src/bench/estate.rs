@@ -158,7 +158,8 @@ impl Estate {
 
     /// Starts a lake's server, filled by its Python client. Also gives its floor.
     fn lake(self, script: &str) -> Result<(Server, Command)> {
-        let (folder, python) = (folder(script), clients()?);
+        let folder = folder(script);
+        let python = clients()?;
         let filled = folder.join("filled");
         // SeaweedFS keeps its ports in its data, so it can't be started again on others.
         if !filled.exists() || self == Self::Iceberg {

@@ -28,7 +28,8 @@ impl Cost {
 /// Runs a command, and gives its cost and what it printed. That is left in a file, since a child's
 /// peak memory is never counted as less than that of this process.
 pub(super) fn measure(command: &mut Command) -> Result<(Cost, BufReader<File>)> {
-    let (mut printed, began) = (tempfile::tempfile()?, Instant::now());
+    let mut printed = tempfile::tempfile()?;
+    let began = Instant::now();
     let ended = command.stdout(printed.try_clone()?).spawn()?.wait4()?;
     let seconds = began.elapsed().as_secs_f64();
     printed.rewind()?;

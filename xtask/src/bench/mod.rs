@@ -107,7 +107,8 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
 
 /// Also adds to `tables` those of searches, and of the daemon.
 fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Result<Figures> {
-    let (mut served, mut figures) = (estate.serve()?, Figures::default());
+    let mut served = estate.serve()?;
+    let mut figures = Figures::default();
     let mut floor = || {
         let (cost, printed) = measure(&mut served.floor)?;
         let own = std::io::read_to_string(printed.take(32))?.trim().parse();
@@ -224,7 +225,8 @@ struct InsightsReport {
 fn insights(folder: &Path, estate: Estate, flags: &[&str]) -> Result<Cost> {
     let (cost, printed) = measure(tributary(folder).args(["insights", "estate"]).args(flags))?;
     let report: InsightsReport = serde_json::from_reader(printed)?;
-    let (tables, joins) = (estate.tables() as usize, report.joins.len());
+    let tables = estate.tables() as usize;
+    let joins = report.joins.len();
     let expected = if estate.is_one_schema() { 3 * tables } else { tables };
     ensure!(
         report.tables.len() == tables && joins.abs_diff(expected) < tables / 20,

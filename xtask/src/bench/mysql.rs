@@ -23,7 +23,8 @@ pub(super) fn ensure(port: u16) -> Result<()> {
     let mut loader = client(port).stdin(Stdio::piped()).spawn()?;
     let mut out = BufWriter::new(loader.stdin.take().context("the client has no input")?);
     for number in 0..tables {
-        let (database, position) = (number / TABLES_PER_DATABASE, number % TABLES_PER_DATABASE);
+        let database = number / TABLES_PER_DATABASE;
+        let position = number % TABLES_PER_DATABASE;
         let key = match position {
             1.. => format!(", foreign key (parent_id) references t{:03} (id)", position - 1),
             0 => {

@@ -15,7 +15,8 @@ const TABLES_PER_SCHEMA: u32 = 100;
 
 /// Makes the estate's database, unless an earlier benchmark finished doing so.
 pub(super) fn ensure(estate: Estate, server: &str) -> Result<()> {
-    let (name, admin) = (estate.name(), format!("{server}/postgres"));
+    let name = estate.name();
+    let admin = format!("{server}/postgres");
     if output(
         psql(&admin).arg("-c").arg(format!("select 1 from pg_database where datname = '{name}'")),
     )? == "1"
@@ -50,7 +51,8 @@ fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
     let mut leaves: Vec<String> = Vec::new();
     let per_schema = if estate.is_one_schema() { estate.tables() } else { TABLES_PER_SCHEMA };
     for number in 0..estate.tables() {
-        let (schema, position) = (format!("s{:04}", number / per_schema), number % per_schema);
+        let schema = format!("s{:04}", number / per_schema);
+        let position = number % per_schema;
         let referred: BTreeSet<&String> = if estate.is_one_schema() {
             (0..2).filter_map(|_| random.choice(&leaves)).collect()
         } else {

@@ -179,10 +179,12 @@ impl Namer<'_> {
     /// `type_id` in `invoice` may mean `invoice_type`; and `entity_id` in `order_note` the `order`
     /// whose key has that name.
     fn in_context(&self, from: usize, name: &ColumnName) -> Vec<Pointer> {
-        let (own, mut found) = (&self.shapes[from].name, Vec::new());
+        let own = &self.shapes[from].name;
+        let mut found = Vec::new();
         for words in [&own.words, &own.core].into_iter().filter(|_| !name.stem.is_empty()) {
             for count in 1..=words.len() {
-                let (start, extra) = (&words[..count], 0.005 * count.min(6) as f64);
+                let start = &words[..count];
+                let extra = 0.005 * count.min(6) as f64;
                 let strength = if count == words.len() { 0.97 } else { 0.9 + extra };
                 let joined = self
                     .directory
@@ -216,7 +218,8 @@ impl Namer<'_> {
 
     /// For a name such as `parent_id` or `approved_by`, which says only what part a row plays.
     pub(super) fn by_role(&self, from: usize, name: &ColumnName, required: bool) -> Vec<Pointer> {
-        let (stem, own) = (name.own_stem(), &self.shapes[from].name.core);
+        let stem = name.own_stem();
+        let own = &self.shapes[from].name.core;
         let pointer =
             |table, strength| Pointer { table, strength, cue: Cue::Role, role: stem.len() };
         let mut owners =

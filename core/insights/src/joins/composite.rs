@@ -12,7 +12,8 @@ use crate::words::{numberless, same};
 impl Inference<'_> {
     /// The composite keys that a table may refer to.
     pub(super) fn composites(&self, table: usize) -> Vec<Candidate> {
-        let (shape, mut found) = (&self.shapes[table], Vec::new());
+        let shape = &self.shapes[table];
+        let mut found = Vec::new();
         for column in (0..shape.columns.len()).filter(|column| self.can_refer(table, *column)) {
             let name = &shape.columns[column];
             let mut pointers = self.namer().by_name(table, name);
@@ -61,9 +62,10 @@ impl Inference<'_> {
 
     /// One column names the table, and others have the names of the rest of its key.
     fn anchored(&self, table: usize, column: usize, pointer: &Pointer) -> Option<Candidate> {
-        let (target, own) = (pointer.table, self.own_part(pointer.table)?);
-        let (name, class) =
-            (&self.shapes[table].columns[column], self.tables[table].columns[column].class);
+        let target = pointer.table;
+        let own = self.own_part(pointer.table)?;
+        let name = &self.shapes[table].columns[column];
+        let class = self.tables[table].columns[column].class;
         let key = &self.shapes[target].key;
         let role = name.stem.get(name.free.min(pointer.role)..pointer.role).unwrap_or_default();
         let partner = |part: &usize| {
@@ -137,7 +139,8 @@ impl Inference<'_> {
 
     /// The column of `table` that stands for one part of `target`'s key.
     fn partner(&self, table: usize, target: usize, part: usize, role: &[String]) -> Option<usize> {
-        let (shape, wanted) = (&self.shapes[table], &self.shapes[target].columns[part]);
+        let shape = &self.shapes[table];
+        let wanted = &self.shapes[target].columns[part];
         let with_role = [role, wanted.own_stem()].concat();
         let named = |stem: &[String]| {
             shape
@@ -182,8 +185,9 @@ impl Inference<'_> {
         cue: Cue,
         anchor: Option<usize>,
     ) -> Option<Candidate> {
-        let (own, theirs, key) =
-            (&self.tables[table], &self.tables[target], &self.shapes[target].key);
+        let own = &self.tables[table];
+        let theirs = &self.tables[target];
+        let key = &self.shapes[target].key;
         let repeats = (1..columns.len()).any(|at| columns[..at].contains(&columns[at]));
         if repeats || table == target && columns == *key {
             return None;
@@ -222,8 +226,8 @@ impl Inference<'_> {
             .or(weakest(&together))
             .or(anchor.map(|at| apart[at]))
             .unwrap_or(Overlap::Unknown);
-        let (source, target) =
-            (Side { table, columns }, Side { table: target, columns: key.clone() });
+        let source = Side { table, columns };
+        let target = Side { table: target, columns: key.clone() };
         (prior > 0.0).then(|| Candidate {
             source,
             target,

@@ -135,7 +135,8 @@ impl<'a> Directory<'a> {
             shape.key.len() == 1 || shape.likeness(*column) >= Likeness::Abbreviation
         });
         for column in named {
-            let (name, likeness) = (&shape.columns[column], shape.likeness(column));
+            let name = &shape.columns[column];
+            let likeness = shape.likeness(column);
             let is_calendar = shape.name.core.iter().any(|word| word == "calendar");
             let is_generic = !name.is_marked()
                 && !is_calendar
@@ -158,7 +159,8 @@ impl<'a> Directory<'a> {
         }
         // A table with a key that only numbers its rows may be referred to by another column.
         for (column, basis) in &shape.alternates {
-            let (name, likeness) = (&shape.columns[*column], shape.likeness(*column));
+            let name = &shape.columns[*column];
+            let likeness = shape.likeness(*column);
             let is_sure = *basis == Basis::Declared
                 || table.sample.as_ref().is_some_and(|sample| sample.scanned >= ENOUGH_ROWS);
             if name.is_marked()
@@ -189,7 +191,8 @@ impl<'a> Directory<'a> {
         from: usize,
         crowd: usize,
     ) -> &'l [(usize, V)] {
-        let (list, home) = (list.map_or(&[][..], Vec::as_slice), self.shapes[from].namespace);
+        let list = list.map_or(&[][..], Vec::as_slice);
+        let home = self.shapes[from].namespace;
         if list.len() <= crowd {
             return list;
         }

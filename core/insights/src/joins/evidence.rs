@@ -11,8 +11,10 @@ impl Inference<'_> {
         &self,
         Candidate { source, target, score, cue, overlap, anchor }: Candidate,
     ) -> Relation {
-        let (own, theirs) = (&self.tables[source.table], &self.tables[target.table]);
-        let (table, key) = (theirs.leaf(), theirs.spelled(&target.columns));
+        let own = &self.tables[source.table];
+        let theirs = &self.tables[target.table];
+        let table = theirs.leaf();
+        let key = theirs.spelled(&target.columns);
         let column = &own.columns[source.columns[anchor.unwrap_or(0)]].name;
         let named = match cue {
             _ if anchor.is_none() => format!(

@@ -59,7 +59,8 @@ impl Shape {
         };
         (shape.key, shape.basis) = shape.find_key(table);
         let is_own = |at: usize| {
-            let (name, likeness) = (&shape.columns[at], shape.likeness(at));
+            let name = &shape.columns[at];
+            let likeness = shape.likeness(at);
             let is_short_for_it =
                 likeness == Likeness::Abbreviation && at < 2 && name.own_stem().concat().len() > 1;
             name.is_marked() && (likeness == Likeness::Same || is_short_for_it)
@@ -133,7 +134,8 @@ impl Shape {
         let basis =
             |at| if variety(table, at) == Some(1.0) { Basis::Sampled } else { Basis::Named };
         let own = |at: usize| {
-            let (name, likeness) = (&self.columns[at], self.likeness(at));
+            let name = &self.columns[at];
+            let likeness = self.likeness(at);
             let is_plausible = can_identify(&table.columns[at], name)
                 && !name.qualified
                 && variety(table, at).is_none_or(|variety| variety >= DIRTY_KEY);

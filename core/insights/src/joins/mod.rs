@@ -133,7 +133,8 @@ impl<'a> Namespace<'a> {
 
     /// Infers joins. Where a column has one in `known`, it gets no other; nor is any in `rejected` found.
     pub fn infer(&self, known: &[Relation], rejected: &[[Side; 2]]) -> Vec<Relation> {
-        let (tables, shapes) = (&self.tables[..self.inside], &self.shapes[..self.inside]);
+        let tables = &self.tables[..self.inside];
+        let shapes = &self.shapes[..self.inside];
         let mut inference = Inference {
             tables,
             shapes,
@@ -231,8 +232,8 @@ impl Inference<'_> {
         });
         all.sort_unstable();
         for (source, target) in all {
-            let (source, target) =
-                ((source.table, source.columns[0]), (target.table, target.columns[0]));
+            let source = (source.table, source.columns[0]);
+            let target = (target.table, target.columns[0]);
             self.targets.insert(source, target);
             self.referring.insert(source);
             self.referred.insert(target);

@@ -185,7 +185,8 @@ impl TableName {
         {
             return Likeness::Same;
         }
-        let (short, core) = (stem.concat(), &self.core[..]);
+        let short = stem.concat();
+        let core = &self.core[..];
         let fits = |words: &[String]| {
             same(stem, words)
                 || abbreviates(&short, words)

@@ -96,8 +96,8 @@ impl Overlap {
         let Self::Measured { tested, found, whole, telling, coverage } = self else {
             return if matches!(self, Self::Unlike) { 0.0 } else { prior };
         };
-        let (share, raised) =
-            (found as f64 / tested as f64, |by: f64| prior + (1.0 - prior).max(0.0) * by);
+        let share = found as f64 / tested as f64;
+        let raised = |by: f64| prior + (1.0 - prior).max(0.0) * by;
         match share {
             _ if self.is_contained() => {
                 raised(share.powi(2) * if telling { 0.6 } else { 0.05 + 0.15 * coverage })

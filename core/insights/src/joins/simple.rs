@@ -23,7 +23,8 @@ impl Inference<'_> {
     }
 
     pub(super) fn can_refer(&self, table: usize, column: usize) -> bool {
-        let (own, shape) = (&self.tables[table].columns[column], &self.shapes[table]);
+        let own = &self.tables[table].columns[column];
+        let shape = &self.shapes[table];
         can_identify(own, &shape.columns[column]) && !own.annotations.contains_key("identity")
     }
 
@@ -39,7 +40,8 @@ impl Inference<'_> {
         column: usize,
         precedents: &Precedents,
     ) -> Vec<Candidate> {
-        let (own, shape) = (&self.tables[table].columns[column], &self.shapes[table]);
+        let own = &self.tables[table].columns[column];
+        let shape = &self.shapes[table];
         let name = &shape.columns[column];
         let is_own_key = shape.is_own_key(column);
         let mut pointers = self.namer().by_role(table, name, own.required);
@@ -105,8 +107,8 @@ impl Inference<'_> {
         column: usize,
         pointer: &Pointer,
     ) -> impl Iterator<Item = Candidate> {
-        let (own, name) =
-            (&self.tables[table].columns[column], &self.shapes[table].columns[column]);
+        let own = &self.tables[table].columns[column];
+        let name = &self.shapes[table].columns[column];
         let (target, cue) = (pointer.table, pointer.cue);
         let is_likely = |prior: &f64| *prior >= THRESHOLD * 0.6;
         self.shapes[target]
@@ -119,7 +121,8 @@ impl Inference<'_> {
                     || own.personal() != Some(PersonalData::PostalAddress)
             })
             .filter_map(move |(key, basis)| {
-                let (theirs, key_name) = (&self.tables[target], &self.shapes[target].columns[key]);
+                let theirs = &self.tables[target];
+                let key_name = &self.shapes[target].columns[key];
                 // Each factor is at most 1, so the cheap ones rule out most tables.
                 let bound = |fit: f64| is_likely(&(fit * pointer.strength)).then_some(fit);
                 let fit = bound(type_fit(own, &theirs.columns[key], name.is_marked()))?;
@@ -150,7 +153,8 @@ impl Inference<'_> {
 
     /// A pointer's strength, given what else the two tables hold and where they are.
     pub(super) fn strength(&self, table: usize, column: usize, pointer: &Pointer) -> f64 {
-        let (shape, other) = (&self.shapes[table], &self.shapes[pointer.table]);
+        let shape = &self.shapes[table];
+        let other = &self.shapes[pointer.table];
         let name = &shape.columns[column];
         let is_own_key = shape.is_own_key(column);
         // A table's own key refers only to a table with a better claim to its name, or that it extends.
@@ -216,7 +220,8 @@ impl Inference<'_> {
         basis: Basis,
     ) -> f64 {
         let shape = &self.shapes[pointer.table];
-        let (theirs, is_main) = (&shape.columns[key], shape.simple_key() == Some(key));
+        let theirs = &shape.columns[key];
+        let is_main = shape.simple_key() == Some(key);
         let is_own = shape.likeness(key) > Likeness::Start;
         let has_same_name =
             name.marker_word == theirs.marker_word && name.stem.ends_with(theirs.own_stem());

@@ -101,8 +101,8 @@ impl Tally {
             let [min, max, sum] = self.lengths;
             self.lengths = [min.min(length), max.max(length), sum.saturating_add(length)];
         }
-        let (next, identity) =
-            (self.values.len(), xxh3_64_with_seed(text.as_bytes(), whole_length.unwrap_or(0)));
+        let next = self.values.len();
+        let identity = xxh3_64_with_seed(text.as_bytes(), whole_length.unwrap_or(0));
         let place = *self.places.entry(identity).or_insert(next as u32);
         if place as usize == next {
             self.meet(text);
@@ -124,7 +124,8 @@ impl Tally {
 
     /// Takes a value that is new.
     fn meet(&mut self, text: &str) {
-        let (text, mut number) = (text.trim(), None);
+        let text = text.trim();
+        let mut number = None;
         match self.class {
             Class::Moment => self.widen_times(text),
             Class::Boolean => {}
@@ -191,7 +192,8 @@ impl Tally {
             sample.whole_numbers |= self.class == Class::Integer;
         }
         if self.class == Class::Text && sample.lengths.is_none() && known.max_length.is_some() {
-            let (max, avg) = (known.max_length.map(|length| length as f64), known.average_length);
+            let max = known.max_length.map(|length| length as f64);
+            let avg = known.average_length;
             sample.lengths =
                 Some(Spread { max, avg: avg.filter(|avg| avg.is_finite()), ..Spread::default() });
         }
@@ -199,8 +201,10 @@ impl Tally {
     }
 
     fn summarize(&mut self, scanned: u64) {
-        let (sample, values) = (&mut self.sample, &self.values);
-        let (present, distinct) = (scanned - self.nulls, values.len() as u64);
+        let sample = &mut self.sample;
+        let values = &self.values;
+        let present = scanned - self.nulls;
+        let distinct = values.len() as u64;
         sample.nullness = Some(self.nulls as f64 / scanned as f64);
         if self.reading == Reading::Presence {
             return;

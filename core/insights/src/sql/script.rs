@@ -13,7 +13,9 @@ const STATEMENT_TOKENS: usize = 20_000;
 /// The statements of a file, each with the line that it starts on. One that is broken ends at its
 /// first semicolon, so that it costs no other.
 pub fn split_script(text: &str, dialect: Dialect) -> Vec<(usize, &str)> {
-    let (mut statements, mut rest, mut line) = (Vec::new(), text, 1);
+    let mut statements = Vec::new();
+    let mut rest = text;
+    let mut line = 1;
     while !rest.is_empty() {
         let start = rest.len() - rest.trim_start().len();
         let body = &rest[start..];
@@ -67,8 +69,8 @@ pub(crate) fn parse(text: &str, dialect: Dialect) -> Option<Vec<Statement>> {
         {
             token.token = Token::SingleQuotedString("0".into());
         }
-        let (mut parser, mut statements) =
-            (Parser::new(dialect.parser()).with_tokens_with_locations(tokens), Vec::new());
+        let mut parser = Parser::new(dialect.parser()).with_tokens_with_locations(tokens);
+        let mut statements = Vec::new();
         while !parser.consume_token(&Token::SemiColon)
             && parser.peek_token_ref().token != Token::EOF
         {

@@ -31,7 +31,8 @@ pub(crate) fn vetted(sql: &str, tables: &[&Table], dialect: Dialect) -> Option<S
     let [Statement::Query(_)] = &statements[..] else { return None };
     let mut index = TableIndex::default();
     tables.iter().enumerate().for_each(|(number, table)| index.add(number, table.path.clone()));
-    let (scope, summary) = (tables.first()?.namespace(), |number| tables.get(number).copied());
+    let scope = tables.first()?.namespace();
+    let summary = |number| tables.get(number).copied();
     let resolved = Resolver::new(&index, &summary, scope, dialect).resolve(&statements);
     let mut vetter = Vetter { index: &index, tables, dialect, ctes: Vec::new() };
     let [Statement::Query(query)] = &mut statements[..] else { return None };

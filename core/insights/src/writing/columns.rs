@@ -93,10 +93,8 @@ impl Graph<'_> {
                     list.iter().any(|word| word.len() > 4 && last.ends_with(word))
                 })
             };
-            let (is_rate, is_total) = (
-                column.has_word(&RATES) || ends_in(&RATES),
-                column.has_word(&TOTALS) || ends_in(&TOTALS),
-            );
+            let is_rate = column.has_word(&RATES) || ends_in(&RATES);
+            let is_total = column.has_word(&TOTALS) || ends_in(&TOTALS);
             let is_amount = match column.class {
                 Class::Integer => is_total || is_rate,
                 class => class == Class::Decimal,

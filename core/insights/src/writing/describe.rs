@@ -21,7 +21,8 @@ impl Graph<'_> {
     }
 
     pub(super) fn describe_table(&self, at: usize) -> String {
-        let (table, shape) = (self.table(at), &self.namespace.shapes[at]);
+        let table = self.table(at);
+        let shape = &self.namespace.shapes[at];
         if table.columns.is_empty() {
             return String::new();
         }
@@ -128,7 +129,8 @@ impl Graph<'_> {
     }
 
     pub(super) fn describe_column(&self, at: usize, column: usize) -> Option<String> {
-        let (table, shape) = (self.table(at), &self.namespace.shapes[at]);
+        let table = self.table(at);
+        let shape = &self.namespace.shapes[at];
         let own = &table.columns[column];
         let is_key = shape.key.contains(&column) && shape.basis != Basis::Named;
         let partners = || {

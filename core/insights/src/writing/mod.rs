@@ -63,8 +63,8 @@ impl<'a> Graph<'a> {
     pub fn new(namespace: &'a Namespace<'a>, relations: &'a [Relation], dialect: Dialect) -> Self {
         let mut sorted: Vec<&Relation> = relations.iter().collect();
         sorted.sort_by_key(|one| (one.confidence < 0.8, &one.source, &one.target));
-        let (mut outgoing, mut incoming) =
-            (vec![Vec::new(); namespace.tables.len()], vec![Vec::new(); namespace.tables.len()]);
+        let mut outgoing = vec![Vec::new(); namespace.tables.len()];
+        let mut incoming = vec![Vec::new(); namespace.tables.len()];
         let mut matches = outgoing.clone();
         for one in sorted {
             let Side { table, columns } = &one.target;
@@ -97,10 +97,12 @@ impl<'a> Graph<'a> {
 
     /// The part that a table plays.
     pub fn role(&self, at: usize) -> Role {
-        let (table, shape) = (self.table(at), &self.namespace.shapes[at]);
-        let (parents, children) = (self.parents(at), self.children(at).len());
-        let (has_measures, is_dated) =
-            (self.measures(at).next().is_some(), self.dates(at).next().is_some());
+        let table = self.table(at);
+        let shape = &self.namespace.shapes[at];
+        let parents = self.parents(at);
+        let children = self.children(at).len();
+        let has_measures = self.measures(at).next().is_some();
+        let is_dated = self.dates(at).next().is_some();
         let is_content = |column: &usize| {
             let is_id = shape.key == [*column];
             !self.refers(at, *column)

@@ -34,8 +34,10 @@ impl<'a> Graph<'a> {
     }
 
     fn on_its_own(&self, at: usize) -> Vec<SampleQuery> {
-        let (table, shape) = (self.table(at), &self.namespace.shapes[at]);
-        let (it, name) = (Mention::new(table, None, self.dialect), table.leaf());
+        let table = self.table(at);
+        let shape = &self.namespace.shapes[at];
+        let it = Mention::new(table, None, self.dialect);
+        let name = table.leaf();
         let column = |at: usize| &table.columns[at].name;
         let shows = |at: &usize| {
             table.columns[*at].personal().is_none() && table.columns[*at].class != Class::Bytes

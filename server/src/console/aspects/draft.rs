@@ -161,7 +161,8 @@ impl<'t> Draft<'t> {
 
     /// Null where it is left empty.
     fn value(&mut self) -> Value {
-        let (template, kind) = (self.template, self.template.kind);
+        let template = self.template;
+        let kind = self.template.kind;
         let value = match &mut self.content {
             Content::Text(text) if text.is_empty() => Value::Null,
             Content::Text(text) => {
@@ -257,7 +258,8 @@ mod tests {
 
     #[test]
     fn empty_values_that_were_left_alone_stay() {
-        let (template, start) = (template(), json!({"count": 1, "limits": {}, "tags": ["", "a"]}));
+        let template = template();
+        let start = json!({"count": 1, "limits": {}, "tags": ["", "a"]});
         let form = Fields::parse(b"f.1=007&f.4.0.key=&f.4.0=&f.4.1.key=&f.4.1=a");
         let saved = Draft::from_form(&template, &form).settle_over(&start);
         assert_eq!(saved, Some(json!({"count": 7, "limits": {}, "tags": ["", "a"]})));

@@ -29,7 +29,8 @@ impl<'a> Editing<'a> {
     fn new(subject: &'a Subject<'_>) -> Result<Self> {
         let name = TypeName::from(subject.visit.query.get("edit"));
         subject.reader.among_types(|types| types.aspect(&name).map(drop))?;
-        let (found, key) = (subject.reader.types().aspect(&name)?, key_here(subject, &name));
+        let found = subject.reader.types().aspect(&name)?;
+        let key = key_here(subject, &name);
         if subject.details.removed {
             return Err(Status::new(
                 Code::NotFound,
@@ -81,7 +82,8 @@ impl<'a> Editing<'a> {
 }
 
 pub(in crate::console) fn editor(subject: &Subject<'_>) -> Result<Markup> {
-    let (editing, sent) = (Editing::new(subject)?, &subject.visit.form);
+    let editing = Editing::new(subject)?;
+    let sent = &subject.visit.form;
     let template = &editing.found.metadata_template;
     let mut draft = match sent.given("about") {
         Some(_) => Draft::from_form(template, sent),

@@ -39,7 +39,8 @@ fn fault(draft: &Draft<'_>, place: &str) -> Markup {
 
 impl Form<'_> {
     fn field(&mut self, draft: &Draft<'_>, place: &str) -> Markup {
-        let (template, notes) = (draft.template, &draft.template.annotations);
+        let template = draft.template;
+        let notes = &draft.template.annotations;
         let words = field_label(template);
         let title = html! {
             (words)
@@ -97,12 +98,13 @@ impl Form<'_> {
     }
 
     fn input(&mut self, draft: &Draft<'_>, place: &str, text: &str, words: &str) -> Markup {
-        let (template, notes, is_wrong) =
-            (draft.template, &draft.template.annotations, draft.fault.is_some());
+        let template = draft.template;
+        let notes = &draft.template.annotations;
+        let is_wrong = draft.fault.is_some();
         let focus = std::mem::take(&mut self.wants_focus)
             || is_wrong && std::mem::take(&mut self.seeks_fault);
-        let (invalid, why) =
-            (is_wrong.then_some("true"), is_wrong.then(|| format!("{place}.fault")));
+        let invalid = is_wrong.then_some("true");
+        let why = is_wrong.then(|| format!("{place}.fault"));
         let required = template.constraints.required;
         let offered =
             template.enum_values.iter().filter(|it| it.deprecated.is_empty() || it.name == text);

@@ -56,7 +56,8 @@ fn writers(subject: &Subject<'_>, key: &AspectKey) -> impl Iterator<Item = (Writ
 }
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
-    let (types, all) = (subject.reader.types(), &subject.details.entry.aspects);
+    let types = subject.reader.types();
+    let all = &subject.details.entry.aspects;
     let own =
         all.iter().filter(|(key, _)| key.path == subject.column && is_listed(&key.aspect_type));
     let own: Vec<_> =

@@ -27,7 +27,8 @@ pub(in crate::console) fn data(
 /// A dormant value may have no template, or no longer fit it.
 fn value(root: &Template, template: Option<&Template>, data: &Value) -> Markup {
     let template = template.map(|template| template.resolved(root).unwrap_or(template));
-    let (kind, items) = (template.map(|it| it.kind), template.and_then(Template::items));
+    let kind = template.map(|it| it.kind);
+    let items = template.and_then(Template::items);
     match data {
         Value::Object(all) if all.is_empty() => html! { span.muted { "Empty" } },
         Value::Object(all) => {

@@ -113,8 +113,10 @@ fn tabs(visit: &Visit, own: &Address, offered: impl Fn(Tab) -> bool) -> (Tab, Ma
 
 pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
     let subject = Subject::read(visit, name)?;
-    let (reader, entry) = (&subject.reader, &subject.details.entry);
-    let (part, own) = (GlossaryName::of_entry(name), reader.summarize(name)?);
+    let reader = &subject.reader;
+    let entry = &subject.details.entry;
+    let part = GlossaryName::of_entry(name);
+    let own = reader.summarize(name)?;
     let mut path = tree::ancestors(reader, entry.parent_entry.as_ref());
     let top = match part {
         Some(_) => ("Glossary".into(), Address::of("glossary")),
@@ -178,7 +180,8 @@ fn state(Subject { reader, details, .. }: &Subject<'_>) -> Markup {
 }
 
 pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
-    let (reader, found) = (visit.service.read()?, Found::Group(name.clone()));
+    let reader = visit.service.read()?;
+    let found = Found::Group(name.clone());
     let (tab, tabs) =
         tabs(visit, &Address::of(name), |tab| !matches!(tab, Tab::Insights | Tab::Links));
     let content = match tab {

@@ -18,7 +18,8 @@ use crate::http::Result;
 const PAGE: u32 = 100;
 
 pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
-    let (visit, reader) = (subject.visit, &subject.reader);
+    let visit = subject.visit;
+    let reader = &subject.reader;
     if let Some(part) = GlossaryName::of_entry(subject.name) {
         return Ok(html! { (glossary::overview(subject, &part)?) (aspects::list(subject)) });
     }

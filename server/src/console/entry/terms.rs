@@ -49,7 +49,8 @@ fn button(subject: &Subject<'_>, action: &str, label: &str, term: &EntryName) ->
 }
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
-    let (terms, may_link) = (here(subject), subject.may(Permission::Entries(Verb::Link)));
+    let terms = here(subject);
+    let may_link = subject.may(Permission::Entries(Verb::Link));
     let attach = html! {
         @if may_link { a.button href=(subject.address().and("term", "")) { (Icon::Plus) "Attach a term" } }
     };

@@ -46,7 +46,8 @@ pub(in crate::console) fn act(visit: &Visit, own: Option<GlossaryName>) -> Resul
     if let Some(own) = own.as_ref().filter(|_| visit.action() == "delete") {
         return delete(visit, own);
     }
-    let (called, meaning) = (visit.form.get("called").trim(), visit.form.get("meaning").trim());
+    let called = visit.form.get("called").trim();
+    let meaning = visit.form.get("meaning").trim();
     if called.is_empty() {
         return Err(Status::invalid("it needs a name"));
     }

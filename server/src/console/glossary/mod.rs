@@ -61,7 +61,8 @@ pub(super) fn list(visit: &Visit) -> Result<Page> {
 }
 
 pub(super) fn overview(subject: &Subject<'_>, name: &GlossaryName) -> Result<Markup> {
-    let (visit, source) = (subject.visit, &subject.details.entry.entry_source);
+    let visit = subject.visit;
+    let source = &subject.details.entry.entry_source;
     let may = |kind, verb| subject.may(Permission::on_glossary_part(kind, verb));
     match visit.query.get("write") {
         "own" if subject.details.declared || !may(name.kind(), Verb::Update) => {}

@@ -49,11 +49,10 @@ pub(super) fn draw(graph: &Graph, here: &Address, picked: &str) -> Markup {
 
 fn wire(Edge { ends, join, .. }: &Edge, cards: &[Card<'_>], bends: &[(f64, f64)]) -> String {
     let [source, target] = ends.map(|at| &cards[at]);
-    let (start, end) = (
-        source.port(join.source.fields.first(), target.x),
-        target.port(join.target.fields.first(), source.x),
-    );
-    let (mut path, mut from) = (format!("M{} {}", start.0, start.1), start);
+    let start = source.port(join.source.fields.first(), target.x);
+    let end = target.port(join.target.fields.first(), source.x);
+    let mut path = format!("M{} {}", start.0, start.1);
+    let mut from = start;
     if source.x == target.x {
         return format!("{path}c{LOOP} 6 {LOOP} {rise} 0 {rise}", rise = end.1 - start.1 - 2.0);
     }
@@ -83,7 +82,8 @@ fn fitted(name: &str) -> String {
     if name.width() <= CELLS {
         return name.into();
     }
-    let (start, end) = (half(name.chars()), half(name.chars().rev()));
+    let start = half(name.chars());
+    let end = half(name.chars().rev());
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 

@@ -86,7 +86,8 @@ fn route(graph: &Graph, cards: &[Card<'_>], columns: &[Vec<usize>]) -> Vec<Bends
         }
     }
     let bend = |above: usize, target: usize| {
-        let (card, lanes) = (&cards[above], &lanes[&above]);
+        let card = &cards[above];
+        let lanes = &lanes[&above];
         let share = (lanes.range(..target).count() + 1) as f64 / (lanes.len() + 1) as f64;
         (card.x + card.width / 2.0, card.y + card.height + DOWN * share)
     };

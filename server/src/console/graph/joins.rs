@@ -97,7 +97,8 @@ pub(super) fn panel(
     here: &Address,
     is_picked: bool,
 ) -> Markup {
-    let (join, [source, target]) = (&edge.join, edge.ends.map(|at| &graph.nodes[at]));
+    let join = &edge.join;
+    let [source, target] = edge.ends.map(|at| &graph.nodes[at]);
     let buttons = html! {
         @if join.strength() != InferenceSource::User { button.primary name="do" value="confirm" { (Icon::Check) "Confirm" } }
         @else { button name="do" value="unconfirm" title="A join that only a person claimed then goes" { "Undo the confirmation" } }

@@ -150,7 +150,8 @@ pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> 
     let is_hidden = |at: &usize| graph.nodes.iter().all(|node| node.name != network.tables[*at]);
     let next: Vec<usize> = (first..network.tables.len()).filter(is_hidden).take(STEP).collect();
     let is_whole = next.is_empty() && total == network.tables.len();
-    let (here, picked) = (visit.here().without("join"), visit.query.get("join"));
+    let here = visit.here().without("join");
+    let picked = visit.query.get("join");
     let rows = html! {
         @for edge in &graph.edges {
             tr {

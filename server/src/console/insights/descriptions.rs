@@ -123,7 +123,8 @@ fn text_digest(text: &str) -> String {
 }
 
 fn editor(subject: &Subject<'_>, data: &AspectData) -> Markup {
-    let (visit, saved) = (subject.visit, described_columns(data));
+    let visit = subject.visit;
+    let saved = described_columns(data);
     let generated = generated(subject);
     let mut fields = Field::all_sent(visit);
     if fields.is_empty() {

@@ -50,7 +50,8 @@ pub(super) fn read_only(queries: &[SampleQuery]) -> Markup {
 }
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
-    let (queries, may_edit) = (all(subject), subject.may(Permission::Entries(Verb::Update)));
+    let queries = all(subject);
+    let may_edit = subject.may(Permission::Entries(Verb::Update));
     let edited = subject.visit.query.given("query").filter(|_| may_edit);
     let one = |query: &SampleQuery| {
         let mark = if source(query) == "AGENT" {
@@ -106,7 +107,8 @@ fn newer(visit: &Visit, all: &[SampleQuery]) -> Markup {
 }
 
 fn editor(subject: &Subject<'_>, all: &[SampleQuery], query: &SampleQuery) -> Markup {
-    let (visit, is_new) = (subject.visit, query.sql.is_empty());
+    let visit = subject.visit;
+    let is_new = query.sql.is_empty();
     html! {
         form.editor method="post" {
             (hidden("about", "insights")) (hidden("query", if is_new { NEW.into() } else { id(query) }))

@@ -166,7 +166,8 @@ impl<'a> Resolver<'a> {
 
     /// The columns of a union are those of no one table.
     fn set(&mut self, set: &SetExpr, order: &Option<OrderBy>) -> Columns {
-        let (mut first, mut others) = (set, Vec::new());
+        let mut first = set;
+        let mut others = Vec::new();
         while let SetExpr::SetOperation { left, right, .. } = first {
             others.push(right);
             first = left;
@@ -288,7 +289,8 @@ impl<'a> Resolver<'a> {
             let is_natural =
                 matches!(constraint(&join.join_operator), Some(JoinConstraint::Natural));
             for name in shared {
-                let (dialect, scope) = (self.dialect, self.innermost());
+                let dialect = self.dialect;
+                let scope = self.innermost();
                 let (left, right) = scope.sources[start..].split_at(middle - start);
                 match [left, right]
                     .map(|side| side.iter().find_map(|(_, columns)| columns.get(&name, dialect)))
@@ -332,7 +334,8 @@ impl<'a> Resolver<'a> {
         if let Some((_, cte)) =
             ctes.find(|(own, _)| matches!(name[..], [only] if only.value.eq_ignore_ascii_case(own)))
         {
-            let (mut columns, mut anew) = (cte.clone(), BTreeMap::new());
+            let mut columns = cte.clone();
+            let mut anew = BTreeMap::new();
             for (mention, _) in columns.named.iter_mut().filter_map(|(_, origin)| origin.as_mut()) {
                 *mention = *anew.entry(*mention).or_insert_with(|| {
                     self.mentions.push(self.mentions[*mention]);
