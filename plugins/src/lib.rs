@@ -2,17 +2,17 @@
 //!
 //! It knows nothing of the store: what a connector reports goes to a [`tributary_model::Sink`].
 //!
-//! Each of these modules imports only those below it:
+//! Each module imports only from those above it in this table.
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `host`, `connector` | Loading a connector, and calling it under its source's limits |
-//! | `sandbox`, `native` | Running it as a WebAssembly component, or as a shared library |
-//! | `capabilities` | Answering its calls to the host |
+//! | `bindings`, `digest` | The types and traits that are generated from the WIT; the digest of a connector's file |
+//! | `grant` | What a connector's source lets it reach and use |
+//! | `failure`, `options`, `exports` | Why it failed, the check of its options, and what it offers |
 //! | `guest` | What the host holds for it while it runs |
-//! | `failure` | Why it could not be loaded or did not finish |
-//! | `grant` | What its source lets it reach and use |
-//! | `bindings` | The types and traits that are generated from the WIT |
+//! | `capabilities` | Answering its calls to the host |
+//! | `sandbox`, `native` | Running it as a WebAssembly component, or as a shared library |
+//! | `connector`, `host` | Calling it under its source's limits, and loading it |
 
 mod bindings;
 mod capabilities;

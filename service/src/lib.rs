@@ -4,45 +4,53 @@
 //! method of [`Service`], and renders the result. The rules and the permission checks are here, or
 //! in the catalog beneath. A [`Daemon`] adds what outlasts a request: schedules, jobs and feeds.
 //!
-//! The modules stand in layers, and each imports only from the layers before its own.
+//! Each module imports only from those above it in this table.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `error`, `mutex`, `names`, `text_file` | The error type, and small things that all share |
+//! | `schedule`, `receiver` | When work is due, and where a feed delivers to |
+//! | `config` | Reading `catalog.toml` |
+//! | `sources` | Loading a source's connector, and running it once |
+//! | `daemon` | The state that a daemon's requests and threads share |
+//! | `service` | [`Service`], the handle that every door calls |
+//! | `lookup`, `context` | Finding what a person names, and what a language model should know of it |
+//! | `curation`, `links`, `transfer` | People's writes, imports and exports |
+//! | `feeds`, `declarations`, `check` | Feeds; applying and checking the configuration |
+//! | `insights`, `sync` | Running insights, and keeping them current; syncs and pushes |
+//! | `operations`, `jobs`, `scans` | The resources whose work outlasts a request |
+//! | `access`, `metrics` | Tokens, sessions and policies; what Prometheus is told |
+//! | `upgrade`, `upkeep` | Converting older stores' documents; rename, purge, verify, backup and migrate |
+//! | `background` | Starting a daemon, and what it does without being asked |
 
-// Plain values, and the configuration.
-mod config;
-mod error;
-mod mutex;
-mod names;
-mod receiver;
-mod schedule;
-mod text_file;
-
-// Running a source's connector, and the state of a daemon.
-mod daemon;
-mod sources;
-
-// The handle that every door calls.
-mod service;
-
-// What a door can ask of it.
 mod access;
+mod background;
 mod check;
+mod config;
 mod context;
 mod curation;
+mod daemon;
 mod declarations;
+mod error;
 mod feeds;
 mod insights;
 mod jobs;
 mod links;
 mod lookup;
 mod metrics;
+mod mutex;
+mod names;
 mod operations;
+mod receiver;
 mod scans;
+mod schedule;
+mod service;
+mod sources;
 mod sync;
+mod text_file;
 mod transfer;
 mod upgrade;
 mod upkeep;
-
-// What a daemon does by itself.
-mod background;
 
 pub use access::SESSION_LIFE;
 pub use check::{Checked, CheckedSource};

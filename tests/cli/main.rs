@@ -20,6 +20,7 @@ mod iceberg;
 mod init;
 mod insights;
 mod json;
+mod layout;
 mod logins;
 mod network;
 mod project;

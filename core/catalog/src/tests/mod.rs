@@ -1,6 +1,5 @@
 //! Tests of the crate as a whole, and the notation that all its fixtures share.
 
 mod damage;
-mod import_order;
 mod migration;
 pub(crate) mod notation;
