@@ -6,7 +6,7 @@ use tributary_catalog::{
     Reader, Verb,
 };
 use tributary_model::{
-    AspectKey, AspectType, Definition, Entry, EntryName, GlossaryName, TypeKind, TypeName,
+    AspectKey, AspectType, Definition, Entry, EntryName, TypeKind, TypeName,
 };
 
 use crate::error::Result;
@@ -130,14 +130,12 @@ pub fn may_write_aspect(
 ) -> bool {
     let rights = reader.rights();
     let group = &entry.name.group;
-    let part = GlossaryName::of_entry(&entry.name);
-    let holder = part.map_or_else(|| group.to_string(), |part| part.to_string());
     let may_use = |kind: TypeKind, name: &TypeName| {
         name.is_shared() || rights.may(Permission::on_type(kind, Verb::Use), &name.resource(kind))
     };
     let entry_type = reader.types().entry(&entry.entry_type);
     let is_required = entry_type.is_ok_and(|it| it.required_aspects.contains(&aspect_type.name));
-    rights.may(Permission::Entries(Verb::Update), &holder)
+    rights.may_on_entry(Permission::Entries(Verb::Update), &entry.name)
         && aspect_type.fits(&key.path)
         && aspect_type.name.check_use(TypeKind::Aspect, group.home()).is_ok()
         && reader.types().check_curation(group, &entry.entry_type, key).is_ok()

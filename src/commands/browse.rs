@@ -148,7 +148,7 @@ pub(super) fn ls(
         }
     }
     let mut entries = Vec::new();
-    // A source is often one database with one schema, so a lone container is service at once.
+    // A source is often one database with one schema, so a lone container is opened at once.
     loop {
         let start = entries.len();
         reader.each_child(&parent, |child| {

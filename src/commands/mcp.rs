@@ -22,7 +22,7 @@ pub(super) fn run(path: &Path, server: Option<&str>) -> Result<()> {
     // An agent's host keeps this running for days, and the store may be made or replaced meanwhile.
     Ok(serve_mcp(move |name, arguments| {
         let service = Service::new(config.clone(), super::local_user());
-        // Whoever runs this is told why the store can't be service. A daemon would keep that in its log.
+        // Whoever runs this is told why the store can't be opened. A daemon would keep that in its log.
         service.read().map_err(|error| error.to_string())?;
         use_tool(&service, name, arguments)
     })?)

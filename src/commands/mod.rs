@@ -135,6 +135,19 @@ fn run_plain(service: &Service, inputs: &Inputs, command: Command, out: &mut Out
         Command::Export(arguments) => transfer::export(service, &arguments, out),
         Command::Source(Source::Rename { old, new }) => upkeep::rename(service, &old, &new, out),
         Command::Purge(arguments) => upkeep::purge(service, &arguments, out),
-        _ => Err(Usage("this command does not go through a daemon".into()).into()),
+        // No wildcard, so that a new command can't be forgotten. `run_here` and `dispatch` take these.
+        Command::Init { .. }
+        | Command::Check { .. }
+        | Command::Serve { .. }
+        | Command::Backup { .. }
+        | Command::Migrate { .. }
+        | Command::Connector(_)
+        | Command::Completions { .. }
+        | Command::Changes(_)
+        | Command::Mcp
+        | Command::Sync(_)
+        | Command::Import(_)
+        | Command::Insights(_)
+        | Command::Verify => Err(Usage("this command does not go through a daemon".into()).into()),
     }
 }

@@ -106,14 +106,21 @@ impl Listed for Entry {
     const LARGEST_PAGE: usize = 100;
 }
 
+/// How much of an aspect a reply has.
+pub(super) enum Shown {
+    Nothing,
+    WithoutData,
+    Whole,
+}
+
 impl Entry {
-    /// `shows` says of each aspect whether it is left out, or else whether its data is there.
-    pub(super) fn new(
-        entry: tributary_model::Entry,
-        shows: impl Fn(&AspectKey) -> Option<bool>,
-    ) -> Self {
+    pub(super) fn new(entry: tributary_model::Entry, shows: impl Fn(&AspectKey) -> Shown) -> Self {
         let aspect = |(key, aspect): (AspectKey, tributary_model::Aspect)| {
-            let data = shows(&key)?.then_some(aspect.data);
+            let data = match shows(&key) {
+                Shown::Nothing => return None,
+                Shown::WithoutData => None,
+                Shown::Whole => Some(aspect.data),
+            };
             Some((
                 key,
                 Aspect {
@@ -140,7 +147,7 @@ impl Entry {
     }
 
     fn whole(reader: &Reader, name: &EntryName) -> Result<Self> {
-        Ok(Self::new(reader.live_entry(name)?, |_| Some(true)))
+        Ok(Self::new(reader.live_entry(name)?, |_| Shown::Whole))
     }
 }
 
@@ -183,10 +190,11 @@ fn get(call: &Call, name: &str, query: &ViewQuery) -> Result<Entry> {
             && (paths.is_empty() || paths.contains(&key.path))
     };
     Ok(Entry::new(entry, |key| match query.view.unwrap_or(EntryView::Full) {
-        EntryView::Basic => None,
-        EntryView::Full => Some(required.contains(&key.aspect_type)),
-        EntryView::Custom => is_picked(key).then_some(true),
-        EntryView::All => Some(true),
+        EntryView::Full if required.contains(&key.aspect_type) => Shown::Whole,
+        EntryView::Full => Shown::WithoutData,
+        EntryView::Custom if is_picked(key) => Shown::Whole,
+        EntryView::Basic | EntryView::Custom => Shown::Nothing,
+        EntryView::All => Shown::Whole,
     }))
 }
 
@@ -210,7 +218,7 @@ fn list(call: &Call, query: FilterQuery, _: NoBody) -> Result<List<Entry>> {
         parent.as_ref().map_or(Within::Group(&group), Within::Entry),
         pager.after.take().map(EntryId::opaque),
         |entry| {
-            let entry = Entry::new(entry, |_| None);
+            let entry = Entry::new(entry, |_| Shown::Nothing);
             !filter.passes(&entry) || pager.push(entry.name.id.to_string(), entry)
         },
     )?;

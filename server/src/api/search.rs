@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 use tributary_catalog::{Counts, Cursor, Dialect, Hit, Order, Query};
 use tributary_model::{ColumnPath, GlossaryName};
 
-use super::entries::Entry;
+use super::entries::{Entry, Shown};
 use super::lists::{LARGEST_PAGE, Listed, Page};
 use crate::http::names::required;
 use crate::http::{Call, NoBody, Result, Routes, Status};
@@ -94,7 +94,7 @@ fn search(call: &Call, query: SearchQuery, _: NoBody) -> Result<SearchEntriesRes
         let entry = reader.entry(&entry.name)?;
         Ok(SearchResult {
             linked_resource: entry.entry_source.resource.clone(),
-            dataplex_entry: Entry::new(entry, |_| None),
+            dataplex_entry: Entry::new(entry, |_| Shown::Nothing),
             matched_columns,
             matched_terms,
         })

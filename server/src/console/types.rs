@@ -107,7 +107,8 @@ fn fields(record: &Template, depth: usize) -> Markup {
     html! {
         @for field in &record.record_fields {
             @let layers: Vec<_> = std::iter::successors(Some(field), |outer| outer.items()).collect();
-            @let (inner, notes) = (layers[layers.len() - 1], &field.annotations);
+            @let inner = layers[layers.len() - 1];
+            @let notes = &field.annotations;
             tr {
                 th scope="row" { .column { @for _ in 0..depth { span.indent {} } span.name { (field.name) } } }
                 td.type {

@@ -133,7 +133,8 @@ pub(super) fn percent(share: f64) -> String {
 }
 
 pub(super) fn pager(visit: &Visit, has_more: bool) -> Markup {
-    let (page, to) = (visit.page(), |page: u32| visit.here().with("page", page));
+    let page = visit.page();
+    let to = |page: u32| visit.here().with("page", page);
     html! {
         @if page > 1 || has_more {
             nav.pager aria-label="Pages" {

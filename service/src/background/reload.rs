@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::mutex::lock;
 
 const WATCH: Duration = Duration::from_millis(500);
-/// What mends a bad configuration may be a file that the good one does not know, so it is tried again this often.
+/// How often a refused configuration is tried again. The cure may be in a file that is not being watched.
 const RETRY: Duration = Duration::from_secs(5);
 
 /// Makes the groups, types, glossaries and feeds that a configuration declares.

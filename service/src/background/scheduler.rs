@@ -20,7 +20,7 @@ use crate::scans;
 use crate::sources::SyncOrder;
 
 const TICK: Duration = Duration::from_millis(100);
-/// How often what other processes may have done is looked at.
+/// How often the store is checked for what other processes have done.
 const POLL: Duration = Duration::from_millis(500);
 /// A time that was worked out is trusted for so long: a command may sync a source meanwhile.
 const RECHECK: Duration = Duration::from_secs(60);
@@ -160,7 +160,7 @@ impl Scheduler {
         for DueSync { source, last_run, .. } in due {
             let order = SyncOrder { after_run: Some(last_run), ..SyncOrder::default() };
             let started = self.daemon.start_sync(&current.config, &source, order);
-            // One that leaves no run, as when a command holds the source, would be due again at once.
+            // A sync stores no run if a command holds the source. Without a pause it would be due again at once.
             if started.is_ok_and(|sync| sync.run.wait().is_err()) {
                 self.sleep(Duty::Sync(source), if is_shared { POLL } else { AFTER_ERROR });
             }

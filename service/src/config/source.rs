@@ -31,7 +31,8 @@ impl Config {
 
     pub(crate) fn source(&self, name: &SourceName) -> Result<SourceAccess, Unusable> {
         let (_, table) = &self.sources[name];
-        let (filter, limits) = (self.filter(name)?, self.limits(table)?);
+        let filter = self.filter(name)?;
+        let limits = self.limits(table)?;
         let mut options = serde_json::Map::new();
         for (key, value) in &table.options {
             options.insert(key.get_ref().clone(), self.option(value, &key.span())?);

@@ -160,7 +160,8 @@ impl Daemon {
 }
 
 impl Task {
-    /// Does `work` once there is room, and nothing else with this key runs; or at once, if it is cancelled.
+    /// Waits for a free turn, and for any other work with this key to end. Then does `work`.
+    /// A task that is cancelled stops waiting.
     pub(crate) fn in_turn<T>(&self, key: &str, work: impl FnOnce(&Self) -> T) -> T {
         let limit = self.daemon.current().settings.concurrency;
         let _turn = self.daemon.tasks.turns.take(key, limit, &self.control.cancel);

@@ -107,7 +107,8 @@ impl Service {
         })
     }
 
-    /// A receiver gets only what the one who chose it both may see, and asked for.
+    /// Who owns a feed after an edit. A feed reads with its owner's rights, so whoever gives it a new
+    /// receiver becomes its owner, and nobody else may change what it sends.
     fn next_owner(
         &self,
         owner: Option<&str>,

@@ -72,17 +72,17 @@ impl Service {
         watch: Watch<'_>,
     ) -> Result<Synced> {
         let rights = self.rights()?;
-        let is_open = |name: &SourceName| {
+        let may_sync = |name: &SourceName| {
             rights.may_anywhere(RUN) || self.group_of(name).is_some_and(|it| rights.may(RUN, &it))
         };
         // The refusal is the same for a source that is not there, so it gives no name away.
-        if !named.iter().all(is_open) || !self.config.source_names().any(is_open) {
+        if !named.iter().all(may_sync) || !self.config.source_names().any(may_sync) {
             rights.require_anywhere(RUN)?;
         }
         self.allow_options(&options)?;
         let mut sources = self.config.select(named)?;
         named.iter().try_for_each(|name| self.refuse_if_pushed(name))?;
-        sources.retain(|name| is_open(name) && !self.config.is_pushed(name));
+        sources.retain(|name| may_sync(name) && !self.config.is_pushed(name));
         self.run_sources(&sources, options, None, watch)
     }
 

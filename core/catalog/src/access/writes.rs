@@ -18,6 +18,11 @@ impl Rights {
         }
     }
 
+    /// Whether they have a permission under the policy that covers an entry.
+    pub fn may_on_entry(&self, permission: Permission, entry: &EntryName) -> bool {
+        self.may(permission, &policy_resource(entry))
+    }
+
     /// Refuses, unless they may update an entry and use the types of these aspects.
     pub(crate) fn require_aspects<'a>(
         &self,

@@ -65,9 +65,7 @@ impl<'a> Subject<'a> {
 
     /// Whether to offer something. The catalog checks again when it is done.
     pub(super) fn may(&self, permission: Permission) -> bool {
-        let part = GlossaryName::of_entry(self.name).map(|part| part.to_string());
-        let holder = part.unwrap_or_else(|| self.name.group.to_string());
-        !self.details.removed && self.reader.rights().may(permission, &holder)
+        !self.details.removed && self.reader.rights().may_on_entry(permission, self.name)
     }
 
     pub(super) fn address(&self) -> Address {

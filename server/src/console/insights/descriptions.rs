@@ -146,7 +146,8 @@ fn editor(subject: &Subject<'_>, data: &AspectData) -> Markup {
                 }
             }
             @for (at, field) in fields.iter().enumerate() {
-                @let (id, unseen) = (format!("text-{at}"), field.unseen(&saved, &generated).filter(|_| visit.has_conflict()));
+                @let id = format!("text-{at}");
+                @let unseen = field.unseen(&saved, &generated).filter(|_| visit.has_conflict());
                 .field {
                     (hidden("column", field.column.as_str()))
                     // Once the other text has been shown, saving again replaces it.
