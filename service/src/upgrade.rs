@@ -29,9 +29,14 @@ fn save<T: Document + DeserializeOwned>(
     name: &str,
     new: Value,
 ) -> Result<(), Error> {
-    let document: T = serde_json::from_value(new)
-        .map_err(|error| Error::Store(format!("the store is damaged: {name}: {error}")))?;
-    documents.save_quietly(name, &document)
+    match serde_json::from_value::<T>(new) {
+        Ok(document) => documents.save_quietly(name, &document),
+        // One damaged document must not keep the daemon from starting. It stays in the store as it is.
+        Err(error) => {
+            tracing::error!(name, error = error.to_string(), "a damaged document is left out");
+            Ok(())
+        }
+    }
 }
 
 fn each(list: &Value, convert: impl Fn(&Value) -> Value) -> Value {

@@ -204,3 +204,14 @@ fn the_scans_jobs_and_operations_of_earlier_formats_read_as_they_did() {
             .is_string()
     });
 }
+
+#[test]
+fn a_damaged_document_of_an_earlier_format_does_not_keep_the_daemon_from_starting() {
+    for damage in ["{}", "not JSON"] {
+        let (project, _receiver) = format_1();
+        project.tamper(&format!("UPDATE documents SET data = '{damage}', expire_time = NULL WHERE collection = 'operations'"));
+        let daemon = Daemon::start(project);
+        daemon.user("ops").get(&format!("{L}/dataScans/orders"));
+        assert!(daemon.log().contains("a damaged document is left out"), "{}", daemon.log());
+    }
+}

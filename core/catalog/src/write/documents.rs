@@ -66,10 +66,11 @@ impl Documents<'_> {
     }
 
     /// The documents that are still as formats 1 and 2 stored them, each after its name. Saving one
-    /// takes it off this list.
+    /// takes it off this list. One that is not JSON is given as null.
     pub fn unconverted(&self) -> Result<Vec<(String, serde_json::Value)>> {
         let all = self.store.named_documents(UNCONVERTED)?;
-        all.into_iter().map(|(name, json)| Ok((name, parse_document(json)?))).collect()
+        let parsed = |(name, json)| (name, parse_document(json).unwrap_or_default());
+        Ok(all.into_iter().map(parsed).collect())
     }
 
     /// The change log's last sequence number.
