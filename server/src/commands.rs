@@ -1,6 +1,7 @@
 //! A command line that is sent with `--server`, and the frames in which its output goes back.
 
 use std::io::{self, Read, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,7 +31,9 @@ pub(crate) fn run(
     service: Service,
     outlet: &Outlet,
 ) {
-    let writer = |channel| Box::new(FrameWriter { channel, outlet: outlet.clone() });
+    let unsent = Mutex::default();
+    let frames = Arc::new(Frames { service: service.clone(), outlet: outlet.clone(), unsent });
+    let writer = |channel| Box::new(FrameWriter { channel, frames: frames.clone() });
     let (out, errors) = (writer(Channel::Out), writer(Channel::Errors));
     let exit = runner(RemoteCommand { request, service, out, errors });
     // This fails only if nobody listens any more.
@@ -96,16 +99,36 @@ impl Channel {
     }
 }
 
+/// A command's output, in the order in which it was written.
+struct Frames {
+    service: Service,
+    outlet: Outlet,
+    /// What was written while the command held a snapshot. A slow caller would otherwise keep that
+    /// open, and with it one of the store's few connections.
+    unsent: Mutex<Vec<Vec<u8>>>,
+}
+
+impl Frames {
+    fn add(&self, frame: Vec<u8>) -> io::Result<()> {
+        let mut unsent = self.unsent.lock().unwrap_or_else(PoisonError::into_inner);
+        unsent.push(frame);
+        if self.service.is_reading() {
+            return Ok(());
+        }
+        unsent.drain(..).try_for_each(|frame| self.outlet.send(frame))
+    }
+}
+
 struct FrameWriter {
     channel: Channel,
-    outlet: Outlet,
+    frames: Arc<Frames>,
 }
 
 impl Write for FrameWriter {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         let length = u16::try_from(data.len()).unwrap_or(u16::MAX);
         let frame = [&[self.channel as u8][..], &length.to_be_bytes(), &data[..length.into()]];
-        self.outlet.send(frame.concat())?;
+        self.frames.add(frame.concat())?;
         Ok(length.into())
     }
 

@@ -85,6 +85,11 @@ impl Service {
         Ok(self.catalog()?.read_for_stream()?)
     }
 
+    /// Whether this thread holds a snapshot from [`Self::read`]. It must then wait for no client.
+    pub fn is_reading(&self) -> bool {
+        lock(&self.store).as_ref().is_some_and(Catalog::is_read_by_this_thread)
+    }
+
     /// A handle on which, if `is_rehearsal`, writes are checked in full and then taken back.
     #[must_use]
     pub fn rehearsing(&self, is_rehearsal: bool) -> Self {

@@ -56,7 +56,7 @@ pub use draft::{AppliedBatch, Outcome};
 pub use error::Error;
 pub use handle::catalog::Catalog;
 pub use handle::lock::{Lock, source_lease};
-pub use handle::queue::WriteLimits;
+pub use handle::queue::{WaitingWrite, WriteLimits};
 pub use handle::writer::Pending;
 pub use read::dormant::DormantCuration;
 pub use read::entry::Details;

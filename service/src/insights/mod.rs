@@ -61,6 +61,8 @@ impl Service {
         let publisher = publishes.then(|| self.user.clone());
         let order =
             |cancel| InsightsOrder { publisher, scope: Scope::Everything, progress, cancel };
+        let catalog = self.catalog()?;
+        let _waiting = catalog.count_as_waiting()?;
         match &self.daemon {
             Some(daemon) => daemon.new_task(&new_id())?.in_turn(&group.to_string(), |task| {
                 scan(&self.config, &task.catalog, target, order(task.control.cancel.clone()))

@@ -160,6 +160,7 @@ impl Service {
         } else {
             declare(config, &catalog, &self.user, false)?.changes
         };
+        let _waiting = catalog.count_as_waiting()?;
         let outcomes = concurrently(sources, |prepared: PreparedSource| {
             let source = prepared.name.clone();
             let order =

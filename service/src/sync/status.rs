@@ -160,6 +160,8 @@ impl Service {
     ) -> Result<SourceRun> {
         let daemon = self.daemon()?;
         let source = self.allow_start(&self.read()?, group)?;
+        let catalog = self.catalog()?;
+        let _waiting = catalog.count_as_waiting()?;
         let started_by = Some(self.user.clone());
         let order = SyncOrder { full, removals, started_by, ..SyncOrder::default() };
         let other = match daemon.start_sync(&self.config, &source, order) {

@@ -1,5 +1,6 @@
 //! A daemon whose store is held by a long write, is damaged, or takes no writes.
 
+use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
@@ -80,6 +81,24 @@ fn reads_go_on_while_as_many_writes_wait_as_may() {
     assert_eq!(answers.iter().map(|answer| answer.code).collect::<Vec<_>>(), [200; 4]);
 }
 
+#[test]
+fn commands_that_wait_for_a_sync_or_for_insights_leave_their_places_to_reads() {
+    for command in [&["sync", "shop"][..], &["insights", "shop", "--publish"]] {
+        let daemon = settled("[serve]\nlimits.requests = 2");
+        let user = daemon.anyone();
+        // The reply of a command is 200 whatever becomes of it, and its output says the rest.
+        let send = |_| {
+            let answer = user.call("POST", "commands:run", &json!({ "arguments": command }));
+            let is_refused = answer.text.contains("writes are waiting for the store");
+            Answer { code: if is_refused { 429 } else { answer.code }, ..answer }
+        };
+        let answers = with_full_queue(&daemon, 2, send, || {
+            daemon.until(|| user.ask(&table("orders")).code == 200);
+        });
+        assert_eq!(answers.len(), 2, "{command:?}");
+    }
+}
+
 /// More of them wait than a PostgreSQL store has connections for reading.
 #[test]
 fn console_saves_that_wait_hold_no_connection_that_a_read_needs() {
@@ -91,6 +110,36 @@ fn console_saves_that_wait_hold_no_connection_that_a_read_needs() {
     let answers = with_full_queue(&daemon, 16, |_| submit(user, &page, &form), read);
     assert_eq!(answers.len(), 16);
     assert_eq!(daemon.project.description("orders").unwrap(), "Mine");
+}
+
+/// They are more than a PostgreSQL store has connections for reading.
+#[test]
+fn commands_whose_output_nobody_reads_hold_no_connection_that_a_read_needs() {
+    let project = Project::sqlite(&format!(
+        "CREATE TABLE wide ({})",
+        Vec::from_iter((0..40).map(|at| format!("c{at}"))).join(", ")
+    ));
+    project.sync(0);
+    let daemon = Daemon::start(project);
+    let user = daemon.anyone();
+    let wide = daemon.project.json(&["show", "wide"])["name"].as_str().unwrap().to_owned();
+    // Together they are more than fits in the buffers between the daemon and a client.
+    let overview = |at| {
+        let aspect = json!({ "data": { "content": "x".repeat(100_000) } });
+        (format!("dataplex-types.global.overview@Schema.c{at}"), aspect)
+    };
+    let aspects: serde_json::Map<_, _> = (0..40).map(overview).collect();
+    user.call("PATCH", &wide, &json!({ "aspects": aspects })).is(200);
+    let command = json!({ "arguments": ["show", "wide", "--json"] }).to_string();
+    let start = |_| {
+        let mut reply = user.request("POST", "commands:run").body(command.clone()).send().unwrap();
+        let mut channel = [0];
+        reply.read_exact(&mut channel).unwrap();
+        assert_eq!(channel, [1], "its first frame is not of standard output");
+        reply
+    };
+    let _unread: Vec<_> = (0..13).map(start).collect();
+    user.ask(&format!("{wide}?view=BASIC")).is(200);
 }
 
 #[test]

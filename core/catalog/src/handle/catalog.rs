@@ -12,7 +12,7 @@ use super::definitions::DefinitionCache;
 use super::lease::Leases;
 use super::lock::{Lock, Locks};
 use super::pool::{Pool, Snapshot};
-use super::queue::{WaitingWrites, WriteLimits};
+use super::queue::{WaitingWrite, WaitingWrites, WriteLimits};
 use super::writer::{Pending, Priority, Writer};
 use crate::access::author::Author;
 use crate::access::rights::{Caller, Rights};
@@ -174,6 +174,17 @@ impl Catalog {
         self.shared.waiting.count()
     }
 
+    /// Counts the caller among those writes until the result is dropped, or refuses if they are too
+    /// many. It is for one who waits for other work that writes, such as a sync.
+    pub fn count_as_waiting(&self) -> Result<Option<WaitingWrite<'_>>> {
+        self.write_limits.map(|limits| self.shared.waiting.add(limits.most_waiting)).transpose()
+    }
+
+    /// Whether this thread holds a `Reader`, other than one for a stream.
+    pub fn is_read_by_this_thread(&self) -> bool {
+        self.shared.pool.is_read_by_this_thread()
+    }
+
     /// Whether this process has made a person's write, or has published insights.
     pub fn has_written(&self) -> bool {
         self.shared.has_written.load(Ordering::Relaxed)
@@ -307,13 +318,12 @@ impl Catalog {
             store.rehearse(|| work(store, types))
         };
         debug_assert!(
-            !self.shared.pool.is_read_by_this_thread(),
+            !self.is_read_by_this_thread(),
             "drop the `Reader` first: a write may wait for long, and others need its connection"
         );
-        let limits = self.write_limits;
-        let _waiting = limits.map(|it| self.shared.waiting.add(it.most_waiting)).transpose()?;
+        let _waiting = self.count_as_waiting()?;
         let pending = self.write(Priority::Person, job)?;
-        let done = match limits.and_then(|limits| limits.deadline) {
+        let done = match self.write_limits.and_then(|limits| limits.deadline) {
             Some(deadline) => pending.wait_to_begin(deadline),
             None => pending.wait(),
         }?;

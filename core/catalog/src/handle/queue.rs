@@ -19,7 +19,7 @@ pub struct WriteLimits {
 pub(crate) struct WaitingWrites(AtomicUsize);
 
 /// Counts as a waiting write until it is dropped.
-pub(crate) struct WaitingWrite<'a>(&'a WaitingWrites);
+pub struct WaitingWrite<'a>(&'a WaitingWrites);
 
 impl WaitingWrites {
     pub(crate) fn count(&self) -> usize {
