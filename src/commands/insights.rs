@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use tributary_catalog::Found;
 use tributary_scan::Report;
-use tributary_service::{Refreshed, ScheduledInsights, Service};
+use tributary_service::{ScheduledInsights, Service};
 
 use super::progress::insights_bar;
 use crate::cli::Insights;
@@ -43,8 +43,15 @@ fn warn(report: &Report, out: &Out) {
 /// Has the insights redone that a command's writes have outdated. The writes stand even if that fails.
 pub(super) fn catch_up(service: &Service, out: &Out) {
     let failed = |error| out.warn(format_args!("insights can't be brought up to date: {error}"));
-    for Refreshed { report, .. } in service.catch_up().map_err(failed).unwrap_or_default() {
-        report.map_or_else(failed, |report| warn(&report, out));
+    for refreshed in service.catch_up().map_err(failed).unwrap_or_default() {
+        if refreshed.is_left_to_another_run() {
+            let source = refreshed.group.short();
+            out.warn(format_args!(
+                "the published insights of {source} lack this change until a run that is under way ends"
+            ));
+        } else {
+            refreshed.report.map_or_else(failed, |report| warn(&report, out));
+        }
     }
 }
 

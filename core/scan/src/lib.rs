@@ -19,6 +19,6 @@ pub use plan::{
     Collector, LanguageModel, ModelPlan, Plan, Profiling, Progress, Sampling, Scope, Script, Stage,
 };
 pub use report::{Changes, ColumnReport, HistoryCounts, JoinReport, JoinSide, Report, TableReport};
-pub use run::{refresh, scan};
+pub use run::{heed_new_marks, refresh, scan};
 
 type Result<T> = std::result::Result<T, tributary_catalog::Error>;

@@ -10,7 +10,7 @@ use tributary_scan::Report;
 
 use crate::daemon::Daemon;
 use crate::error::{ErrorKind, Result};
-use crate::insights::{is_refreshed, refresh};
+use crate::insights::{needs_refresh, refresh};
 use crate::mutex::lock;
 
 /// How long insights that failed are left alone, unless there is another write.
@@ -34,7 +34,7 @@ impl Refresher {
     pub(super) fn start_due(&self, daemon: &Arc<Daemon>) -> Result<()> {
         let config = daemon.current().config.clone();
         for group in daemon.catalog.outdated_groups()? {
-            if self.is_postponed(&group) || !is_refreshed(&config, &group.name) {
+            if self.is_postponed(&group) || !needs_refresh(&config, &group) {
                 continue;
             }
             // It fails while an earlier refresh of the group is under way.

@@ -12,7 +12,7 @@ use tributary_model::{Cancel, GroupName, SourceName};
 use tributary_scan::{Progress, Report, Scope};
 
 pub use refresh::Refreshed;
-pub(crate) use refresh::{is_refreshed, refresh};
+pub(crate) use refresh::{needs_refresh, refresh};
 use wiring::Wiring;
 
 use crate::config::Config;

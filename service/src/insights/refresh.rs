@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tributary_catalog::{Catalog, OutdatedGroup};
 use tributary_model::{Cancel, GroupName};
-use tributary_scan::Report;
+use tributary_scan::{Report, Scope};
 
 use super::wiring::Wiring;
 use super::{InsightsOrder, lock_publishing};
@@ -17,6 +17,9 @@ use crate::service::Service;
 
 /// How long a command waits for another run that is publishing. That one catches up when it ends.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
+/// How often a command starts again for what others wrote meanwhile. Beside a busy daemon it would
+/// otherwise never end.
+const COMMAND_ROUNDS: usize = 5;
 
 /// A group whose published insights had to be redone.
 pub struct Refreshed {
@@ -42,25 +45,39 @@ impl Service {
         }
         let catalog = self.whole_catalog()?;
         let mut refreshed = Vec::new();
-        for group in catalog.outdated_groups()? {
-            if !is_wanted(&group.name) || !is_refreshed(&self.config, &group.name) {
-                continue;
+        let mut tried = Vec::new();
+        // Whoever wrote during a round may have given up waiting for it, and counts on the next.
+        for _ in 0..COMMAND_ROUNDS {
+            let mut due = catalog.outdated_groups()?;
+            due.retain(|group| is_wanted(&group.name) && needs_refresh(&self.config, group));
+            due.retain(|group| !tried.contains(group));
+            if due.is_empty() {
+                break;
             }
-            let done =
-                refresh(&self.config, &catalog, &group, COMMAND_PATIENCE, &Cancel::default());
-            if !done.as_ref().is_err_and(|error| error.kind() == ErrorKind::Stale) {
-                refreshed
-                    .extend(done.transpose().map(|report| Refreshed { group: group.name, report }));
+            for group in due {
+                let done =
+                    refresh(&self.config, &catalog, &group, COMMAND_PATIENCE, &Cancel::default());
+                let name = group.name.clone();
+                refreshed.extend(done.transpose().map(|report| Refreshed { group: name, report }));
+                tried.push(group);
             }
         }
         Ok(refreshed)
     }
 }
 
-/// `publish = false` leaves a group's insights as they are. They stay on record as outdated, for
-/// the day that it is taken away.
-pub(crate) fn is_refreshed(config: &Config, group: &GroupName) -> bool {
-    !config.insights(group.source().as_ref()).is_ok_and(|it| it.publish == Some(false))
+impl Refreshed {
+    /// Whether another run was publishing the group's insights, and will redo them when it ends.
+    pub fn is_left_to_another_run(&self) -> bool {
+        self.report.as_ref().is_err_and(|error| error.kind() == ErrorKind::Stale)
+    }
+}
+
+/// `publish = false` leaves a group's insights as they are, unless they may show what has been
+/// marked as personal. They stay on record as outdated, for the day that it is taken away.
+pub(crate) fn needs_refresh(config: &Config, group: &OutdatedGroup) -> bool {
+    let settings = config.insights(group.name.source().as_ref());
+    group.has_new_marks || !settings.is_ok_and(|it| it.publish == Some(false))
 }
 
 /// Redoes a group's insights from metadata and stored evidence alone. Gives `None` if none needed
@@ -73,14 +90,26 @@ pub(crate) fn refresh(
     cancel: &Cancel,
 ) -> Result<Option<Report>> {
     let group = &outdated.name;
-    let publishes_all = config.insights(group.source().as_ref())?.publish == Some(true);
+    let publish = config.insights(group.source().as_ref())?.publish;
+    let publishes_all = publish == Some(true);
+    let is_by_hand = publish == Some(false);
     let _lock = lock_publishing(catalog, group, patience, cancel)?
         .ok_or_else(|| Error::new(ErrorKind::Stale, "another run is publishing its insights"))?;
     let mut report = None;
-    if publishes_all || catalog.read()?.has_published(group)? {
+    let is_kept_current = publishes_all || (!is_by_hand && catalog.read()?.has_published(group)?);
+    if is_kept_current || outdated.has_new_marks {
         let wiring = Wiring::new(config, group, cancel)?;
-        let plan = wiring.plan(InsightsOrder::unattended(group, cancel.clone()));
-        report = tributary_scan::refresh(catalog, group, &plan, publishes_all)?;
+        let order = || InsightsOrder::unattended(group, cancel.clone());
+        if is_kept_current {
+            report = tributary_scan::refresh(catalog, group, &wiring.plan(order()), publishes_all)?;
+        }
+        if outdated.has_new_marks {
+            for scope in [Scope::Queries, Scope::Descriptions] {
+                let plan = wiring.plan(InsightsOrder { scope, ..order() });
+                let redone = tributary_scan::heed_new_marks(catalog, group, &plan, is_by_hand)?;
+                report = report.or(redone);
+            }
+        }
     }
     catalog.note_refreshed(outdated)?;
     Ok(report)

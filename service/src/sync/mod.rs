@@ -181,7 +181,8 @@ impl Service {
         }
         let synced = groups.iter().zip(&outcomes).filter(|(_, outcome)| outcome.has_synced());
         let synced: Vec<&GroupName> = synced.map(|(group, _)| group).collect();
-        let insights = self.refresh_where(|group| synced.contains(&group))?;
+        let mut insights = self.refresh_where(|group| synced.contains(&group))?;
+        insights.retain(|refreshed| !refreshed.is_left_to_another_run());
         Ok(Synced { applied, outcomes, insights, preview: None })
     }
 }

@@ -87,18 +87,82 @@ fn a_mark_that_a_daemon_takes_just_before_it_dies_is_followed_up_by_the_next() {
 }
 
 #[test]
-fn a_mark_that_is_made_while_insights_run_is_not_overwritten_by_them() {
-    let is_held = Arc::new(AtomicBool::new(true));
-    let is_asked = Arc::new(AtomicBool::new(false));
-    let (held, asked) = (is_held.clone(), is_asked.clone());
-    let model = Server::start(move |_| {
-        asked.store(true, Ordering::Relaxed);
-        while held.load(Ordering::Relaxed) {
+fn a_mark_is_heeded_where_syncs_leave_insights_alone() {
+    let project = published_shop();
+    project.configure("[defaults]\ninsights.publish = false");
+    project.run(&["aspect", "set", "orders@status", "sensitivity", MARK]).exits(0);
+    assert_eq!(queries_with_status(&project), 0);
+    assert!(!project.aspect("orders", "queries").is_null());
+}
+
+#[test]
+fn a_mark_is_heeded_by_queries_that_a_scan_published_alone() {
+    for target in ["shop.orders", "shop"] {
+        let daemon = Daemon::shop("");
+        let user = daemon.anyone();
+        let spec = json!({ "catalogPublishingEnabled": true, "generationScopes": ["SQL_QUERIES"] });
+        let scan = json!({ "data": { "resource": target }, "dataDocumentationSpec": spec });
+        user.post(&format!("{L}/dataScans?dataScanId=queries"), scan);
+        user.ended(&user.post(&format!("{L}/dataScans/queries:run"), json!({}))["job"]);
+        assert!(queries_with_status(&daemon.project) > 0);
+        user.call("PATCH", &table("orders"), &marked_orders()).is(200);
+        daemon.until(|| queries_with_status(&daemon.project) == 0);
+        assert!(!daemon.project.aspect("orders", "queries").is_null());
+        assert!(daemon.project.aspect("orders", "descriptions").is_null());
+    }
+}
+
+/// A language model that keeps its callers waiting while it is held, and then refuses them.
+struct SlowModel {
+    server: Server,
+    is_asked: Arc<AtomicBool>,
+    is_held: Arc<AtomicBool>,
+}
+
+impl SlowModel {
+    fn start() -> Self {
+        let is_held = Arc::new(AtomicBool::new(true));
+        let is_asked = Arc::new(AtomicBool::new(false));
+        let (held, asked) = (is_held.clone(), is_asked.clone());
+        let server = Server::start(move |_| {
+            asked.store(true, Ordering::Relaxed);
+            while held.load(Ordering::Relaxed) {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            reply(400, "")
+        });
+        Self { server, is_asked, is_held }
+    }
+
+    fn configuration(&self) -> String {
+        format!("[insights.model]\nurl = '{}/v1'\nmodel = 'm'", self.server.url)
+    }
+}
+
+#[test]
+fn a_sync_that_outlasts_the_wait_of_a_mark_follows_it_up() {
+    let project = published_shop();
+    let model = SlowModel::start();
+    project.configure(&model.configuration());
+    let shop = rusqlite::Connection::open(project.path("shop.db")).unwrap();
+    shop.execute_batch("ALTER TABLE orders ADD COLUMN note TEXT").unwrap();
+    std::thread::scope(|scope| {
+        let sync = scope.spawn(|| project.run(&["sync"]));
+        while !model.is_asked.load(Ordering::Relaxed) && !sync.is_finished() {
             std::thread::sleep(Duration::from_millis(10));
         }
-        reply(400, "")
+        let mark = project.run(&["aspect", "set", "orders@status", "sensitivity", MARK]);
+        model.is_held.store(false, Ordering::Relaxed);
+        mark.exits(0).says("until a run that is under way ends");
     });
-    let daemon = Daemon::shop(&format!("[insights.model]\nurl = '{}/v1'\nmodel = 'm'", model.url));
+    assert_eq!(queries_with_status(&project), 0);
+}
+
+#[test]
+fn a_mark_that_is_made_while_insights_run_is_not_overwritten_by_them() {
+    let model = SlowModel::start();
+    let SlowModel { is_asked, is_held, .. } = &model;
+    let daemon = Daemon::shop(&model.configuration());
     std::thread::scope(|scope| {
         scope.spawn(|| daemon.project.run(&["insights", "shop", "--publish"]));
         daemon.until(|| is_asked.load(Ordering::Relaxed));

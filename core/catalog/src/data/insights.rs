@@ -15,6 +15,8 @@ use super::run::LinkCounts;
 pub struct OutdatedGroup {
     /// The group.
     pub name: GroupName,
+    /// Whether one of those writes was to an entry that has a `sensitivity` aspect.
+    pub has_new_marks: bool,
     pub(crate) key: GroupKey,
     /// The number of the latest such write.
     pub(crate) write: i64,
@@ -35,6 +37,8 @@ pub struct OutlineEntry {
     pub is_held_back: bool,
     /// Whether a person or its source has given it, or a column of it, a `sensitivity` aspect.
     pub has_rulings: bool,
+    /// Whether it has such an aspect, which published insights may not heed yet.
+    pub is_newly_marked: bool,
     /// Whether its published insights are up to date.
     pub insights: InsightsState,
     /// Entries that are close in this order are stored together, and are cheapest to write together.

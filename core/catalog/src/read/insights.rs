@@ -1,7 +1,7 @@
 //! What a run of insights reads.
 
 use jiff::Timestamp;
-use tributary_model::{EntryName, GroupName, JoinClaims};
+use tributary_model::{EntryId, EntryName, GroupName, JoinClaims, TypeName};
 
 use super::reader::Reader;
 use crate::data::clock::unless_future;
@@ -18,6 +18,11 @@ impl Reader {
     /// Whether insights were published for anything in a group.
     pub fn has_published(&self, group: &GroupName) -> Result<bool> {
         self.store.has_published(self.group_named(group)?.key)
+    }
+
+    /// A group's live entries on which insights have written an aspect of this type.
+    pub fn with_generated(&self, group: &GroupName, aspect: &TypeName) -> Result<Vec<EntryId>> {
+        self.store.with_generated(self.group_named(group)?.key, aspect)
     }
 
     /// When insights were last published for a whole group, from fresh evidence.

@@ -31,6 +31,7 @@ impl Store {
             let is_live: bool = row.get(4)?;
             let fingerprint: Fingerprint = row.get(5)?;
             let current = Revision(is_live.then_some(fingerprint.content));
+            let has_rulings: bool = row.get(8)?;
             let is_outdated_by_a_person: bool = row.get(9)?;
             let insights = match row.get::<Option<&[u8]>>(6)? {
                 None => InsightsState::Unpublished,
@@ -45,7 +46,8 @@ impl Store {
                 entry_type: row.get(3)?,
                 is_live,
                 is_held_back: row.get(7)?,
-                has_rulings: row.get(8)?,
+                has_rulings,
+                is_newly_marked: has_rulings && is_outdated_by_a_person,
                 insights,
                 order: key.index(),
             };
@@ -57,6 +59,16 @@ impl Store {
             ..outlined
         };
         Ok(rows.into_iter().map(placed).collect())
+    }
+
+    pub(crate) fn with_generated(
+        &self,
+        group: GroupKey,
+        aspect: &TypeName,
+    ) -> Result<Vec<EntryId>> {
+        let sql = "SELECT id FROM entries WHERE entry_group = ?1 AND state = 0
+                   AND EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer = 2)";
+        self.all(sql, &cells![group, aspect], |row| row.get(0))
     }
 
     pub(crate) fn last_scan(&self, group: GroupKey) -> Result<Option<Timestamp>> {

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use tributary_model::TypeName;
+
 use super::Store;
 use super::cells::cells;
 use crate::data::insights::OutdatedGroup;
@@ -34,11 +36,18 @@ impl Store {
     }
 
     pub(crate) fn outdated_groups(&self) -> Result<Vec<OutdatedGroup>> {
-        let sql = "SELECT key, name, outdating_write FROM entry_groups
-                   WHERE outdating_write IS NOT NULL ORDER BY name";
-        self.all(sql, &[], |row| {
-            let name = row.get::<&str>(1)?.parse().map_err(Error::damaged)?;
-            Ok(OutdatedGroup { key: row.get(0)?, name, write: row.get(2)? })
+        let sql = "SELECT key, name, outdating_write,
+                     EXISTS (SELECT 1 FROM outdated JOIN layers ON layers.entry = outdated.entry
+                             WHERE entry_group = entry_groups.key AND aspect_type = ?1 AND writer <> 2)
+                   FROM entry_groups WHERE outdating_write IS NOT NULL ORDER BY name";
+        let sensitivity: TypeName = "sensitivity".into();
+        self.all(sql, &cells![&sensitivity], |row| {
+            Ok(OutdatedGroup {
+                key: row.get(0)?,
+                name: row.get::<&str>(1)?.parse().map_err(Error::damaged)?,
+                write: row.get(2)?,
+                has_new_marks: row.get(3)?,
+            })
         })
     }
 

@@ -75,6 +75,31 @@ pub fn refresh(
         .transpose()
 }
 
+/// After a new mark of personal data, redoes what [`refresh`] does not keep up to date: the queries
+/// or the descriptions, whichever is the plan's scope, that were published without the other. With
+/// `whole_too`, it also redoes those that were published with it. It adds them to no further entry.
+pub fn heed_new_marks(
+    catalog: &Catalog,
+    group: &GroupName,
+    plan: &Plan<'_>,
+    whole_too: bool,
+) -> Result<Option<Report>> {
+    let aspect = if plan.scope.has_queries() { "queries" } else { "descriptions" };
+    let reader = catalog.read()?;
+    let holders = reader.with_generated(group, &aspect.into())?;
+    let layout = Layout::read(&reader, group)?;
+    drop(reader);
+    let is_left_out = |node: &usize| layout.nodes[*node].insights == InsightsState::Unpublished;
+    let holders = holders.iter().filter_map(|id| layout.place(id));
+    let holders: BTreeSet<usize> = holders.filter(|node| whole_too || is_left_out(node)).collect();
+    if holders.is_empty() {
+        return Ok(None);
+    }
+    let marked =
+        (0..layout.nodes.len()).filter(|node| layout.nodes[*node].is_newly_marked).collect();
+    Run::go(catalog, &layout, plan, None, &|node| holders.contains(&node), Some(&marked)).map(Some)
+}
+
 struct Run<'a> {
     catalog: &'a Catalog,
     layout: &'a Layout,
