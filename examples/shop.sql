@@ -1,4 +1,4 @@
--- A small made-up shop, for SQLite. `tributary init --sample` builds shop.db from it.
+-- A small made-up shop, for SQLite. It makes shop.db, which `tributary init --sample` writes.
 BEGIN;
 
 CREATE TABLE customers (

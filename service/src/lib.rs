@@ -11,6 +11,7 @@
 //! | `error`, `mutex`, `names`, `text_file` | The error type, and small things that all share |
 //! | `schedule`, `receiver` | When work is due, and where a feed delivers to |
 //! | `config` | Reading `catalog.toml` |
+//! | `starter` | Writing a first `catalog.toml`, and adding a source to one |
 //! | `sources` | Loading a source's connector, and running it once |
 //! | `daemon` | The state that a daemon's requests and threads share |
 //! | `service` | [`Service`], the handle that every door calls |
@@ -46,6 +47,7 @@ mod scans;
 mod schedule;
 mod service;
 mod sources;
+mod starter;
 mod sync;
 mod text_file;
 mod transfer;
@@ -77,6 +79,7 @@ pub use scans::{
 };
 pub use service::Service;
 pub use sources::{PreparedSource, ReadySource};
+pub use starter::{Started, start_configuration};
 pub use sync::{
     ConfigurationProblem, Preview, SourceOutcome, SourceRun, SourceState, SourceStatus,
     SyncOptions, Synced, Watch, source_resource, unwatched,

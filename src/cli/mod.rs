@@ -60,9 +60,9 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Write a catalog.toml
+    /// Write a catalog.toml, or add a source to it
     Init {
-        /// A first source: postgres://…, mysql://…, sqlite:FILE, https://… (Iceberg REST) or thrift://… (Hive)
+        /// A source: postgres://…, mysql://…, sqlite:FILE, https://… (Iceberg REST) or thrift://… (Hive)
         url: Option<String>,
         /// Also write a sample shop database, and make it a source
         #[arg(long)]

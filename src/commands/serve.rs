@@ -31,8 +31,17 @@ pub(super) fn run(
             let urls = json!({ "url": api, "flight": flight });
             drop(writeln!(out.writer, "{urls}").and_then(|()| out.writer.flush()));
         }
+        // A log in JSON holds nothing else, and has the address in its `serving` line.
+        if !settings.logs_json {
+            out.note(&format!("The console is at {}/", for_a_browser(api)));
+        }
     };
     Ok(tributary_server::serve(daemon, ports, run_command, ready)?)
+}
+
+/// Browsers refuse the addresses that mean "every interface".
+fn for_a_browser(url: &str) -> String {
+    url.replace("//0.0.0.0:", "//localhost:").replace("//[::]:", "//localhost:")
 }
 
 fn start_log(settings: &StartSettings) {

@@ -1,5 +1,7 @@
 //! `sync`.
 
+use std::io::Write;
+
 use anyhow::Result;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
@@ -26,7 +28,36 @@ pub(super) fn run(service: &Service, arguments: &Sync, out: &mut Out) -> Result<
     };
     let bars = SyncBars::new(out, arguments.verbose);
     let synced = service.sync(&arguments.sources, options, &|source| bars.watch(source))?;
-    report(&synced, out)
+    let exit = report(&synced, out)?;
+    if !out.json && !arguments.dry_run {
+        suggest_next_steps(&synced, out);
+    }
+    Ok(exit)
+}
+
+/// After a source's first sync. This goes to standard error, as it is no part of the result.
+fn suggest_next_steps(synced: &Synced, out: &mut Out) {
+    let has_entries = |run: &RunReport| run.entries.created > 0;
+    let mut first_runs = synced.outcomes.iter().filter(|one| one.is_first && one.has_synced());
+    let Some(SourceOutcome { source, .. }) =
+        first_runs.find(|one| one.run.as_ref().is_ok_and(has_entries))
+    else {
+        return;
+    };
+    let mut steps = vec![
+        (format!("ls {source}"), "list its tables"),
+        (format!("insights {source}"), "find their joins, and describe them"),
+    ];
+    if out.is_own_terminal {
+        steps.push(("serve".into(), "browse them in the console, and sync on a schedule"));
+    }
+    // So that the result stands above these lines. If this fails, so does the command's last flush.
+    drop(out.writer.flush());
+    out.note("Next, try:");
+    let width = steps.iter().map(|(command, _)| command.len()).max().unwrap_or_default();
+    for (command, purpose) in steps {
+        out.note(&format!("  tributary {command:width$}  # {purpose}"));
+    }
 }
 
 /// Prints what a sync or a push did, and gives its exit status.
@@ -97,7 +128,7 @@ fn summary(run: &RunReport) -> String {
 }
 
 /// Tells of a source's error, and of up to `shown` of its warnings.
-fn complain(SourceOutcome { source, run }: &SourceOutcome, shown: usize, out: &Out) {
+fn complain(SourceOutcome { source, run, .. }: &SourceOutcome, shown: usize, out: &Out) {
     let error = match run {
         Err(error) => Some(error.to_string()),
         Ok(run) => {
@@ -139,7 +170,7 @@ enum OutcomeJson<'a> {
 }
 
 impl<'a> OutcomeJson<'a> {
-    fn new(SourceOutcome { source, run }: &'a SourceOutcome) -> Self {
+    fn new(SourceOutcome { source, run, .. }: &'a SourceOutcome) -> Self {
         match run {
             Ok(run) => Self::Ran(run),
             Err(error) => {

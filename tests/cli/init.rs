@@ -1,6 +1,13 @@
 //! `init`, and the sample.
 
+use rusqlite::types::Value as SqlValue;
+
+use crate::daemon::Daemon;
 use crate::project::Project;
+
+fn configuration(project: &Project) -> String {
+    String::from_utf8(project.read("catalog.toml")).unwrap()
+}
 
 #[test]
 fn the_sample_is_the_one_that_the_repositorys_own_configuration_syncs() {
@@ -11,6 +18,28 @@ fn the_sample_is_the_one_that_the_repositorys_own_configuration_syncs() {
     }
     assert_eq!(project.sync(0), "created 9");
     assert_eq!(project.export(), Project::shop().export());
+}
+
+#[test]
+fn the_sample_is_what_its_script_makes() {
+    let project = Project::empty();
+    project.run(&["init", "--sample"]).exits(0);
+    let sample = rusqlite::Connection::open(project.path("shop.db")).unwrap();
+    let scripted = rusqlite::Connection::open_in_memory().unwrap();
+    scripted.execute_batch(&std::fs::read_to_string("examples/shop.sql").unwrap()).unwrap();
+    let rows = |database: &rusqlite::Connection, sql: &str| -> Vec<Vec<SqlValue>> {
+        let mut statement = database.prepare(sql).unwrap();
+        let columns = statement.column_count();
+        let rows = statement.query_map([], |row| (0..columns).map(|at| row.get(at)).collect());
+        rows.unwrap().map(Result::unwrap).collect()
+    };
+    let schema = "SELECT name, sql FROM sqlite_schema WHERE type <> 'index' ORDER BY name";
+    assert_eq!(rows(&sample, schema), rows(&scripted, schema));
+    for relation in rows(&sample, schema) {
+        let SqlValue::Text(name) = &relation[0] else { panic!("{relation:?} has no name") };
+        let all = format!("SELECT * FROM {name}");
+        assert_eq!(rows(&sample, &all), rows(&scripted, &all), "{name}");
+    }
 }
 
 #[test]
@@ -76,4 +105,111 @@ fn a_file_is_found_from_a_configuration_in_another_folder() {
     project.env.push(("TRIBUTARY_CONFIG", "elsewhere/catalog.toml".into()));
     assert_eq!(project.sync(0), "created 2");
     assert!(project.path("elsewhere/.tributary/catalog.db").exists());
+}
+
+#[test]
+fn a_source_is_added_to_a_configuration_however_that_was_saved() {
+    let mine = "# Mine, für alle\n[sources.shop]  # the first\nconnector = 'sql'\nurl = 'sqlite:shop.db'\n";
+    let utf_16 = |text: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
+    let windows = mine.replace('\n', "\r\n");
+    for saved in [
+        mine.as_bytes().to_vec(),
+        mine.trim_end().into(),
+        format!("{mine}# and no last line break").into(),
+        format!("\u{feff}{windows}").into(),
+        utf_16(&windows, u16::to_le_bytes),
+        utf_16(mine, u16::to_be_bytes),
+        "sources.shop = { connector = 'sql', url = 'sqlite:shop.db' }".into(),
+    ] {
+        let project = Project::shop();
+        project.sql("CREATE TABLE t (x)");
+        project.write("catalog.toml", &saved);
+        let added = project.run(&["init", "db.sqlite"]).exits(0);
+        added.says("Added the source db to catalog.toml. Next: tributary sync db");
+        assert!(project.read("catalog.toml").starts_with(&saved));
+        project.run(&["sync"]).exits(0).says("db: synced").says("shop: synced");
+    }
+}
+
+#[test]
+fn an_added_source_has_the_files_line_endings_and_default_schedule() {
+    let project = Project::empty();
+    let mine = "[defaults]\r\nschedule = '1h'\r\n";
+    project.write("catalog.toml", mine);
+    project.run(&["init", "sqlite:a.db"]).exits(0).says("It inherits [defaults]");
+    let added = "\r\n[sources.a]\r\nconnector = \"sql\"\r\nurl = \"sqlite:a.db\"\r\n";
+    assert_eq!(configuration(&project), format!("{mine}{added}"));
+}
+
+#[test]
+fn an_added_source_takes_no_name_and_no_secret_of_another() {
+    let project = Project::empty();
+    project.write("catalog.toml", "imports = ['more.toml']\n");
+    project.write("more.toml", "[sources.shop]\nconnector = 'push'\n");
+    for (password, name) in [("first", "shop_2"), ("second", "shop_3")] {
+        let url = format!("postgres://{password}_user:{password}_secret@127.0.0.1:1/shop");
+        assert_eq!(project.json(&["init", &url])["source"], name);
+        assert_eq!(
+            project.read(&format!("secrets/{name}")),
+            format!("{password}_secret\n").as_bytes()
+        );
+    }
+    assert!(!configuration(&project).contains("_secret"));
+}
+
+#[test]
+fn a_source_that_cannot_be_added_leaves_every_file_as_it_was() {
+    let url = "postgres://reader:hunter2@127.0.0.1:1/shop";
+    for (mine, code, why) in [
+        ("[sources.old]\nurl = 'postgres://reader@127.0.0.1:1/shop'", 1, "as the source `old`"),
+        ("sources = { old = { connector = 'push' } }", 1, "write each as [sources.NAME]"),
+        ("[sources.old]\nconector = 'sql'", 2, "catalog.toml:2"),
+    ] {
+        let project = Project::empty();
+        project.write("catalog.toml", mine);
+        project.run(&["init", url]).exits(code).says(why).never_says("hunter2");
+        assert_eq!(configuration(&project), mine);
+        assert!(!project.path("secrets").exists());
+    }
+}
+
+#[test]
+fn sources_that_are_added_at_once_are_all_kept() {
+    let project = Project::empty();
+    project.run(&["init"]).exits(0);
+    std::thread::scope(|scope| {
+        for folder in 0..4 {
+            let project = &project;
+            scope.spawn(move || project.run(&["init", &format!("sqlite:{folder}/a.db")]).exits(0));
+        }
+    });
+    let written: toml::Table = configuration(&project).parse().unwrap();
+    let names: Vec<&String> = written["sources"].as_table().unwrap().keys().collect();
+    assert_eq!(names, ["a", "a_2", "a_3", "a_4"]);
+}
+
+#[test]
+fn only_a_sources_first_sync_says_what_to_try_and_that_works() {
+    let project = Project::empty();
+    project.run(&["init", "--sample"]).exits(0);
+    project.run(&["sync", "--dry-run"]).exits(0).never_says("Next");
+    let first = project.run(&["sync"]).exits(0).says("tributary serve");
+    assert!(!first.out.contains("Next"), "{}", first.out);
+    for command in [["ls", "shop"], ["insights", "shop"]] {
+        assert!(first.err.contains(&format!("tributary {}", command.join(" "))), "{}", first.err);
+        project.run(&command).exits(0).says("orders");
+    }
+    project.run(&["sync", "--full"]).exits(0).never_says("Next");
+    project.sql("CREATE TABLE t (x)");
+    project.run(&["init", "db.sqlite"]).exits(0);
+    project.run(&["sync"]).exits(0).says("tributary ls db");
+}
+
+#[test]
+fn serve_says_where_the_console_is() {
+    let daemon = Daemon::shop("");
+    daemon.until(|| daemon.log().contains(&format!("\nThe console is at {}/\n", daemon.url)));
+    daemon.anyone().ask("/").is(200).says("<html");
 }

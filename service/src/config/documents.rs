@@ -117,6 +117,11 @@ impl Config {
         Ok(paths)
     }
 
+    /// What the main file says.
+    pub(crate) fn main_text(&self) -> &str {
+        &self.documents[0].text
+    }
+
     /// Its files as they would be found now, read or not.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         let read = || self.documents[1..].iter().map(|one| one.path.clone()).collect();

@@ -18,7 +18,7 @@ use super::short_form::Short;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct File {
     pub(super) catalog: CatalogTable,
-    pub(super) defaults: SourceTable,
+    pub(super) defaults: Option<SourceTable>,
     pub(super) imports: Vec<Setting>,
     pub(super) insights: SharedTable,
     pub(super) serve: ServeTable,

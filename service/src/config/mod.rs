@@ -47,6 +47,7 @@ pub struct Config {
     documents: Vec<documents::Document>,
     catalog: file::CatalogTable,
     shared_insights: insights::SharedTable,
+    defaults: Option<SourceTable>,
     /// With `[defaults]` filled in, and the place of each name.
     sources: BTreeMap<SourceName, (Range<usize>, SourceTable)>,
     /// Every file, for its groups, types and glossaries.
@@ -59,22 +60,25 @@ impl Config {
         let mut config = Self::default();
         let mut main = config.read(path)?;
         let imports = config.imported(&main.imports)?;
-        let defaults = std::mem::take(&mut main.defaults);
+        config.defaults = main.defaults.take();
         config.catalog = std::mem::take(&mut main.catalog);
         config.shared_insights = std::mem::take(&mut main.insights);
-        config.add(main, &defaults)?;
+        config.add(main)?;
         for path in imports {
             let file = config.read(&path)?;
-            config.add(file, &defaults)?;
+            config.add(file)?;
         }
         Ok(config)
     }
 
-    fn add(&mut self, mut file: file::File, defaults: &SourceTable) -> Result<(), ConfigError> {
+    fn add(&mut self, mut file: file::File) -> Result<(), ConfigError> {
         for (name, table) in std::mem::take(&mut file.sources) {
             let source = name.get_ref().parse().map_err(|why| self.error(name.span(), why))?;
-            if let Some((first, _)) = self.sources.insert(source, (name.span(), table.or(defaults)))
-            {
+            let table = match &self.defaults {
+                Some(defaults) => table.or(defaults),
+                None => table,
+            };
+            if let Some((first, _)) = self.sources.insert(source, (name.span(), table)) {
                 return Err(self.error(
                     name.span(),
                     format!("this source is already at {}", self.place(&first)),
@@ -127,6 +131,20 @@ impl Config {
         self.sources.keys()
     }
 
+    /// A source whose `url` is written just so.
+    pub(crate) fn source_with_url(&self, url: &str) -> Option<&SourceName> {
+        let has_it = |table: &SourceTable| table.url.as_ref().is_some_and(|it| it.get_ref() == url);
+        self.sources.iter().find(|(_, (_, table))| has_it(table)).map(|(name, _)| name)
+    }
+
+    pub(crate) fn has_defaults(&self) -> bool {
+        self.defaults.is_some()
+    }
+
+    pub(crate) fn has_default_schedule(&self) -> bool {
+        self.defaults.as_ref().is_some_and(|defaults| defaults.schedule.is_some())
+    }
+
     /// Whether a source is enabled, or `None` if the file does not have it.
     pub(crate) fn is_enabled(&self, name: &SourceName) -> Option<bool> {
         self.sources.get(name).map(|(_, table)| table.enabled.unwrap_or(true))
@@ -143,9 +161,7 @@ impl Config {
             );
         }
         if self.sources.is_empty() && !self.declares_anything() {
-            let why = format!(
-                "{path} has no source yet; add a [sources.NAME] table with `connector` and `url`"
-            );
+            let why = format!("{path} has no source yet; add one with `tributary init URL`");
             return Err(ConfigError::new(why).into());
         }
         let chosen = |name: &&SourceName| {

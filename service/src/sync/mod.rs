@@ -60,6 +60,8 @@ pub struct SourceOutcome {
     pub source: SourceName,
     /// Its run, or why none could be stored: another is under way, or the store failed.
     pub run: Result<RunReport>,
+    /// Whether no earlier run of the source had succeeded.
+    pub is_first: bool,
 }
 
 impl Service {
@@ -163,6 +165,11 @@ impl Service {
         let _waiting = catalog.count_as_waiting()?;
         let outcomes = concurrently(sources, |prepared: PreparedSource| {
             let source = prepared.name.clone();
+            // A source is unknown to the catalog until its first run begins.
+            let is_first = matches!(
+                catalog.read().and_then(|reader| reader.last_good_run(&source)),
+                Ok(None) | Err(tributary_catalog::Error::NotFound(_))
+            );
             let order =
                 SyncOrder { full, removals, pushed: pushed.clone(), ..SyncOrder::default() };
             let run = match self.daemon.as_ref().filter(|_| !is_dry_run) {
@@ -172,7 +179,7 @@ impl Service {
                 }
                 None => run_source(config, &catalog, prepared, order, watch(&source)),
             };
-            SourceOutcome { source, run }
+            SourceOutcome { source, run, is_first }
         });
         if is_dry_run {
             let runs = outcomes.iter().filter_map(|outcome| outcome.run.as_ref().ok());
