@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use wasmtime::component::{HasSelf, Linker};
-use wasmtime::{Cache, CacheConfig, Engine};
+use wasmtime::{Cache, CacheConfig, Config, Engine};
 
 use crate::bindings;
 use crate::connector::{Connector, ConnectorCode, call_with_no_grant};
@@ -12,8 +12,8 @@ use crate::digest::Digest;
 use crate::failure::Failure;
 use crate::guest::GuestState;
 use crate::native::Library;
+use crate::sandbox::Sandbox;
 use crate::sandbox::compiler::compile;
-use crate::sandbox::{Sandbox, bundled, engine};
 
 /// How long a connector computes before its deadline is looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -31,7 +31,8 @@ impl Host {
     }
 
     fn start(cache_dir: Option<&Path>) -> wasmtime::Result<Self> {
-        let mut config = engine::config();
+        let mut config = Config::new();
+        config.epoch_interruption(true);
         // Host calls run on the guest's stack, and SQLite's are deep.
         config.max_wasm_stack(1 << 20).async_stack_size(8 << 20);
         // If the cache can't be opened, as in a read-only home, each process compiles again.
@@ -58,11 +59,7 @@ impl Host {
 
     /// Loads a component, and asks it to describe itself.
     pub fn load(&self, wasm: &[u8]) -> Result<Connector, Failure> {
-        let engine = self.linker.engine();
-        let component = match bundled::precompiled(engine, wasm) {
-            Some(component) => component,
-            None => compile(engine, wasm)?,
-        };
+        let component = compile(self.linker.engine(), wasm)?;
         let (sandbox, exports) = Sandbox::link(&self.linker, &component)?;
         Connector::new(ConnectorCode::Sandboxed(sandbox), exports, Digest::of(wasm))
     }

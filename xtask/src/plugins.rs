@@ -9,21 +9,34 @@ use anyhow::{Context, Result, ensure};
 use crate::process::{cargo, root, run, target_dir, tools};
 
 const COMPILER: &str = "1.96.0";
-const TARGET: &str = "wasm32-unknown-unknown";
+pub(crate) const TARGET: &str = "wasm32-unknown-unknown";
 const LARGEST: usize = 1_000_000;
 
-/// Each connector's crate, and where its component is committed.
-const CONNECTORS: [(&str, &str); 4] = [
-    ("tributary_connector_hive", "plugins/bundled/hive.wasm"),
-    ("tributary_connector_iceberg_rest", "plugins/bundled/iceberg-rest.wasm"),
-    ("tributary_connector_sql", "plugins/bundled/sql.wasm"),
-    ("tributary_connector_scripted", "tests/fixtures/scripted.wasm"),
-];
+/// The folder in `connectors/` of the one that only tests use.
+const FOR_TESTS: &str = "scripted";
+
+/// The name of each folder in `connectors/` that has a connector's crate.
+fn connectors() -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for folder in fs::read_dir(root().join("connectors"))? {
+        let folder = folder?;
+        // The SDK is a link, and so does not count as a folder.
+        if folder.file_type()?.is_dir() && folder.path().join("Cargo.toml").exists() {
+            names.push(folder.file_name().to_string_lossy().into_owned());
+        }
+    }
+    names.sort();
+    Ok(names)
+}
 
 pub(crate) fn build(check: bool) -> Result<()> {
     let built = compile()?;
-    for (name, committed) in CONNECTORS {
-        let module = fs::read(built.join(name).with_extension("wasm"))?;
+    for name in connectors()? {
+        let folder = if name == FOR_TESTS { "tests/fixtures" } else { "plugins/bundled" };
+        let committed = format!("{folder}/{name}.wasm");
+        let module = built.join(format!("tributary_connector_{}.wasm", name.replace('-', "_")));
+        let module =
+            fs::read(&module).with_context(|| format!("can't read {}", module.display()))?;
         let component =
             wit_component::ComponentEncoder::default().module(&module)?.validate(true).encode()?;
         ensure!(
@@ -31,7 +44,7 @@ pub(crate) fn build(check: bool) -> Result<()> {
             "{committed} would have {} bytes, which is too many to commit",
             component.len()
         );
-        let path = root().join(committed);
+        let path = root().join(&committed);
         if fs::read(&path).is_ok_and(|bytes| bytes == component) {
             println!("{committed} matches its source");
         } else {

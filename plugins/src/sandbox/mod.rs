@@ -2,7 +2,6 @@
 
 pub(crate) mod bundled;
 pub(crate) mod compiler;
-pub(crate) mod engine;
 
 use wasmtime::Store;
 use wasmtime::component::{Component, Instance, Linker};

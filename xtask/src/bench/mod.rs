@@ -13,7 +13,7 @@ mod shared_store;
 
 use std::fs;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -29,6 +29,7 @@ use crate::process::{cargo, output, run, target_dir};
 
 const FLOOR: &str = "Floor";
 const FIRST: &str = "First sync";
+const FIRST_EVER: &str = "First sync, compiling the connector";
 const DATAHUB: &str = "DataHub";
 const LARGE_COLUMNS: u64 = 2_000_000;
 
@@ -124,6 +125,10 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
     let all = estate.tables();
     for round in 1..=options.runs {
         figures.add(FLOOR, floor()?);
+        if cache().exists() {
+            fs::remove_dir_all(cache())?;
+        }
+        figures.add(FIRST_EVER, sync(project("", &served.source)?.path(), "created", all)?);
         let project = project("", &served.source)?;
         let folder = project.path();
         figures.add(FIRST, sync(folder, "created", all)?);
@@ -189,13 +194,17 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
     Ok(figures)
 }
 
-/// A new folder with no store and no compiled code. It is on a real disk, which the system's
-/// temporary folder may not be.
+/// Where the connectors' compiled code is kept between syncs.
+fn cache() -> PathBuf {
+    target_dir().join("bench-cache")
+}
+
+/// A new folder with no store. It is on a real disk, which the system's temporary folder may not be.
 fn project(settings: &str, source: &str) -> Result<tempfile::TempDir> {
     let folder = tempfile::tempdir_in(target_dir())?;
     fs::write(
         folder.path().join("catalog.toml"),
-        format!("[catalog]\ncache_dir = 'cache'\n{settings}\n[sources.estate]\n{source}\n"),
+        format!("[catalog]\ncache_dir = {:?}\n{settings}\n[sources.estate]\n{source}\n", cache()),
     )?;
     Ok(folder)
 }
