@@ -21,6 +21,13 @@ python_with() {
   echo "$venv/bin/python"
 }
 
+# usage: conda_program NAME VERSION    Prints the path of a program of conda-forge, installing it if need be.
+conda_program() {
+  local folder=$TOOLS/$1-$2
+  [ -x "$folder/bin/$1" ] || micromamba create -q -y -r "$TOOLS/mamba" -p "$folder" -c conda-forge "$1=$2" >&2 || return
+  echo "$folder/bin/$1"
+}
+
 # Prints the path of a Python that builds and tests connectors.
 authoring_python() {
   python_with authoring componentize-py==0.25.1 pytest==9.2.0 delta-sharing==1.4.2

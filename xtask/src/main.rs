@@ -1,6 +1,7 @@
 //! The project's own commands: `cargo xtask --help`.
 
 mod bench;
+mod dist;
 mod plugins;
 mod process;
 mod servers;
@@ -22,6 +23,8 @@ enum Task {
         /// Only the tests whose names hold this
         filter: Option<String>,
     },
+    /// Build the Python wheel and the tarball, in dist/
+    Dist(dist::Options),
     /// Measure a sync against DataHub and the floor
     Bench(bench::Options),
 }
@@ -31,6 +34,7 @@ fn main() -> anyhow::Result<()> {
         Task::Plugins { check } => plugins::build(check),
         Task::Compiler => plugins::compiler().map(|folder| println!("{}", folder.display())),
         Task::TestServers { filter } => servers::test(filter.as_deref()),
+        Task::Dist(options) => dist::dist(&options),
         Task::Bench(options) => bench::bench(&options),
     }
 }

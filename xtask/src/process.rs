@@ -1,5 +1,6 @@
 //! Where things are, and running other programs.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -22,9 +23,13 @@ pub(crate) fn target_dir() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
-/// A Cargo that does not inherit what Cargo set for this program, which would rebuild its crates.
 pub(crate) fn cargo() -> Command {
-    let mut command = Command::new("cargo");
+    without_cargos_variables("cargo")
+}
+
+/// A program that builds crates must not inherit what Cargo set for this one, or it would rebuild them.
+pub(crate) fn without_cargos_variables(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| {
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
@@ -58,4 +63,12 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
 pub(crate) fn debian_packages(wanted: &str) -> Result<()> {
     let script = format!(". tests/servers/install.sh; debian_packages {wanted}");
     run(Command::new("bash").current_dir(root()).args(["-c", &script]))
+}
+
+/// The path of a Python that has the packages. They are installed if need be, in a folder of this name.
+pub(crate) fn python_with(name: &str, packages: &[&str]) -> Result<String> {
+    let script = ". tests/servers/install.sh; python_with \"$@\"";
+    output(
+        Command::new("bash").current_dir(root()).args(["-c", script, "bash", name]).args(packages),
+    )
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::relay::Relay;
 use super::{Postgres, python, setting};
 use crate::daemon::receiver::Receiver;
-use crate::daemon::{Daemon, L, SHOP, principal, silent_server, table};
+use crate::daemon::{Daemon, L, SHOP, principal, silent_server, table, token};
 use crate::database::Database;
 use crate::project::Project;
 
@@ -217,4 +217,25 @@ fn flights_that_nobody_reads_leave_connections_to_reads_and_syncs() {
     daemon.anyone().ask("/readyz").is(200);
     drop(readers.stdin.take());
     readers.wait().unwrap();
+}
+
+#[test]
+#[ignore = "needs servers"]
+fn two_daemons_share_a_store_with_the_configuration_of_the_compose_file() {
+    let mut project = shared();
+    project.write("catalog.toml", std::fs::read("deploy/config/catalog.toml").unwrap());
+    project.sql("CREATE TABLE t (x)");
+    let source = project.path("db.sqlite").display().to_string();
+    project.run(&["init", &source]).exits(0);
+    let mut peer = project.peer();
+    for folder in [&mut project, &mut peer] {
+        folder.env.push(("ADMIN_TOKEN", token("admin")));
+    }
+    let daemons = [Daemon::start(project), Daemon::start(peer)];
+    let name = format!("{L}/entryGroups/@db/entries/databases/main/tables/t");
+    for daemon in &daemons {
+        daemon.until(|| daemon.user("admin").ask(&name).code == 200);
+        daemon.anyone().ask(&name).is(401);
+        daemon.anyone().ask("/readyz").is(200);
+    }
 }
