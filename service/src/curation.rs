@@ -5,9 +5,7 @@ use tributary_catalog::{
     DatedDefinition, EntryOrColumn, EntryPatch, GlossaryPart, MovedCuration, Permission, Presence,
     Reader, Verb,
 };
-use tributary_model::{
-    AspectKey, AspectType, Definition, Entry, EntryName, TypeKind, TypeName,
-};
+use tributary_model::{AspectKey, AspectType, Definition, Entry, EntryName, TypeKind, TypeName};
 
 use crate::error::Result;
 use crate::names::Labels;

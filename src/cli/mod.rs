@@ -58,6 +58,22 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
 }
 
+impl Cli {
+    /// `tributary`, with the `--server` or the `--config` that another command would need too.
+    pub(crate) fn program(&self) -> String {
+        let usual = |variable, default: &str| std::env::var(variable).unwrap_or(default.into());
+        let config = self.config.to_string_lossy();
+        let mut words = vec!["tributary"];
+        match self.server.as_deref().filter(|url| !url.is_empty() && !self.command.is_local()) {
+            Some(url) if url != usual("TRIBUTARY_SERVER", "") => words.extend(["--server", url]),
+            Some(_) => {}
+            None if config == usual("TRIBUTARY_CONFIG", "catalog.toml") => {}
+            None => words.extend(["--config", &config]),
+        }
+        shlex::try_join(words).unwrap_or_else(|_| "tributary".into())
+    }
+}
+
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Write a catalog.toml, or add a source to it

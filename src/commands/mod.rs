@@ -43,8 +43,9 @@ use crate::exit::{Exit, Usage, conclude};
 use crate::render::Out;
 
 /// Gives the exit status.
-pub(crate) fn run(Cli { config: path, json, server, command }: Cli) -> u8 {
-    let out = &mut Out::terminal(json);
+pub(crate) fn run(cli: Cli) -> u8 {
+    let out = &mut Out { program: cli.program(), ..Out::terminal(cli.json) };
+    let Cli { config: path, server, command, .. } = cli;
     let result = run_here(&path, server.as_deref().filter(|url| !url.is_empty()), command, out);
     conclude(result, out)
 }
@@ -93,7 +94,10 @@ fn run_remote(RemoteCommand { request, service, out, errors }: RemoteCommand) ->
     let parsed = Cli::try_parse_from(words);
     let out = &mut Out::new(parsed.as_ref().is_ok_and(|cli| cli.json), out, errors);
     let result = match parsed {
-        Ok(cli) => dispatch(&service, &Inputs::Attached(request.files), cli.command, out),
+        Ok(cli) => {
+            out.program = cli.program();
+            dispatch(&service, &Inputs::Attached(request.files), cli.command, out)
+        }
         Err(error) => Err(Usage(error.to_string().trim_start_matches("error: ").into()).into()),
     };
     conclude(result, out)

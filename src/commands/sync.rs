@@ -56,7 +56,7 @@ fn suggest_next_steps(synced: &Synced, out: &mut Out) {
     out.note("Next, try:");
     let width = steps.iter().map(|(command, _)| command.len()).max().unwrap_or_default();
     for (command, purpose) in steps {
-        out.note(&format!("  tributary {command:width$}  # {purpose}"));
+        out.note(&plain(&format!("  {} {command:width$}  # {purpose}", out.program)));
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Out {
     pub(crate) errors: Errors,
     /// Whether this process's standard error is the user's, so that progress bars may be drawn on it.
     pub(crate) is_own_terminal: bool,
+    /// How a suggested command starts, so that it reaches the same catalog as this one.
+    pub(crate) program: String,
 }
 
 /// Standard error, which several threads may write to.
@@ -47,6 +49,7 @@ impl Out {
             writer: BufWriter::with_capacity(1 << 16, out),
             errors: Errors(Arc::new(Mutex::new(errors))),
             is_own_terminal: false,
+            program: "tributary".into(),
         }
     }
 

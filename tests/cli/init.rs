@@ -213,3 +213,39 @@ fn serve_says_where_the_console_is() {
     daemon.until(|| daemon.log().contains(&format!("\nThe console is at {}/\n", daemon.url)));
     daemon.anyone().ask("/").is(200).says("<html");
 }
+
+#[test]
+fn an_added_source_takes_over_no_entry_group_and_nothing_that_is_stored() {
+    let project = Project::shop();
+    project.write("catalog.toml", "[entry_groups.shop_2]");
+    assert_eq!(project.json(&["init", "sqlite:other/shop.db"])["source"], "shop_3");
+}
+
+#[test]
+fn a_file_is_one_source_however_its_path_is_written() {
+    let project = Project::shop();
+    for path in ["sqlite:./shop.db", &project.path("shop.db").display().to_string()] {
+        project.run(&["init", path]).exits(1).says("as the source `shop`");
+    }
+    project.run(&["init", "sqlite:shpo.db"]).exits(0).says("there is no file shpo.db");
+}
+
+#[test]
+fn a_file_of_any_name_is_synced_by_the_commands_that_are_suggested() {
+    for (file, name) in [("Q1 (final).db", "q1_final"), ("日本.db", "db"), ("a${X}.db", "a_x")] {
+        let project = Project::empty();
+        std::fs::create_dir(project.path("my folder")).unwrap();
+        let file = format!("my folder/{file}");
+        project.write(&file, std::fs::read("examples/shop.db").unwrap());
+        let follow = |text: &str, start: &str| {
+            let line = text.split_once(start).unwrap().1.lines().next().unwrap();
+            let words = shlex::split(line).unwrap();
+            project.run(&Vec::from_iter(words.iter().map(String::as_str))).exits(0)
+        };
+        let written = project.run(&["init", &file, "--config", "my folder/catalog.toml"]).exits(0);
+        let synced = follow(&written.out, "Next: tributary ");
+        follow(&synced.err, "  tributary ").says(&format!("{name}.main.orders"));
+        let text = String::from_utf8(project.read("my folder/catalog.toml")).unwrap();
+        assert!(!text.contains("my folder"), "{text}");
+    }
+}

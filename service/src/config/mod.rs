@@ -131,10 +131,20 @@ impl Config {
         self.sources.keys()
     }
 
-    /// A source whose `url` is written just so.
-    pub(crate) fn source_with_url(&self, url: &str) -> Option<&SourceName> {
-        let has_it = |table: &SourceTable| table.url.as_ref().is_some_and(|it| it.get_ref() == url);
-        self.sources.iter().find(|(_, (_, table))| has_it(table)).map(|(name, _)| name)
+    /// Each source that has a `url`, with that as it is written and the folder that its path starts from.
+    pub(crate) fn written_urls(&self) -> impl Iterator<Item = (&SourceName, &str, &Path)> {
+        self.sources.iter().filter_map(|(name, (_, table))| {
+            let url = table.url.as_ref()?;
+            Some((name, url.get_ref().as_str(), self.document(&url.span()).folder.as_path()))
+        })
+    }
+
+    /// The names of its sources and its entry groups, no two of which may be the same.
+    pub(crate) fn group_names(&self) -> impl Iterator<Item = &str> {
+        let groups = self.files.iter().flat_map(|file| file.entry_groups.keys());
+        groups
+            .map(|name| name.get_ref().as_str())
+            .chain(self.sources.keys().map(SourceName::as_str))
     }
 
     pub(crate) fn has_defaults(&self) -> bool {

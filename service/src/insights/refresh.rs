@@ -111,6 +111,10 @@ pub(crate) fn refresh(
             }
         }
     }
-    catalog.note_refreshed(outdated)?;
+    if is_by_hand {
+        catalog.note_marks_heeded(outdated)?;
+    } else {
+        catalog.note_refreshed(outdated)?;
+    }
     Ok(report)
 }

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use secrecy::ExposeSecret;
+use tributary_catalog::Catalog;
 use tributary_model::SourceName;
 
 use append::LockedFile;
@@ -43,6 +44,8 @@ pub struct Started {
     pub source: Option<SourceName>,
     /// Where its password was found, if not in the URL.
     pub password_origin: Option<String>,
+    /// Its SQLite file, if there is no such file.
+    pub missing_file: Option<PathBuf>,
     /// Whether the configuration has `[defaults]`, which the source inherits.
     pub has_defaults: bool,
 }
@@ -93,6 +96,7 @@ fn write_new(
         is_addition: false,
         files: [path.to_owned()].into_iter().chain(beside).collect(),
         password_origin: source.as_ref().and_then(|source| source.password_origin.clone()),
+        missing_file: source.as_ref().and_then(NewSource::missing_file),
         source: source.map(|source| source.name),
         has_defaults: false,
     })
@@ -102,14 +106,17 @@ fn add_source(path: &Path, folder: &Path, source: NewSource) -> Result<Started> 
     // While this is held, a second `init` can't choose the same name.
     let file = LockedFile::open(path).map_err(|error| unwritable(path, error))?;
     let config = Config::load(path)?;
-    if let Some(name) = config.source_with_url(&source.url) {
+    if let Some((name, ..)) = config.written_urls().find(|(_, url, from)| source.is_at(url, from)) {
         return Err(Error::conflict(format!(
             "{} already has this URL, as the source `{name}`, and was left as it is",
             path.display()
         )));
     }
+    // A store that can't be reached from here must not keep a source from being added.
+    let stored = stored_names(&config).unwrap_or_default();
     let source = source.with_free_name(|name| {
-        config.source_names().any(|taken| taken.as_str() == name)
+        config.group_names().any(|taken| taken == name)
+            || stored.iter().any(|taken| taken == name)
             || source::secret_path(folder, name).exists()
     })?;
     let table = source.table((!config.has_default_schedule()).then_some(source::USUAL_SCHEDULE));
@@ -129,10 +136,17 @@ fn add_source(path: &Path, folder: &Path, source: NewSource) -> Result<Started> 
     Ok(Started {
         is_addition: true,
         files: [path.to_owned()].into_iter().chain(secret).collect(),
+        missing_file: source.missing_file(),
         source: Some(source.name),
         password_origin: source.password_origin,
         has_defaults: config.has_defaults(),
     })
+}
+
+/// A source that has left the configuration keeps its entries, which a namesake would take over.
+fn stored_names(config: &Config) -> Result<Vec<String>> {
+    let reader = Catalog::open_existing(&config.store()?)?.read()?;
+    Ok(reader.groups().map(|group| group.short().to_owned()).collect())
 }
 
 /// A folder of secrets that is made here is hidden from Git.

@@ -14,7 +14,9 @@ pub(super) struct NewSource {
     pub(super) name: SourceName,
     connector: &'static str,
     /// Without its password.
-    pub(super) url: String,
+    url: String,
+    /// The database, if it is a file, as the current folder sees it.
+    file: Option<PathBuf>,
     pub(super) password: Option<SecretString>,
     /// Where the password is from, if not from the URL.
     pub(super) password_origin: Option<String>,
@@ -33,7 +35,7 @@ impl NewSource {
         let (name, url) = match endpoint.file() {
             Some(file) => (
                 name_for(&file.file_stem().unwrap_or_default().to_string_lossy()),
-                format!("sqlite:{}", as_seen_from(folder, file)?.display()),
+                url_of_file(file, folder)?,
             ),
             None => (name_for(endpoint.database().unwrap_or(usual_name)), url),
         };
@@ -45,9 +47,23 @@ impl NewSource {
             name: name.parse().map_err(|why: Invalid| why.to_string())?,
             connector,
             url,
+            file: endpoint.file().map(Into::into),
             password: password.cloned().or(ambient_password),
             password_origin,
         })
+    }
+
+    /// Whether `url` is this source's too. A relative path in it starts from `folder`.
+    pub(super) fn is_at(&self, url: &str, folder: &Path) -> bool {
+        let real = |file: &Path| file.canonicalize().ok();
+        let own_file = self.file.as_deref().and_then(real);
+        let other = Endpoint::parse(url, folder, Access::default()).ok();
+        let other_file = other.and_then(|other| real(other.file()?));
+        url == self.url || (own_file.is_some() && own_file == other_file)
+    }
+
+    pub(super) fn missing_file(&self) -> Option<PathBuf> {
+        self.file.clone().filter(|file| !file.exists())
     }
 
     /// A `shop` that is taken becomes `shop_2`, or else `shop_3`.
@@ -85,18 +101,29 @@ pub(super) fn secret_path(folder: &Path, source: &str) -> PathBuf {
     folder.join("secrets").join(source)
 }
 
-/// In a configuration, a relative path starts from its folder and not from the current one.
-fn as_seen_from(folder: &Path, file: &Path) -> Result<PathBuf, String> {
-    if folder.as_os_str().is_empty() {
-        return Ok(file.into());
-    }
-    std::path::absolute(file).map_err(|error| error.to_string())
+/// The URL of a file, as a configuration in `folder` must write it. A file within that folder keeps
+/// a relative path, so that the two can move together.
+fn url_of_file(file: &Path, folder: &Path) -> Result<String, String> {
+    let absolute = |path: &Path| std::path::absolute(path).map_err(|error| error.to_string());
+    let path = if folder.as_os_str().is_empty() {
+        file.to_owned()
+    } else {
+        let whole = absolute(file)?;
+        whole.strip_prefix(absolute(folder)?).unwrap_or(&whole).to_owned()
+    };
+    let url = format!("sqlite:{}", path.display());
+    // In the name of a file that exists, `${` is no reference.
+    Ok(if file.exists() { url.replace("${", "$${") } else { url })
 }
 
 /// A source's name, made of that of a database or a file.
 fn name_for(database: &str) -> String {
-    let plain =
-        database.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    let stem: String = plain.chars().take(LONGEST_STEM).collect();
+    let lowercase = database.to_lowercase();
+    let words = lowercase.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let stem: String = words.join("_").chars().take(LONGEST_STEM).collect();
+    if stem.is_empty() {
+        return "db".into();
+    }
     if stem.starts_with(|c: char| c.is_ascii_lowercase()) { stem } else { format!("db_{stem}") }
 }

@@ -96,6 +96,21 @@ fn a_mark_is_heeded_where_syncs_leave_insights_alone() {
 }
 
 #[test]
+fn what_else_was_outdated_there_is_redone_once_syncs_may() {
+    let project = Project::shop();
+    let plain = project.read("catalog.toml");
+    project.run(&["aspect", "set", "orders@status", "sensitivity", MARK]).exits(0);
+    project.run(&["insights", "shop", "--publish"]).exits(0);
+    project.configure("[defaults]\ninsights.publish = false");
+    project.run(&["aspect", "rm", "orders@status", "sensitivity"]).exits(0);
+    project.run(&["aspect", "set", "reviews@rating", "sensitivity", MARK]).exits(0);
+    assert_eq!(queries_with_status(&project), 0);
+    project.write("catalog.toml", plain);
+    project.sync(0);
+    assert!(queries_with_status(&project) > 0);
+}
+
+#[test]
 fn a_mark_is_heeded_by_queries_that_a_scan_published_alone() {
     for target in ["shop.orders", "shop"] {
         let daemon = Daemon::shop("");

@@ -51,6 +51,14 @@ impl Store {
         })
     }
 
+    /// Forgets the writes up to `write` to entries with a `sensitivity` aspect. The group stays outdated.
+    pub(crate) fn clear_new_marks(&self, group: GroupKey, write: i64) -> Result<()> {
+        let sql = "DELETE FROM outdated WHERE entry_group = ?1 AND outdating_write <= ?2 AND EXISTS
+                     (SELECT 1 FROM layers WHERE layers.entry = outdated.entry AND aspect_type = ?3 AND writer <> 2)";
+        let sensitivity: TypeName = "sensitivity".into();
+        self.execute(sql, &cells![group, write, &sensitivity])
+    }
+
     /// Forgets the writes up to `write`, as the insights that they outdated have been redone.
     pub(crate) fn clear_outdated(&self, group: GroupKey, write: i64) -> Result<()> {
         let sql = "DELETE FROM outdated WHERE entry_group = ?1 AND outdating_write <= ?2";

@@ -69,6 +69,12 @@ impl Catalog {
         self.write(Priority::Bulk, move |store, _| store.clear_outdated(key, write))?.wait()
     }
 
+    /// Records that a group's insights heed its new marks, and that nothing else was redone.
+    pub fn note_marks_heeded(&self, group: &OutdatedGroup) -> Result<()> {
+        let OutdatedGroup { key, write, .. } = *group;
+        self.write(Priority::Bulk, move |store, _| store.clear_new_marks(key, write))?.wait()
+    }
+
     /// Takes the right to publish a group's insights, unless another run has it. Without it, a slow
     /// run could overwrite what a later one wrote from newer facts.
     pub fn lock_insights(&self, group: &GroupName) -> Result<Option<Lock>> {
