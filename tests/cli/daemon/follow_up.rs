@@ -103,11 +103,12 @@ fn what_else_was_outdated_there_is_redone_once_syncs_may() {
     project.run(&["insights", "shop", "--publish"]).exits(0);
     project.configure("[defaults]\ninsights.publish = false");
     project.run(&["aspect", "rm", "orders@status", "sensitivity"]).exits(0);
-    project.run(&["aspect", "set", "reviews@rating", "sensitivity", MARK]).exits(0);
-    assert_eq!(queries_with_status(&project), 0);
+    project.run(&["aspect", "set", "categories@name", "sensitivity", MARK]).exits(0);
+    let uses_status = || project.aspect("orders", "queries").to_string().contains("status");
+    assert!(!uses_status());
     project.write("catalog.toml", plain);
     project.sync(0);
-    assert!(queries_with_status(&project) > 0);
+    assert!(uses_status());
 }
 
 #[test]
