@@ -44,7 +44,7 @@ pub struct Started {
     pub source: Option<SourceName>,
     /// Where its password was found, if not in the URL.
     pub password_origin: Option<String>,
-    /// Its SQLite file, if there is no such file.
+    /// The SQLite file that the URL names, if that file does not exist.
     pub missing_file: Option<PathBuf>,
     /// Whether the configuration has `[defaults]`, which the source inherits.
     pub has_defaults: bool,

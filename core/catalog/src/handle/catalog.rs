@@ -174,8 +174,8 @@ impl Catalog {
         self.shared.waiting.count()
     }
 
-    /// Counts the caller among those writes until the result is dropped, or refuses if they are too
-    /// many. It is for one who waits for other work that writes, such as a sync.
+    /// Counts the caller as a waiting write until the result is dropped. It refuses if too many wait
+    /// already. Call it before waiting for other work that writes, such as a sync.
     pub fn count_as_waiting(&self) -> Result<Option<WaitingWrite<'_>>> {
         self.write_limits.map(|limits| self.shared.waiting.add(limits.most_waiting)).transpose()
     }

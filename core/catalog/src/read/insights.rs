@@ -20,9 +20,15 @@ impl Reader {
         self.store.has_published(self.group_named(group)?.key)
     }
 
-    /// A group's live entries on which insights have written an aspect of this type.
-    pub fn with_generated(&self, group: &GroupName, aspect: &TypeName) -> Result<Vec<EntryId>> {
-        self.store.with_generated(self.group_named(group)?.key, aspect)
+    /// A group's live entries on which insights have written an aspect of this type. Entries whose
+    /// insights were published whole are left out, unless `whole_too`.
+    pub fn with_generated(
+        &self,
+        group: &GroupName,
+        aspect: &TypeName,
+        whole_too: bool,
+    ) -> Result<Vec<EntryId>> {
+        self.store.with_generated(self.group_named(group)?.key, aspect, whole_too)
     }
 
     /// When insights were last published for a whole group, from fresh evidence.

@@ -65,10 +65,16 @@ impl Store {
         &self,
         group: GroupKey,
         aspect: &TypeName,
+        whole_too: bool,
     ) -> Result<Vec<EntryId>> {
-        let sql = "SELECT id FROM entries WHERE entry_group = ?1 AND state = 0
-                   AND EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer = 2)";
-        self.all(sql, &cells![group, aspect], |row| row.get(0))
+        let mut sql = String::from(
+            "SELECT id FROM entries WHERE entry_group = ?1 AND state = 0
+             AND EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer = 2)",
+        );
+        if !whole_too {
+            sql += " AND NOT EXISTS (SELECT 1 FROM published WHERE published.entry_group = ?1 AND entry = key)";
+        }
+        self.all(&sql, &cells![group, aspect], |row| row.get(0))
     }
 
     pub(crate) fn last_scan(&self, group: GroupKey) -> Result<Option<Timestamp>> {

@@ -75,9 +75,9 @@ pub fn refresh(
         .transpose()
 }
 
-/// After a new mark of personal data, redoes what [`refresh`] does not keep up to date: the queries
-/// or the descriptions, whichever is the plan's scope, that were published without the other. With
-/// `whole_too`, it also redoes those that were published with it. It adds them to no further entry.
+/// After a new mark of personal data, redoes queries or descriptions, as the plan's scope says.
+/// It changes only entries that have them already. [`refresh`] takes care of entries whose insights
+/// were published whole, so those are left out, unless `whole_too`.
 pub fn heed_new_marks(
     catalog: &Catalog,
     group: &GroupName,
@@ -86,15 +86,13 @@ pub fn heed_new_marks(
 ) -> Result<Option<Report>> {
     let aspect = if plan.scope.has_queries() { "queries" } else { "descriptions" };
     let reader = catalog.read()?;
-    let holders = reader.with_generated(group, &aspect.into())?;
-    let layout = Layout::read(&reader, group)?;
-    drop(reader);
-    let is_left_out = |node: &usize| layout.nodes[*node].insights == InsightsState::Unpublished;
-    let holders = holders.iter().filter_map(|id| layout.place(id));
-    let holders: BTreeSet<usize> = holders.filter(|node| whole_too || is_left_out(node)).collect();
+    let holders = reader.with_generated(group, &aspect.into(), whole_too)?;
     if holders.is_empty() {
         return Ok(None);
     }
+    let layout = Layout::read(&reader, group)?;
+    drop(reader);
+    let holders: BTreeSet<usize> = holders.iter().filter_map(|id| layout.place(id)).collect();
     let marked =
         (0..layout.nodes.len()).filter(|node| layout.nodes[*node].is_newly_marked).collect();
     Run::go(catalog, &layout, plan, None, &|node| holders.contains(&node), Some(&marked)).map(Some)
