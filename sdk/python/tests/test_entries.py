@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hosts import host_of
 from tributary_sdk import (
+    Contact,
+    Contacts,
     Database,
     Entry,
     Field,
@@ -95,6 +97,12 @@ def test_everything_that_can_be_said():
 )
 def test_credentials_are_told_from_settings(name, value, kept):
     assert Properties(values={name: value}).to_json() == ({"values": {name: value}} if kept else {})
+
+
+def test_contacts_are_owners_unless_they_say_otherwise():
+    contacts = Contacts([Contact("Payments"), Contact(role="steward", id="data@example.com")])
+    identities = [{"role": "owner", "name": "Payments"}, {"role": "steward", "id": "data@example.com"}]
+    assert contacts.to_json() == {"identities": identities}
 
 
 def test_a_long_setting_is_cut_short():

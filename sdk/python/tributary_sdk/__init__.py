@@ -10,6 +10,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
     )
 
 from . import files, filters, http, log, progress, secrets, sql, state, tcp
+from ._address import Address
 from ._aspects import Aspect, JsonAspect, Omitted
 from ._connector import Connector
 from ._emitter import Emitter
@@ -27,13 +28,26 @@ from ._errors import (
 from ._field import Field, Kind
 from ._id import Id, fully_qualified_name
 from ._status import Filtered, Gone, NoAccess, Scope, Status, Unchanged, Unreadable
-from ._system_aspects import Key, Partitioning, Properties, Schema, Statistics, Storage, ViewDefinition
+from ._system_aspects import (
+    Contact,
+    Contacts,
+    Key,
+    Partitioning,
+    Properties,
+    Schema,
+    Statistics,
+    Storage,
+    ViewDefinition,
+)
 from ._types import EntryType, LinkType
 
 __all__ = [
+    "Address",
     "Aspect",
     "AuthError",
     "Connector",
+    "Contact",
+    "Contacts",
     "Database",
     "DeniedError",
     "Emitter",

@@ -29,6 +29,7 @@ def without_login(location: str) -> str:
     user, colon, secret = login.partition(":")
     # A secret key may hold a slash, but none comes before the colon; and a port is only digits.
     port = re.match(r"([0-9]{1,5})/", secret)
-    if at and colon and "/" not in user and not (port and int(port[1]) < 1 << 16):
+    is_ipv6 = re.match(r"\[[0-9A-Fa-f:.]+\](:[0-9]+)?/", login)
+    if at and colon and "/" not in user and not is_ipv6 and not (port and int(port[1]) < 1 << 16):
         return f"{scheme}://{place}"
     return location

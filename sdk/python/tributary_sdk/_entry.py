@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 
+from ._address import Address
 from ._aspects import Aspect, JsonAspect, Omitted
 from ._id import Id
 from ._status import Unchanged, Unreadable
@@ -17,8 +18,8 @@ class Link:
 
     type: str
     """The id of its link type."""
-    target: Id
-    """The entry at its other end."""
+    target: Id | Address
+    """The entry at its other end. By an address, it may be in any source, and exactly one entry must have it."""
     _: KW_ONLY
     column: Column = ()
     """The column at this end, as a name or the names down to a nested field; by default, the entry itself."""
@@ -28,12 +29,14 @@ class Link:
     """Its aspects."""
 
     @staticmethod
-    def depends_on(target: Id) -> "Link":
+    def depends_on(target: Id | Address) -> "Link":
         """The declaring entry is built from `target`."""
         return Link("depends-on", target)
 
     @staticmethod
-    def foreign_key(target: Id, columns: Mapping[str, str] | Iterable[tuple[str, str]], name: str = "") -> "Link":
+    def foreign_key(
+        target: Id | Address, columns: Mapping[str, str] | Iterable[tuple[str, str]], name: str = ""
+    ) -> "Link":
         """A foreign key: pairs of a column here and the one in `target` that it refers to."""
         pairs = list(columns.items() if isinstance(columns, Mapping) else columns)
         join = {
@@ -65,7 +68,13 @@ class Entry:
     stable_id: str | None = None
     """An id that outlives a rename, so that curation can follow one. It is unique in the source."""
     fully_qualified_name: str | None = None
-    """The name by which other systems know it."""
+    """The name by which other systems know it. It is also one of its addresses."""
+    addresses: Sequence[Address] | None = None
+    """Its addresses, apart from its fully qualified name and its `Storage` location.
+
+    An entry that stands for another system's table, as a dbt model does, gives that table's `Address.table` here.
+    For a table, an empty list says that it can't be queried, so no SQL is written for it.
+    """
     display_name: str | None = None
     """The name to show, if that is not the last in its id."""
     system: str | None = None

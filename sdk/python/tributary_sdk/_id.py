@@ -1,6 +1,7 @@
 """Entry ids and fully qualified names."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ._values import expect, text
@@ -60,8 +61,12 @@ class Id:
 
 def fully_qualified_name(prefix: str, *segments: str) -> str:
     """A name in Dataplex's form, such as ``postgresql:`db.example.com`.shop.public.orders``."""
-    quoted = (name if re.fullmatch(r"[^.:`\s]+", name) else f"`{name.replace('`', '``')}`" for name in segments)
-    return f"{prefix}:{'.'.join(quoted)}" if segments else prefix
+    return f"{prefix}:{dotted(segments)}" if segments else prefix
+
+
+def dotted(names: Iterable[str]) -> str:
+    """Joins names with dots, and puts backticks around those that need them."""
+    return ".".join(name if re.fullmatch(r"[^.:`\s]+", name) else f"`{name.replace('`', '``')}`" for name in names)
 
 
 def optional_id(id: Id | None, what: str) -> Id | None:

@@ -1,7 +1,9 @@
 """Entries and marks as the host takes them: checked, and safe from later changes to what they were made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ._address import Address
 from ._aspects import Aspect, JsonAspect, Omitted, type_id
 from ._entry import Column, Entry, Link
 from ._id import Id, optional_id
@@ -22,7 +24,7 @@ class AspectReport:
 class LinkReport:
     type: str
     column: list[str]
-    target: Id
+    target: Id | Address
     target_column: list[str]
     aspects: list[tuple[str, str]]
 
@@ -53,6 +55,8 @@ class Mark:
 def entry_report(entry: Entry) -> EntryReport:
     expect(entry, Entry, "what is reported")
     placed = [((), entry.aspects), *entry.column_aspects.items()]
+    if entry.addresses is not None:
+        placed.append(((), [_addresses(entry.addresses)]))
     links = entry.links
     return EntryReport(
         id=expect(entry.id, Id, "an entry's id"),
@@ -83,6 +87,19 @@ def _path(column: Column) -> list[str]:
     return texts([column] if isinstance(column, str) else column, "a column's names")
 
 
+def _addresses(addresses: Sequence[Address]) -> JsonAspect:
+    if isinstance(addresses, Address | str):
+        raise TypeError("an entry's addresses must be a list, not one address")
+    names = (str(expect(address, Address, "each of an entry's addresses")) for address in addresses)
+    return JsonAspect("addresses", {"names": list(dict.fromkeys(names))})
+
+
+def _target(target: Id | Address) -> Id | Address:
+    if not isinstance(target, Id | Address):
+        raise TypeError(f"a link's target must be Id or Address, not {type(target).__name__}")
+    return target
+
+
 def _data(aspect: Aspect | JsonAspect) -> tuple[str, str]:
     if not isinstance(aspect, Aspect | JsonAspect):
         raise TypeError(f"an aspect must be an Aspect or a JsonAspect, not {type(aspect).__name__}")
@@ -102,7 +119,7 @@ def _link(link: Link) -> LinkReport:
     return LinkReport(
         type=text(expect(link, Link, "a link").type, "a link's type"),
         column=_path(link.column),
-        target=expect(link.target, Id, "a link's target"),
+        target=_target(link.target),
         target_column=_path(link.target_column),
         aspects=[_data(aspect) for aspect in link.aspects],
     )

@@ -153,3 +153,29 @@ class Storage(Aspect, id="storage"):
         location = self.location or ""
         scheme = location.partition(":/")[0] if ":/" in location else None
         return _given(service=self.service or scheme, resourceName=without_login(location), format=self.format)
+
+
+@dataclass
+class Contact:
+    """A person or a team to ask about an entry."""
+
+    name: str | None = None
+    """What they are called."""
+    _: KW_ONLY
+    role: str = "owner"
+    """What they are to the entry, such as `owner` or `steward`."""
+    id: str | None = None
+    """How to reach them, such as an email address."""
+
+
+@dataclass
+class Contacts(Aspect, id="contacts"):
+    """Who to ask. Readers see these together with the contacts that people add."""
+
+    identities: Sequence[Contact]
+    """The people and teams."""
+
+    def to_json(self) -> Any:
+        """Its data, in the catalog's form."""
+        contacts = (expect(contact, Contact, "a contact") for contact in self.identities)
+        return {"identities": [_given(role=one.role, name=one.name, id=one.id) for one in contacts]}

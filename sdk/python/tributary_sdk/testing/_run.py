@@ -25,7 +25,22 @@ class Reported:
     aspects: dict[str, Any]
     """Each aspect's data as JSON, or the status of an omitted one, by `TYPE` or by `TYPE@column.nested`."""
     links: list[dict[str, Any]] | Status
-    """Each link's `type`, `target` and whichever it has of `column`, `target_column` and `aspects`; or a status."""
+    """Each link's `type`, `target` and whichever it has of `column`, `target_column` and `aspects`; or a status.
+
+    A target is an id or an address, as text. The fake host does not look for the entry that has an address.
+    """
+
+    @property
+    def addresses(self) -> list[str]:
+        """The addresses that it gave in `Entry.addresses`, as text."""
+        given = self.aspects.get("addresses")
+        return list(given["names"]) if isinstance(given, dict) else []
+
+    @property
+    def depends_on(self) -> list[str]:
+        """The targets of its `depends-on` links, ids and addresses alike, as text."""
+        links = self.links if isinstance(self.links, list) else []
+        return [link["target"] for link in links if link["type"] == "depends-on"]
 
     @property
     def columns(self) -> list[str]:
