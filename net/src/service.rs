@@ -74,6 +74,11 @@ impl HttpService {
         host_of(&self.url)
     }
 
+    /// The port in its URL, or its scheme's.
+    pub fn port(&self) -> Option<u16> {
+        self.url.port_or_known_default()
+    }
+
     /// How requests are sent to it.
     pub fn settings(&self) -> &HttpSettings {
         &self.settings

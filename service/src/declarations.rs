@@ -1,8 +1,9 @@
-//! Making the groups, types, glossaries and feeds that the configuration declares.
+//! Making the groups, types, glossaries and feeds that the configuration declares, and the links that
+//! its `aliases` and `describes` give.
 
 use tributary_catalog::{Catalog, Reconciled};
 
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, unless_wrong};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feeds::declare_feeds;
 use crate::service::Service;
@@ -11,7 +12,15 @@ impl Service {
     /// Makes the catalog as the configuration declares it. With `prune`, also deletes what is no
     /// longer declared.
     pub fn apply(&self, prune: bool, is_dry_run: bool) -> Result<Reconciled> {
-        reconcile(&self.config, &self.catalog_to_fill(is_dry_run)?, &self.user, prune, is_dry_run)
+        let config = &self.config;
+        let catalog = self.catalog_to_fill(is_dry_run)?;
+        for name in config.source_names() {
+            unless_wrong(config.addressing(name)).map(drop)?;
+        }
+        let reconciled = reconcile(config, &catalog, &self.user, prune, is_dry_run)?;
+        let catalog = catalog.rehearsing(is_dry_run);
+        let links = catalog.apply_addressing(&self.user, config.all_addressing())?;
+        Ok(Reconciled { links, ..reconciled })
     }
 
     /// Whether the declarations are known to be in the catalog. A daemon applies each configuration
@@ -28,10 +37,14 @@ pub fn declare(
     user: &str,
     is_dry_run: bool,
 ) -> Result<Reconciled> {
-    if !config.declares_anything() {
-        return Ok(Reconciled::default());
+    let mut reconciled = Reconciled::default();
+    if config.declares_anything() {
+        reconciled = reconcile(config, catalog, user, false, is_dry_run)?;
     }
-    reconcile(config, catalog, user, false, is_dry_run)
+    if !is_dry_run {
+        reconciled.links = catalog.apply_addressing(user, config.all_addressing())?;
+    }
+    Ok(reconciled)
 }
 
 fn reconcile(

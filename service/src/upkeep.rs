@@ -39,6 +39,9 @@ impl Service {
             return Err(Error::conflict(why).misuse());
         }
         let mut tables = Vec::from_iter(is_enabled.map(|_| format!("[sources.{old}]")));
+        for (name, settings) in self.config.all_addressing() {
+            tables.extend(settings.is_describer_of(old).then(|| format!("[sources.{name}]")));
+        }
         for (name, mut feed) in self.config.feeds()? {
             if feed.filter.follow_rename(old, new) {
                 tables.push(format!("[feeds.{}]", id_of(&name)));

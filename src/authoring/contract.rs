@@ -9,7 +9,7 @@ use tributary_catalog::{Catalog, RunReport, RunStatus, Within};
 use tributary_ingest::Removals;
 use tributary_model::{EntryId, Filter, GroupName, Verdict};
 use tributary_plugins::{Injected, Trial};
-use tributary_service::ReadySource;
+use tributary_service::{Config, ReadySource, declare};
 
 use crate::render::text::counted;
 use crate::render::{changes, runs};
@@ -30,15 +30,15 @@ pub(crate) struct Clause {
     pub(crate) detail: String,
 }
 
-/// Tries each rule in turn, and tells `done` of it. `prepare` readies an empty catalog.
+/// Tries each rule in turn, and tells `done` of it. Each catalog gets what `config` declares.
 pub(crate) fn hold(
     ready: &ReadySource,
     group: GroupName,
     most_calls: usize,
-    prepare: &dyn Fn(&Catalog) -> Result<()>,
+    config: &Config,
     mut done: impl FnMut(Clause) -> Result<()>,
 ) -> Result<()> {
-    let subject = Subject { ready, group, most_calls, prepare };
+    let subject = Subject { ready, group, most_calls, config };
     type Rule = fn(&Subject<'_>) -> Result<String>;
     // With whether the rest can be tried if it is broken.
     let rules: [(&str, Rule, bool); 6] = [
@@ -64,7 +64,7 @@ struct Subject<'a> {
     ready: &'a ReadySource,
     group: GroupName,
     most_calls: usize,
-    prepare: &'a dyn Fn(&Catalog) -> Result<()>,
+    config: &'a Config,
 }
 
 /// How to sync.
@@ -92,9 +92,21 @@ impl Subject<'_> {
             "it reported no entry; test it on a source that has some{warnings}"
         );
         let entries = counted(report.entries.created, "entry", "entries");
+        let links = counted(report.links.created + report.links.unresolved, "link", "links");
+        if report.links.unresolved == 0 {
+            return Ok(format!("{entries} and {links}, all valid{warnings}"));
+        }
+        let full = Order { full: true, ..Order::default() };
+        // The targets of its links are in the configuration's own catalog, if anywhere.
+        let copy = self.declared(self.config.copy_of_catalog()?)?;
+        let among_others = self.sync_well(&copy, full)?;
+        let by_address = report.links.unresolved;
+        let found = by_address.saturating_sub(among_others.links.unresolved);
+        let unresolved = runs::unresolved(&among_others, LINES_SHOWN);
+        let unresolved: String =
+            unresolved.iter().map(|line| format!("\nunresolved: {line}")).collect();
         Ok(format!(
-            "{entries} and {}, all valid{warnings}",
-            counted(report.links.created, "link", "links")
+            "{entries} and {links}, all valid; of the {by_address} to other sources, {found} resolved in the catalog{unresolved}{warnings}"
         ))
     }
 
@@ -221,8 +233,11 @@ impl Subject<'_> {
     }
 
     fn empty(&self) -> Result<Catalog> {
-        let catalog = Catalog::scratch()?;
-        (self.prepare)(&catalog)?;
+        self.declared(Catalog::scratch()?)
+    }
+
+    fn declared(&self, catalog: Catalog) -> Result<Catalog> {
+        declare(self.config, &catalog, "test", false)?;
         Ok(catalog)
     }
 

@@ -6,11 +6,12 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tributary_catalog::{
-    Details, DormantCuration, Found, Permission, Reader, RejectedJoin, RunReport, Summary, Verb,
+    Details, DormantCuration, Found, Permission, Reader, RejectedJoin, RunReport, Summary,
+    UnresolvedLink, Verb,
 };
 use tributary_model::{
-    AspectKey, ColumnPath, Definition, Description, Descriptions, Entry, EntryGroup, EntryLink,
-    EntryName, GroupName, Layer, Selector, SourceName, Writer, nearest,
+    AspectKey, ColumnPath, Definition, Description, Entry, EntryGroup, EntryLink, EntryName,
+    GroupName, Layer, Selector, SourceName, Writer, nearest,
 };
 use tributary_service::Service;
 
@@ -225,8 +226,14 @@ struct Shown<'a> {
     column: &'a ColumnPath,
     description: Option<&'a str>,
     descriptions: &'a [Description],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    describes: Option<&'a EntryName>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    described_by: &'a [EntryName],
     entry_links: &'a [EntryLink],
-    /// Every writer's value of each aspect that someone besides the source has written.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unresolved: &'a [UnresolvedLink],
+    /// Every writer's value of each aspect that someone besides the entry's source has written.
     layers: Vec<&'a Layer>,
     dormant: &'a [Layer],
     dormant_links: &'a [EntryLink],
@@ -282,16 +289,19 @@ pub(super) fn show(
     }
     let comment =
         field.map_or(details.entry.entry_source.description.as_str(), |field| &field.description);
-    let descriptions = Descriptions::new(&details.layers).of(&column, comment);
+    let descriptions = details.descriptions.of(&column, comment);
     let stacks = details.layers.chunk_by(|a, b| a.key == b.key);
     Ok(out.value(&Shown {
         entry: &details.entry,
         column: &column,
         description: descriptions.first().map(|first| first.text.as_str()),
         descriptions: &descriptions,
+        describes: details.describes.as_ref(),
+        described_by: &details.described_by,
         entry_links: &details.links,
+        unresolved: &details.unresolved,
         layers: stacks
-            .filter(|stack| stack.iter().any(|layer| layer.writer != Writer::Source))
+            .filter(|stack| stack.iter().any(|it| it.writer != Writer::Source || it.from.is_some()))
             .flatten()
             .collect(),
         dormant: &details.dormant,

@@ -6,11 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use tributary_catalog::Catalog;
 use tributary_model::{GroupName, SourceName};
 use tributary_plugins::Grant;
 use tributary_service::{
-    Config, ConnectorLocation, ConnectorRef, PreparedSource, ReadySource, SourceAccess, declare,
+    Config, ConnectorLocation, ConnectorRef, PreparedSource, ReadySource, SourceAccess,
 };
 
 use super::connector::{build, config_if_any};
@@ -37,7 +36,6 @@ pub(super) fn run(path: &Path, arguments: &Test, out: &mut Out) -> Result<Exit> 
     if candidates.is_empty() {
         return Err(Usage(format!("{} has no source to test with", config.path().display())).into());
     }
-    let declare = |catalog: &Catalog| Ok(declare(&config, catalog, "test", false).map(drop)?);
     let mut all = Vec::new();
     for PreparedSource { name: source, group, ready } in candidates {
         let mut clauses = Vec::new();
@@ -53,7 +51,7 @@ pub(super) fn run(path: &Path, arguments: &Test, out: &mut Out) -> Result<Exit> 
             Ok(())
         };
         match ready {
-            Ok(ready) => hold(&ready, group, arguments.calls as usize, &declare, done),
+            Ok(ready) => hold(&ready, group, arguments.calls as usize, &config, done),
             Err(detail) => done(Clause { name: "load", passed: false, detail }),
         }?;
         all.push(Tested { source, passed: clauses.iter().all(|clause| clause.passed), clauses });

@@ -78,12 +78,13 @@ fn list(
     let link_type =
         link_type.map(|text| reader.types().resolve(TypeKind::Link, text, None)).transpose()?;
     let mut details = reader.details(&name)?;
+    let mut all = [&mut details.links, &mut details.dormant_links].map(std::mem::take);
     let wanted = |link: &EntryLink| {
         link_type.as_ref().is_none_or(|wanted| link.entry_link_type == *wanted)
-            && links::touches(link, &name, &column)
+            && links::touches(link, &details, &column)
     };
-    details.links.retain(wanted);
-    details.dormant_links.retain(wanted);
+    all.iter_mut().for_each(|links| links.retain(wanted));
+    [details.links, details.dormant_links] = all;
     if out.json {
         return Ok(out.value(
             &json!({ "entryLinks": details.links, "dormantLinks": details.dormant_links }),

@@ -5,12 +5,12 @@ use std::io::Write;
 use anyhow::Result;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
-use tributary_catalog::{Detail, RunReport, RunStatus};
+use tributary_catalog::{Detail, LinkCounts, RunReport, RunStatus};
 use tributary_ingest::Removals;
 use tributary_model::{EntryName, SourceName};
 use tributary_service::{Preview, Refreshed, Service, SourceOutcome, SyncOptions, Synced};
 
-use super::apply::warn_of_shadows;
+use super::apply::{relinked, warn_of_shadows};
 use super::progress::SyncBars;
 use crate::cli::Sync;
 use crate::exit::Exit;
@@ -18,6 +18,7 @@ use crate::render::text::plain;
 use crate::render::{Out, changes, insights, runs};
 
 const WARNINGS_SHOWN: usize = 10;
+const UNRESOLVED_SHOWN: usize = 3;
 
 pub(super) fn run(service: &Service, arguments: &Sync, out: &mut Out) -> Result<Exit> {
     let allowance = arguments.allow_mass_delete;
@@ -74,6 +75,7 @@ pub(super) fn report(synced: &Synced, out: &mut Out) -> Result<Exit> {
         out.value(&SyncedJson {
             dry_run: preview.is_some(),
             applied,
+            relinked: synced.relinked,
             runs: outcomes.iter().map(OutcomeJson::new).collect(),
             insights: &refreshed,
             changes: preview.as_ref().map(PreviewJson),
@@ -88,6 +90,9 @@ pub(super) fn report(synced: &Synced, out: &mut Out) -> Result<Exit> {
 
 fn print(synced: &Synced, refreshed: &[RefreshedJson<'_>], out: &mut Out) -> Result<()> {
     changes::list(out, &synced.applied)?;
+    if !synced.relinked.is_empty() {
+        out.line(relinked(&synced.relinked))?;
+    }
     if let Some(preview) = &synced.preview {
         preview
             .each_change(|change| anyhow::Ok(changes::list(out, std::slice::from_ref(change))?))?;
@@ -121,7 +126,7 @@ fn summary(run: &RunReport) -> String {
     let entries = runs::entry_counts(run);
     let entries =
         if entries.is_empty() { "no entries".into() } else { format!("entries: {entries}") };
-    let links = runs::link_counts(run);
+    let links = runs::link_counts(&run.links);
     let links = if links.is_empty() { links } else { format!("; links: {links}") };
     let verb = if run.status == RunStatus::Partial { "synced in part" } else { "synced" };
     format!("{}: {verb} in {}; {entries}{links}", run.source, runs::took(run))
@@ -135,6 +140,14 @@ fn complain(SourceOutcome { source, run, .. }: &SourceOutcome, shown: usize, out
             runs::warnings(run, shown).iter().for_each(|line| out.warn(line));
             if run.warnings.len() > shown {
                 out.note(&format!("see them with `tributary runs {}`", run.id));
+            }
+            let unresolved = runs::unresolved(run, shown.min(UNRESOLVED_SHOWN));
+            if !unresolved.is_empty() {
+                out.warn(format_args!(
+                    "{source} has unresolved links; `tributary runs {}` lists them",
+                    run.id
+                ));
+                unresolved.iter().for_each(|line| out.note(&plain(&format!("  {line}"))));
             }
             for line in runs::held_back(run, shown) {
                 out.note(&plain(&format!("held back: {line}")));
@@ -153,6 +166,8 @@ struct SyncedJson<'a> {
     dry_run: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     applied: &'a [Detail],
+    #[serde(skip_serializing_if = "LinkCounts::is_empty")]
+    relinked: LinkCounts,
     runs: Vec<OutcomeJson<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     insights: &'a [RefreshedJson<'a>],

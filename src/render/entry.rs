@@ -5,7 +5,7 @@ use std::io;
 use serde_json::Value;
 use tributary_catalog::{Details, DormantCuration, EntryOrColumn};
 use tributary_model::{
-    AspectKey, ColumnPath, Description, Descriptions, Entry, Field, SampleQuery, Schema, Writer,
+    AspectKey, ColumnPath, Description, Entry, EntryName, Field, Layer, SampleQuery, Schema, Writer,
 };
 
 use super::names::Names;
@@ -13,7 +13,9 @@ use super::text::{brief, clipped, time};
 use super::{Out, insights, links};
 
 /// The aspects that have a place of their own on the page.
-const LAID_OUT: [&str; 13] = [
+const LAID_OUT: [&str; 15] = [
+    "addresses",
+    "address-links",
     "descriptions",
     "queries",
     "data-profile",
@@ -92,6 +94,7 @@ pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Resul
     let is_synced = entry.name.group.source().is_some();
     let unless_synced = |text: &String| if is_synced { String::new() } else { text.clone() };
     let says_more = !is_synced || origin.display_name != entry.name.id.leaf();
+    let describers: Vec<String> = details.described_by.iter().map(EntryName::dotted).collect();
     let schema = schema(entry);
     let keys = |keys: &[tributary_model::KeyFields]| {
         keys.iter().map(|key| format!("({})", key.fields.join(", "))).collect::<Vec<_>>().join(", ")
@@ -116,7 +119,10 @@ pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Resul
                     .map(|parent| names.label(parent, &whole))
                     .unwrap_or_default(),
             ),
+            ("Describes", details.describes.as_ref().map(EntryName::dotted).unwrap_or_default()),
+            ("Described by", describers.join(", ")),
             ("Qualified", entry.fully_qualified_name.clone()),
+            ("Addresses", listed(&aspect(entry, "addresses", &whole)["names"])),
             ("System", origin.system.clone()),
             ("Platform", unless_synced(&origin.platform)),
             ("Resource", unless_synced(&origin.resource)),
@@ -154,7 +160,7 @@ pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Resul
             ("Changed", entry.update_time.map(time).unwrap_or_default()),
         ]
         .into_iter()
-        .chain(curated(entry, &whole)),
+        .chain(curated(details, &whole)),
     )?;
     if entry.aspects.contains_key(&AspectKey::system("schema")) {
         out.line("")?;
@@ -180,7 +186,10 @@ pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Resul
     out.section(
         "Aspects",
         other
-            .map(|(key, aspect)| format!("{}: {}", key.short(), clipped(aspect.data.as_str(), 400)))
+            .map(|(key, aspect)| {
+                let data = clipped(aspect.data.as_str(), 400);
+                format!("{}{}: {data}", key.short(), lender(holder(details, key)))
+            })
             .collect(),
     )?;
     let dormant = details
@@ -227,7 +236,7 @@ pub(crate) fn column_page(
     ];
     let annotations = field.annotations.iter().map(|(key, value)| (key.as_str(), value.clone()));
     out.line("")?;
-    out.facts(facts.into_iter().chain(annotations).chain(curated(&details.entry, path)))?;
+    out.facts(facts.into_iter().chain(annotations).chain(curated(details, path)))?;
     links::sections(out, details, path, names)?;
     let other =
         details.entry.aspects.iter().filter(|(key, _)| key.path == *path && !is_laid_out(key));
@@ -235,19 +244,38 @@ pub(crate) fn column_page(
         "Aspects",
         other
             .map(|(key, aspect)| {
-                format!("{}: {}", key.aspect_type.id(), clipped(aspect.data.as_str(), 400))
+                let data = clipped(aspect.data.as_str(), 400);
+                format!("{}{}: {data}", key.aspect_type.id(), lender(holder(details, key)))
             })
             .collect(),
     )
 }
 
-fn curated(entry: &Entry, path: &ColumnPath) -> Vec<(&'static str, String)> {
-    let items = |id, list: &str, label, fields: &[&str]| {
-        aspect(entry, id, path)[list]
+/// ` (from models)`, for a value that another entry of the same table holds.
+fn lender(holder: Option<&EntryName>) -> String {
+    holder.map(|entry| format!(" (from {})", entry.group.short())).unwrap_or_default()
+}
+
+/// The entry that holds the value of an aspect which shows, unless that is the entry itself.
+fn holder<'a>(details: &'a Details, key: &AspectKey) -> Option<&'a EntryName> {
+    details.layers.iter().find(|layer| layer.key == *key)?.from.as_deref()
+}
+
+fn curated(details: &Details, path: &ColumnPath) -> Vec<(&'static str, String)> {
+    let items = |id: &str, list: &str, label, fields: &[&str]| {
+        let holder = |item: &Value| {
+            let key = AspectKey { aspect_type: id.into(), path: path.clone() };
+            let has_item = |layer: &&Layer| {
+                let data: Value = layer.data.read().unwrap_or_default();
+                data[list].as_array().is_some_and(|all| all.contains(item))
+            };
+            details.layers.iter().filter(|layer| layer.key == key).find(has_item)?.from.as_deref()
+        };
+        aspect(&details.entry, id, path)[list]
             .as_array()
             .into_iter()
             .flatten()
-            .map(|item| (label, joined(item, fields)))
+            .map(|item| (label, joined(item, fields) + &lender(holder(item))))
             .collect::<Vec<_>>()
     };
     [
@@ -263,16 +291,16 @@ fn descriptions(
     path: &ColumnPath,
     comment: &str,
 ) -> io::Result<()> {
-    for (index, Description { writer, text, .. }) in
-        Descriptions::new(&details.layers).of(path, comment).iter().enumerate()
+    for (index, Description { writer, text, from, .. }) in
+        details.descriptions.of(path, comment).iter().enumerate()
     {
         let label = match writer {
-            _ if index == 0 => "",
+            _ if index == 0 || from.is_some() => "",
             Writer::Insights => "Generated: ",
             Writer::Source if details.entry.name.group.source().is_some() => "The source says: ",
             _ => "",
         };
-        out.indented(&format!("{label}{text}"))?;
+        out.indented(&format!("{label}{}{}", text, lender(from.as_deref())))?;
     }
     Ok(())
 }
@@ -282,7 +310,7 @@ pub(crate) fn columns(out: &mut Out, details: &Details) -> io::Result<()> {
     if schema.fields.is_none() {
         return out.line("Its columns are unknown.");
     }
-    let descriptions = Descriptions::new(&details.layers);
+    let descriptions = &details.descriptions;
     let row = |(path, field): (ColumnPath, &Field<'_>)| {
         let required = field.mode == "REQUIRED"
             || field.annotations.get("nullable").is_some_and(|value| value == "false");

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use tributary_catalog::{Details, RejectedJoin};
+use tributary_catalog::{Details, RejectedJoin, UnresolvedLink};
 use tributary_model::{
-    ColumnPath, EntryLink, EntryName, EntryReference, GlossaryName, InferenceSource, Join,
-    JoinSide, ReferenceType,
+    ColumnPath, EntryLink, EntryReference, GlossaryName, InferenceSource, Join, JoinSide,
+    ReferenceType,
 };
 
 use super::Out;
@@ -30,9 +30,9 @@ pub(crate) fn named_ends(first: &EntryReference, second: &EntryReference, names:
 }
 
 /// Whether a link is on an entry or, given a column, on that.
-pub(crate) fn touches(link: &EntryLink, entry: &EntryName, column: &ColumnPath) -> bool {
+pub(crate) fn touches(link: &EntryLink, entry: &Details, column: &ColumnPath) -> bool {
     let is_end = |end: &EntryReference| {
-        end.name == *entry && ColumnPath::from_dataplex(&end.path) == *column
+        end.name == entry.entry.name && ColumnPath::from_dataplex(&end.path) == *column
     };
     column.is_entry()
         || link.entry_references.iter().any(is_end)
@@ -48,8 +48,8 @@ fn joins(link: &EntryLink) -> impl Iterator<Item = Join> {
         .flat_map(|(_, aspect)| Join::all_in(&aspect.data))
 }
 
-fn is_here(side: &JoinSide, entry: &EntryName, column: &ColumnPath) -> bool {
-    side.name == entry.sql_name()
+fn is_here(side: &JoinSide, entry: &Details, column: &ColumnPath) -> bool {
+    side.name == entry.sql_name
         && (column.is_entry() || side.fields.iter().any(|field| ColumnPath::of([field]) == *column))
 }
 
@@ -63,7 +63,7 @@ pub(super) fn sections(
     let spelled = |link| spelled(link, names);
     let here = &details.entry.name;
     let mut sections: BTreeMap<(u8, &str), Vec<String>> = BTreeMap::new();
-    for link in details.links.iter().filter(|link| touches(link, here, column)) {
+    for link in details.links.iter().filter(|link| touches(link, details, column)) {
         let [first, second] = &link.entry_references;
         let is_this = |end: &EntryReference| {
             end.name == *here
@@ -71,7 +71,10 @@ pub(super) fn sections(
         };
         let (this, other) =
             if is_this(first) || second.name != *here { (first, second) } else { (second, first) };
-        let mut add = |section, line| sections.entry(section).or_default().push(line);
+        let lender = link.lender().map(|group| format!(" (from {})", group.short()));
+        let lender = lender.unwrap_or_default();
+        let mut add =
+            |section, line: String| sections.entry(section).or_default().push(line + &lender);
         let mut joined = false;
         for join in joins(link) {
             let origin = match join.strength() {
@@ -85,10 +88,10 @@ pub(super) fn sections(
             let from = source.fields.join(", ");
             let to = target.fields.join(", ");
             let other = other.name.dotted();
-            if is_here(&source, here, column) {
+            if is_here(&source, details, column) {
                 add((0, "Refers to"), format!("({from}) -> {other} ({to}){origin}"));
             }
-            if is_here(&target, here, column) {
+            if is_here(&target, details, column) {
                 add((1, "Referred to by"), format!("{other} ({from}) -> ({to}){origin}"));
             }
             joined = true;
@@ -99,6 +102,8 @@ pub(super) fn sections(
         let is_source = this.end == ReferenceType::Source;
         match if link.entry_link_type.is_system() { link.entry_link_type.id() } else { "" } {
             _ if joined => {}
+            // The page's facts name the other entries of the same table.
+            "same-as" => {}
             "depends-on" => add(if is_source { (2, "Depends on") } else { (3, "Used by") }, line),
             "definition" => add(if is_source { (4, "Terms") } else { (4, "Defines") }, line),
             "synonym" if GlossaryName::of_entry(here).is_some() => add((5, "Synonyms"), line),
@@ -120,10 +125,24 @@ pub(super) fn sections(
         (9, "Rejected joins"),
         details.rejected_joins.iter().filter(|_| column.is_entry()).map(rejected).collect(),
     );
-    let dormant = details.dormant_links.iter().filter(|link| touches(link, here, column));
+    let dormant = details.dormant_links.iter().filter(|link| touches(link, details, column));
+    let unresolved =
+        details.unresolved.iter().filter(|link| column.is_entry() || link.column == *column);
+    sections.insert((10, "Unresolved links"), unresolved.flat_map(unresolved_lines).collect());
     sections
         .insert((8, "Dormant links, until their ends are back"), dormant.map(spelled).collect());
     sections.into_iter().try_for_each(|((_, title), lines)| out.section(title, lines))
+}
+
+/// `depends-on s3://lake/orders: no entry has this address`.
+pub(crate) fn unresolved(link: &UnresolvedLink) -> String {
+    format!("{} {}: {}", link.link_type, link.address, link.reason)
+}
+
+fn unresolved_lines(link: &UnresolvedLink) -> Vec<String> {
+    let column = if link.column.is_entry() { String::new() } else { format!("{}: ", link.column) };
+    let fix = link.fix.iter().map(|fix| format!("  fix: {fix}"));
+    [column + &unresolved(link)].into_iter().chain(fix).collect()
 }
 
 fn spelled(link: &EntryLink, names: &Names) -> String {

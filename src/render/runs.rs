@@ -1,11 +1,12 @@
 //! Run reports.
 
+use std::collections::BTreeMap;
 use std::io;
 
-use tributary_catalog::{RunReport, RunStatus};
+use tributary_catalog::{LinkCounts, RunReport, RunStatus};
 
-use super::Out;
 use super::text::{counted, nonzero, time};
+use super::{Out, links};
 
 pub(crate) fn status(status: RunStatus) -> &'static str {
     match status {
@@ -38,8 +39,40 @@ pub(crate) fn entry_counts(RunReport { entries, .. }: &RunReport) -> String {
     ])
 }
 
-pub(crate) fn link_counts(RunReport { links, .. }: &RunReport) -> String {
-    nonzero(&[(links.created, "created"), (links.updated, "updated"), (links.removed, "removed")])
+pub(crate) fn link_counts(links: &LinkCounts) -> String {
+    nonzero(&[
+        (links.created, "created"),
+        (links.updated, "updated"),
+        (links.removed, "removed"),
+        (links.unresolved, "unresolved"),
+    ])
+}
+
+/// The unresolved links, up to `limit` of those that one fix settles, and after them that fix.
+pub(crate) fn unresolved(run: &RunReport, limit: usize) -> Vec<String> {
+    let mut by_fix = BTreeMap::<_, Vec<_>>::new();
+    run.unresolved.iter().for_each(|link| by_fix.entry(&link.fix).or_default().push(link));
+    let mut lines = Vec::new();
+    let mut named = 0;
+    for (fix, all) in by_fix.into_iter().rev().take(limit) {
+        for link in all.into_iter().take(limit) {
+            let column =
+                if link.column.is_entry() { String::new() } else { format!("@{}", link.column) };
+            lines.push(format!(
+                "{}.{}{column}: {}",
+                run.source,
+                link.entry,
+                links::unresolved(link)
+            ));
+            named += 1;
+        }
+        lines.extend(fix.iter().map(|fix| format!("  fix: {fix}")));
+    }
+    let more = run.links.unresolved.saturating_sub(named);
+    lines.extend(
+        (more > 0).then(|| format!("{}: {}", run.source, counted(more, "more link", "more links"))),
+    );
+    lines
 }
 
 /// The warnings, up to `limit` of them, and then how many more there are.
@@ -96,10 +129,11 @@ pub(crate) fn report(out: &mut Out, run: &RunReport) -> io::Result<()> {
         ("By", run.started_by.clone().unwrap_or_default()),
         ("Took", took(run)),
         ("Entries", entry_counts(run)),
-        ("Links", link_counts(run)),
+        ("Links", link_counts(&run.links)),
         ("Error", run.error.clone().unwrap_or_default()),
     ];
     out.facts(facts)?;
     out.section("Held back", held_back(run, usize::MAX))?;
+    out.section("Unresolved links", unresolved(run, usize::MAX))?;
     warnings(run, usize::MAX).iter().try_for_each(|line| out.line(format!("warning: {line}")))
 }

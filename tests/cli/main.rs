@@ -13,6 +13,7 @@ mod doc_links;
 mod fake;
 mod formats;
 mod glossaries;
+mod graph;
 mod guard;
 mod history;
 mod hive;

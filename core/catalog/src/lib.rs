@@ -10,6 +10,7 @@
 //! | `access` | Roles, policies, and what a caller may do |
 //! | `store` | Rows in SQLite or PostgreSQL. No other module knows SQL |
 //! | `index` | The search index |
+//! | `addresses` | Which entry an address means |
 //! | `draft` | The rules of every write |
 //! | `handle` | [`Catalog`]: connections, the one writer, and locks between processes |
 //! | `read` | [`Reader`]: every read, search and feeds among them |
@@ -18,6 +19,7 @@
 //! | `open`, `verify` | Opening a catalog, and checking a whole store |
 
 mod access;
+mod addresses;
 mod data;
 mod draft;
 mod error;
@@ -49,6 +51,7 @@ pub use data::insights::{
 pub use data::lease::LiveLease;
 pub use data::run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
 pub use data::sync::{LiveEntry, StableIdOwner, StableIdOwners, Successor};
+pub use data::unresolved::UnresolvedLink;
 pub use draft::dormant::MovedCuration;
 pub use draft::glossary::GlossaryPart;
 pub use draft::patch::{EntryPatch, Presence};

@@ -1,11 +1,15 @@
 //! Checking a whole store: that what is derived and indexed is what its entries, links and log give.
 
+use std::collections::{BTreeSet, HashMap};
+
 use fixedbitset::FixedBitSet;
 use serde::Serialize;
 use tributary_model::{ChangeKind, Columns, Invalid, Writer};
 
 use crate::access::author::Author;
 use crate::access::permission::ADMINISTER;
+use crate::addresses::addressed::Addressed;
+use crate::addresses::finder::Finder;
 use crate::data::change::Resource;
 use crate::data::key::Key;
 use crate::data::record::{Record, State};
@@ -64,6 +68,7 @@ impl Catalog {
         if !found.problems.is_empty() {
             return Ok(found);
         }
+        reader.verify_addresses(&mut found)?;
         let end = reader.store.next_key()?.index();
         let log = reader.replay(end, &mut found)?;
         for first in (0..end).step_by(SEGMENT) {
@@ -158,6 +163,47 @@ impl Reader {
         Ok(())
     }
 
+    /// Checks the index of addresses, and then the links and the counts that follow from it.
+    fn verify_addresses(&self, found: &mut Verified) -> Result<()> {
+        let store = &*self.store;
+        let mut finder = Finder::new(store, self.types())?;
+        let mut counts = HashMap::new();
+        for group in &self.groups {
+            counts.extend(store.unresolved(group.key)?);
+        }
+        let mut row_count = 0;
+        for first in (0..store.next_key()?.index()).step_by(SEGMENT) {
+            let keys: Vec<Key> = (first..first + SEGMENT).map(Key::at).collect();
+            let rows: Vec<_> = finder.read(&keys)?.iter().flat_map(Addressed::rows).collect();
+            let digests: Vec<i64> = rows.iter().map(|row| row.digest).collect();
+            let stored = BTreeSet::from_iter(store.address_rows(&digests)?);
+            row_count += rows.len() as u64;
+            let lacking = rows.iter().filter(|row| !stored.contains(row)).count();
+            if lacking > 0 {
+                found
+                    .note(format!("the index of addresses lacks rows from key {first}: {lacking}"));
+            }
+            let mut draft = Draft::new(store, self.types(), Author::retention())?;
+            for (_, key, count) in draft.resolve_addresses(store, &mut finder, &keys)? {
+                if counts.remove(&key).unwrap_or(0) != count {
+                    let name = draft.name(key).dotted();
+                    found.note(format!("{name}: its unresolved links are miscounted"));
+                }
+            }
+            for key in draft.links_claimed_otherwise() {
+                let [first, second] = draft.end_names(key).map(|name| name.dotted());
+                found.note(format!(
+                    "a link between {first} and {second} is not what their addresses give"
+                ));
+            }
+        }
+        let strays = store.count_address_rows()?.saturating_sub(row_count) + counts.len() as u64;
+        if strays > 0 {
+            found.note(format!("rows of addresses that no entry gives: {strays}"));
+        }
+        Ok(())
+    }
+
     fn verify_entry(&self, record: &Record) -> std::result::Result<(), Invalid> {
         let head = &record.head;
         let types = self.types();
@@ -168,6 +214,9 @@ impl Reader {
             }
             State::Awaited | State::Removed => return Ok(()),
             State::Live => {}
+        }
+        if head.relation != record.relation() {
+            return Err(Invalid::new("its SQL name is not that of its addresses"));
         }
         let visible = head.owner(types, &name.group).visible(record.layers());
         for (key, data) in &visible {

@@ -77,6 +77,7 @@ impl Run {
     /// Puts in the report what a batch did to links and to people's curation.
     pub(crate) fn note_effects(&mut self, applied: &AppliedBatch) {
         self.report.links += applied.links;
+        self.report.links_across += applied.links_across;
         for (entry, column) in &applied.stranded {
             let warning = if column.is_entry() {
                 "it was renamed, but what people wrote on it stays under this name, as the new one has its own; see it with `show --removed`".into()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use tributary_model::{
     AspectData, AspectKey, ColumnPath, Descriptions, EntryName, EntrySource, Field, KeyFields,
-    Layer, PersonalData, Reading, SampleColumn, Schema, Sensitivity, Writer,
+    Layer, PersonalData, Reading, Relation, SampleColumn, Schema, Sensitivity, Writer,
 };
 
 use crate::profile::{ColumnSample, Sample};
@@ -35,8 +35,10 @@ pub(crate) enum Class {
 pub struct Table {
     /// Its entry.
     pub name: EntryName,
-    /// The names down to it, its own last.
-    pub(crate) path: Vec<String>,
+    /// The names by which SQL reads it, its own last.
+    pub path: Vec<String>,
+    /// Whether a query can read it. One can't read a model that dbt only inlines.
+    pub is_queryable: bool,
     /// Whether it is a view, materialized or not.
     pub is_view: bool,
     is_materialized: bool,
@@ -104,10 +106,11 @@ impl Table {
             })
             .filter_map(|layer| Some((&layer.key.path, layer.data.read::<Sensitivity>()?.kind)))
             .collect();
-        let path: Vec<String> = name.names().into_iter().map(Into::into).collect();
+        let relation = Relation::of(aspect("addresses"));
+        let path = relation.names(&name);
         let own_words = words::split(path.last().map_or("", String::as_str));
         let fields = schema.fields.as_deref().unwrap_or_default();
-        let dialect = Dialect::of(&source.system).unwrap_or(Dialect::Ansi);
+        let dialect = Dialect::of_source(source).unwrap_or(Dialect::Ansi);
         let column = |field: &Field<'_>| {
             let at = ColumnPath::of([&field.name]);
             let words = words::split(&field.name);
@@ -169,6 +172,7 @@ impl Table {
             lost_marks,
             is_traced: false,
             sample: None,
+            is_queryable: relation != Relation::Nameless,
             path,
         }
     }

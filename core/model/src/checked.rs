@@ -5,7 +5,9 @@ use std::collections::btree_map::Entry as Slot;
 
 use serde::Deserialize;
 
+use crate::address::normalized_addresses;
 use crate::limits::{self, ITEMS_PER_ENTRY, NAME_CHARACTERS};
+use crate::{Address, AddressLink, LinkTarget};
 
 use crate::{
     AspectData, AspectKey, ColumnPath, Columns, EntryId, EntrySource, Finding, Fingerprint,
@@ -31,7 +33,8 @@ pub struct CheckedEntry {
     pub aspects: BTreeMap<AspectKey, Option<AspectData>>,
     /// Its columns. `None` keeps the stored ones.
     pub columns: Option<Columns>,
-    /// The links that it declares, one per type and pair of ends. `None` keeps the stored ones.
+    /// The links that it declares by id, one per type and pair of ends. `None` keeps the stored ones.
+    /// Those that it declares by address are among its aspects.
     pub links: Option<Vec<CheckedLink>>,
     /// The digest of the report.
     pub fingerprint: Fingerprint,
@@ -115,12 +118,45 @@ impl CheckedEntry {
                 columns.require_for(key)?;
             }
         }
-        entry.links = match report.links {
-            Finding::Present(links) => Some(check_links(types, home, &entry.id, links)?),
-            Finding::Gone => Some(Vec::new()),
-            _ => None,
-        };
+        match report.links {
+            Finding::Present(links) => entry.add_links(types, home, links)?,
+            Finding::Gone => entry.links = Some(Vec::new()),
+            _ => _ = entry.aspects.insert(AspectKey::system(AddressLink::ASPECT), None),
+        }
         Ok(entry)
+    }
+
+    fn add_links(
+        &mut self,
+        types: &Types,
+        home: &Home,
+        links: Vec<ReportedLink>,
+    ) -> Result<(), Invalid> {
+        let mut by_id = Vec::new();
+        let mut by_address = Vec::new();
+        for ((link_type, path, target, target_path), aspects) in
+            check_links(types, home, &self.id, links)?
+        {
+            match target {
+                OtherEnd::Entry(target) => {
+                    by_id.push(CheckedLink { link_type, path, target, target_path, aspects });
+                }
+                OtherEnd::Address(target) => by_address.push(AddressLink {
+                    link_type,
+                    column: path,
+                    target,
+                    target_column: target_path,
+                    aspects,
+                }),
+            }
+        }
+        self.links = Some(by_id);
+        if !by_address.is_empty() {
+            let key = AspectKey::system(AddressLink::ASPECT);
+            let data = types.check_aspect(home, &key, AddressLink::aspect(by_address).as_str())?;
+            self.aspects.insert(key, Some(data));
+        }
+        Ok(())
     }
 
     fn add_aspect(
@@ -131,11 +167,19 @@ impl CheckedEntry {
     ) -> Result<(), Invalid> {
         let aspect_type = types.aspect_for(home, &aspect.aspect_type.as_str().into())?;
         let key = AspectKey { aspect_type: aspect_type.name.clone(), path: aspect.path };
-        let value = match aspect.data {
+        if key.aspect_type.is(AddressLink::ASPECT) {
+            return Err(Invalid::new(
+                "the aspect `address-links` is made from the entry's links; declare those instead",
+            ));
+        }
+        let mut value = match aspect.data {
             Finding::Gone => return Ok(()),
             Finding::Present(json) => Some(aspect_type.parse(Placement::at(&key.path), &json)?),
             _ => None,
         };
+        if key.aspect_type.is("addresses") {
+            value = value.as_ref().map(normalized_addresses).transpose()?;
+        }
         if key.is_schema() {
             let columns = value
                 .as_ref()
@@ -178,31 +222,53 @@ pub fn settle_fields(
     source.settle()
 }
 
+/// A link's target, once it is checked.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum OtherEnd {
+    Entry(EntryId),
+    Address(Address),
+}
+
+/// A link's type, its column, its target, and the target's column.
+type LinkIdentity = (TypeName, ColumnPath, OtherEnd, ColumnPath);
+
 /// Two foreign keys to one table are two joins on one link.
 fn check_links(
     types: &Types,
     home: &Home,
     id: &EntryId,
     links: Vec<ReportedLink>,
-) -> Result<Vec<CheckedLink>, Invalid> {
+) -> Result<Vec<(LinkIdentity, LinkAspects)>, Invalid> {
     limits::at_most("the entry", links.len(), ITEMS_PER_ENTRY, "links")?;
-    let mut by_ends = BTreeMap::<_, (LinkAspects, Vec<Join>)>::new();
+    let mut by_ends = BTreeMap::<LinkIdentity, (LinkAspects, Vec<Join>)>::new();
     for link in links {
         let link_type = types.link_for(home, &link.link_type.as_str().into())?;
-        let same = (id, &link.path) == (&link.target, &link.target_path);
+        link_type.refuse_if_derived()?;
+        let kind = link_type.name.id();
+        limits::characters("its target", link.target.as_str(), NAME_CHARACTERS)
+            .map_err(|error| error.within(format_args!("a {kind} link")))?;
+        let target = match link.target {
+            LinkTarget::Entry(id) => OtherEnd::Entry(id),
+            LinkTarget::Address(text) => OtherEnd::Address(
+                Address::checked(&text)
+                    .map_err(|error| error.within(format_args!("a {kind} link")))?,
+            ),
+        };
+        let is_to_itself = matches!(&target, OtherEnd::Entry(target) if target == id);
+        let same = is_to_itself && link.path == link.target_path;
         let given = link.aspects.iter().map(|(name, json)| (name.as_str().into(), json.as_str()));
-        let aspects = limits::characters("its target", link.target.as_str(), NAME_CHARACTERS)
-            .and_then(|()| link_type.check_shape([&link.path, &link.target_path], same))
+        let aspects = link_type
+            .check_shape([&link.path, &link.target_path], same)
             .and_then(|()| link_type.check_aspects(types, home, given))
             .map_err(|error| {
-                error.within(format_args!(
-                    "the {} link to {}",
-                    link_type.name.id(),
-                    link.target.dotted()
-                ))
+                let target = match &target {
+                    OtherEnd::Entry(id) => id.dotted(),
+                    OtherEnd::Address(address) => address.to_string(),
+                };
+                error.within(format_args!("the {kind} link to {target}"))
             })?;
         let (merged, joins) = by_ends
-            .entry((link_type.name.clone(), link.path, link.target, link.target_path))
+            .entry((link_type.name.clone(), link.path, target, link.target_path))
             .or_default();
         for (name, data) in aspects {
             if name.is("schema-join") {
@@ -211,14 +277,12 @@ fn check_links(
             merged.insert(name, data);
         }
     }
-    let merged = by_ends.into_iter().map(
-        |((link_type, path, target, target_path), (mut aspects, mut joins))| {
-            if !joins.is_empty() {
-                joins.sort_by(|a, b| a.order().cmp(&b.order()));
-                aspects.insert("schema-join".into(), Join::aspect(&joins));
-            }
-            CheckedLink { link_type, path, target, target_path, aspects }
-        },
-    );
+    let merged = by_ends.into_iter().map(|(identity, (mut aspects, mut joins))| {
+        if !joins.is_empty() {
+            joins.sort_by(|a, b| a.order().cmp(&b.order()));
+            aspects.insert("schema-join".into(), Join::aspect(&joins));
+        }
+        (identity, aspects)
+    });
     Ok(merged.collect())
 }

@@ -72,7 +72,7 @@ impl ColumnPath {
     }
 
     /// How a key or a join names this column.
-    pub(crate) fn as_field(&self) -> String {
+    pub fn as_field(&self) -> String {
         if self.is_nested() { self.0.clone() } else { self.names().concat() }
     }
 
@@ -118,6 +118,16 @@ impl Columns {
     /// Whether the path is the entry itself or one of its columns.
     pub fn has(&self, path: &ColumnPath) -> bool {
         path.is_entry() || self.0.binary_search(path).is_ok()
+    }
+
+    /// The column that another system's spelling of a path means: that path, or else the only one
+    /// that differs from it in case alone.
+    pub fn matching(&self, path: &ColumnPath) -> Option<ColumnPath> {
+        if self.has(path) {
+            return Some(path.clone());
+        }
+        let mut alike = self.iter().filter(|own| own.as_str().eq_ignore_ascii_case(path.as_str()));
+        alike.next().filter(|_| alike.next().is_none()).cloned()
     }
 
     /// Refuses a path that is not there.

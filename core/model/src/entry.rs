@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::json_schema::Time;
 use crate::limits::{self, LABEL_CHARACTERS, NAME_CHARACTERS};
 use crate::type_name::as_resource;
-use crate::{AspectData, AspectKey, EntryName, Invalid, LinkName, TypeName};
+use crate::{AspectData, AspectKey, EntryName, GroupName, Invalid, LinkName, TypeName};
 
 /// Something that the catalog describes: a table, a database, a glossary term, a dashboard.
 #[derive(Debug, Clone, Serialize)]
@@ -182,6 +182,15 @@ pub struct EntryLink {
     /// Its visible aspects.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub aspects: BTreeMap<TypeName, Aspect>,
+}
+
+impl EntryLink {
+    /// In a merged view, the describing source whose link this is.
+    pub fn lender(&self) -> Option<&GroupName> {
+        let group = &self.name.group;
+        let is_of_an_end = self.entry_references.iter().any(|end| end.name.group == *group);
+        (group.source().is_some() && !is_of_an_end).then_some(group)
+    }
 }
 
 /// One end of a link.

@@ -112,7 +112,7 @@ impl Join {
     pub(crate) fn bind(&mut self, ends: [&LinkEnd<'_>; 2]) -> Result<(), Invalid> {
         for (side, end) in [&mut self.source, &mut self.target].into_iter().zip(ends) {
             if side.name.is_empty() || end.name.group.kind() != GroupKind::Custom {
-                side.name = end.name.sql_name();
+                side.name = end.sql_name();
             }
             let check = |field: &String| end.columns.require_field(field);
             side.fields
@@ -128,7 +128,7 @@ impl Join {
     pub fn source_end(&self, [first, second]: [&LinkEnd<'_>; 2]) -> usize {
         let fit = |ends: [&LinkEnd<'_>; 2]| {
             let sides = || [&self.source, &self.target].into_iter().zip(ends);
-            let whole = sides().filter(|(side, end)| side.name == end.name.sql_name()).count();
+            let whole = sides().filter(|(side, end)| side.name == end.sql_name()).count();
             let by_leaf = |(side, end): &(&JoinSide, &LinkEnd<'_>)| {
                 side.name
                     .rsplit(['.', '/'])

@@ -49,6 +49,8 @@ pub enum JoinVerdict {
 pub struct JoinClaims {
     to_itself: bool,
     joins: Vec<(Writer, DirectedJoin)>,
+    /// For each end, whether its source declares its joins by address.
+    by_address: [bool; 2],
     /// The other fields of a person's aspect, such as `userManaged`. `None` if people have no part in the link.
     personal: Option<Map<String, Value>>,
     rejected: BTreeSet<ColumnPairs>,
@@ -59,7 +61,8 @@ impl JoinClaims {
     /// Reads a link's claims. `to_itself` says that its two ends are one table.
     pub fn new(claims: &[Claim], to_itself: bool) -> Self {
         let mut all = Self { to_itself, ..Self::default() };
-        for Claim { writer, end, aspects, rejected, order } in claims {
+        for Claim { writer, end, by_address, aspects, rejected, order } in claims {
+            all.by_address[*end] |= by_address;
             let data = aspects.values().next();
             let joins = data.map(Join::all_in).unwrap_or_default().into_iter();
             all.joins.extend(joins.map(|join| (*writer, DirectedJoin { end: *end, join })));
@@ -95,6 +98,7 @@ impl JoinClaims {
             let fields = self.personal.clone().filter(|_| writer == Writer::Person);
             let aspects = [("schema-join".into(), aspect(fields.unwrap_or_default(), &joins))];
             let mut claim = Claim::new(writer, end, aspects.into());
+            claim.by_address = writer == Writer::Source && self.by_address[end];
             if writer == Writer::Person {
                 claim.rejected = rejected.drain(..).map(|pairs| pairs.seen_from(end)).collect();
                 claim.order = order.drain(..).map(|pairs| pairs.seen_from(end)).collect();
@@ -150,6 +154,32 @@ impl JoinClaims {
     pub fn rename_columns(
         &mut self,
         end: usize,
+        rename: impl FnMut(&ColumnPath) -> Option<ColumnPath>,
+    ) {
+        self.rename_columns_of(&[Writer::Person, Writer::Insights], end, rename);
+    }
+
+    /// As [`Self::rename_columns`], in the source's joins too.
+    pub fn respell_columns(
+        &mut self,
+        end: usize,
+        respell: impl FnMut(&ColumnPath) -> Option<ColumnPath>,
+    ) {
+        self.rename_columns_of(&[Writer::Person, Writer::Source, Writer::Insights], end, respell);
+    }
+
+    /// Takes the descriptions and the evidence out of every join, which leaves only its columns.
+    pub fn drop_words(&mut self) {
+        for (_, DirectedJoin { join, .. }) in &mut self.joins {
+            join.description = None;
+            join.evidence = None;
+        }
+    }
+
+    fn rename_columns_of(
+        &mut self,
+        writers: &[Writer],
+        end: usize,
         mut rename: impl FnMut(&ColumnPath) -> Option<ColumnPath>,
     ) {
         let to_itself = self.to_itself;
@@ -160,7 +190,7 @@ impl JoinClaims {
                 *field = new.as_field();
             }
         };
-        for (_, one) in self.joins.iter_mut().filter(|(writer, _)| *writer != Writer::Source) {
+        for (_, one) in self.joins.iter_mut().filter(|(writer, _)| writers.contains(writer)) {
             one.join.source.fields.iter_mut().for_each(|field| rename_at(one.end, field));
             one.join.target.fields.iter_mut().for_each(|field| rename_at(1 - one.end, field));
         }

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use crate::descriptions::{described_columns, merge_descriptions};
 use crate::generated::{is_user_managed, merge_queries};
-use crate::{AspectData, AspectKey, ColumnPath, Columns, GroupName, TypeName, Types};
+use crate::{AspectData, AspectKey, ColumnPath, Columns, EntryName, GroupName, TypeName, Types};
 
 /// Who wrote a value. An earlier writer masks a later one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Writer {
     /// A person, by any door.
@@ -30,6 +30,16 @@ pub struct Layer {
     pub writer: Writer,
     /// The value.
     pub data: AspectData,
+    /// In a merged view, the other entry of the same table that holds the value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<Box<EntryName>>,
+}
+
+impl Layer {
+    /// A value on the entry itself.
+    pub fn new(key: AspectKey, writer: Writer, data: AspectData) -> Self {
+        Self { key, writer, data, from: None }
+    }
 }
 
 /// The facts about an entry that decide which of its layers are visible.
@@ -47,7 +57,7 @@ pub struct Owner<'a> {
 
 impl Owner<'_> {
     /// Whether a value waits for its column, or for types that allow it.
-    pub fn is_dormant(&self, Layer { key, writer, data }: &Layer) -> bool {
+    pub fn is_dormant(&self, Layer { key, writer, data, .. }: &Layer) -> bool {
         // A custom type may have been deleted, or made anew, since the value was checked.
         let is_valid = || self.types.check_aspect(self.group.home(), key, data.as_str()).is_ok();
         !self.columns.has(&key.path)
@@ -107,6 +117,9 @@ pub struct Description {
     /// How they are marked up.
     #[serde(skip)]
     pub format: TextFormat,
+    /// In a merged view, the other entry of the same table that has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Box<EntryName>>,
 }
 
 /// An `overview`'s `contentType`.
@@ -124,11 +137,12 @@ pub enum TextFormat {
 
 impl Description {
     fn plain(writer: Writer, text: String) -> Self {
-        Self { writer, text, format: TextFormat::Plain }
+        Self { writer, text, format: TextFormat::Plain, from: None }
     }
 }
 
 /// The descriptions that an entry's layers hold, of itself and of its columns.
+#[derive(Debug, Clone, Default)]
 pub struct Descriptions(BTreeMap<ColumnPath, Vec<Description>>);
 
 impl Descriptions {
@@ -142,7 +156,7 @@ impl Descriptions {
         }
         let mut all = BTreeMap::<_, Vec<_>>::new();
         let mut stack = Vec::new();
-        for layer @ Layer { key, writer, data } in layers {
+        for layer @ Layer { key, writer, data, from } in layers {
             if key.aspect_type.is("descriptions") {
                 stack.push(layer);
             } else if key.aspect_type.is("overview")
@@ -152,6 +166,7 @@ impl Descriptions {
                     writer: *writer,
                     text,
                     format,
+                    from: from.clone(),
                 });
             }
         }
@@ -169,6 +184,21 @@ impl Descriptions {
         Self(all)
     }
 
+    /// Adds a source's comment, after those that sources have given so far.
+    pub fn add_comment(&mut self, path: ColumnPath, text: &str, from: Option<Box<EntryName>>) {
+        if !text.trim().is_empty() {
+            let comment = Description { from, ..Description::plain(Writer::Source, text.into()) };
+            self.0.entry(path).or_default().push(comment);
+        }
+    }
+
+    /// Adds those of other layers. Of one writer's, the earlier stay in front.
+    pub fn append(&mut self, later: Self) {
+        for (path, descriptions) in later.0 {
+            self.0.entry(path).or_default().extend(descriptions);
+        }
+    }
+
     /// Those of the entry or of a column, given the source's comment on it. Readers see the first.
     pub fn of(&self, path: &ColumnPath, comment: &str) -> Vec<Description> {
         let comment = Description::plain(Writer::Source, comment.into());
@@ -176,6 +206,9 @@ impl Descriptions {
         let mut all: Vec<_> =
             all.filter(|description| !description.text.trim().is_empty()).collect();
         all.sort_by_key(|description| description.writer);
+        // A tool such as dbt copies its words into the database's comments.
+        let mut seen = std::collections::HashSet::new();
+        all.retain(|one| seen.insert((one.writer, one.text.clone())));
         all
     }
 

@@ -1,6 +1,7 @@
 //! Tributary's model, which is Dataplex's: names, entries, aspects, links, their types, and the
 //! rules that need no stored state. It does no I/O.
 
+mod address;
 mod aspect;
 mod cancel;
 mod checked;
@@ -34,6 +35,10 @@ mod time;
 mod type_name;
 mod types;
 
+pub use address::{
+    Address, AddressLink, Addressing, Described, Describes, Relation, Server, Spelling,
+    default_port, listed_addresses, spelling, storage_location,
+};
 pub use aspect::{AspectData, AspectKey};
 pub use cancel::{Cancel, Cause};
 pub use checked::{CheckedEntry, CheckedLink, settle_fields};
@@ -65,8 +70,8 @@ pub use patch::{AspectInput, EntryInput, KeyPattern, LinkInput, Mask, MaskInput,
 pub use schema::{Field, KeyFields, Schema};
 pub use selector::{Selector, Target};
 pub use stream::{
-    Finding, Fingerprint, Level, Mark, ReportedAspect, ReportedEntry, ReportedLink, Sink, Status,
-    Stopped, Subject,
+    Finding, Fingerprint, Level, LinkTarget, Mark, ReportedAspect, ReportedEntry, ReportedLink,
+    Sink, Status, Stopped, Subject,
 };
 pub use template::{Annotations, Constraints, EnumValue, FieldType, Template};
 pub use time::utc_time;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AspectData, ColumnPairs, ColumnPath, ColumnRule, Columns, EndRule, EntryName, GroupKind, Home,
-    Invalid, Join, JoinClaims, LinkType, Placement, TypeKind, TypeName, Types, Writer,
+    Invalid, Join, JoinClaims, LinkType, Placement, Relation, TypeKind, TypeName, Types, Writer,
 };
 
 /// The aspects of a link, by type.
@@ -20,6 +20,9 @@ pub struct Claim {
     pub writer: Writer,
     /// Which end declares it, 0 or 1. That end is the source side of its joins.
     pub end: usize,
+    /// Whether the catalog made it, by finding the other end at an address.
+    #[serde(default, rename = "byAddress", skip_serializing_if = "std::ops::Not::not")]
+    pub by_address: bool,
     /// What it says of the link.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub aspects: LinkAspects,
@@ -37,10 +40,18 @@ pub struct LinkEnd<'a> {
     pub name: &'a EntryName,
     /// The entry's type.
     pub entry_type: &'a TypeName,
+    /// What SQL calls the entry.
+    pub relation: &'a Relation,
     /// The entry's columns.
     pub columns: &'a Columns,
     /// The column that the link is on, if any.
     pub path: &'a ColumnPath,
+}
+
+impl LinkEnd<'_> {
+    pub(crate) fn sql_name(&self) -> String {
+        self.relation.sql_name(self.name)
+    }
 }
 
 /// What the claims on a link amount to.
@@ -53,6 +64,15 @@ pub struct Derived {
 }
 
 impl LinkType {
+    /// Refuses a link that only the catalog makes. A `same-as` link changes what readers see of
+    /// both its ends, so it takes the configuration's word.
+    pub fn refuse_if_derived(&self) -> Result<(), Invalid> {
+        if self.name.is("same-as") {
+            return Err(Invalid::new("only a source's `describes` setting makes `same-as` links"));
+        }
+        Ok(())
+    }
+
     /// The rules about its ends that need neither to exist. `same` says that they are one.
     pub fn check_shape(&self, paths: [&ColumnPath; 2], same: bool) -> Result<(), Invalid> {
         if same && !self.to_itself {
@@ -224,7 +244,7 @@ impl LinkType {
 impl Claim {
     /// A writer's word, with no verdicts.
     pub fn new(writer: Writer, end: usize, aspects: LinkAspects) -> Self {
-        Self { writer, end, aspects, rejected: Vec::new(), order: Vec::new() }
+        Self { writer, end, by_address: false, aspects, rejected: Vec::new(), order: Vec::new() }
     }
 
     /// Whether a person says that a link with these claims exists. They may only have rejected its

@@ -250,16 +250,6 @@ impl EntryName {
     pub fn with_column(&self, column: &ColumnPath) -> String {
         if column.is_entry() { self.dotted() } else { format!("{}@{column}", self.dotted()) }
     }
-
-    /// The qualified SQL name, with double quotes round any part that is no plain word.
-    pub fn sql_name(&self) -> String {
-        let quote = |name: &Cow<'_, str>| {
-            let plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            if plain { name.to_string() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
-        };
-        self.names().iter().map(quote).collect::<Vec<_>>().join(".")
-    }
 }
 
 impl FromStr for EntryName {

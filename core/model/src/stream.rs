@@ -1,11 +1,11 @@
 //! What a connector reports during a sync, and the interface that receives it.
 
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{ColumnPath, EntryId, EntrySource, Types};
+use crate::{Address, ColumnPath, EntryId, EntrySource, Types};
 
 /// What a connector found when it looked at one part of an entry.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,12 +59,46 @@ pub struct ReportedLink {
     pub link_type: String,
     /// The declaring entry's column, if any.
     pub path: ColumnPath,
-    /// The other end, in the same group.
-    pub target: EntryId,
+    /// The other end.
+    pub target: LinkTarget,
     /// The other end's column, if any.
     pub target_path: ColumnPath,
     /// Pairs of an aspect type and its JSON.
     pub aspects: Vec<(String, String)>,
+}
+
+/// How a [`ReportedLink`] names its other end.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LinkTarget {
+    /// By its id in the same group.
+    Entry(EntryId),
+    /// By an address, which is not yet checked.
+    Address(String),
+}
+
+impl LinkTarget {
+    /// An address if the text is meant as one, and otherwise the id that `id` makes of it.
+    pub fn read<E>(text: String, id: impl FnOnce(String) -> Result<EntryId, E>) -> Result<Self, E> {
+        if Address::is_meant_by(&text) {
+            Ok(Self::Address(text))
+        } else {
+            id(text).map(Self::Entry)
+        }
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        match self {
+            Self::Entry(id) => id.as_str(),
+            Self::Address(text) => text,
+        }
+    }
+}
+
+/// The text alone tells the two kinds apart.
+impl Hash for LinkTarget {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
 }
 
 /// Digests of a report. One equal to the last needs neither checking nor writing.

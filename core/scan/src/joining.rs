@@ -124,9 +124,11 @@ impl Unit {
 
     /// No query reaches another source, nor in PostgreSQL another database.
     fn can_query(&self, ends: [usize; 2], dialect: Dialect) -> bool {
-        let [first, second] = ends.map(|end| &self.tables[end].name);
-        first.group == second.group
-            && (dialect != Dialect::Postgres || first.names().first() == second.names().first())
+        let [first, second] = ends.map(|end| &self.tables[end]);
+        first.is_queryable
+            && second.is_queryable
+            && first.name.group == second.name.group
+            && (dialect != Dialect::Postgres || first.path.first() == second.path.first())
     }
 
     fn side(&self, table: usize, fields: &[String]) -> Option<Side> {

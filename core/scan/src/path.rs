@@ -99,7 +99,7 @@ fn search(
         }
         for by in reader.joins(&table)? {
             let is_open = by.other.group == from.group && Some(&by.other) != without;
-            if is_open && (by.other == table) == (from == to) {
+            if is_open && by.is_queryable && (by.other == table) == (from == to) {
                 queue.push(Reverse((spent + cost(&by, came_to_key), Some(all.len()))));
                 all.push(Reached { by, previous: at, steps: steps + 1 });
             }
@@ -110,11 +110,16 @@ fn search(
 
 /// Finds the shortest and surest chain of joins from one table to another.
 pub fn join_path(reader: &Reader, from: &EntryName, to: &EntryName) -> Result<JoinPath> {
+    let from = &reader.physical(from)?;
+    let to = &reader.physical(to)?;
     let first = from.dotted();
     let last = to.dotted();
     for end in [from, to] {
         if !reader.types().is_table(&reader.live_entry(end)?.entry_type) {
             return Err(Invalid::new(format!("{} is not a table or a view", end.dotted())).into());
+        }
+        if !reader.mention(end)?.is_queryable {
+            return Err(Invalid::new(format!("no query can read {}", end.dotted())).into());
         }
     }
     if from.group != to.group {
@@ -143,7 +148,7 @@ fn written(reader: &Reader, from: &EntryName, chain: &[TableJoin]) -> Result<Joi
     let mut dialect = None;
     for name in [from].into_iter().chain(chain.iter().map(|joining| &joining.other)) {
         let studied = reader.study(name)?;
-        dialect = dialect.or(Dialect::of(&studied.source.system));
+        dialect = dialect.or(Dialect::of_source(&studied.source));
         tables.push(Table::read(name.clone(), &studied.source, &studied.aspects, &studied.layers));
     }
     let mut relations = Vec::new();

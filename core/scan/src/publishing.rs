@@ -118,11 +118,8 @@ impl Report {
     /// Takes what was written of the run's subject, under what people have written over it.
     pub(crate) fn show(&mut self, writing: &Writing, edits: &[Layer], table: Option<&Table>) {
         let shown = |id: &str, generated: Value| {
-            let generated = Layer {
-                key: AspectKey::system(id),
-                writer: Writer::Insights,
-                data: AspectData::from(&generated),
-            };
+            let generated =
+                Layer::new(AspectKey::system(id), Writer::Insights, AspectData::from(&generated));
             merge_layers(
                 &edits
                     .iter()

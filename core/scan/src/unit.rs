@@ -140,7 +140,7 @@ impl Unit {
             });
         let is_readable = !out_of_scope && table.has_columns();
         if self.tables.is_empty() {
-            self.dialect = Dialect::of(&source.system);
+            self.dialect = Dialect::of_source(&source);
         }
         self.places.insert(name.clone(), self.tables.len());
         self.tables.push(table);

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use tributary_model::{
-    ColumnPath, EntrySource, Finding, Mark, ReportedAspect, ReportedEntry, ReportedLink, Status,
-    Subject,
+    ColumnPath, EntrySource, Finding, LinkTarget, Mark, ReportedAspect, ReportedEntry,
+    ReportedLink, Status, Subject,
 };
 use wasmtime::Result;
 
@@ -80,7 +80,7 @@ fn link(link: emit::Link) -> Result<ReportedLink> {
     Ok(ReportedLink {
         link_type: link.link_type,
         path: ColumnPath::of(link.column),
-        target: entry_id(link.target)?,
+        target: LinkTarget::read(link.target, entry_id)?,
         target_path: ColumnPath::of(link.target_column),
         aspects: link.aspects,
     })

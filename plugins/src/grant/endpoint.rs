@@ -5,6 +5,7 @@ use std::path::Path;
 
 use secrecy::SecretString;
 use tokio_postgres_rustls::MakeRustlsConnect;
+use tributary_model::Server;
 use tributary_net::{Auth, HttpService, HttpSettings, TlsSettings};
 
 use super::database::adbc::{AdbcDatabase, AdbcDriver};
@@ -105,6 +106,23 @@ impl Endpoint {
     /// The file, if it is a SQLite database.
     pub fn file(&self) -> Option<&Path> {
         if let Database::Sqlite(path) = self.as_database()? { Some(path) } else { None }
+    }
+
+    /// The servers that it names, with their hosts as its connector is told them.
+    pub fn servers(&self) -> Vec<Server> {
+        match &self.kind {
+            EndpointKind::Sql(Database::Postgres(login) | Database::Mysql(login)) => {
+                login.addresses.iter().map(|one| Server::new(one.name(), Some(one.port))).collect()
+            }
+            EndpointKind::Sql(Database::Adbc(AdbcDatabase { host, port: Some(port), .. })) => {
+                vec![Server::new(host, Some(*port))]
+            }
+            EndpointKind::Sql(_) => Vec::new(),
+            EndpointKind::Http(service) => vec![Server::new(service.host(), service.port())],
+            EndpointKind::Tcp(service) => {
+                service.addresses.iter().map(|one| Server::new(&one.host, Some(one.port))).collect()
+            }
+        }
     }
 
     /// The database that it is confined to, if any.

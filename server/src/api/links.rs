@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tributary_catalog::{Error, Presence, Within};
+use tributary_catalog::{Error, Presence};
 use tributary_model::{
     EntryId, EntryLink, EntryName, LinkInput, LinkName, ReferenceType, TypeName,
 };
@@ -161,7 +161,7 @@ fn look_up(call: &Call, query: LookupQuery, _: NoBody) -> Result<List<EntryLink>
     let wanted = query.entry_mode.map(|mode| {
         if mode == EntryMode::Source { ReferenceType::Source } else { ReferenceType::Target }
     });
-    reader.each_link(Within::Entry(&entry), pager.after.unwrap_or(0), |place, link| {
+    reader.each_asset_link(&entry, pager.after.unwrap_or(0), |place, link| {
         let is_at_end = wanted.is_none_or(|wanted| {
             link.entry_references.iter().any(|end| end.name == entry && end.end == wanted)
         });

@@ -95,7 +95,7 @@ pub(super) fn summary(entry: &Summary) -> Markup {
 pub(super) fn descriptions(all: &[Description]) -> Markup {
     html! {
         @for (at, one) in all.iter().enumerate() {
-            .description.masked[at > 0] { (rich(&one.text, one.format)) (origin(one.writer)) }
+            .description.masked[at > 0] { (rich(&one.text, one.format)) (origin(one.writer, one.from.as_deref())) }
         }
     }
 }

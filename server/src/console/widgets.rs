@@ -3,7 +3,8 @@
 use heck::ToTitleCase;
 use jiff::Timestamp;
 use maud::{Markup, Render, html};
-use tributary_model::Writer;
+use tributary_catalog::UnresolvedLink;
+use tributary_model::{EntryName, Writer};
 
 use super::icons::Icon;
 use super::{Address, Visit};
@@ -33,12 +34,36 @@ pub(super) fn badge(tone: Tone, label: impl Render) -> Markup {
     html! { span.badge.(tone.class()) { (label) } }
 }
 
-/// Where a value came from.
-pub(super) fn origin(writer: Writer) -> Markup {
-    match writer {
-        Writer::Person => badge(Tone::Good, "By a person"),
-        Writer::Source => badge(Tone::Plain, "From the source"),
-        Writer::Insights => badge(Tone::Accent, "Generated"),
+/// Where a value came from. `holder` is the other entry of the same table that has it, if one does.
+pub(super) fn origin(writer: Writer, holder: Option<&EntryName>) -> Markup {
+    match (writer, holder.map(|entry| entry.group.short())) {
+        (Writer::Person, None) => badge(Tone::Good, "By a person"),
+        (Writer::Person, Some(source)) => badge(Tone::Good, format!("By a person, in {source}")),
+        (Writer::Source, None) => badge(Tone::Plain, "From the source"),
+        (Writer::Source, Some(source)) => badge(Tone::Plain, format!("From {source}")),
+        (Writer::Insights, _) => badge(Tone::Accent, "Generated"),
+    }
+}
+
+/// A table of links by address that do not show.
+pub(super) fn unresolved_links(links: &[UnresolvedLink]) -> Markup {
+    let rows = html! {
+        @for link in links {
+            tr {
+                td.name { (link.entry) @if !link.column.is_entry() { "@" (link.column) } }
+                td { (label(&link.link_type)) }
+                td.name { (link.address) }
+                td.wide {
+                    (sentence(&link.reason))
+                    @if let Some(fix) = &link.fix { p.hint { (sentence(fix)) } }
+                }
+            }
+        }
+    };
+    html! {
+        @if !links.is_empty() {
+            (section("Unresolved links", "", table(&["Entry", "Link", "Address", "Why"], rows)))
+        }
     }
 }
 

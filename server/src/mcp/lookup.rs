@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tributary_catalog::{Error, Found, Reader, SourceSummary, Summary};
 use tributary_model::{
-    AspectKey, ColumnPath, Descriptions, EntryLink, EntryName, GroupKind, Join, ReferenceType,
-    Schema, Selector, TypeKind, TypeName,
+    AspectKey, ColumnPath, EntryLink, EntryName, GroupKind, Join, ReferenceType, Schema, Selector,
+    TypeKind, TypeName,
 };
 
 use crate::http::{Result, Status};
@@ -105,8 +105,20 @@ fn entry(
         (shown["type"], shown["dataType"]) = ("column".into(), json!(field.data_type));
         (shown["mode"], comment) = (json!(field.mode), field.description.to_string());
     }
-    let descriptions = Descriptions::new(&details.layers);
-    let description = descriptions.first(column, &comment);
+    if details.is_queryable {
+        shown["sqlName"] = details.sql_name.as_str().into();
+    }
+    if let Some(table) = &details.describes {
+        shown["describes"] = table.dotted().into();
+    }
+    if !details.described_by.is_empty() {
+        shown["describedBy"] = details.described_by.iter().map(EntryName::dotted).collect();
+    }
+    if !details.unresolved.is_empty() {
+        shown["unresolvedLinks"] =
+            json!(details.unresolved[..details.unresolved.len().min(LISTED)]);
+    }
+    let description = details.descriptions.first(column, &comment);
     if !description.is_empty() {
         shown["description"] = clipped(description, DESCRIPTION_CHARACTERS).into();
     }

@@ -8,7 +8,8 @@ use tributary_model::nearest;
 use crate::error::{Error, ErrorKind};
 
 /// Only these keys' values are shown. Any other key may be a mistyped `password`.
-const HARMLESS_KEYS: [&str; 39] = [
+const HARMLESS_KEYS: [&str; 40] = [
+    "describes",
     "allow_topics",
     "pubsub_topic",
     "projects",

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::addressing::DescribesTable;
 use super::declared::{AspectTypeTable, EntryTypeTable, GroupTable, LinkTypeTable};
 use super::feeds::FeedTable;
 use super::glossary::GlossaryTable;
@@ -75,6 +76,8 @@ pub(super) struct SourceTable {
     pub(super) options: BTreeMap<Spanned<String>, toml::Value>,
     pub(super) insights: InsightsTable,
     pub(super) storage: Option<Short<StorageTable>>,
+    pub(super) aliases: Vec<Setting>,
+    pub(super) describes: Option<Short<DescribesTable>>,
     pub(super) enabled: Option<bool>,
     pub(super) project: Option<Setting>,
     pub(super) location: Option<Setting>,

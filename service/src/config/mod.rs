@@ -1,6 +1,7 @@
 //! `catalog.toml`: reading it, and turning its settings into values when they are used.
 
 mod access;
+mod addressing;
 mod certificate;
 mod declared;
 mod documents;
@@ -61,6 +62,7 @@ impl Config {
         let mut main = config.read(path)?;
         let imports = config.imported(&main.imports)?;
         config.defaults = main.defaults.take();
+        config.refuse_default_addressing()?;
         config.catalog = std::mem::take(&mut main.catalog);
         config.shared_insights = std::mem::take(&mut main.insights);
         config.add(main)?;

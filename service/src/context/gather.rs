@@ -5,8 +5,8 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use tributary_catalog::Reader;
 use tributary_model::{
-    AspectKey, ColumnPath, Descriptions, EntryName, GlossaryKind, GlossaryName, InferenceSource,
-    Join, JoinSide, SampleQuery, Schema,
+    AspectKey, ColumnPath, EntryName, GlossaryKind, GlossaryName, InferenceSource, Join, JoinSide,
+    SampleQuery, Schema,
 };
 
 use crate::error::Result;
@@ -109,10 +109,13 @@ impl Resource {
             field(id, path, name)?.as_str().and_then(some)
         };
         let whole = ColumnPath::default();
-        let descriptions = Descriptions::new(&details.layers);
+        let descriptions = &details.descriptions;
         let described = |path: &ColumnPath, comment: &str| some(descriptions.first(path, comment));
         let mut terms = std::collections::BTreeMap::<_, Vec<_>>::new();
         let mut joins = Vec::new();
+        let group = &details.describes.as_ref().unwrap_or(name).group;
+        let asked: Vec<EntryName> =
+            all.iter().map(|one| reader.physical(one)).collect::<std::result::Result<_, _>>()?;
         for link in &details.links {
             let here = usize::from(link.entry_references[0].name != *name);
             let own = &link.entry_references[here];
@@ -136,8 +139,9 @@ impl Resource {
                         .evidence
                         .clone()
                         .filter(|_| join.strength() == InferenceSource::TableConstraints),
-                    other_source: (other.group != name.group).then(|| other.group.short().into()),
-                    is_near: all.contains(other),
+                    other_source: (other != name && other.group != *group)
+                        .then(|| other.group.short().into()),
+                    is_near: other == name || asked.contains(other),
                     source: join.source,
                     target: join.target,
                 }
@@ -157,9 +161,12 @@ impl Resource {
         let queries = data("queries", &whole).map(SampleQuery::all_in).unwrap_or_default();
         Ok(Self {
             name: name.clone(),
-            sql_name: reader.types().is_table(&entry.entry_type).then(|| name.sql_name()),
+            sql_name: details.is_queryable.then(|| details.sql_name.clone()),
             kind: entry.entry_type.id().into(),
-            system: some(&entry.entry_source.system),
+            system: match &details.describes {
+                Some(table) => some(&reader.entry(table)?.entry_source.system),
+                None => some(&entry.entry_source.system),
+            },
             description: described(&whole, &entry.entry_source.description),
             guidelines: text("guidelines", &whole, "instructions"),
             row_count: field("statistics", &whole, "rowCount").and_then(|count| count.as_u64()),

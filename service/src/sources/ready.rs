@@ -53,7 +53,9 @@ impl Config {
         let connectors = Connectors::of(self)?;
         self.check_insights(name)?;
         unless_wrong(self.schedule(name)).map(drop)?;
+        let addressing = unless_wrong(self.addressing(name))?;
         let ready = unless_wrong(self.ready_with(name, |connector| connectors.load(connector)))?;
+        let ready = ready.and_then(|ready| addressing.map(|_| ready));
         Ok(PreparedSource { name: name.clone(), group, ready })
     }
 

@@ -92,6 +92,13 @@ pub(crate) fn refuse_former_name(
     }
 }
 
+impl Config {
+    /// A copy of its catalog, which is deleted when dropped.
+    pub fn copy_of_catalog(&self) -> Result<Catalog> {
+        Ok(Catalog::scratch_copy(&self.store()?)?)
+    }
+}
+
 impl ReadySource {
     /// Syncs it into a catalog of the caller's own, as `connector test` does.
     pub fn sync_into(

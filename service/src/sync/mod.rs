@@ -3,9 +3,10 @@
 mod preview;
 mod status;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use tributary_catalog::{Catalog, Detail, Permission, RunReport, RunStatus, Verb};
+use tributary_catalog::{Detail, LinkCounts, Permission, Reconciled, RunReport, Verb};
 use tributary_ingest::{Observer, Push, Removals};
 use tributary_model::{GroupName, SourceName, Stopped};
 
@@ -46,6 +47,8 @@ pub fn unwatched(_: &SourceName) -> Box<dyn Observer> {
 pub struct Synced {
     /// The changes that applying the configuration made first.
     pub applied: Vec<Detail>,
+    /// What became of links when it was applied.
+    pub relinked: LinkCounts,
     /// What became of each source.
     pub outcomes: Vec<SourceOutcome>,
     /// The insights that were then brought up to date.
@@ -151,19 +154,15 @@ impl Service {
     ) -> Result<Synced> {
         let config = &self.config;
         let sources = config.prepare(names)?;
-        let groups: Vec<GroupName> = sources.iter().map(|source| source.group.clone()).collect();
-        let catalog = if is_dry_run {
-            Catalog::scratch_copy(&config.store()?)?
+        let catalog =
+            if is_dry_run { config.copy_of_catalog()? } else { self.catalog_to_fill(false)? };
+        let Reconciled { changes: applied, links: relinked, .. } = if self.is_applied() {
+            Reconciled::default()
         } else {
-            self.catalog_to_fill(false)?
-        };
-        let applied = if self.is_applied() {
-            Vec::new()
-        } else {
-            declare(config, &catalog, &self.user, false)?.changes
+            declare(config, &catalog, &self.user, false)?
         };
         let _waiting = catalog.count_as_waiting()?;
-        let outcomes = concurrently(sources, |prepared: PreparedSource| {
+        let mut outcomes = concurrently(sources, |prepared: PreparedSource| {
             let source = prepared.name.clone();
             // A source is unknown to the catalog until its first run begins.
             let is_first = matches!(
@@ -181,23 +180,32 @@ impl Service {
             };
             SourceOutcome { source, run, is_first }
         });
+        for run in outcomes.iter_mut().flat_map(|outcome| &mut outcome.run) {
+            if names.len() > 1 && run.has_synced() {
+                catalog.recount_unresolved(run)?;
+            }
+            if !is_dry_run {
+                *run = self.read()?.shown_run(run.clone());
+            }
+        }
         if is_dry_run {
             let runs = outcomes.iter().filter_map(|outcome| outcome.run.as_ref().ok());
             let preview = Some(Preview::of(&catalog, runs)?);
-            return Ok(Synced { applied, outcomes, insights: Vec::new(), preview });
+            return Ok(Synced { applied, relinked, outcomes, insights: Vec::new(), preview });
         }
-        let synced = groups.iter().zip(&outcomes).filter(|(_, outcome)| outcome.has_synced());
-        let synced: Vec<&GroupName> = synced.map(|(group, _)| group).collect();
-        let mut insights = self.refresh_where(|group| synced.contains(&group))?;
+        let synced = outcomes.iter().filter(|outcome| outcome.has_synced());
+        let changed: BTreeSet<SourceName> =
+            synced.flat_map(|outcome| config.with_described(&outcome.source)).collect();
+        let mut insights =
+            self.refresh_where(|group| group.source().is_some_and(|it| changed.contains(&it)))?;
         insights.retain(|refreshed| !refreshed.is_left_to_another_run());
-        Ok(Synced { applied, outcomes, insights, preview: None })
+        Ok(Synced { applied, relinked, outcomes, insights, preview: None })
     }
 }
 
 impl SourceOutcome {
     /// Whether its run succeeded, in whole or in part.
     pub fn has_synced(&self) -> bool {
-        let status = self.run.as_ref().map(|run| run.status);
-        matches!(status, Ok(RunStatus::Succeeded | RunStatus::Partial))
+        self.run.as_ref().is_ok_and(RunReport::has_synced)
     }
 }

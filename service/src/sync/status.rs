@@ -168,6 +168,7 @@ impl Service {
             Ok(sync) => {
                 let number = sync.run.wait().clone()?;
                 let report = daemon.catalog.read()?.run(number)?;
+                let report = self.read()?.shown_run(report);
                 return Ok(self.with_progress(group, report));
             }
             Err(other) => other,

@@ -209,6 +209,18 @@ impl User<'_> {
         self.post(&format!("{resource}:setIamPolicy"), json!({ "policy": policy }));
     }
 
+    /// What a tool of MCP answers, if that is JSON.
+    #[track_caller]
+    pub(crate) fn tool(self, name: &str, arguments: Value) -> Value {
+        let params = json!({ "name": name, "arguments": arguments });
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let request = self.request("POST", "/mcp").header("content-type", "application/json");
+        let request = request.header("accept", "application/json, text/event-stream");
+        let answer = Answer::of(request.body(call.to_string())).is(200).json();
+        let text = answer["result"]["content"][0]["text"].as_str().unwrap_or_default();
+        text.parse().unwrap_or_else(|_| panic!("{answer}"))
+    }
+
     /// Makes a generic entry, and gives its name.
     #[track_caller]
     fn entry(self, group: &str, id: &str) -> String {

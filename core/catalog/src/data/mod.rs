@@ -14,3 +14,4 @@ pub(crate) mod run;
 pub(crate) mod search_document;
 pub(crate) mod sync;
 pub(crate) mod trail;
+pub(crate) mod unresolved;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use tributary_model::{
     AspectData, AspectKey, AspectSource, ColumnRename, Columns, EntryId, EntrySource, Fingerprint,
-    GroupName, Layer, Owner, Schema, TypeName, Types, Writer,
+    GroupName, Layer, Owner, Relation, Schema, TypeName, Types, Writer,
 };
 
 use super::key::{GroupKey, Key};
@@ -38,6 +38,8 @@ pub(crate) struct Head {
     pub(crate) source: EntrySource,
     /// Derived from the schema, so that checking a link need not parse one.
     pub(crate) columns: Columns,
+    /// Derived from the `addresses` aspect, so that naming the sides of a join need not load that.
+    pub(crate) relation: Relation,
     /// Whether a configuration declares it, which makes its own fields read-only elsewhere.
     pub(crate) declared: bool,
     pub(crate) create_time: Timestamp,
@@ -59,6 +61,7 @@ impl Head {
             fully_qualified_name: String::new(),
             source: EntrySource::default(),
             columns: Columns::default(),
+            relation: Relation::Own,
             declared: false,
             create_time: now,
             update_time: now,
@@ -84,7 +87,7 @@ pub(crate) struct StoredLayer {
 
 impl StoredLayer {
     pub(crate) fn new(key: AspectKey, writer: Writer, data: AspectData) -> Self {
-        Self { layer: Layer { key, writer, data }, trail: Trail::default(), aspect_source: None }
+        Self { layer: Layer::new(key, writer, data), trail: Trail::default(), aspect_source: None }
     }
 
     pub(crate) fn is_personal(&self) -> bool {
@@ -114,6 +117,12 @@ impl Record {
     /// The data of its `schema` aspect.
     pub(crate) fn schema(&self) -> Option<&AspectData> {
         self.layers().find(|layer| layer.key.is_schema()).map(|layer| &layer.data)
+    }
+
+    /// What SQL calls it, by its `addresses` aspect.
+    pub(crate) fn relation(&self) -> Relation {
+        let addresses = self.layers().find(|layer| layer.key.aspect_type.is("addresses"));
+        Relation::of(addresses.map(|layer| &layer.data))
     }
 
     /// The columns that have other paths here than in an earlier state of this entry, or of the one

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tributary_model::{EntryId, SourceName, Time};
 
+use super::unresolved::UnresolvedLink;
+
 /// A report lists this many warnings, and counts the rest.
 const WARNINGS_KEPT: usize = 100;
 /// It names this many of the entries that were held back.
@@ -33,6 +35,12 @@ pub struct RunReport {
     pub entries: EntryCounts,
     /// What became of links.
     pub links: LinkCounts,
+    /// The part of `links` that has an end in another source or group.
+    #[serde(default, skip_serializing_if = "LinkCounts::is_empty")]
+    pub links_across: LinkCounts,
+    /// The first of the source's links by address that do not show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unresolved: Vec<UnresolvedLink>,
     /// Why it failed, or why it held back its removals.
     pub error: Option<String>,
     /// The dotted names of the first entries that the guard kept, though they are gone from the source.
@@ -100,6 +108,20 @@ pub struct LinkCounts {
     pub updated: u64,
     /// Gone or hidden.
     pub removed: u64,
+    /// Declared by address, in this run or an earlier one, and without a target when it ended.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unresolved: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl LinkCounts {
+    /// Whether it counts nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl std::ops::AddAssign for LinkCounts {
@@ -120,6 +142,11 @@ pub struct Warning {
 }
 
 impl RunReport {
+    /// Whether it succeeded, in whole or in part.
+    pub fn has_synced(&self) -> bool {
+        matches!(self.status, RunStatus::Succeeded | RunStatus::Partial)
+    }
+
     /// Adds a warning.
     pub fn warn(&mut self, entry: Option<&EntryId>, message: &str) {
         if self.warnings.len() < WARNINGS_KEPT {
@@ -137,6 +164,18 @@ impl RunReport {
         self.entries.held_back += 1;
         self.held_back.insert(0, shortened(&entry.dotted()));
         self.held_back.truncate(HELD_BACK_NAMED);
+    }
+
+    /// Takes out all that depends on what other groups hold.
+    pub(crate) fn keep_to_its_source(&mut self) {
+        let across = std::mem::take(&mut self.links_across);
+        self.links = LinkCounts {
+            created: self.links.created.saturating_sub(across.created),
+            updated: self.links.updated.saturating_sub(across.updated),
+            removed: self.links.removed.saturating_sub(across.removed),
+            unresolved: 0,
+        };
+        self.unresolved.clear();
     }
 
     /// Marks the run as failed.

@@ -22,10 +22,17 @@ use crate::store::write_set::{EntryWrite, LinkWrite, WriteSet};
 pub(crate) struct Committed {
     outcomes: HashMap<Key, Outcome>,
     pub(crate) links: LinkCounts,
+    /// The part of `links` whose ends are in two groups.
+    pub(crate) links_across: LinkCounts,
     pub(crate) stranded: Vec<(EntryId, ColumnPath)>,
 }
 
 impl Committed {
+    pub(super) fn add_links(&mut self, other: &Self) {
+        self.links += other.links;
+        self.links_across += other.links_across;
+    }
+
     pub(crate) fn outcome(&self, key: Key) -> Outcome {
         self.outcomes.get(&key).cloned().unwrap_or(Outcome::Unchanged)
     }
@@ -47,8 +54,18 @@ impl Draft<'_> {
         };
         let mut finished = Committed { stranded: self.stranded(), ..Committed::default() };
         finished.outcomes.extend(self.redeclared.iter().map(|key| (*key, Outcome::Updated)));
+        for Edit { after, .. } in self.entries.values_mut() {
+            after.head.relation = after.relation();
+        }
         for (key, edit) in std::mem::take(&mut self.links) {
-            self.finish_link(key, edit, &mut writes, &mut finished.links);
+            let [first, second] =
+                key.ends.each_ref().map(|(end, _)| self.head(*end).map(|it| it.group));
+            let mut counts = LinkCounts::default();
+            self.finish_link(key, edit, &mut writes, &mut counts);
+            finished.links += counts;
+            if first != second {
+                finished.links_across += counts;
+            }
         }
         for edit in self.entries.values_mut() {
             edit.after.layers.sort_by(|a, b| slot(a).cmp(&slot(b)));
@@ -167,7 +184,7 @@ impl Draft<'_> {
             let named = before.as_ref().filter(|_| change == ChangeKind::Delete).unwrap_or(&after);
             writes.events.push(self.link_event(&key, named, change, diff));
         }
-        if before.as_ref() != Some(&after) {
+        if before.as_ref().map_or(!after.claims.is_empty(), |before| *before != after) {
             let digest = key.digest(self.end_names(&key).each_ref().map(|end| &end.id));
             let link = Some(after).filter(|link| !link.claims.is_empty());
             writes.links.push(LinkWrite { key, link, digest });
@@ -207,6 +224,7 @@ impl Draft<'_> {
         Some(rule(&[0, 1].map(|at| LinkEnd {
             name: &names[at],
             entry_type: &heads[at].entry_type,
+            relation: &heads[at].relation,
             columns: &heads[at].columns,
             path: &key.ends[at].1,
         })))

@@ -22,6 +22,7 @@ impl Draft<'_> {
         presence: Presence,
     ) -> Result<LinkKey> {
         let types = self.types;
+        types.link(&input.entry_link_type)?.refuse_if_derived()?;
         let given = self.load_link(store, input)?;
         let (key, flipped) = self.stored_key(given.clone());
         for (end, _) in &given.ends {

@@ -6,8 +6,9 @@ use std::collections::{HashMap, HashSet};
 
 use tributary_model::{CheckedEntry, EntryId, EntryName, GroupName, Types};
 
+use super::described::outdate_described;
 use super::finish::Committed;
-use super::{Draft, EarlierView, Edit};
+use super::{Draft, EarlierView, Edit, address_links};
 use crate::access::author::Author;
 use crate::data::clock::now;
 use crate::data::key::{GroupKey, Key};
@@ -199,12 +200,7 @@ impl<'a> Draft<'a> {
 
     pub(crate) fn load_links(&mut self, store: &Store, links: Vec<(LinkKey, Link)>) -> Result<()> {
         let ends = links.iter().flat_map(|(key, _)| &key.ends).map(|(end, _)| *end);
-        let missing: HashSet<Key> = ends.filter(|end| self.head(*end).is_none()).collect();
-        if !missing.is_empty() {
-            for head in store.heads(missing)? {
-                self.remember(head)?;
-            }
-        }
+        self.load_heads_of(store, ends)?;
         for (key, link) in links {
             if key.ends.iter().any(|(end, _)| self.head(*end).is_none()) {
                 return Err(Error::damaged("a link has lost an end"));
@@ -214,6 +210,21 @@ impl<'a> Draft<'a> {
             }
             if !self.links.contains_key(&key) {
                 self.add_link(key, Edit { before: Some(link.clone()), after: link });
+            }
+        }
+        Ok(())
+    }
+
+    /// Loads the heads of those of some entries that the store has.
+    pub(super) fn load_heads_of(
+        &mut self,
+        store: &Store,
+        keys: impl Iterator<Item = Key>,
+    ) -> Result<()> {
+        let missing: HashSet<Key> = keys.filter(|key| self.head(*key).is_none()).collect();
+        if !missing.is_empty() {
+            for head in store.heads(missing)? {
+                self.remember(head)?;
             }
         }
         Ok(())
@@ -269,11 +280,15 @@ impl<'a> Draft<'a> {
         Ok(finished)
     }
 
-    /// Writes the draft's changes, and updates the search index.
+    /// Writes the draft's changes, and updates the indexes and the links by address.
     pub(crate) fn commit(self, store: &Store) -> Result<Committed> {
-        let (writes, finished) = self.finish();
+        let types = self.types;
+        let address_changes = self.address_changes();
+        let (writes, mut finished) = self.finish();
         store.apply(&writes)?;
         index::reindex(store, &writes.entries)?;
+        outdate_described(store, &writes)?;
+        finished.add_links(&address_links::follow(store, types, &writes.author, &address_changes)?);
         Ok(finished)
     }
 }

@@ -1,8 +1,10 @@
 //! A draft: a snapshot of the records that a write touches, which rules then edit without I/O.
 
+pub(crate) mod address_links;
 mod aspects;
 mod carry;
 mod columns;
+mod described;
 pub(crate) mod dormant;
 mod entries;
 mod findings;
@@ -40,6 +42,8 @@ pub struct AppliedBatch {
     pub outcomes: Vec<Outcome>,
     /// What became of links.
     pub links: LinkCounts,
+    /// The part of that with an end in another group.
+    pub links_across: LinkCounts,
     /// Renamed entries and columns that keep people's values, because their new names have their own.
     pub stranded: Vec<(EntryId, ColumnPath)>,
 }

@@ -37,7 +37,7 @@ impl Draft<'_> {
             return;
         };
         let Some(generated) = before_edits(&key, &sent, history) else { return };
-        let generated = Layer { key: key.clone(), writer: Writer::Insights, data: generated };
+        let generated = Layer::new(key.clone(), Writer::Insights, generated);
         let others = record.layers().filter(|layer| layer.key == key && !is_generated(layer));
         let stack: Vec<&Layer> = others.chain([&generated]).collect();
         let layers = &mut self.record(entry).layers;

@@ -252,6 +252,11 @@ impl Draft<'_> {
                     .into());
             }
         }
+        // These follow from the entries and the sources' settings, which are restored too.
+        claims.retain(|claim| !claim.by_address);
+        if !claims.is_empty() {
+            link_type.refuse_if_derived()?;
+        }
         let [first, second] = carried_from;
         let mut all = PersonalPart {
             claims,

@@ -90,7 +90,8 @@ impl Draft<'_> {
 
     /// Replaces the links that an entry declares, and is the first end of.
     pub(super) fn declare_links(&mut self, key: Key, links: Vec<(LinkKey, LinkAspects)>) {
-        let earlier = self.withdraw_claims(key, |claim| claim.writer == Writer::Source);
+        let is_by_id = |claim: &Claim| claim.writer == Writer::Source && !claim.by_address;
+        let earlier = self.withdraw_claims(key, is_by_id);
         let claim = |(link_key, aspects)| {
             let (link_key, flipped) = self.stored_key(link_key);
             (link_key, Claim::new(Writer::Source, flipped.into(), aspects))
@@ -100,7 +101,9 @@ impl Draft<'_> {
             self.redeclared.insert(key);
         }
         for (link_key, claim) in declared {
-            self.link(&link_key).claims.push(claim);
+            let claims = &mut self.link(&link_key).claims;
+            claims.retain(|other| !other.by_address || other.end != claim.end);
+            claims.push(claim);
         }
     }
 

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 use tributary_model::{
-    AspectData, AspectKey, AspectType, EntryName, Field, FieldType, GroupKind, Owner, Schema, Types,
+    AddressLink, AspectData, AspectKey, AspectType, EntryName, Field, FieldType, GroupKind, Owner,
+    Schema, Types,
 };
 
 use super::terms::{
@@ -105,6 +106,10 @@ impl SearchDocument {
         let Ok(aspect_type) = types.aspect(&key.aspect_type) else { return };
         let name = &aspect_type.name;
         self.add(format_args!("{}", terms::aspect_term(name)));
+        // These name other entries, so their words would find the wrong one.
+        if name.is(AddressLink::ASPECT) {
+            return;
+        }
         if name.is("schema") {
             return self.add_comments(
                 &data.read::<Schema<'_>>().unwrap_or_default().fields.unwrap_or_default(),

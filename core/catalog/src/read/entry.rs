@@ -1,11 +1,13 @@
 //! Reading one entry, with its aspects or with all that the catalog holds of it.
 
-use tributary_model::{Entry, EntryLink, EntryName, Layer, LinkAspects};
+use tributary_model::{Descriptions, Entry, EntryLink, EntryName, Layer, LinkAspects, Relation};
 
+use super::asset::merge::Merged;
 use super::joins::RejectedJoin;
 use super::reader::Reader;
 use super::render::link_order;
 use crate::data::record::Head;
+use crate::data::unresolved::UnresolvedLink;
 use crate::error::Result;
 
 /// All that the catalog holds of an entry.
@@ -23,6 +25,18 @@ pub struct Details {
     pub layers: Vec<Layer>,
     /// The values that wait for a column or a type.
     pub dormant: Vec<Layer>,
+    /// What each writer says of it, and of its columns.
+    pub descriptions: Descriptions,
+    /// The table that it describes. Its aspects, layers and links are then those of both.
+    pub describes: Option<EntryName>,
+    /// The other entries that describe the same table, whose aspects, layers and links it shows too.
+    pub described_by: Vec<EntryName>,
+    /// What joins call it, which is the qualified SQL name of its table.
+    pub sql_name: String,
+    /// Whether it is a table that a query can read.
+    pub is_queryable: bool,
+    /// The links that it declares by address, and that do not show.
+    pub unresolved: Vec<UnresolvedLink>,
     /// Its visible links.
     pub links: Vec<EntryLink>,
     /// People's links that wait for an end, or for its column.
@@ -46,12 +60,20 @@ impl Reader {
     }
 
     fn entry_of(&self, head: Head) -> Result<Entry> {
-        self.render_for_caller(&self.store.record(head)?)
+        match self.merged(head.key, None)? {
+            Some(merged) => self.render_for_caller(&merged.record),
+            None => self.render_for_caller(&self.store.record(head)?),
+        }
     }
 
     /// All that the catalog holds of an entry.
     pub fn details(&self, name: &EntryName) -> Result<Details> {
-        let mut record = self.store.record(self.head_named(name)?)?;
+        let own = self.head_named(name)?;
+        let Merged { mut record, descriptions, describes, described_by, sql_name } =
+            match self.merged(own.key, None)? {
+                Some(merged) => merged,
+                None => Merged::alone(name, self.store.record(own)?),
+            };
         if !self.rights.sees_data(name) {
             record.layers.retain(|stored| !self.holds_data(&stored.layer.key));
         }
@@ -59,23 +81,15 @@ impl Reader {
         let mut links = Vec::new();
         let mut dormant_links = Vec::new();
         let mut rejected = Vec::new();
-        for (key, link) in self.links_of(head.key)? {
-            if !self.sees_link(&key, &link)? {
-                continue;
+        for one in self.asset_links(head.key)? {
+            rejected.extend(self.rejections(&one.key, &one.link)?);
+            match &one.link.visible {
+                Some(aspects) => links.push(self.render_asset_link(&one, aspects)?),
+                None if one.link.is_affirmed(&one.key) => {
+                    dormant_links.push(self.render_asset_link(&one, &LinkAspects::new())?);
+                }
+                None => {}
             }
-            rejected.extend(self.rejections(&key, &link)?);
-            let (list, aspects) = match &link.visible {
-                Some(aspects) => (&mut links, aspects),
-                None if link.is_affirmed(&key) => (&mut dormant_links, &LinkAspects::new()),
-                None => continue,
-            };
-            let create_time = Some(link.create_time);
-            let update_time = Some(link.update_time);
-            list.push(EntryLink {
-                create_time,
-                update_time,
-                ..self.render_link(&key, &link, aspects)?
-            });
         }
         links.sort_by_cached_key(link_order);
         dormant_links.sort_by_cached_key(link_order);
@@ -88,6 +102,13 @@ impl Reader {
             out_of_scope: self.store.is_out_of_scope(head.group, head.key)?,
             layers,
             dormant,
+            descriptions,
+            describes,
+            described_by,
+            sql_name,
+            is_queryable: self.types().is_table(&head.entry_type)
+                && head.relation != Relation::Nameless,
+            unresolved: self.unresolved_links(&[head.key])?,
             links,
             dormant_links,
             rejected_joins: rejected,

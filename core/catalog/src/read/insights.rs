@@ -1,11 +1,15 @@
 //! What a run of insights reads.
 
 use jiff::Timestamp;
-use tributary_model::{EntryId, EntryName, GroupName, JoinClaims, TypeName};
+use serde_json::{Map, Value};
+use tributary_model::{
+    AspectData, EntryId, EntryName, GroupName, JoinClaims, Layer, Sensitivity, TypeName, Writer,
+};
 
 use super::reader::Reader;
 use crate::data::clock::unless_future;
 use crate::data::insights::{EvidenceKind, OutdatedGroup, OutlineEntry, Revision, StudiedEntry};
+use crate::data::record::Record;
 use crate::error::Result;
 use crate::handle::catalog::Catalog;
 
@@ -36,24 +40,29 @@ impl Reader {
         Ok(self.store.last_scan(self.group_named(group)?.key)?.and_then(unless_future))
     }
 
-    /// All that insights read of an entry.
+    /// All that insights read of an entry. What they publish is for all who may read its group, so
+    /// they get a describer's keys, joins and marks of personal data, and none of its words.
     pub fn study(&self, name: &EntryName) -> Result<StudiedEntry> {
-        let record = self.store.record(self.head_named(name)?)?;
+        let mut record = self.store.record(self.head_named(name)?)?;
+        let key = record.head.key;
+        let links = if self.table_of(key)? == key {
+            let merged = self.merged(key, Some(&["schema", "sensitivity"].map(TypeName::from)))?;
+            merged.into_iter().for_each(|merged| take_facts(&mut record, merged.record));
+            self.asset_links(key)?
+        } else {
+            self.stored_links(&[key])?
+        };
         let head = &record.head;
         let mut joins = Vec::new();
-        for (key, link) in self.links_of(head.key)? {
-            let [first, second] = key.ends.map(|(end, _)| end);
-            let end =
-                |key| if key == head.key { Ok(Some(name.clone())) } else { self.name_of(key) };
+        for one in links.iter().filter(|one| one.key.link_type.is("schema-join")) {
+            let ends = self.end_names(&one.key)?;
             // What is published for the readers of one group must not speak of another.
-            if key.link_type.is("schema-join")
-                && let (Some(first_name), Some(second_name)) = (end(first)?, end(second)?)
-                && first_name.group == second_name.group
-            {
-                joins.push((
-                    [first_name, second_name],
-                    JoinClaims::new(&link.claims, first == second),
-                ));
+            if ends[0].group == ends[1].group {
+                let mut claims = JoinClaims::new(&one.link.claims, ends[0] == ends[1]);
+                if one.is_moved {
+                    claims.drop_words();
+                }
+                joins.push((ends, claims));
             }
         }
         Ok(StudiedEntry {
@@ -71,6 +80,31 @@ impl Reader {
     pub fn evidence(&self, name: &EntryName, kind: EvidenceKind) -> Result<Option<String>> {
         self.store.evidence(self.group_named(&name.group)?.key, &name.id, kind)
     }
+}
+
+/// Gives a table the keys and the marks that it shows when it is merged with its describers. Only a
+/// mark is taken, as those who may edit a describer must not be able to lift one.
+fn take_facts(table: &mut Record, merged: Record) {
+    for stored in merged.layers {
+        let Layer { key, writer, data, from } = &stored.layer;
+        if key.is_schema() {
+            let own = table.layers.iter_mut().find(|own| own.layer.key.is_schema());
+            own.into_iter().for_each(|own| own.layer.data = with_keys_of(&own.layer.data, data));
+        } else if from.is_some() && *writer != Writer::Insights && Sensitivity::is_mark(data) {
+            table.layers.push(stored);
+        }
+    }
+    table
+        .layers
+        .sort_by(|a, b| (&a.layer.key, a.layer.writer).cmp(&(&b.layer.key, b.layer.writer)));
+}
+
+/// A schema with the keys of another, and its own comments.
+fn with_keys_of(own: &AspectData, merged: &AspectData) -> AspectData {
+    let mut schema: Map<String, Value> = merged.read().unwrap_or_default();
+    let mut own: Map<String, Value> = own.read().unwrap_or_default();
+    schema.extend(own.remove_entry("fields"));
+    AspectData::from(&Value::from(schema))
 }
 
 impl Catalog {

@@ -1,16 +1,19 @@
 //! Reading joins: those of one table, the best-connected tables, and rejections.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use tributary_model::{ColumnPairs, ColumnPath, EntryName, Join, LinkAspects, LinkEnd};
+use tributary_model::{ColumnPairs, ColumnPath, EntryId, EntryName, Join, LinkEnd, Relation};
 
+use super::asset::chain_end;
+use super::asset::links::AssetLink;
 use super::reader::Reader;
 use super::resolve::Found;
 use crate::data::key::{GroupKey, Key};
 use crate::data::link::{Link, LinkKey};
 use crate::error::Result;
+use crate::store::links::JoinedPair;
 
 /// A [`Network`] lists the rejected joins of at most this many links.
 const REJECTIONS: usize = 200;
@@ -43,6 +46,8 @@ pub struct TableJoin {
     pub other: EntryName,
     /// Whether this table is the join's source side, which refers to the other's key.
     pub refers: bool,
+    /// Whether a query can read the other table.
+    pub is_queryable: bool,
     /// The join.
     pub join: Join,
 }
@@ -50,21 +55,37 @@ pub struct TableJoin {
 impl Reader {
     /// Up to `count` of the tables that the joins of something touch.
     pub fn network(&self, of: &Found, count: usize) -> Result<Network> {
+        let of = &match of {
+            Found::Entry(name, column) => Found::Entry(self.physical(name)?, column.clone()),
+            Found::Group(_) => of.clone(),
+        };
         let (group, root) = self.keys_of(of)?;
         let seen = self.groups.iter().filter(|group| self.rights.sees_group(&group.name));
         let seen: BTreeSet<GroupKey> = seen.map(|group| group.key).collect();
         let mut neighbours = BTreeMap::<Key, Vec<Key>>::new();
         let mut disputed = BTreeSet::new();
-        self.store.each_join(group, root, |pair| {
+        let described = self.all_described()?;
+        let mut add = |pair: JoinedPair| {
             if seen.contains(&pair.far_group) {
                 disputed.extend(pair.may_have_rejections.then_some(pair.ends));
-                for [near, far] in [pair.ends, [pair.ends[1], pair.ends[0]]] {
+                let [first, second] =
+                    pair.ends.map(|end| chain_end(&described, end).unwrap_or(end));
+                for [near, far] in [[first, second], [second, first]] {
                     if pair.is_visible {
                         neighbours.entry(near).or_default().push(far);
                     }
                 }
             }
-        })?;
+        };
+        self.store.each_join(group, root, &mut add)?;
+        let describers = self.describers_within(of, &described)?;
+        for group in describers.values().collect::<BTreeSet<_>>() {
+            self.store.each_join(*group, None, |pair| {
+                if pair.ends.iter().any(|end| describers.contains_key(end)) {
+                    add(pair);
+                }
+            })?;
+        }
         let mut rejected = Vec::new();
         for [first, second] in disputed.into_iter().take(REJECTIONS) {
             for (key, link) in self.store.links_between(first, second)? {
@@ -82,11 +103,38 @@ impl Reader {
         })
     }
 
+    /// Each describer that the caller may read, with the entry that it describes.
+    fn all_described(&self) -> Result<HashMap<Key, Key>> {
+        let pairs = if self.has_describers()? { self.store.all_same_as()? } else { Vec::new() };
+        Ok(self.readable(pairs)?.into_iter().collect())
+    }
+
+    /// The describers of the tables in a group, or at or beneath an entry, each with its group.
+    fn describers_within(
+        &self,
+        scope: &Found,
+        described: &HashMap<Key, Key>,
+    ) -> Result<HashMap<Key, GroupKey>> {
+        let (group, _) = self.keys_of(scope)?;
+        let is_within = |id: &EntryId| match scope {
+            Found::Group(_) => true,
+            Found::Entry(root, _) => *id == root.id || id.ancestors().any(|above| above == root.id),
+        };
+        let places = self.store.groups_and_ids(&Vec::from_iter(described.values().copied()))?;
+        let tables = places.into_iter().filter(|(_, own, id)| *own == group && is_within(id));
+        let tables: BTreeSet<Key> = tables.map(|(key, ..)| key).collect();
+        let is_wanted =
+            |key: &Key| chain_end(described, *key).is_some_and(|it| tables.contains(&it));
+        let describers: Vec<Key> = described.keys().copied().filter(is_wanted).collect();
+        let places = self.store.groups_and_ids(&describers)?;
+        Ok(places.into_iter().map(|(key, group, _)| (key, group)).collect())
+    }
+
     pub(crate) fn rejections(&self, key: &LinkKey, link: &Link) -> Result<Vec<RejectedJoin>> {
         let mut all = Vec::new();
         for claim in link.claims.iter().filter(|claim| !claim.rejected.is_empty()) {
-            let ends = self.render_link(key, link, &LinkAspects::new())?.entry_references;
-            let entries = [claim.end, 1 - claim.end].map(|at| ends[at].name.clone());
+            let ends = self.end_names(key)?;
+            let entries = [claim.end, 1 - claim.end].map(|at| ends[at].clone());
             let columns = claim.rejected.iter().cloned();
             all.extend(columns.map(|columns| RejectedJoin { entries: entries.clone(), columns }));
         }
@@ -97,23 +145,25 @@ impl Reader {
     pub fn joins(&self, name: &EntryName) -> Result<Vec<TableJoin>> {
         let own = self.live_head(name)?;
         let mut all = Vec::new();
-        for (key, link) in self.links_of(own.key)? {
+        let table = self.store.head(self.table_of(own.key)?)?.unwrap_or_else(|| own.clone());
+        let own_relation =
+            Relation::Other(table.relation.names(&self.name(table.group, table.id)?));
+        for AssetLink { key, link, .. } in self.asset_links(own.key)? {
             let aspect = link.visible.as_ref().and_then(|all| all.get(&"schema-join".into()));
             let here = usize::from(key.ends[0].0 != own.key);
             let (Some(data), Some(far)) = (aspect, self.store.head(key.ends[1 - here].0)?) else {
                 continue;
             };
-            if !self.sees_link(&key, &link)? {
-                continue;
-            }
             let other = self.name(far.group, far.id.clone())?;
             let whole = ColumnPath::default();
             let mut ends = [(name, &own), (&other, &far)].map(|(name, head)| LinkEnd {
                 name,
                 entry_type: &head.entry_type,
+                relation: &head.relation,
                 columns: &head.columns,
                 path: &whole,
             });
+            ends[0].relation = &own_relation;
             ends.swap(0, here);
             for join in Join::all_in(data) {
                 let source = join.source_end(ends.each_ref());
@@ -125,7 +175,12 @@ impl Reader {
                     },
                 );
                 if is_plain {
-                    all.push(TableJoin { other: other.clone(), refers: source == here, join });
+                    all.push(TableJoin {
+                        other: other.clone(),
+                        refers: source == here,
+                        is_queryable: far.relation != Relation::Nameless,
+                        join,
+                    });
                 }
             }
         }

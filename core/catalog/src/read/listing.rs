@@ -83,6 +83,26 @@ impl Reader {
         }
     }
 
+    /// As [`Self::each_link`] of an entry, but with the links of its whole asset.
+    pub fn each_asset_link(
+        &self,
+        name: &EntryName,
+        after: i64,
+        mut visit: impl FnMut(i64, EntryLink) -> bool,
+    ) -> Result<()> {
+        if !self.has_describers()? {
+            return self.each_link(Within::Entry(name), after, visit);
+        }
+        for one in self.asset_links(self.live_head(name)?.key)? {
+            if let Some(aspects) = one.link.visible.as_ref().filter(|_| one.number > after)
+                && !visit(one.number, self.render_asset_link(&one, aspects)?)
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// The visible link of this name.
     pub fn link(&self, name: &LinkName) -> Result<EntryLink> {
         let group = self.groups.iter().find(|group| group.name == name.group);

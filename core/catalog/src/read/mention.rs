@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use tributary_model::{Columns, EntryName};
+use tributary_model::{Columns, EntryName, Relation};
 
 use super::reader::Reader;
 use crate::error::{Error, Result};
@@ -15,13 +15,19 @@ pub struct Mention {
     pub display_name: Option<String>,
     /// Its columns or, if it is removed, its last ones.
     pub columns: Columns,
+    /// False if its source says that no query can read it.
+    pub is_queryable: bool,
 }
 
 impl Reader {
     /// Fails if the entry was erased, or the caller may not read it.
     pub fn mention(&self, name: &EntryName) -> Result<Mention> {
         let head = self.head_named(name)?;
-        Ok(Mention { display_name: head.distinct_display_name(), columns: head.columns })
+        Ok(Mention {
+            display_name: head.distinct_display_name(),
+            is_queryable: head.relation != Relation::Nameless,
+            columns: head.columns,
+        })
     }
 
     /// The display name of each [`Self::mention`] that has one. Entries that can't be mentioned are

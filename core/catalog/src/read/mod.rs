@@ -1,6 +1,7 @@
 //! Reading. Every read is a method of `Reader`, which sees one snapshot as its caller may.
 
 pub(crate) mod ambiguity;
+mod asset;
 pub(crate) mod definitions;
 mod documents;
 pub(crate) mod dormant;
@@ -21,3 +22,4 @@ pub(crate) mod search;
 pub(crate) mod sources;
 pub(crate) mod summary;
 pub(crate) mod sweep;
+mod unresolved;

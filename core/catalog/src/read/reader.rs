@@ -1,6 +1,6 @@
 //! The reader of one snapshot, and how it finds groups, entries and their names.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -24,6 +24,7 @@ pub struct Reader {
     pub(crate) rights: Rights,
     pub(crate) groups: Vec<Group>,
     pub(crate) catalog: Catalog,
+    pub(super) has_describers: OnceCell<bool>,
     types: Arc<Types>,
     names: RefCell<HashMap<Key, EntryName>>,
 }
@@ -46,6 +47,7 @@ impl Catalog {
             rights,
             store,
             catalog: self.clone(),
+            has_describers: OnceCell::new(),
             names: RefCell::default(),
         })
     }

@@ -10,7 +10,7 @@ use super::reader::Reader;
 use crate::access::permission::READ;
 use crate::data::link::{Link, LinkKey, references};
 use crate::data::record::Record;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 impl Reader {
     /// An entry for this caller. Aspects that hold data are emptied unless the caller may read the
@@ -66,10 +66,7 @@ impl Reader {
         link: &Link,
         aspects: &LinkAspects,
     ) -> Result<EntryLink> {
-        let end = |at: usize| {
-            self.name_of(key.ends[at].0)?.ok_or_else(|| Error::damaged("a link has lost an end"))
-        };
-        let names = [end(0)?, end(1)?];
+        let names = self.end_names(key)?;
         let sees_data = names.iter().all(|end| self.rights.sees_data(end));
         let aspect = |(name, data): (&TypeName, &AspectData)| {
             let key = AspectKey::of(name);

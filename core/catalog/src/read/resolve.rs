@@ -1,10 +1,13 @@
 //! Finding the source or the entry that a person means.
 
+use std::collections::BTreeMap;
+
 use tributary_model::{
     ColumnPath, EntryId, EntryName, GroupKind, GroupName, Selector, Target, nearest,
 };
 
 use super::ambiguity::{CANDIDATES_SHOWN, at_most_one};
+use super::asset::links::AssetLink;
 use super::reader::Reader;
 use crate::data::key::{GroupKey, Key};
 use crate::data::record::State;
@@ -106,9 +109,8 @@ impl Reader {
         let leaf = segments.last().map_or("", String::as_str);
         let mut best = Fit::OtherCase;
         let mut candidates = Vec::new();
-        let mut count = 0;
         let mut namesake = None;
-        self.store.each_named(leaf, |_, group, id, state| {
+        self.store.each_named(leaf, |key, group, id, state| {
             let Some(name) = self.name(group, id).ok().filter(|name| {
                 name.group.kind() != GroupKind::Glossaries && self.rights.sees(name)
             }) else {
@@ -121,24 +123,27 @@ impl Reader {
             if fit > best {
                 best = fit;
                 candidates = Vec::new();
-                count = 0;
             }
             if fit == best {
-                count += 1;
-                candidates.extend((count <= CANDIDATES_SHOWN).then_some(name));
+                candidates.push((key, name));
             }
         })?;
         let typed = segments.join(".");
         if best == Fit::OtherCase {
-            let near = candidates.first().or(namesake.as_ref());
+            let near = candidates.first().map(|(_, name)| name).or(namesake.as_ref());
             return Err(self.no_such_name(&typed, leaf, near)?);
         }
+        let mut candidates = match best {
+            Fit::LiveTail => self.tables_meant(candidates, segments)?,
+            _ => candidates.into_iter().map(|(_, name)| name).collect(),
+        };
+        let count = candidates.len();
         if count == 1 {
             return Ok(candidates.remove(0));
         }
         let spell =
             |name: &EntryName| if best == Fit::Whole { name.to_string() } else { name.dotted() };
-        let mut lines: Vec<String> = candidates.iter().map(spell).collect();
+        let mut lines: Vec<String> = candidates.iter().take(CANDIDATES_SHOWN).map(spell).collect();
         lines.sort();
         lines.extend(
             (count > CANDIDATES_SHOWN).then(|| format!("and {} more", count - CANDIDATES_SHOWN)),
@@ -147,6 +152,43 @@ impl Reader {
             "`{typed}` is ambiguous; it could be:\n  {}",
             lines.join("\n  ")
         )))
+    }
+}
+
+impl Reader {
+    /// What is left of the entries that a name fits, given that a bare name means the physical
+    /// table. A describer gives way to its table, and so does a dataset or a chart that reads it.
+    fn tables_meant(
+        &self,
+        fitting: Vec<(Key, EntryName)>,
+        segments: &[String],
+    ) -> Result<Vec<EntryName>> {
+        let names_source =
+            |name: &EntryName| segments.len() > 1 && is_group(&name.group, &segments[..1]);
+        let bare = fitting.iter().filter(|(_, name)| !names_source(name)).map(|(key, _)| *key);
+        let tables = self.tables_of(&Vec::from_iter(bare))?;
+        let mut meant = BTreeMap::new();
+        for (key, name) in fitting {
+            let table = tables.get(&key).copied();
+            let table_name = table.map(|table| self.name_of(table)).transpose()?.flatten();
+            meant.insert(table.unwrap_or(key), table_name.unwrap_or(name));
+        }
+        if (2..=CANDIDATES_SHOWN).contains(&meant.len()) {
+            let heads = self.store.heads(meant.keys().copied())?;
+            let (tables, others): (Vec<_>, Vec<_>) =
+                heads.into_iter().partition(|head| self.types().is_table(&head.entry_type));
+            let is_table = |key: Key| tables.iter().any(|table| table.key == key);
+            for other in others {
+                let reads_one = |one: &AssetLink| {
+                    let is_by_address = one.link.claims.iter().any(|claim| claim.by_address);
+                    is_by_address && one.link.visible.is_some() && is_table(one.key.ends[1].0)
+                };
+                if self.asset_links(other.key)?.iter().any(reads_one) {
+                    meant.remove(&other.key);
+                }
+            }
+        }
+        Ok(meant.into_values().collect())
     }
 }
 

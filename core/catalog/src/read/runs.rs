@@ -33,20 +33,30 @@ impl Reader {
             runs.extend(self.store.runs(group, before.unwrap_or(i64::MAX), limit)?);
         }
         runs.sort_by_key(|run| std::cmp::Reverse(run.id));
-        Ok(runs.into_iter().take(limit as usize).map(|run| self.with_true_status(run)).collect())
+        Ok(runs.into_iter().take(limit as usize).map(|run| self.shown_run(run)).collect())
     }
 
     /// A source's latest run that succeeded, in whole or in part.
     pub fn last_good_run(&self, source: &SourceName) -> Result<Option<RunReport>> {
         self.require_read_runs(source)?;
-        self.store.last_good_run(source_group(&self.store, source)?.key)
+        let run = self.store.last_good_run(source_group(&self.store, source)?.key)?;
+        Ok(run.map(|run| self.shown_run(run)))
     }
 
     /// One run's report.
     pub fn run(&self, id: i64) -> Result<RunReport> {
         let run = self.store.run(id)?.filter(|run| self.require_read_runs(&run.source).is_ok());
-        Ok(self
-            .with_true_status(run.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?))
+        Ok(self.shown_run(run.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?))
+    }
+
+    /// A run's report as the caller may see it. What it says of other groups takes the right to
+    /// read them all.
+    pub fn shown_run(&self, run: RunReport) -> RunReport {
+        let mut run = self.with_true_status(run);
+        if !self.sees_every_source() {
+            run.keep_to_its_source();
+        }
+        run
     }
 
     fn require_read_runs(&self, source: &SourceName) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Entries as listings show them, and the children of a source or an entry.
 
 use serde::Serialize;
-use tributary_model::{ColumnPath, Descriptions, EntryName, TextFormat};
+use tributary_model::{ColumnPath, Descriptions, EntryName, TextFormat, TypeName};
 
 use super::reader::Reader;
 use super::resolve::Found;
@@ -30,6 +30,12 @@ pub struct Summary {
     pub removed: bool,
     /// Whether the last sync left it out.
     pub out_of_scope: bool,
+    /// The table that it describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub describes: Option<EntryName>,
+    /// The other entries that describe the same table.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub described_by: Vec<EntryName>,
 }
 
 impl Reader {
@@ -62,10 +68,17 @@ impl Reader {
     }
 
     pub(crate) fn summary(&self, head: &Head) -> Result<Summary> {
-        let mut layers = self.store.layers_of_type(head.key, &"overview".into())?;
-        layers.extend(self.store.layers_of_type(head.key, &"descriptions".into())?);
-        let descriptions = Descriptions::new(layers.iter().map(|stored| &stored.layer))
-            .of(&ColumnPath::default(), &head.source.description);
+        let describing = ["overview", "descriptions"].map(TypeName::from);
+        let (descriptions, describes, described_by) =
+            match self.merged(head.key, Some(&describing))? {
+                Some(merged) => (merged.descriptions, merged.describes, merged.described_by),
+                None => {
+                    let mut layers = self.store.layers_of_type(head.key, &describing[0])?;
+                    layers.extend(self.store.layers_of_type(head.key, &describing[1])?);
+                    (Descriptions::new(layers.iter().map(|stored| &stored.layer)), None, Vec::new())
+                }
+            };
+        let descriptions = descriptions.of(&ColumnPath::default(), &head.source.description);
         Ok(Summary {
             name: self.name(head.group, head.id.clone())?,
             type_id: head.entry_type.id().into(),
@@ -75,6 +88,8 @@ impl Reader {
             format: descriptions.first().map(|first| first.format).unwrap_or_default(),
             description: descriptions.into_iter().next().map(|description| description.text),
             columns: head.columns.iter().filter(|path| !path.is_nested()).count(),
+            describes,
+            described_by,
             removed: !head.is_live(),
             out_of_scope: self.store.is_out_of_scope(head.group, head.key)?,
         })

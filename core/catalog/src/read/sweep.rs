@@ -37,7 +37,11 @@ impl Reader {
         let mut keys = selection.0.ones().map(Key::at).peekable();
         while keys.peek().is_some() {
             let batch: Vec<Key> = keys.by_ref().take(BATCH).collect();
+            let mut merged = self.merged_among(&batch, types.as_deref())?;
             self.store.each_record(&batch, types.as_deref(), |record| {
+                if let Some(merged) = merged.remove(&record.head.key) {
+                    return visit(self.render_for_caller(&merged.record)?, merged.descriptions);
+                }
                 visit(self.render_for_caller(&record)?, Descriptions::new(record.layers()))
             })?;
         }

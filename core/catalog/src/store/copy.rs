@@ -6,7 +6,7 @@ use crate::data::document::SESSIONS;
 use crate::error::{Error, Result};
 
 /// All but `moved`: a copy of a store takes writes, even if the store itself no longer does.
-const TABLES: [&str; 20] = [
+const TABLES: [&str; 23] = [
     "counters",
     "entry_groups",
     "definitions",
@@ -27,6 +27,9 @@ const TABLES: [&str; 20] = [
     "held_back",
     "former_names",
     "outdated",
+    "addressing",
+    "addresses",
+    "unresolved",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 4 << 20;

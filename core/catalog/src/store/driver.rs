@@ -4,8 +4,12 @@ use super::cells::{Cell, Row};
 use crate::error::Result;
 
 /// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
-pub(super) const MIGRATIONS: &[&str] =
-    &[include_str!("v1.sql"), include_str!("v2.sql"), include_str!("v3.sql")];
+pub(super) const MIGRATIONS: &[&str] = &[
+    include_str!("v1.sql"),
+    include_str!("v2.sql"),
+    include_str!("v3.sql"),
+    include_str!("v4.sql"),
+];
 
 /// Takes a row, and says whether it wants the next.
 pub(super) type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<bool>;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use tributary_model::{EntryId, Fingerprint, TypeName};
+use tributary_model::{EntryId, Fingerprint, Relation, TypeName};
 
 use super::cells::{Cell, Row, cells};
 use super::write_set::EntryWrite;
@@ -22,7 +22,7 @@ macro_rules! heads {
             "SELECT key, entry_group, id, state, parent, successor, entry_type, stable_id, fingerprint,
                     create_time, update_time, fully_qualified_name, entry_source, ",
             $columns,
-            ", declared FROM entries ",
+            ", declared, relation FROM entries ",
             $rest
         )
     };
@@ -46,6 +46,7 @@ pub(super) fn head(row: &Row<'_>) -> Result<Head> {
         source: row.json(12)?,
         columns: row.json(13)?,
         declared: row.get(14)?,
+        relation: row.json::<Option<_>>(15)?.unwrap_or_default(),
     })
 }
 
@@ -269,13 +270,14 @@ impl Store {
                 Cell::json(&head.source),
                 Cell::json(&head.columns),
                 head.declared,
+                (head.relation != Relation::Own).then(|| Cell::json(&head.relation)),
             ]
         });
         self.execute_each(
-            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
              ON CONFLICT (key) DO UPDATE SET state = excluded.state, parent = excluded.parent, successor = excluded.successor,
                entry_type = excluded.entry_type, stable_id = excluded.stable_id, fingerprint = excluded.fingerprint,
-               create_time = excluded.create_time, update_time = excluded.update_time, declared = excluded.declared,
+               create_time = excluded.create_time, update_time = excluded.update_time, declared = excluded.declared, relation = excluded.relation,
                fully_qualified_name = excluded.fully_qualified_name, entry_source = excluded.entry_source, columns = excluded.columns",
             rows,
         )?;

@@ -23,7 +23,7 @@ macro_rules! orphans {
     };
 }
 
-const CHECKS: [(&str, &str); 18] = [
+const CHECKS: [(&str, &str); 20] = [
     orphans!("entries", "entry_group", "entry_groups"),
     orphans!("entries", "parent", "entries"),
     orphans!("layers", "entry", "entries"),
@@ -37,6 +37,8 @@ const CHECKS: [(&str, &str); 18] = [
     orphans!("former_names", "entry_group", "entry_groups"),
     orphans!("evidence", "entry", "entries"),
     orphans!("published", "entry", "entries"),
+    orphans!("addresses", "entry", "entries"),
+    orphans!("unresolved", "entry", "entries"),
     (
         "entries past their counter",
         "SELECT count(*) FROM entries, counters WHERE name = 'entries' AND key > value",

@@ -23,7 +23,7 @@ macro_rules! layers {
 fn layer(row: &Row<'_>) -> Result<StoredLayer> {
     let key = AspectKey { aspect_type: row.get(0)?, path: row.get(1)? };
     Ok(StoredLayer {
-        layer: Layer { key, writer: row.get(2)?, data: AspectData::stored(row.get(4)?) },
+        layer: Layer::new(key, row.get(2)?, AspectData::stored(row.get(4)?)),
         trail: row.json::<Option<_>>(3)?.unwrap_or_default(),
         aspect_source: row.json(5)?,
     })
@@ -102,7 +102,7 @@ impl Store {
         self.execute_each("DELETE FROM layers WHERE entry = ?1 AND aspect_type = ?2 AND long(path) = ?3 AND writer = ?4", dropped)?;
         let put = writes.iter().flat_map(|write| {
             write.put_layers.iter().map(
-                |StoredLayer { layer: Layer { key, writer, data }, trail, aspect_source }| {
+                |StoredLayer { layer: Layer { key, writer, data, .. }, trail, aspect_source }| {
                     let trail = (!trail.is_empty()).then(|| Cell::json(trail));
                     let source = aspect_source.as_ref().map(Cell::json);
                     cells![

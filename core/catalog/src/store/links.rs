@@ -200,18 +200,27 @@ impl Store {
         self.values(sql, &cells![term])
     }
 
-    /// Visits each link of a group that is hidden in whole or in part, though both ends are live.
+    /// Visits each link within a group that is hidden in whole or in part, though both ends are live.
     pub(crate) fn each_link_problem(
         &self,
         group: GroupKey,
         mut visit: impl FnMut(TypeName, [EntryId; 2], String),
     ) -> Result<()> {
         let sql = "SELECT link_type, a.id, b.id, problem FROM links INDEXED BY links_with_problems CROSS JOIN entries a CROSS JOIN entries b
-                   WHERE a.key = entry_0 AND b.key = entry_1 AND problem IS NOT NULL AND a.entry_group = ?1 ORDER BY entry_0, number";
+                   WHERE a.key = entry_0 AND b.key = entry_1 AND problem IS NOT NULL AND a.entry_group = ?1 AND b.entry_group = ?1
+            ORDER BY entry_0, number";
         self.stream(sql, &cells![group], |row| {
             visit(row.get(0)?, [row.get(1)?, row.get(2)?], row.get(3)?);
             Ok(true)
         })
+    }
+
+    /// The links between a group and another that are hidden in whole or in part, though both ends are live.
+    pub(crate) fn problems_across(&self, group: GroupKey) -> Result<Vec<(LinkKey, Link)>> {
+        let sql = "SELECT links.* FROM links INDEXED BY links_with_problems CROSS JOIN entries a CROSS JOIN entries b
+            WHERE a.key = entry_0 AND b.key = entry_1 AND problem IS NOT NULL AND a.entry_group <> b.entry_group
+            AND (a.entry_group = ?1 OR b.entry_group = ?1) ORDER BY entry_0, number";
+        self.all(sql, &cells![group], link)
     }
 
     pub(super) fn write_links(&self, writes: &[LinkWrite]) -> Result<()> {

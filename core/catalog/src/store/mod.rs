@@ -1,5 +1,6 @@
 //! The store, in SQLite or PostgreSQL. It loads records, applies write sets and reads the index, and holds no rule.
 
+pub(crate) mod addresses;
 mod apply;
 mod cells;
 mod children;
@@ -25,6 +26,7 @@ mod outdated;
 mod policies;
 mod postgres;
 mod runs;
+mod same_as;
 mod scopes;
 mod sqlite;
 mod upgrade;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 
 impl Store {
     /// Records that these entries' insights are to be redone.
-    pub(super) fn outdate(&self, entries: &[(GroupKey, Key)]) -> Result<()> {
+    pub(crate) fn outdate(&self, entries: &[(GroupKey, Key)]) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
@@ -39,6 +39,9 @@ impl Store {
         let sql = "SELECT key, name, outdating_write,
                      EXISTS (SELECT 1 FROM outdated JOIN layers ON layers.entry = outdated.entry
                              WHERE entry_group = entry_groups.key AND aspect_type = ?1 AND writer <> 2)
+                OR EXISTS (SELECT 1 FROM outdated CROSS JOIN links INDEXED BY same_as_by_table CROSS JOIN layers
+                    WHERE entry_group = entry_groups.key AND entry_1 = outdated.entry AND layers.entry = entry_0
+                    AND link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL AND aspect_type = ?1 AND writer <> 2)
                    FROM entry_groups WHERE outdating_write IS NOT NULL ORDER BY name";
         let sensitivity: TypeName = "sensitivity".into();
         self.all(sql, &cells![&sensitivity], |row| {
@@ -53,8 +56,11 @@ impl Store {
 
     /// Forgets the writes up to `write` to entries with a `sensitivity` aspect. The group stays outdated.
     pub(crate) fn clear_new_marks(&self, group: GroupKey, write: i64) -> Result<()> {
-        let sql = "DELETE FROM outdated WHERE entry_group = ?1 AND outdating_write <= ?2 AND EXISTS
-                     (SELECT 1 FROM layers WHERE layers.entry = outdated.entry AND aspect_type = ?3 AND writer <> 2)";
+        let sql = "DELETE FROM outdated WHERE entry_group = ?1 AND outdating_write <= ?2 AND (
+            EXISTS (SELECT 1 FROM layers WHERE layers.entry = outdated.entry AND aspect_type = ?3 AND writer <> 2)
+            OR EXISTS (SELECT 1 FROM links INDEXED BY same_as_by_table CROSS JOIN layers
+                WHERE entry_1 = outdated.entry AND layers.entry = entry_0 AND link_type = 'dataplex-types.global.same-as'
+                AND visible IS NOT NULL AND aspect_type = ?3 AND writer <> 2))";
         let sensitivity: TypeName = "sensitivity".into();
         self.execute(sql, &cells![group, write, &sensitivity])
     }

@@ -46,9 +46,8 @@ impl Store {
     }
 
     pub(crate) fn end_run(&self, report: &RunReport) -> Result<()> {
-        let is_good = matches!(report.status, RunStatus::Succeeded | RunStatus::Partial);
         let sql = "UPDATE runs SET running = 0, good = ?1, report = ?2 WHERE id = ?3";
-        self.execute(sql, &cells![is_good, Cell::json(report), report.id])
+        self.execute(sql, &cells![report.has_synced(), Cell::json(report), report.id])
     }
 
     pub(crate) fn run(&self, id: i64) -> Result<Option<RunReport>> {

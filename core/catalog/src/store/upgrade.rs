@@ -1,4 +1,4 @@
-//! What the upgrade from format 1 asks of a store, once its tables are of format 2.
+//! What an upgrade asks of a store, once its tables are of the current format.
 
 use super::Store;
 use crate::data::key::Key;
@@ -7,6 +7,14 @@ use crate::error::Result;
 impl Store {
     pub(crate) fn is_upgrading(&self) -> Result<bool> {
         Ok(self.counter("upgrading")? > 0)
+    }
+
+    pub(crate) fn lacks_addresses(&self) -> Result<bool> {
+        Ok(self.counter("unaddressed")? > 0)
+    }
+
+    pub(crate) fn note_addresses_indexed(&self) -> Result<()> {
+        self.execute("DELETE FROM counters WHERE name = 'unaddressed'", &[])
     }
 
     pub(crate) fn note_upgraded(&self) -> Result<()> {

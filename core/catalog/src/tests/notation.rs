@@ -22,7 +22,7 @@
 use serde_json::{Value, json};
 use tributary_model::{
     AspectInput, AspectKey, CheckedEntry, ColumnPath, EntryId, EntryInput, EntryName,
-    EntryReference, EntrySource, Finding, GroupName, InferenceSource, Join, LinkInput,
+    EntryReference, EntrySource, Finding, GroupName, InferenceSource, Join, LinkInput, LinkTarget,
     ReferenceType, ReportedAspect, ReportedEntry, ReportedLink, Types,
 };
 
@@ -156,7 +156,7 @@ pub(crate) fn report(types: &Types, text: &str) -> CheckedEntry {
     let declared = |link_type: &str, target: EntryName, aspects| ReportedLink {
         link_type: link_type.into(),
         path: ColumnPath::default(),
-        target: target.id,
+        target: LinkTarget::Entry(target.id),
         target_path: ColumnPath::default(),
         aspects,
     };

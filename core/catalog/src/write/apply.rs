@@ -17,6 +17,7 @@ use crate::data::change::Detail;
 use crate::data::definition::{Defined, Origin};
 use crate::data::key::Key;
 use crate::data::record::Head;
+use crate::data::run::LinkCounts;
 use crate::draft::Draft;
 use crate::draft::glossary::GlossaryPart;
 use crate::error::{Error, Result};
@@ -49,6 +50,8 @@ pub struct Reconciled {
     pub changes: Vec<Detail>,
     /// The full names of what was once declared, no longer is, and was kept.
     pub undeclared: Vec<String>,
+    /// What became of links by address, under the sources' `aliases` and `describes`.
+    pub links: LinkCounts,
 }
 
 impl Catalog {
@@ -80,7 +83,7 @@ impl Catalog {
             )?);
             undeclared.extend(declare_documents(&Documents { store, author: &author }, start)?);
             let changes = store.details_after(start, u32::MAX)?;
-            Ok(Reconciled { changes, undeclared })
+            Ok(Reconciled { changes, undeclared, links: LinkCounts::default() })
         })
     }
 }

@@ -20,8 +20,12 @@ impl Catalog {
     /// Makes or updates an entry. Of a synced one, only optional aspects can be written. Says
     /// whether readers see a change.
     pub fn write_entry(&self, user: &str, patch: EntryPatch, presence: Presence) -> Result<bool> {
+        let reader = self.read()?;
+        let patch =
+            if presence == Presence::New { patch } else { reader.patch_as_stored(patch)? };
+        reader.require_entry_write(&patch, presence)?;
+        drop(reader);
         let name = patch.entry.name.clone();
-        self.read()?.require_entry_write(&patch, presence)?;
         self.curate(user, name.dotted(), move |draft, store| {
             draft.refuse_stale(store, &patch)?;
             let key = draft.write_entry(store, patch, presence, false)?;
@@ -51,9 +55,8 @@ impl Catalog {
 
     /// Removes people's value of an aspect, dormant or not. Says whether readers see a change.
     pub fn remove_aspect(&self, user: &str, name: &EntryName, aspect: &AspectKey) -> Result<bool> {
-        self.rights()?.require_aspects(name, [aspect])?;
-        let name = name.clone();
-        let aspect = aspect.clone();
+        let (name, aspect) = self.read()?.aspect_as_stored(name, aspect)?;
+        self.rights()?.require_aspects(&name, [&aspect])?;
         self.curate(user, name.dotted(), move |draft, store| {
             let key = draft.open_as(store, &name, Presence::Either)?;
             draft.remove_aspect(key, &aspect).map(|()| key)
@@ -80,6 +83,8 @@ impl Catalog {
 
     /// Makes a link, or replaces people's aspects on one. Says whether readers see a change.
     pub fn write_link(&self, user: &str, link: LinkInput, presence: Presence) -> Result<bool> {
+        let is_named = link.name.is_some();
+        let link = if is_named { link } else { self.read()?.link_as_stored(link)? };
         self.rights()?.require_link_parts(&link)?;
         self.curate_links(user, link_label(&link), move |draft, store| {
             draft.write_link(store, &link, presence).map(drop)
@@ -98,6 +103,7 @@ impl Catalog {
     /// Deletes people's link of this type between these ends. Says whether readers see a change:
     /// they don't if it was hidden, or if a source declares it too.
     pub fn delete_link(&self, user: &str, link: LinkInput) -> Result<bool> {
+        let link = self.read()?.link_as_stored(link)?;
         self.rights()?.require_link_parts(&link)?;
         self.curate_links(user, link_label(&link), move |draft, store| {
             draft.delete_link(store, &link).map(drop)
@@ -113,6 +119,7 @@ impl Catalog {
         ends: [EntryName; 2],
         join: Join,
     ) -> Result<bool> {
+        let ends = self.read()?.join_as_stored(ends)?;
         let rights = self.rights()?;
         ends.iter().try_for_each(|end| rights.require_link_end(end))?;
         let subject = format!("the join between {} and {}", ends[0].dotted(), ends[1].dotted());

@@ -1,6 +1,7 @@
 //! Writing. Each operation checks its caller's rights, and then runs the rules of `draft` in one
 //! transaction.
 
+pub(crate) mod addressing;
 pub(crate) mod apply;
 pub(crate) mod curate;
 pub(crate) mod definer;

@@ -2,6 +2,7 @@
 
 use tributary_model::{ChangeKind, GroupName, SourceName, TypeKind, Types};
 
+use super::addressing;
 use super::documents::Documents;
 use crate::access::author::Author;
 use crate::access::permission::ADMINISTER;
@@ -92,6 +93,7 @@ impl Catalog {
                 &GroupName::of_source(group.name.home().clone(), &new),
             )?;
             store.add_former_name(group.key, &old)?;
+            addressing::follow_rename(store, types, &author, [&old, &new])?;
             follow(&Documents { store, author: &author })
         };
         self.transact(false, rename)

@@ -3,6 +3,8 @@
 use tributary_model::Types;
 
 use crate::access::author::Author;
+use crate::addresses::addressed::Addressed;
+use crate::addresses::finder::Finder;
 use crate::data::key::Key;
 use crate::draft::Draft;
 use crate::error::{Error, Result};
@@ -11,11 +13,15 @@ use crate::handle::writer::Priority;
 use crate::store::Store;
 use crate::store::log::ChangesOf;
 
+const BATCH: usize = 500;
+
 impl Catalog {
     /// Finishes an upgrade of the store, if one is pending. This is one transaction, so if it is
     /// cut off, the next opening does it again.
     pub(crate) fn finish_upgrade(self) -> Result<Self> {
-        let is_unfinished = self.pooled()?.is_upgrading()?;
+        let store = self.pooled()?;
+        let is_unfinished = store.lacks_addresses()? || store.is_upgrading()?;
+        drop(store);
         if is_unfinished {
             self.write(Priority::Person, upgrade)?.wait()?;
         }
@@ -25,6 +31,9 @@ impl Catalog {
 
 fn upgrade(store: &Store, types: &Types) -> Result<()> {
     // Another process may have got here first.
+    if store.lacks_addresses()? {
+        index_addresses(store, types)?;
+    }
     if !store.is_upgrading()? {
         return Ok(());
     }
@@ -32,6 +41,18 @@ fn upgrade(store: &Store, types: &Types) -> Result<()> {
     reclaim_edits(store, &mut draft)?;
     mask_sources(store, &mut draft)?;
     store.note_upgraded()
+}
+
+/// Indexes the qualified names and the locations that entries had before there was an index.
+fn index_addresses(store: &Store, types: &Types) -> Result<()> {
+    let finder = Finder::new(store, types)?;
+    let end = store.next_key()?.index();
+    for first in (0..end).step_by(BATCH) {
+        let keys: Vec<Key> = (first..first + BATCH).map(Key::at).collect();
+        let rows: Vec<_> = finder.read(&keys)?.iter().flat_map(Addressed::rows).collect();
+        store.write_address_rows(&[], &rows)?;
+    }
+    store.note_addresses_indexed()
 }
 
 /// Gives people the text that they wrote over insights, which the next run would replace.

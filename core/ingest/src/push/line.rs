@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tributary_model::{
-    AspectInput, ColumnPath, EntryId, EntryInput, EntryName, EntrySource, Finding, GroupName,
-    Invalid, Mark, Mask, MaskInput, ReferenceType, ReportedAspect, ReportedEntry, ReportedLink,
-    SourceInput, Status, Subject, read_json,
+    Address, AspectInput, ColumnPath, EntryId, EntryInput, EntryName, EntrySource, Finding,
+    GroupName, Invalid, LinkTarget, Mark, Mask, MaskInput, ReferenceType, ReportedAspect,
+    ReportedEntry, ReportedLink, SourceInput, Status, Subject, read_json,
 };
 
 use super::patch::Patch;
@@ -236,10 +236,15 @@ impl PushedLink {
         let link = ReportedLink {
             link_type: self.entry_link_type,
             path,
-            target: id(&ends[1].name, group)?,
+            target: LinkTarget::read(ends[1].name.clone(), |name| id(&name, group))?,
             target_path,
             aspects: aspects.map(|(name, aspect)| (name, aspect.json().into())).collect(),
         };
+        if Address::is_meant_by(&ends[0].name) {
+            return Err(Invalid::new(
+                "only a link's target can be an address; it must start from one of the source's entries",
+            ));
+        }
         Ok(Declared(id(&ends[0].name, group)?, link))
     }
 }

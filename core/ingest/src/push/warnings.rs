@@ -1,6 +1,6 @@
 //! Warnings for what is probably a mistake in a push. The entry is written all the same.
 
-use tributary_model::{EntryId, Finding, ReportedEntry, Stopped};
+use tributary_model::{EntryId, Finding, LinkTarget, ReportedEntry, Stopped};
 
 use super::spool::Spool;
 use crate::Run;
@@ -25,9 +25,10 @@ pub(super) fn warn_of(
     }
     if let Finding::Present(links) = &entry.links {
         for link in links {
-            if is_missing(&link.target)? {
-                warnings
-                    .push(format!("its link to {} is hidden until that is pushed", link.target));
+            if let LinkTarget::Entry(target) = &link.target
+                && is_missing(target)?
+            {
+                warnings.push(format!("its link to {target} is hidden until that is pushed"));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What differs between dialects, in the little SQL that insights write.
 
 use sqlparser::dialect as parsing;
+use tributary_model::EntrySource;
 
 use crate::Table;
 
@@ -30,6 +31,11 @@ impl Dialect {
             "ansi" | "trino" => Self::Ansi,
             _ => return None,
         })
+    }
+
+    /// The dialect of an entry's system or, for a tool such as dbt, of what that runs on.
+    pub fn of_source(source: &EntrySource) -> Option<Self> {
+        Self::of(&source.system).or_else(|| Self::of(&source.platform))
     }
 
     /// Its name in a `queries` aspect.

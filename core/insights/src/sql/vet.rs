@@ -30,7 +30,9 @@ pub(crate) fn vetted(sql: &str, tables: &[&Table], dialect: Dialect) -> Option<S
     let mut statements = parser.parse_statements().ok()?;
     let [Statement::Query(_)] = &statements[..] else { return None };
     let mut index = TableIndex::default();
-    tables.iter().enumerate().for_each(|(number, table)| index.add(number, table.path.clone()));
+    for (number, table) in tables.iter().enumerate().filter(|(_, table)| table.is_queryable) {
+        index.add(number, table.path.clone());
+    }
     let scope = tables.first()?.namespace();
     let summary = |number| tables.get(number).copied();
     let resolved = Resolver::new(&index, &summary, scope, dialect).resolve(&statements);

@@ -17,7 +17,7 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn table_queries(&self, at: usize) -> Vec<SampleQuery> {
-        if self.table(at).columns.is_empty() {
+        if self.table(at).columns.is_empty() || !self.table(at).is_queryable {
             return Vec::new();
         }
         let (own, others): (Vec<&Relation>, Vec<_>) =

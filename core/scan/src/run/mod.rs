@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
             .transpose()?
             .flatten();
         let dialect =
-            plan.dialect.or_else(|| Dialect::of(&first?.source.system)).unwrap_or(Dialect::Ansi);
+            plan.dialect.or_else(|| Dialect::of_source(&first?.source)).unwrap_or(Dialect::Ansi);
         let statements =
             Statements::gather(&reader, layout, plan, dialect, covers, &mut run.report)?;
         drop(reader);

@@ -33,6 +33,7 @@ pub(crate) struct AdbcDatabase {
     pub(crate) file: Option<PathBuf>,
     /// The server's name, or the file's. It may be empty.
     pub(crate) host: String,
+    pub(crate) port: Option<u16>,
     /// The URL, less its password and its parameters. It may be empty.
     shown_url: String,
     secrets: Vec<SecretString>,
@@ -54,6 +55,7 @@ impl AdbcDatabase {
             driver,
             file: None,
             host: String::new(),
+            port: None,
             shown_url: String::new(),
             secrets: Vec::from_iter(password.clone()),
         };
@@ -124,6 +126,7 @@ impl AdbcDatabase {
             return;
         }
         self.host = url.host_str().unwrap_or_default().into();
+        self.port = url.port();
         let host_and_path = &url[Position::BeforeHost..Position::AfterPath];
         self.shown_url = match url.username() {
             "" => host_and_path.into(),

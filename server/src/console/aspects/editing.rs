@@ -8,7 +8,7 @@ use tributary_model::{
 };
 
 use super::draft::Draft;
-use super::{data, form, is_listed, key_here, may_edit, title, writers};
+use super::{data, form, is_listed, key_here, layers, may_edit, title};
 use crate::console::address::digest;
 use crate::console::entry::Subject;
 use crate::console::frame::Done;
@@ -43,9 +43,8 @@ impl<'a> Editing<'a> {
                 format!("you can't write the aspect `{}` here", name.id()),
             ));
         }
-        let own = writers(subject, &key)
-            .find(|(writer, _)| *writer == Writer::Person)
-            .map(|(_, data)| data);
+        let own = layers(subject, &key).find(|layer| layer.writer == Writer::Person);
+        let own = own.map(|layer| layer.data.clone());
         let visible = subject.details.entry.aspects.get(&key).map(|aspect| aspect.data.clone());
         let is_removable = own.is_some();
         // Contacts add up, so the source's must not become a person's too.

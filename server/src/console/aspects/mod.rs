@@ -6,7 +6,7 @@ mod form;
 mod view;
 
 use maud::{Markup, html};
-use tributary_model::{AspectData, AspectKey, AspectType, TypeKind, TypeName, Writer};
+use tributary_model::{AspectKey, AspectType, Layer, TypeKind, TypeName, Writer};
 use tributary_service::may_write_aspect;
 
 pub(super) use editing::{act, editor, write};
@@ -18,7 +18,8 @@ use super::names::type_link;
 use super::widgets::{Tone, badge, hidden, label, link_button, origin, section};
 
 /// These have a place of their own on the page, or a tab.
-const SHOWN_ELSEWHERE: [&str; 9] = [
+const SHOWN_ELSEWHERE: [&str; 10] = [
+    "address-links",
     "schema",
     "overview",
     "descriptions",
@@ -50,9 +51,9 @@ fn may_edit(subject: &Subject<'_>, found: &AspectType) -> bool {
         && may_write_aspect(&subject.reader, &subject.details.entry, found, &key)
 }
 
-fn writers(subject: &Subject<'_>, key: &AspectKey) -> impl Iterator<Item = (Writer, AspectData)> {
-    let stack = subject.details.layers.iter().filter(move |layer| layer.key == *key);
-    stack.map(|layer| (layer.writer, layer.data.clone()))
+/// Each writer's value of an aspect. The one that shows comes first.
+fn layers<'a>(subject: &'a Subject<'_>, key: &AspectKey) -> impl Iterator<Item = &'a Layer> {
+    subject.details.layers.iter().filter(move |layer| layer.key == *key)
 }
 
 pub(super) fn list(subject: &Subject<'_>) -> Markup {
@@ -89,7 +90,7 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
                 article.card aria-label=(title(found)) {
                     header {
                         h3 { (type_link(&subject.reader, TypeKind::Aspect, &found.name, title(found))) }
-                        @for (writer, _) in writers(subject, key).take(if found.name.is("contacts") { 3 } else { 1 }) { (origin(writer)) }
+                        @for layer in layers(subject, key).take(if found.name.is("contacts") { usize::MAX } else { 1 }) { (origin(layer.writer, layer.from.as_deref())) }
                         @if may_edit(subject, found) {
                             .actions { (link_button(Icon::Edit, "Edit", subject.address().with("edit", found.name.as_str()))) }
                         }

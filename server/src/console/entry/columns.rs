@@ -10,7 +10,7 @@ use super::profile::{Profile, shares};
 use super::{Subject, terms};
 use crate::console::icons::Icon;
 use crate::console::names::short_name;
-use crate::console::widgets::{Tone, badge, empty, label, section, table};
+use crate::console::widgets::{Tone, badge, empty, label, origin, section, table};
 use crate::console::{Address, graph, prose};
 
 /// With more columns than this, there is a box to filter them.
@@ -134,7 +134,7 @@ impl Rows<'_> {
     }
 
     fn row(&self, path: &ColumnPath, field: &Field<'_>, depth: usize) -> Markup {
-        let descriptions = self.subject.descriptions.of(path, &field.description);
+        let descriptions = self.subject.details.descriptions.of(path, &field.description);
         html! {
             tr data-name=(path) {
                 th scope="row" { .column {
@@ -153,7 +153,7 @@ impl Rows<'_> {
                             @match first.writer {
                                 Writer::Insights => span.generated role="img" title="Generated" aria-label="Generated" { (Icon::Sparkle) },
                                 Writer::Person => (badge(Tone::Good, "By a person")),
-                                Writer::Source => {}
+                                Writer::Source => @if first.from.is_some() { (origin(first.writer, first.from.as_deref())) },
                             }
                         }
                     }

@@ -6,7 +6,7 @@ use tributary_model::{ColumnPath, EntryLink, Join, ReferenceType, TypeKind};
 use super::Subject;
 use crate::console::icons::Icon;
 use crate::console::names::{entry_link, type_link};
-use crate::console::widgets::{Tone, badge, empty, label, pager, table};
+use crate::console::widgets::{Tone, badge, empty, label, pager, table, unresolved_links};
 use crate::console::{aspects, graph};
 
 const PAGE: usize = 100;
@@ -20,6 +20,8 @@ pub(super) fn tab(subject: &Subject<'_>) -> Markup {
     let skipped = (subject.visit.page() as usize - 1) * PAGE;
     let page: Vec<_> = own.skip(skipped).take(PAGE + 1).collect();
     let rows = html! { @for (link, near, is_dormant) in page.iter().take(PAGE) { (row(subject, link, *near, *is_dormant)) } };
+    let mut unresolved = details.unresolved.clone();
+    unresolved.retain(|link| subject.column.is_entry() || link.column == subject.column);
     html! {
         @if page.is_empty() {
             (empty(Icon::Link, "There are no links", "Joins, glossary terms and what a view is built from would show here."))
@@ -27,6 +29,7 @@ pub(super) fn tab(subject: &Subject<'_>) -> Markup {
             (table(&["Link", "Other end", "Details"], rows))
         }
         (pager(subject.visit, page.len() > PAGE))
+        (unresolved_links(&unresolved))
     }
 }
 
@@ -44,6 +47,8 @@ fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -
         (Some("schema-join"), _) => "Joins".into(),
         (Some("depends-on"), ReferenceType::Source) => "Is built from".into(),
         (Some("depends-on"), _) => "Is used by".into(),
+        (Some("same-as"), ReferenceType::Source) => "Describes".into(),
+        (Some("same-as"), _) => "Is described by".into(),
         (Some("definition"), ReferenceType::Source) => "Is defined by".into(),
         (Some("definition"), _) => "Defines".into(),
         (_, ReferenceType::Source) => format!("{} →", label(kind.id())),
@@ -58,6 +63,7 @@ fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -
             }
             td { (entry_link(&subject.reader, &far.name, &ColumnPath::from_dataplex(&far.path))) }
             td.wide {
+                @if let Some(source) = link.lender() { (badge(Tone::Plain, format!("From {}", source.short()))) }
                 @if is_dormant { (badge(Tone::Doubtful, "Dormant: an end is gone")) }
                 @for (aspect_type, aspect) in &link.aspects {
                     @if aspect_type.is("schema-join") {

@@ -11,8 +11,7 @@ mod terms;
 use maud::{Markup, html};
 use tributary_catalog::{Details, Found, Permission, Reader, Summary, Verb};
 use tributary_model::{
-    AspectData, AspectKey, ColumnPath, Columns, Descriptions, EntryName, GlossaryName, GroupName,
-    Role,
+    AspectData, AspectKey, ColumnPath, Columns, EntryName, GlossaryName, GroupName, Role,
 };
 use tributary_service::{Service, source_resource};
 
@@ -31,7 +30,6 @@ pub(super) struct Subject<'a> {
     pub(super) reader: Reader,
     pub(super) name: &'a EntryName,
     pub(super) details: Details,
-    pub(super) descriptions: Descriptions,
     /// The column that the page is of, or else the empty path.
     pub(super) column: ColumnPath,
 }
@@ -40,7 +38,6 @@ impl<'a> Subject<'a> {
     fn read(visit: &'a Visit, name: &'a EntryName) -> Result<Self> {
         let reader = visit.service.read()?;
         let details = reader.details(name)?;
-        let descriptions = Descriptions::new(&details.layers);
         let column = ColumnPath::stored(visit.query.get("column").into());
         let schema =
             details.entry.aspects.get(&AspectKey::system("schema")).filter(|_| !column.is_entry());
@@ -50,7 +47,7 @@ impl<'a> Subject<'a> {
             let kept = "what people wrote of a column that was dropped is on its table's page";
             Status::new(Code::NotFound, format!("{} ({kept})", why.within(name.dotted())))
         })?;
-        Ok(Self { visit, reader, name, details, descriptions, column })
+        Ok(Self { visit, reader, name, details, column })
     }
 
     /// The visible data of a system aspect on the entry itself.
@@ -150,7 +147,7 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
     let beside = html! {
         (badge(Tone::Plain, kind))
         .actions {
-            @if part.is_none() && !is_column { (copy_button(&name.sql_name(), "Copy name")) }
+            @if part.is_none() && !is_column { (copy_button(&subject.details.sql_name, "Copy name")) }
             @if is_column && subject.may(Permission::Entries(Verb::Update)) {
                 (link_button(Icon::Shield, "Classify", subject.address().with("edit", "sensitivity")))
             }

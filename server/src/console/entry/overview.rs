@@ -4,11 +4,12 @@ use bytesize::ByteSize;
 use maud::{Markup, Render, html};
 use serde_json::Value;
 use tributary_catalog::{Found, Permission, Reader, Verb};
-use tributary_model::{AspectKey, GlossaryName, GroupName, Role, Writer};
+use tributary_model::{AspectKey, ColumnPath, GlossaryName, GroupName, Role, Writer};
 
 use super::dormant::Dormant;
 use super::{Subject, columns, terms};
 use crate::console::icons::Icon;
+use crate::console::names::entry_link;
 use crate::console::widgets::{
     Tone, badge, copy_button, empty, facts, link_button, number, pager, said, section, table, time,
 };
@@ -57,8 +58,12 @@ fn figures(subject: &Subject<'_>) -> Markup {
     let count = |key: &str| statistics[key].as_u64().map(|count| number(count).render());
     let size = statistics["sizeBytes"].as_u64().map(|bytes| ByteSize(bytes).to_string().render());
     let labels = &entry.entry_source.labels;
+    let link = |name| entry_link(&subject.reader, name, &ColumnPath::default());
+    let describers = &subject.details.described_by;
     facts([
         ("System", said(&entry.entry_source.system)),
+        ("Describes", subject.details.describes.as_ref().map(link)),
+        ("Described by", (!describers.is_empty()).then(|| html! { @for name in describers { .line { (link(name)) } } })),
         ("Rows, estimated", count("rowCount")),
         ("Size", size),
         ("Partitions", count("partitionCount")),
@@ -74,7 +79,7 @@ fn figures(subject: &Subject<'_>) -> Markup {
 
 /// Each writer's words about the entry or the column, given its source's comment.
 pub(in crate::console) fn description(subject: &Subject<'_>, comment: &str) -> Markup {
-    let all = subject.descriptions.of(&subject.column, comment);
+    let all = subject.details.descriptions.of(&subject.column, comment);
     let key = AspectKey { path: subject.column.clone(), ..AspectKey::system("overview") };
     let overview = subject.details.entry.aspects.get(&key).and_then(|it| it.data.read::<Value>());
     let links =

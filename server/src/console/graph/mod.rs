@@ -79,7 +79,7 @@ impl Graph {
         let (mut nodes, mut edges) = (Vec::new(), Vec::new());
         for (at, (name, joins)) in shown.iter().enumerate() {
             let mut hidden = BTreeSet::new();
-            for TableJoin { other, refers, join } in joins {
+            for TableJoin { other, refers, join, .. } in joins {
                 match places.get(other) {
                     Some(far) if *refers || *far == at => {
                         let id = digest(&format!(

@@ -27,7 +27,7 @@ pub(super) fn list(subject: &Subject<'_>) -> Markup {
         return html! { #descriptions { (section("Description", "", editor(subject, data))) } };
     }
     let texts = |path: &ColumnPath| {
-        let mut all = subject.descriptions.of(path, "");
+        let mut all = subject.details.descriptions.of(path, "");
         all.retain(|one| one.writer != Writer::Source);
         all
     };

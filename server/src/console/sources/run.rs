@@ -8,7 +8,7 @@ use crate::console::frame::Section;
 use crate::console::icons::Icon;
 use crate::console::widgets::{
     Tone, badge, counted, crumbs, facts, heading, hidden, label, notice, number, said, section,
-    sentence, table, time,
+    sentence, table, time, unresolved_links,
 };
 use crate::console::{Address, Page, Visit, history};
 use crate::http::Result;
@@ -81,6 +81,9 @@ pub(super) fn outcome(run: &SourceRun) -> Markup {
         (progress(run))
         (counts.join(", "))
         @if warnings > 0 { " " a href=(Address::of(&run.name)) { (badge(Tone::Doubtful, counted(warnings, "warning"))) } }
+        @if run.report.links.unresolved > 0 {
+            " " a href=(Address::of(&run.name)) { (badge(Tone::Doubtful, counted(run.report.links.unresolved, "unresolved link"))) }
+        }
         // What was held back is named instead.
         @if let Some(why) = run.report.error.as_ref().filter(|_| run.report.held_back.is_empty()) { .clamped.error { (sentence(why)) } }
     }
@@ -181,6 +184,7 @@ pub(in crate::console) fn page(visit: &Visit) -> Result<Page> {
             .tiles { @for (what, count) in counts(report) { .card.tile { strong { (number(count)) } span { (label(what)) } } } }
             (held_back(report))
             @if !report.warnings.is_empty() { (section("Warnings", "", table(&["Entry", "Warning"], warnings))) }
+            (unresolved_links(&report.unresolved))
             @if !is_running(&run) { (changes(&reader, report.id)?) }
         }
     };

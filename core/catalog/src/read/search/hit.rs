@@ -11,6 +11,7 @@ use crate::data::record::Head;
 use crate::data::search_document::SearchDocument;
 use crate::error::{Error, Result};
 use crate::index::words::{folded, words};
+use crate::read::asset::links::AssetLink;
 use crate::read::reader::Reader;
 
 /// The columns whose names match the most of a query's words and patterns, if any matches.
@@ -61,7 +62,7 @@ impl Reader {
 
     /// Adds those of some glossary terms that an entry is linked to, and the columns that have the links.
     fn add_terms(&self, hit: &mut Hit, entry: Key, terms: &FixedBitSet) -> Result<()> {
-        for (key, link) in self.store.links_of(entry)? {
+        for AssetLink { key, link, .. } in self.asset_links(entry)? {
             let gives_meaning = key.link_type.is("definition") || key.link_type.is("synonym");
             let here = usize::from(key.ends[1].0 == entry);
             let (_, column) = &key.ends[here];
@@ -79,7 +80,10 @@ impl Reader {
 
     /// Adds the columns that have an aspect which the query asks for.
     fn add_columns_by_aspect(&self, hit: &mut Hit, head: Head, wanted: &Wanted<'_>) -> Result<()> {
-        let record = self.store.record(head)?;
+        let record = match self.merged(head.key, None)? {
+            Some(merged) => merged.record,
+            None => self.store.record(head)?,
+        };
         let name = &hit.entry.name;
         let on_columns = record.layers().filter(|layer| {
             !layer.key.path.is_entry()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 use tributary_model::{EntryType, GroupKind, GroupName, TypeKind, TypeName};
 
+use super::assets::Assets;
 use super::condition::{Condition, Facet};
 use super::stored::is_unindexed;
 use super::syntax::Tree;
@@ -29,6 +30,7 @@ pub(super) struct Matcher<'a> {
     pub(super) reader: &'a Reader,
     pub(super) classes: Vec<EntryClass<'a>>,
     pub(super) live: FixedBitSet,
+    pub(super) assets: Assets,
     pub(super) glossary_terms: FixedBitSet,
     /// Each entry's score so far, by its key.
     pub(super) scores: Vec<f32>,
@@ -76,12 +78,14 @@ impl<'a> Matcher<'a> {
             reader,
             classes: readable_classes(reader, key_count)?,
             live: empty.clone(),
+            assets: Assets::default(),
             glossary_terms: empty.clone(),
             scores: vec![0.0; key_count],
             meanings: empty,
             rarities: BTreeMap::new(),
         };
         matcher.live = matcher.of_classes(|_| true);
+        matcher.assets = Assets::new(reader, &matcher.live)?;
         matcher.glossary_terms =
             matcher.of_classes(|class| class.entry_type.name.is("glossary-term"));
         Ok(matcher)
@@ -103,7 +107,8 @@ impl<'a> Matcher<'a> {
         found
     }
 
-    /// The entries of `within` that meet `tree`. With `scores`, conditions that are not negated add
+    /// The entries of `within` that meet `tree`, each condition by itself or through a describer.
+    /// With `scores`, conditions that are not negated add
     /// to the entries' scores.
     pub(super) fn find(
         &mut self,
@@ -134,8 +139,15 @@ impl<'a> Matcher<'a> {
                     found = self.find(branch, &found, scores)?;
                 }
             }
+            // An asset lacks a description only if all its entries do.
+            Tree::Item(Condition::Described(false)) => {
+                let described = Tree::Item(Condition::Described(true));
+                found.difference_with(&self.find(&described, within, false)?);
+            }
             Tree::Item(condition) => {
-                found &= self.meet(condition, within, if scores { 1.0 } else { 0.0 })?
+                let entries = self.assets.with_describers(within);
+                let met = self.meet(condition, &entries, if scores { 1.0 } else { 0.0 })?;
+                found &= self.assets.tables(met);
             }
         }
         Ok(found)
@@ -175,12 +187,7 @@ impl<'a> Matcher<'a> {
                     found.union_with(&self.look_up(lookup, within)?);
                 }
             }
-            Condition::Described(is_wanted) => {
-                found = self.reader.described(within)?;
-                if !is_wanted {
-                    found.toggle_range(..);
-                }
-            }
+            Condition::Described(_) => return self.reader.described(within),
             Condition::Meaning(text) => {
                 let mut terms = self.glossary_terms.clone();
                 for word in words(text) {

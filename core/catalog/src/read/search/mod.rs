@@ -1,6 +1,7 @@
 //! Search. A query becomes look-ups in the index, each of which gives a set of keys; so logic,
 //! counts and ranking never read an entry that is not on the page.
 
+mod assets;
 mod condition;
 mod hit;
 mod interpreter;
@@ -17,6 +18,8 @@ mod tests;
 mod values;
 mod wanted;
 
+use std::collections::HashSet;
+
 use fixedbitset::FixedBitSet;
 use tributary_model::GroupName;
 
@@ -25,17 +28,18 @@ use super::sweep::Selection;
 use crate::data::clock::now;
 use crate::error::Result;
 use interpreter::Interpreter;
+use matching::Matcher;
 use query::{Counts, Cursor, Dialect, Facets, Query, Results};
 use wanted::Wanted;
 
-/// Counts the matches by source, type and system, and removes those that lack a chosen facet.
-fn apply_facets(
-    classes: &[matching::EntryClass<'_>],
-    facets: Facets<'_>,
-    found: &mut FixedBitSet,
-) -> Counts {
+/// Counts the matches by source, type and system, and removes those that lack a chosen facet. An
+/// asset has the facets of each of its entries, and counts once under each.
+fn apply_facets(matcher: &Matcher<'_>, facets: Facets<'_>, found: &mut FixedBitSet) -> Counts {
     let mut counts = Counts::default();
-    for class in classes {
+    let mut entries = matcher.assets.with_describers(found);
+    let table_by_member = matcher.assets.table_by_member();
+    let mut counted: [HashSet<(&str, usize)>; 3] = Default::default();
+    for class in &matcher.classes {
         let source = class.group.short();
         let entry_type = class.entry_type.name.id();
         let fits = |chosen: &str, own: &str| chosen.is_empty() || chosen == own;
@@ -43,20 +47,27 @@ fn apply_facets(
         let fits_type = fits(facets.entry_type, entry_type);
         let fits_system = fits(facets.system, &class.system);
 
-        let matches = class.entries.iter().filter(|key| found.contains(**key as usize)).count();
-        for (tally, name, fits_the_others) in [
+        let matches =
+            class.entries.iter().map(|key| *key as usize).filter(|key| entries.contains(*key));
+        let tables: Vec<usize> =
+            matches.clone().filter_map(|key| table_by_member.get(&key).copied()).collect();
+        let alone = matches.count() - tables.len();
+        let tallies = [
             (&mut counts.sources, source, fits_type && fits_system),
             (&mut counts.types, entry_type, fits_source && fits_system),
             (&mut counts.systems, &class.system, fits_source && fits_type),
-        ] {
-            if matches > 0 && !name.is_empty() && fits_the_others {
-                *tally.entry(name.into()).or_default() += matches;
+        ];
+        for ((tally, name, fits_the_others), counted) in tallies.into_iter().zip(&mut counted) {
+            if alone + tables.len() > 0 && !name.is_empty() && fits_the_others {
+                let new = tables.iter().filter(|table| counted.insert((name, **table))).count();
+                *tally.entry(name.into()).or_default() += alone + new;
             }
         }
         if !(fits_source && fits_type && fits_system) {
-            class.entries.iter().for_each(|key| found.remove(*key as usize));
+            class.entries.iter().for_each(|key| entries.remove(*key as usize));
         }
     }
+    *found = matcher.assets.tables(entries);
     counts
 }
 
@@ -79,11 +90,15 @@ impl Reader {
     /// All the live entries, or those of a group, that match every word and condition of a query.
     pub fn select(&self, group: Option<&GroupName>, query: Option<&str>) -> Result<Selection> {
         group.map(|group| self.group_named(group)).transpose()?;
-        let mut matcher = matching::Matcher::new(self)?;
+        let mut matcher = Matcher::new(self)?;
         let within = matcher.of_classes(|class| group.is_none_or(|group| class.group == group));
         let Some(text) = query else { return Ok(Selection(within)) };
         let (tree, _) = self.interpret(text, Some(Dialect::Keyword))?;
-        matcher.find(&tree, &within, false).map(Selection)
+        let found = matcher.find(&tree, &matcher.assets.tables(within.clone()), false)?;
+        Ok(Selection(match group {
+            Some(_) => &matcher.assets.with_describers(&found) & &within,
+            None => found,
+        }))
     }
 
     /// Finds live entries.
@@ -107,14 +122,14 @@ impl Reader {
         query: &Query<'_>,
         facets: Facets<'_>,
     ) -> Result<Results> {
-        let mut matcher = matching::Matcher::new(self)?;
+        let mut matcher = Matcher::new(self)?;
         matcher.rarities.extend(query.after.iter().flat_map(|after| after.rarities.clone()));
         let within = matcher.of_classes(|class| {
             query.project.is_none_or(|project| class.group.home().project() == project)
         });
-        let mut found = matcher.find(&tree, &within, true)?;
+        let mut found = matcher.find(&tree, &matcher.assets.tables(within), true)?;
 
-        let counts = apply_facets(&matcher.classes, facets, &mut found);
+        let counts = apply_facets(&matcher, facets, &mut found);
         let total_size = found.count_ones(..);
         let end = query.offset.saturating_add(query.limit);
         let mut wanted = Wanted::default();

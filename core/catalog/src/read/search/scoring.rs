@@ -59,7 +59,7 @@ impl Matcher<'_> {
         }
         let mut weights = weakest.unwrap_or_else(|| vec![0; within.len()]);
         self.weigh_substring(&folded(text), within, &mut weights)?;
-        Ok(self.score(&weights, |weight| worth * weight))
+        Ok(self.score(weights, |weight| worth * weight))
     }
 
     /// The entries that have any word of a question. Adds to their scores.
@@ -81,7 +81,7 @@ impl Matcher<'_> {
             let rarity = (2.0 + within.count_ones(..) as f32 / matches.max(1) as f32).ln();
             let rarity = *self.rarities.entry(word.clone()).or_insert(rarity);
             found |=
-                self.score(&weights, |weight| worth * rarity * (weight::WORD_OF_QUESTION + weight));
+                self.score(weights, |weight| worth * rarity * (weight::WORD_OF_QUESTION + weight));
         }
         Ok(found)
     }
@@ -112,6 +112,7 @@ impl Matcher<'_> {
         placed.intersection(within).for_each(|key| raise(key, weight::OTHER.start));
         let terms = self.terms_named(stem, &self.glossary_terms)?;
         self.linked(terms)?.intersection(within).for_each(|key| raise(key, weight::MEANING));
+        self.assets.gather(&mut weights);
         Ok(weights)
     }
 
@@ -139,7 +140,8 @@ impl Matcher<'_> {
     }
 
     /// Adds to the score of each entry that has a weight, and returns those entries.
-    fn score(&mut self, weights: &[u8], worth: impl Fn(f32) -> f32) -> FixedBitSet {
+    fn score(&mut self, mut weights: Vec<u8>, worth: impl Fn(f32) -> f32) -> FixedBitSet {
+        self.assets.gather(&mut weights);
         let mut found = self.none();
         for (key, weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0) {
             self.scores[key] += worth(f32::from(*weight));

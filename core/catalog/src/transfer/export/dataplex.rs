@@ -16,8 +16,15 @@ use crate::error::{Error, Result};
 use crate::read::reader::Reader;
 
 /// The system aspect types that only Tributary has.
-const OUR_ASPECTS: [&str; 5] =
-    ["view-definition", "partitioning", "properties", "statistics", "sensitivity"];
+const OUR_ASPECTS: [&str; 7] = [
+    "addresses",
+    "address-links",
+    "view-definition",
+    "partitioning",
+    "properties",
+    "statistics",
+    "sensitivity",
+];
 const ASPECT_BYTES: usize = 120_000;
 const PROFILE_BYTES: usize = 1_000_000;
 
@@ -206,6 +213,8 @@ impl Fitter<'_> {
         let id = link.entry_link_type.id().to_owned();
         let problem = if !kind.is_system() {
             Some("a custom type, which Google lacks")
+        } else if kind.is("same-as") {
+            Some("a type that Google lacks")
         } else if !inside && !in_glossary.contains(&true) {
             Some("with an end that is not exported")
         } else if kind.is("synonym") && in_glossary.contains(&false) {

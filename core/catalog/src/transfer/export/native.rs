@@ -2,13 +2,15 @@
 
 use std::io::Write;
 
-use serde::Serialize;
-use tributary_model::{Claim, Definition, Entry, EntryLink, EntryName, GroupKind, GroupName};
+use serde::{Deserialize, Serialize};
+use tributary_model::{
+    Addressing, Claim, Definition, Entry, EntryLink, EntryName, GroupKind, GroupName, SourceName,
+};
 
 use super::walk::write_line;
 use crate::data::definition::{Defined, Origin};
 use crate::data::key::Key;
-use crate::data::record::{Record, State};
+use crate::data::record::{Group, Record, State};
 use crate::data::trail::{Step, Trail};
 use crate::draft::restore::SavedLayer;
 use crate::error::{Error, Result};
@@ -21,10 +23,19 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 enum LineSubject {
     FormatVersion(u32),
     EntryGroup { name: GroupName },
+    Addressing(SavedAddressing),
     Entry(Entry),
     RemovedEntry(Entry),
     EntryLink(EntryLink),
     HiddenLink(EntryLink),
+}
+
+/// What a source's configuration says of addresses.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SavedAddressing {
+    pub(crate) source: SourceName,
+    pub(crate) settings: Addressing,
 }
 
 #[derive(Serialize)]
@@ -76,6 +87,9 @@ impl Reader {
                 &ExportLine::from(LineSubject::EntryGroup { name: group.name.clone() }),
             )?;
         }
+        for saved in self.addressing_in_use(&groups)? {
+            write_line(out, &ExportLine::from(LineSubject::Addressing(saved)))?;
+        }
         let wanted = |one: &&Defined| match &one.definition {
             Definition::EntryGroup(custom) => groups.iter().any(|group| group.name == custom.name),
             _ => one.origin != Origin::System,
@@ -97,6 +111,18 @@ impl Reader {
                 &ExportLine { claims: link.claims, carried_from, ..subject.into() },
             )?)
         })
+    }
+
+    /// The settings of some groups' sources. They are no part of the catalog's content unless a
+    /// link may depend on them.
+    fn addressing_in_use(&self, groups: &[&Group]) -> Result<Vec<SavedAddressing>> {
+        let mut all = self.store.addressing()?;
+        if !self.store.has_seekers()? && all.values().all(|one| one.describes.is_none()) {
+            return Ok(Vec::new());
+        }
+        let sources = groups.iter().filter_map(|group| group.name.source());
+        let own = sources.filter_map(|source| all.remove_entry(&source));
+        Ok(own.map(|(source, settings)| SavedAddressing { source, settings }).collect())
     }
 
     fn name_unless_purged(&self, key: Key) -> Result<Option<EntryName>> {

@@ -18,6 +18,7 @@ use crate::draft::{Draft, Outcome};
 use crate::error::{Error, Result};
 use crate::handle::lock::{Lock, Locks};
 use crate::store::Store;
+use crate::write::addressing::update_addressing;
 use crate::write::definer::Definer;
 
 const BATCH_LINES: usize = 500;
@@ -35,6 +36,8 @@ pub(super) struct Importer<'a> {
     /// The entries of the draft that lines wrote, and whether each was made anew.
     pub(super) batch: Vec<(Key, bool)>,
     pub(super) batch_links: u64,
+    /// The links that were made or changed, and that no line has yet been counted for.
+    uncounted_links: u64,
     pub(super) entries: HashMap<Key, FileLine>,
     pub(super) links: HashMap<LinkKey, FileLine>,
     /// The live parts of glossaries, whose parents are checked once all are written.
@@ -87,6 +90,7 @@ pub(super) fn run(
     problems.check()?;
     let changed_definitions = (store.last_sequence()? - start).unsigned_abs();
     let types = &definer.finish()?;
+    update_addressing(store, types, author, std::mem::take(&mut survey.addressing))?;
     let mut importer = Importer {
         // The right to import into a group covers the links that are kept in it.
         draft: Draft::new(store, types, Author { rights: Rights::default(), ..author.clone() })?,
@@ -98,6 +102,7 @@ pub(super) fn run(
         problems,
         batch: Vec::new(),
         batch_links: 0,
+        uncounted_links: 0,
         entries: HashMap::new(),
         links: HashMap::new(),
         parts: Vec::new(),
@@ -176,8 +181,11 @@ impl Importer<'_> {
         report.created_entry_links += links.created;
         report.updated_entry_links += links.updated;
         report.deleted_entry_links += links.removed;
-        report.unchanged_entry_links +=
-            std::mem::take(&mut self.batch_links).saturating_sub(links.created + links.updated);
+        // Links by address come with the entries, ahead of their own lines.
+        self.uncounted_links += links.created + links.updated;
+        let changed = self.batch_links.min(self.uncounted_links);
+        self.uncounted_links -= changed;
+        report.unchanged_entry_links += std::mem::take(&mut self.batch_links) - changed;
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use tributary_model::{
 use crate::data::definition::Origin;
 use crate::data::trail::Step;
 use crate::draft::restore::SavedLayer;
+use crate::transfer::export::native::SavedAddressing;
 
 /// What a line is of, which decides the pass that takes it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +30,8 @@ impl Pass {
         }
         let keys: std::collections::BTreeMap<String, Option<IgnoredAny>> = read_json(text)?;
         let pass = |key: &str| match key {
-            "formatVersion" | "entryGroup" | "aspectType" | "entryType" | "entryLinkType" => {
-                Some(Self::Definitions)
-            }
+            "formatVersion" | "addressing" | "entryGroup" | "aspectType" | "entryType"
+            | "entryLinkType" => Some(Self::Definitions),
             "entry" | "removedEntry" => Some(Self::Entries),
             "entryLink" | "entry_link" | "hiddenLink" => Some(Self::Links),
             _ => None,
@@ -65,6 +65,7 @@ pub(super) struct ImportLine {
     #[serde(alias = "aspect_keys")]
     pub(super) aspect_keys: Option<Vec<KeyPattern>>,
     pub(super) format_version: Option<u32>,
+    pub(super) addressing: Option<SavedAddressing>,
     entry_group: Option<EntryGroup>,
     aspect_type: Option<Box<AspectType>>,
     entry_type: Option<EntryType>,

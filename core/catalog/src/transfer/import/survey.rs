@@ -1,8 +1,8 @@
 //! An import's first pass, which sorts its lines and collects its definitions.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use tributary_model::{Definition, GroupName};
+use tributary_model::{Addressing, Definition, GroupName, SourceName};
 
 use super::lines::{ImportLine, Pass};
 use super::problems::{FileLine, Problems};
@@ -20,6 +20,8 @@ pub(super) struct Survey {
     pub(super) exports: HashSet<usize>,
     /// The groups that the files define, and so hold whole.
     pub(super) groups: HashSet<GroupName>,
+    /// What the exports say of their sources' addresses.
+    pub(super) addressing: BTreeMap<SourceName, Addressing>,
     pub(super) definitions: Vec<(FileLine, Definition, Origin)>,
 }
 
@@ -57,6 +59,14 @@ impl Survey {
                 )));
             }
             self.exports.insert(place.file);
+        }
+        if let Some(saved) = line.addressing.take() {
+            if !self.exports.contains(&place.file) {
+                return Err(Error::invalid(
+                    "this line is from an export, so its file must start with the export's `formatVersion` line",
+                ));
+            }
+            self.addressing.insert(saved.source, saved.settings);
         }
         if let Some(definition) = line.take_definition() {
             self.definitions.push((place, definition, line.origin));

@@ -77,6 +77,7 @@ impl SourceSync {
             Ok(AppliedBatch {
                 outcomes: written.into_iter().map(outcome).collect(),
                 links: finished.links,
+                links_across: finished.links_across,
                 stranded: finished.stranded,
             })
         })

@@ -57,6 +57,8 @@ impl Catalog {
             started_by,
             entries: Default::default(),
             links: Default::default(),
+            links_across: Default::default(),
+            unresolved: Vec::new(),
             error: None,
             held_back: Vec::new(),
             warnings: Vec::new(),
@@ -121,10 +123,13 @@ impl SourceSync {
 
     /// Stores the report, and ends the run.
     pub fn finish(self, report: &mut RunReport) -> Result<()> {
+        if report.has_synced() {
+            self.catalog.unchecked().read()?.count_unresolved(report)?;
+        }
         report.end_time = Some(now());
         let report = report.clone();
         self.fenced(move |store, _, group| {
-            if matches!(report.status, RunStatus::Succeeded | RunStatus::Partial) {
+            if report.has_synced() {
                 store.outdate_group(group)?;
             }
             store.delete_unused_names(group).and_then(|()| store.end_run(&report))

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use tributary_model::{
-    EntryId, Finding, Fingerprint, Layer, ReportedAspect, ReportedEntry, Writer,
+    AddressLink, EntryId, Finding, Fingerprint, Layer, ReportedAspect, ReportedEntry, Writer,
 };
 
 use super::SourceSync;
-use crate::data::record::{Head, Record, State};
+use crate::data::record::{Head, Record, State, StoredLayer};
 use crate::data::run::RunReport;
 use crate::data::sync::{LiveEntry, StableIdOwners};
 use crate::error::{Error, Result};
@@ -23,7 +23,9 @@ impl SourceSync {
         let head = self.store.head_by_id(self.group, id)?;
         let Some(head) = head.filter(|head| head.state != State::Awaited) else { return Ok(None) };
         let Record { head, layers } = self.store.record(head)?;
-        let own = layers.into_iter().filter(|stored| stored.layer.writer == Writer::Source);
+        let own = layers.into_iter().filter(|StoredLayer { layer, .. }| {
+            layer.writer == Writer::Source && !layer.key.aspect_type.is(AddressLink::ASPECT)
+        });
         let aspect = |Layer { key, data, .. }| ReportedAspect {
             aspect_type: key.aspect_type.to_string(),
             path: key.path,

@@ -1,0 +1,37 @@
+-- Store format 4.
+
+-- What SQL calls the entry, if that is not the names along its id.
+ALTER TABLE entries ADD COLUMN relation TEXT;
+CREATE INDEX entries_by_successor ON entries (successor) WHERE successor IS NOT NULL;
+
+-- Each source's servers, aliases and `describes`, as the configuration last gave them.
+CREATE TABLE addressing (
+  source TEXT PRIMARY KEY,
+  settings TEXT NOT NULL
+) STRICT;
+
+-- The digests of the addresses that each live or removed entry has, and of those that each live entry looks for.
+CREATE TABLE addresses (
+  digest INTEGER NOT NULL,
+  entry INTEGER NOT NULL,
+  is_sought INTEGER NOT NULL,
+  entry_group INTEGER NOT NULL,
+  PRIMARY KEY (digest, entry, is_sought)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX addresses_sought ON addresses (entry) WHERE is_sought = 1;
+
+-- The entries with links whose targets are not found at their addresses, and how many such links each has.
+CREATE TABLE unresolved (
+  entry_group INTEGER NOT NULL,
+  entry INTEGER NOT NULL,
+  links INTEGER NOT NULL,
+  PRIMARY KEY (entry_group, entry)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX same_as_by_describer ON links (entry_0, entry_1)
+WHERE link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL;
+CREATE INDEX same_as_by_table ON links (entry_1, entry_0)
+WHERE link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL;
+
+-- While this counter is there, upgrade.rs has yet to index the addresses of the stored entries.
+INSERT INTO counters SELECT 'unaddressed', 1 WHERE EXISTS (SELECT 1 FROM entries);
