@@ -30,7 +30,7 @@ conda_program() {
 
 # Prints the path of a Python that builds and tests connectors.
 authoring_python() {
-  python_with authoring componentize-py==0.25.1 pytest==9.2.0 delta-sharing==1.4.2
+  python_with authoring componentize-py==0.25.1 pytest==9.2.0 delta-sharing==1.4.2 sqlglot==30.41.0
 }
 
 # PostgreSQL and PgBouncer refuse to run as root.
