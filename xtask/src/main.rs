@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod plugins;
 mod process;
+mod second_tier;
 mod servers;
 
 use clap::Parser;
@@ -20,7 +21,10 @@ enum Task {
     Compiler,
     /// Install and start the databases, the Hive Metastore and an Iceberg catalog, and run the tests that need them
     TestServers {
-        /// Only the tests whose names hold this
+        /// Also run the second tier, whose servers are too heavy for CI: Superset
+        #[arg(long)]
+        all: bool,
+        /// Only the tests whose names hold this; with --all, it may name a server of the second tier
         filter: Option<String>,
     },
     /// Build the Python wheel and the tarball, in dist/
@@ -33,7 +37,8 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Plugins { check } => plugins::build(check),
         Task::Compiler => plugins::compiler().map(|folder| println!("{}", folder.display())),
-        Task::TestServers { filter } => servers::test(filter.as_deref()),
+        Task::TestServers { all: true, filter } => second_tier::test_all(filter.as_deref()),
+        Task::TestServers { all: false, filter } => second_tier::test_first_tier(filter.as_deref()),
         Task::Dist(options) => dist::dist(&options),
         Task::Bench(options) => bench::bench(&options),
     }

@@ -72,3 +72,9 @@ pub(crate) fn python_with(name: &str, packages: &[&str]) -> Result<String> {
         Command::new("bash").current_dir(root()).args(["-c", script, "bash", name]).args(packages),
     )
 }
+
+/// The path of a Python that builds and tests connectors. It is installed if need be.
+pub(crate) fn authoring_python() -> Result<String> {
+    let script = ". tests/servers/install.sh; authoring_python";
+    output(Command::new("bash").current_dir(root()).args(["-c", script]))
+}
