@@ -8,7 +8,7 @@ from ._credentials import without_login
 from ._id import dotted, fully_qualified_name
 from ._values import integer, text
 
-_SYSTEM = re.compile(r"[A-Za-z][A-Za-z0-9_+.-]*")
+_SYSTEM = re.compile(r"[A-Za-z][A-Za-z0-9_+-]*")
 
 
 @dataclass(frozen=True, order=True, init=False, repr=False, slots=True)
