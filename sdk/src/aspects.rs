@@ -135,6 +135,33 @@ impl Storage {
     }
 }
 
+/// Who to ask about an entry.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Contacts {
+    /// The people and teams.
+    pub identities: Vec<Contact>,
+}
+
+/// A person or a team, known by a name, an id or both.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Contact {
+    /// What they are to the entry, such as `owner` or `steward`.
+    pub role: String,
+    /// The name to show.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// How to reach them, which is usually an email address.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
+}
+
+impl Contact {
+    /// An owner. Either text may be empty.
+    pub fn owner(name: impl Into<String>, id: impl Into<String>) -> Self {
+        Self { role: "owner".into(), name: name.into(), id: id.into() }
+    }
+}
+
 const SETTING_CHARACTERS: usize = 4000;
 
 fn settings<S: Serializer>(
@@ -176,4 +203,5 @@ system_types! {
     Properties = "properties",
     Statistics = "statistics",
     Storage = "storage",
+    Contacts = "contacts",
 }

@@ -59,7 +59,7 @@ impl Emitter {
     /// Reports an entry. Any order will do, though parents first is cheapest.
     pub fn entry(&mut self, entry: Entry) {
         self.bytes += entry.size();
-        self.entries.push(entry.0);
+        self.entries.push(entry.finish());
         self.flush_if_full();
     }
 

@@ -50,9 +50,16 @@ fn encode(name: &str) -> String {
 
 /// A name in Dataplex's form, such as ``postgresql:`db.example.com`.shop.public.orders``.
 pub fn fully_qualified_name(prefix: &str, segments: &[&str]) -> String {
-    let mut name = String::from(prefix);
+    if segments.is_empty() { prefix.into() } else { format!("{prefix}:{}", dotted(segments)) }
+}
+
+/// Joins names with dots. One that could be misread is put in backticks.
+pub(crate) fn dotted(segments: &[&str]) -> String {
+    let mut name = String::new();
     for (index, segment) in segments.iter().enumerate() {
-        name.push(if index == 0 { ':' } else { '.' });
+        if index > 0 {
+            name.push('.');
+        }
         if segment.is_empty()
             || segment.contains(|c: char| matches!(c, '.' | ':' | '`') || c.is_whitespace())
         {

@@ -30,6 +30,7 @@
 //! tributary_sdk::export!(Planets);
 //! ```
 
+mod address;
 pub mod aspects;
 mod connector;
 mod credentials;
@@ -51,9 +52,10 @@ pub mod tcp;
 pub mod testing;
 pub mod types;
 
+pub use address::Address;
 pub use connector::{Connector, NoOptions};
 pub use emitter::{Emitter, Scope, Status};
-pub use entry::{Entry, Link, Omitted};
+pub use entry::{Entry, Link, LinkTarget, Omitted};
 pub use error::{Error, ErrorKind, Result};
 pub use host::{filter, log, progress, secrets, state};
 pub use id::{Id, fully_qualified_name};

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{is_within, parent};
 use crate::Result;
+use crate::entry::ADDRESSES;
 use crate::wit::emit::{AspectData, Entry, LinkSet, Mark, Status, Subject};
 
 /// What a sync emitted. It prints all of that, in an order that does not depend on the connector's.
@@ -51,6 +52,20 @@ impl Synced {
             Some(crate::wit::emit::Aspect { data: AspectData::Present(json), .. }) => parsed(json),
             _ => Value::Null,
         }
+    }
+
+    /// The addresses that an entry listed, in its order.
+    pub fn addresses(&self, id: &str) -> Vec<String> {
+        serde_json::from_value(self.aspect(id, ADDRESSES)["names"].clone()).unwrap_or_default()
+    }
+
+    /// The ids and addresses that an entry's links of this type lead to, in its order.
+    pub fn link_targets(&self, id: &str, link_type: &str) -> Vec<&str> {
+        let Some(LinkSet::Present(links)) = self.entries.get(id).map(|entry| &entry.links) else {
+            return Vec::new();
+        };
+        let of_type = links.iter().filter(|link| link.link_type == link_type);
+        of_type.map(|link| link.target.as_str()).collect()
     }
 
     /// Whether this very entry is gone, or `None` if that is its ancestors' to say.
