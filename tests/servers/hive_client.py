@@ -1,6 +1,6 @@
 """Fill a Hive Metastore, change it, or print what it holds.
 
-usage: hive_client.py PORT seed TABLES COLUMNS | change | read | hotel FOLDER
+usage: hive_client.py PORT seed TABLES COLUMNS | change | read | hotel FOLDER | twins JSON | drop_twins
 """
 
 import base64
@@ -200,10 +200,34 @@ def fill_hotel(client, folder):
     print(json.dumps(hotel.profile(made)))
 
 
+def create_twins(client, made):
+    """Namesakes of the Iceberg catalog's tables. One has its table's UUID, one its location, and one neither."""
+    made = json.loads(made)
+    client.create_database(hive.Database("twins", parameters={}))
+    for name, own, location in (
+        ("by_uuid", {"uuid": made["by_uuid"]["uuid"]}, "s3://lake/before-a-move"),
+        ("by_location", {}, made["by_location"]["location"].replace("s3:", "s3a:") + "/"),
+        ("namesake", {"uuid": "00000000-0000-4000-8000-000000000000"}, "s3://lake/elsewhere"),
+    ):
+        parameters = {"table_type": "ICEBERG", "EXTERNAL": "TRUE", "DO_NOT_UPDATE_STATS": "true", **own}
+        client.create_table(table("twins", name, [("id", "bigint")], kind="EXTERNAL_TABLE", parameters=parameters))
+        # This metastore has no S3 client, and needs one to create a table there, but not to move one.
+        moved = client.get_table("twins", name)
+        moved.sd.location = location
+        moved.parameters |= parameters
+        client.alter_table("twins", name, moved)
+
+
+def drop_twins(client):
+    for name in client.get_all_tables("twins"):
+        client.drop_table("twins", name, False)
+    client.drop_database("twins", False, False)
+
+
 if __name__ == "__main__":
     port, command, *arguments = sys.argv[1:]
     transport = TTransport.TBufferedTransport(TSocket.TSocket("127.0.0.1", int(port)))
     transport.open()
-    {"seed": seed, "change": change, "read": read, "hotel": fill_hotel}[command](
-        ThriftHiveMetastore.Client(TBinaryProtocolAccelerated(transport)), *arguments
-    )
+    commands = {"seed": seed, "change": change, "read": read, "hotel": fill_hotel}
+    commands |= {"twins": create_twins, "drop_twins": drop_twins}
+    commands[command](ThriftHiveMetastore.Client(TBinaryProtocolAccelerated(transport)), *arguments)

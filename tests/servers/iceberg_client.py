@@ -1,6 +1,6 @@
 """Fill SeaweedFS's Iceberg catalog, change it, or print what it holds.
 
-usage: iceberg_client.py PORT seed TABLES COLUMNS | change | read | hotel
+usage: iceberg_client.py PORT seed TABLES COLUMNS | change | read | hotel | twins | drop_twins
 """
 
 import json
@@ -96,6 +96,22 @@ def fill_hotel(catalog):
     print(json.dumps({"profile": hotel.profile(visits), "metadata": json.loads(visits.metadata.model_dump_json())}))
 
 
+def create_twins(catalog):
+    """Tables that the Hive Metastore will have too. Prints the UUID and the location of each."""
+    catalog.create_namespace("twins")
+    made = {}
+    for name in ("by_uuid", "by_location", "namesake"):
+        table = catalog.create_table(f"twins.{name}", Schema(Field(1, "id", types.LongType())))
+        made[name] = {"uuid": str(table.metadata.table_uuid), "location": table.location()}
+    print(json.dumps(made))
+
+
+def drop_twins(catalog):
+    for name in catalog.list_tables("twins"):
+        catalog.drop_table(name)
+    catalog.drop_namespace("twins")
+
+
 if __name__ == "__main__":
     port, command, *arguments = sys.argv[1:]
     os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="testsecret")
@@ -103,4 +119,6 @@ if __name__ == "__main__":
     storage |= {"access-key-id": "test", "secret-access-key": "testsecret"}
     settings = {f"s3.{key}": value for key, value in storage.items()}
     lake = RestCatalog("lake", uri=f"http://127.0.0.1:{port}", warehouse="s3://lake/", prefix="lake", **settings)
-    {"seed": seed, "change": change, "read": read, "hotel": fill_hotel}[command](lake, *arguments)
+    commands = {"seed": seed, "change": change, "read": read, "hotel": fill_hotel}
+    commands |= {"twins": create_twins, "drop_twins": drop_twins}
+    commands[command](lake, *arguments)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tributary_sdk::aspects::{
     Field, Key, Partitioning, Properties, Schema, Statistics, Storage, ViewDefinition,
 };
-use tributary_sdk::{Entry, Id, Link, Omitted, fully_qualified_name};
+use tributary_sdk::{Address, Entry, Id, Link, Omitted, fully_qualified_name};
 
 use crate::client::Answer;
 use crate::columns;
@@ -227,6 +227,10 @@ pub(crate) fn table(host: &str, database: &str, table: &Table, keys: Keys<'_>) -
         None if format == "iceberg" => entry.stable_id(table.parameter("uuid")),
         None => entry,
     };
+    // Iceberg's libraries copy the UUID of a table, or of a view, into this parameter.
+    if let Some(uuid) = Address::uuid(table.parameter("uuid")).filter(|_| format == "iceberg") {
+        entry = entry.address(uuid);
+    }
     // Spark leaves a placeholder as the location of some tables, and the real one with the serde.
     let location = table
         .serde_parameters

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use tributary_sdk::aspects::{
     Partitioning, Properties, Schema, Statistics, Storage, ViewDefinition,
 };
-use tributary_sdk::{Entry, Error, ErrorKind, Id, Omitted, Result, fully_qualified_name, log};
+use tributary_sdk::{
+    Address, Entry, Error, ErrorKind, Id, Omitted, Result, fully_qualified_name, log,
+};
 
 use crate::api::Api;
 use crate::json::Object;
@@ -61,6 +63,11 @@ fn metadata<'a>(loaded: &Object<'a>) -> Result<(Object<'a>, BTreeMap<String, Str
     Ok((metadata, values))
 }
 
+/// The UUID of a table or a view outlives a rename, and is the same in every catalog that lists it.
+fn with_uuid(entry: Entry, uuid: String) -> Entry {
+    Address::uuid(&uuid).into_iter().fold(entry, Entry::address).stable_id(uuid)
+}
+
 fn with_columns(entry: Entry, names: &[&str], columns: Option<&Columns>) -> Entry {
     let Some(columns) = columns else {
         return entry
@@ -83,8 +90,8 @@ pub(crate) fn table(api: &Api, id: &Id, names: &[&str], loaded: &Object<'_>) -> 
         .current("schemas", "schema-id", "current-schema-id")
         .or_else(|| metadata.get("schema"));
     let mut columns = schema.as_ref().and_then(Columns::of_table);
-    let entry = describe(api, Entry::table(id), names, "table", values)
-        .stable_id(metadata.or_default::<String>("table-uuid"))
+    let entry = describe(api, Entry::table(id), names, "table", values);
+    let entry = with_uuid(entry, metadata.or_default("table-uuid"))
         .aspect(&Storage::at(&metadata.or_default::<String>("location"), SYSTEM));
     let entry = match columns.as_mut().map(|columns| partitioning(&metadata, columns)) {
         Some(partitioning) if partitioning == Partitioning::default() => entry,
@@ -178,8 +185,8 @@ pub(crate) fn view(api: &Api, id: &Id, names: &[&str], loaded: &Object<'_>) -> R
         .iter()
         .filter_map(definition)
         .min_by_key(|definition| definition.dialect != "spark");
-    let entry = describe(api, Entry::view(id), names, "view", values)
-        .stable_id(metadata.or_default::<String>("view-uuid"));
+    let entry = describe(api, Entry::view(id), names, "view", values);
+    let entry = with_uuid(entry, metadata.or_default("view-uuid"));
     Ok(with_columns(
         definition.iter().fold(entry, Entry::aspect),
         names,

@@ -1,5 +1,5 @@
 //! Insights on the real Hive Metastore and on real Iceberg tables. The tests in `lakes` go on to
-//! these, as each server is one test's alone.
+//! these, while they have their server to themselves.
 
 use serde_json::{Value, json};
 

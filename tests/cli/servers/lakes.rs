@@ -1,11 +1,20 @@
 //! The Hive Metastore and SeaweedFS's Iceberg catalog, against what their Python clients read back.
 
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Map, Value, json};
 
 use super::{lake_insights, setting};
 use crate::project::{Project, aspect, dotted};
+
+static HIVE: Mutex<()> = Mutex::new(());
+static ICEBERG: Mutex<()> = Mutex::new(());
+
+/// The tests count all that a server holds, so they take turns with it.
+fn turn(server: &Mutex<()>) -> MutexGuard<'_, ()> {
+    server.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub(super) fn client(script: &str, url: &str, arguments: &[&str]) -> Vec<u8> {
     let mut python = Command::new(setting("TEST_PYTHON"));
@@ -59,7 +68,41 @@ fn assert_contract(project: &Project) {
 
 #[test]
 #[ignore = "needs servers"]
+fn a_table_in_both_catalogs_is_one_asset_only_with_describes() {
+    let _turns = (turn(&HIVE), turn(&ICEBERG));
+    let hive = setting("TEST_HIVE");
+    let iceberg = setting("TEST_ICEBERG");
+    let made = String::from_utf8(client("iceberg", &iceberg, &["twins"])).unwrap();
+    client("hive", &hive, &["twins", &made]);
+    let [apart, merged] = ["", "describes = 'lake'"].map(|describes| {
+        let project = Project::empty();
+        project.write("catalog.toml", format!(
+            "[defaults]\ninclude = ['twins']\n\
+             [sources.lake]\nconnector = 'iceberg-rest'\nurl = '{iceberg}'\noptions.prefix = 'lake'\n\
+             [sources.metastore]\nconnector = 'hive'\nurl = '{hive}'\n{describes}"
+        ));
+        project.sync(0);
+        project
+    });
+    client("hive", &hive, &["drop_twins"]);
+    client("iceberg", &iceberg, &["drop_twins"]);
+
+    for table in ["by_uuid", "by_location"] {
+        let query = format!("name={table}");
+        assert_eq!(apart.search(&query).len(), 2);
+        apart.run(&["show", table]).exits(2).says("ambiguous");
+        assert_eq!(merged.search(&query).len(), 1);
+        let shown = merged.json(&["show", table]);
+        assert!(shown["name"].as_str().unwrap().contains("/entryGroups/lake/"), "{shown}");
+        assert_eq!(shown["description"], format!("the {table} table"));
+    }
+    assert_eq!(merged.search("name=namesake").len(), 2);
+}
+
+#[test]
+#[ignore = "needs servers"]
 fn hive_comes_out_as_its_client_reads_it() {
+    let _turn = turn(&HIVE);
     let url = setting("TEST_HIVE");
     client("hive", &url, &["seed", "1010", "1"]);
     let project = Project::empty();
@@ -95,6 +138,7 @@ fn hive_comes_out_as_its_client_reads_it() {
 #[test]
 #[ignore = "needs servers"]
 fn iceberg_comes_out_as_its_client_reads_it() {
+    let _turn = turn(&ICEBERG);
     let url = setting("TEST_ICEBERG");
     client("iceberg", &url, &["seed", "1010", "2"]);
     let project = Project::empty();
