@@ -10,13 +10,11 @@ checkout=$PWD
 . tests/servers/install.sh
 
 python=$(authoring_python)
-mapfile -t dbt_packages <examples/dbt/requirements.txt
-DBT=$(dirname "$(python_with dbt "${dbt_packages[@]}")")/dbt
 PATH=$(cargo xtask compiler):$(dirname "$python"):$PATH
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")/authored
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export TRIBUTARY DBT CARGO_TARGET_DIR XDG_CACHE_HOME=$scratch/cache PYTHONDONTWRITEBYTECODE=1 INSTA_UPDATE=no
+export TRIBUTARY CARGO_TARGET_DIR XDG_CACHE_HOME=$scratch/cache PYTHONDONTWRITEBYTECODE=1 INSTA_UPDATE=no
 
 # usage: build_and_sync TABLE COLUMN    Of the project in this folder, into an empty catalog.
 build_and_sync() {
@@ -66,4 +64,3 @@ echo '== The Python SDK and the examples'
 cd "$checkout"
 pytest -q -p no:cacheprovider sdk/python
 pytest -q -p no:cacheprovider examples/delta-sharing
-cargo test --quiet --locked --manifest-path examples/dbt/Cargo.toml -- --include-ignored

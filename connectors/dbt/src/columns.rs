@@ -166,7 +166,10 @@ impl<'a> Columns<'a> {
         if nests { parts } else { vec![name] }
     }
 
-    fn nested(&self) -> Vec<Field> {
+    fn nested(self) -> Vec<Field> {
+        if !self.fields.iter().any(|field| field.name.contains('.')) {
+            return self.fields;
+        }
         // Parents go first, wherever they are listed.
         let mut paths: Vec<_> = (0..self.fields.len()).map(|at| (self.path(at), at)).collect();
         paths.sort_by_key(|(path, _)| path.len());

@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tributary_sdk::aspects::{Properties, Schema};
+use tributary_sdk::aspects::{Contacts, Properties, Schema};
 use tributary_sdk::{
     Connector, Emitter, Entry, Id, Link, Omitted, Scope, filter, fully_qualified_name, log,
     progress,
 };
 
-use crate::Dbt;
 use crate::columns::Columns;
 use crate::cursor::Coverage;
 use crate::keys::{self, ForeignKey, Keys};
-use crate::manifest::{Node, Owner, ResourceType};
+use crate::manifest::{Node, ResourceType, given};
 use crate::meta::harmless;
 use crate::project::{Project, Resource, package_id, source_id};
-use crate::types::{self, Consumer, Contacts, Identity, USES, UnknownSchema};
+use crate::types::{self, Consumer, USES, UnknownSchema};
 use crate::warehouse::Warehouse;
+use crate::{Dbt, relation};
 
 /// The catalog refuses an entry with a longer label.
 const LABEL_CHARACTERS: usize = 256;
@@ -97,7 +97,12 @@ impl Report<'_> {
             .entry(unique_id, resource)
             .resource(given(&node.relation_name).unwrap_or_default())
             .aspect(&definition(unique_id, node));
-        let (columns, keys) = (self.columns(unique_id), &self.keys[unique_id]);
+        let entry = match relation::address(node, self.project.adapter()) {
+            Some(address) => entry.address(address),
+            None => entry.no_address(),
+        };
+        let columns = self.columns(unique_id);
+        let keys = &self.keys[unique_id];
 
         // A join needs the warehouse's spelling at both ends, and links are kept all or none.
         let mut ends = keys.foreign.iter().flat_map(|key| [unique_id, key.target]);
@@ -145,20 +150,17 @@ impl Report<'_> {
             }
         }
 
-        let meta = [&node.source_meta, &node.meta, &node.config.meta];
-        let mut values = harmless(meta.into_iter().flat_map(|meta| meta.pairs()));
-        let owner = self.project.owner(node);
-        let name = values.remove("owner").or_else(|| {
-            owner.and_then(|owner| owner.name.as_ref().or(owner.emails().first())).cloned()
+        let mut values = harmless(node.metas().into_iter().flat_map(|meta| meta.pairs()));
+        let owners = self.project.owners(node);
+        let owner = values.remove("owner").or_else(|| {
+            let first = owners.first()?;
+            Some(if first.name.is_empty() { &first.id } else { &first.name }.clone())
         });
-        if name.is_some() || !values.is_empty() {
-            let owner = name.unwrap_or_default();
+        if owner.is_some() || !values.is_empty() {
+            let owner = owner.unwrap_or_default();
             entry = entry.aspect(&Properties { owner, values, ..Properties::default() });
         }
-        match owner.and_then(contacts) {
-            Some(contacts) => entry.aspect(&contacts),
-            None => entry,
-        }
+        if owners.is_empty() { entry } else { entry.aspect(&Contacts { identities: owners }) }
     }
 
     /// Metrics and functions are no entries, so nothing links to them.
@@ -213,7 +215,7 @@ fn definition<'a>(unique_id: &'a str, node: &'a Node) -> types::Resource<'a> {
     types::Resource {
         unique_id,
         file: given(&node.original_file_path),
-        materialization: given(&node.config.materialized),
+        materialization: node.materialization(),
         relation: given(&node.relation_name),
         language: given(&node.language),
         access: given(&node.access),
@@ -224,19 +226,4 @@ fn definition<'a>(unique_id: &'a str, node: &'a Node) -> types::Resource<'a> {
         deprecation_date: given(&node.deprecation_date),
         loader: given(&node.loader),
     }
-}
-
-fn contacts(owner: &Owner) -> Option<Contacts<'_>> {
-    let name = given(&owner.name);
-    let identity = |id| Identity { role: "owner", name, id };
-    let identities = match owner.emails() {
-        [] => name.map(|_| vec![identity(None)])?,
-        emails => emails.iter().map(|email| identity(Some(email.as_str()))).collect(),
-    };
-    Some(Contacts { identities })
-}
-
-/// dbt writes both null and empty text for what was not said.
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

@@ -1,16 +1,20 @@
 //! Catalogs a dbt project from the files that dbt writes: its models, seeds, snapshots, sources and
-//! exposures, with their docs, keys and lineage.
+//! exposures, with their docs, owners, keys and lineage.
 
 mod artifact;
 mod columns;
 mod cursor;
 mod data_type;
 mod entries;
+mod json;
 mod keys;
 mod manifest;
 mod meta;
+mod owner;
 mod project;
 mod reference;
+mod relation;
+mod shapes;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -23,6 +27,7 @@ use tributary_sdk::types::Type;
 use tributary_sdk::{Connector, Emitter, Result, Scope, Status};
 
 use crate::cursor::Cursor;
+use crate::manifest::Manifest;
 use crate::project::Project;
 use crate::target::Target;
 use crate::warehouse::Warehouse;
@@ -68,7 +73,7 @@ impl Connector for Dbt {
 
     fn check(options: Options) -> Result<Vec<String>> {
         let Target { manifest, catalog } = Target::open(&options)?;
-        let project = Project::new(manifest.read()?);
+        let project = Project::new(Manifest::read(manifest)?);
         let warehouse = Warehouse::read(catalog)?;
         Ok(vec![project.summary(), warehouse.summary(&project.metadata)])
     }
@@ -80,7 +85,7 @@ impl Connector for Dbt {
             out.mark_scope(Scope::top(), Status::Unchanged);
         } else {
             // All of it is read before anything is reported, so a broken manifest changes nothing.
-            let project = Project::new(target.manifest.read()?);
+            let project = Project::new(Manifest::read(target.manifest)?);
             // Docs and lineage are worth having even when the columns can't be read.
             let warehouse = Warehouse::read(target.catalog).unwrap_or_else(Warehouse::unreadable);
             cursor.coverage = entries::report(&project, &warehouse, &cursor.coverage, out);

@@ -4,19 +4,37 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
+use tributary_sdk::Result;
 
-use crate::artifact::{Metadata, values};
+use crate::artifact::{Artifact, Metadata};
 use crate::meta::Meta;
+use crate::owner::Owners;
+use crate::shapes::{null_as_default, values};
 
-/// The three maps have no default: a file that lacks one must not read as an empty project.
-#[derive(Deserialize)]
+/// The sections that list resources.
+const RESOURCES: [&str; 3] = ["nodes", "sources", "exposures"];
+
 pub struct Manifest {
     pub metadata: Metadata,
+    /// Resources of every kind, under their unique ids.
     pub nodes: BTreeMap<String, Box<Node>>,
-    pub sources: BTreeMap<String, Box<Node>>,
-    pub exposures: BTreeMap<String, Box<Node>>,
-    #[serde(default, deserialize_with = "values")]
-    pub groups: Box<[Group]>,
+    pub groups: Vec<Group>,
+}
+
+impl Manifest {
+    pub fn read(file: Artifact) -> Result<Self> {
+        let mut nodes = BTreeMap::new();
+        let mut groups = Vec::new();
+        let metadata = file.read(&RESOURCES, |section, reader| {
+            match section {
+                "groups" => groups.extend(reader.map::<Group>()?.into_values()),
+                _ if RESOURCES.contains(&section) => nodes.append(&mut reader.map()?),
+                _ => reader.skip()?,
+            }
+            Ok(())
+        })?;
+        Ok(Self { metadata, nodes, groups })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -43,6 +61,9 @@ pub struct Node {
     pub description: Option<String>,
     pub original_file_path: Option<String>,
     pub relation_name: Option<String>,
+    pub database: Option<String>,
+    pub schema: Option<String>,
+    pub alias: Option<String>,
     #[serde(default)]
     pub config: Config,
     #[serde(default)]
@@ -55,7 +76,7 @@ pub struct Node {
     pub columns: Box<[Column]>,
 
     // Of a model.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub constraints: Box<[Constraint]>,
     pub language: Option<String>,
     pub access: Option<String>,
@@ -65,6 +86,7 @@ pub struct Node {
     pub deprecation_date: Option<String>,
 
     // Of a source's table.
+    pub identifier: Option<String>,
     pub source_name: Option<String>,
     pub source_description: Option<String>,
     #[serde(default)]
@@ -77,7 +99,8 @@ pub struct Node {
     pub label: Option<String>,
     pub maturity: Option<String>,
     pub url: Option<String>,
-    pub owner: Option<Owner>,
+    #[serde(default)]
+    pub owner: Owners,
 
     // Of a generic test.
     pub test_metadata: Option<Box<TestMetadata>>,
@@ -87,7 +110,18 @@ pub struct Node {
 
 impl Node {
     pub fn is_ephemeral(&self) -> bool {
-        self.config.materialized.as_deref() == Some("ephemeral")
+        self.materialization() == Some("ephemeral")
+    }
+
+    pub fn materialization(&self) -> Option<&str> {
+        // Fusion gives a seed none.
+        given(&self.config.materialized)
+            .or((self.resource_type == ResourceType::Seed).then_some("seed"))
+    }
+
+    /// Each `meta` that applies to it. A later one overrides an earlier one.
+    pub fn metas(&self) -> [&Meta; 3] {
+        [&self.source_meta, &self.meta, &self.config.meta]
     }
 }
 
@@ -148,11 +182,11 @@ pub struct Constraint {
     pub kind: ConstraintKind,
     pub name: Option<String>,
     /// Empty if it is on a column.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub columns: Vec<String>,
     /// A `ref` or a `source` after `dbt parse`, and a relation's name once the model is compiled.
     pub to: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub to_columns: Vec<String>,
     /// The older form of a foreign key: `schema.table (column)`.
     pub expression: Option<String>,
@@ -191,28 +225,11 @@ pub struct TestArguments {
 #[derive(Deserialize)]
 pub struct Group {
     pub name: String,
-    pub owner: Owner,
+    #[serde(default)]
+    pub owner: Owners,
 }
 
-#[derive(Deserialize)]
-pub struct Owner {
-    pub name: Option<String>,
-    pub email: Option<Emails>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected an address or a list of them")]
-pub enum Emails {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Owner {
-    pub fn emails(&self) -> &[String] {
-        match &self.email {
-            Some(Emails::One(email)) => std::slice::from_ref(email),
-            Some(Emails::Many(emails)) => emails,
-            None => &[],
-        }
-    }
+/// dbt writes both null and empty text for what was not said.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

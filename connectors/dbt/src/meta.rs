@@ -6,24 +6,33 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tributary_sdk::aspects::Properties;
 
-/// Nested keys are joined with dots, so that a credential is found at any depth.
+use crate::owner::Owners;
+
 #[derive(Default, Deserialize)]
 #[serde(from = "Option<Map<String, Value>>")]
-pub struct Meta(Box<[(String, String)]>);
+pub struct Meta {
+    /// Nested keys are joined with dots, so that a credential is found at any depth.
+    pairs: Box<[(String, String)]>,
+    /// Those under `owner`, or else under `owners`.
+    pub owners: Owners,
+}
 
 impl From<Option<Map<String, Value>>> for Meta {
     fn from(map: Option<Map<String, Value>>) -> Self {
+        let map = map.unwrap_or_default();
+        let owners = map.get("owner").or_else(|| map.get("owners"));
+        let owners = owners.map(Owners::named_by).unwrap_or_default();
         let mut pairs = Vec::new();
-        for (key, value) in map.into_iter().flatten() {
+        for (key, value) in map {
             flatten(key, value, &mut pairs);
         }
-        Self(pairs.into())
+        Self { pairs: pairs.into(), owners }
     }
 }
 
 impl Meta {
     pub fn pairs(&self) -> impl Iterator<Item = (String, String)> {
-        self.0.iter().cloned()
+        self.pairs.iter().cloned()
     }
 }
 

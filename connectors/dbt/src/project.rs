@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use tributary_sdk::Id;
+use tributary_sdk::aspects::Contact;
 
 use crate::artifact::Metadata;
-use crate::manifest::{Manifest, Node, Owner, ResourceType};
+use crate::manifest::{Manifest, Node, ResourceType};
+use crate::owner::Owners;
 use crate::reference::{Reference, relation_parts};
 
 pub struct Project {
@@ -14,7 +16,7 @@ pub struct Project {
     pub resources: BTreeMap<String, Resource>,
     /// Under dbt's unique ids.
     pub tests: BTreeMap<String, Box<Node>>,
-    group_owners: BTreeMap<String, Owner>,
+    group_owners: BTreeMap<String, Owners>,
     /// Unique ids, under the last part of their relation's name.
     relations: BTreeMap<String, Vec<String>>,
 }
@@ -27,9 +29,7 @@ pub struct Resource {
 
 impl Project {
     pub fn new(manifest: Manifest) -> Self {
-        let Manifest { metadata, mut nodes, mut sources, mut exposures, groups } = manifest;
-        nodes.append(&mut sources);
-        nodes.append(&mut exposures);
+        let Manifest { metadata, mut nodes, groups } = manifest;
         // Most of what is disabled is listed apart, but a disabled model's tests are not.
         nodes.retain(|_, node| node.config.enabled != Some(false));
         let tests = nodes.extract_if(.., |_, node| node.test_metadata.is_some()).collect();
@@ -52,9 +52,19 @@ impl Project {
         self.metadata.adapter_type.as_deref().unwrap_or_default()
     }
 
-    /// An exposure's own owner, or that of a resource's group.
-    pub fn owner<'a>(&'a self, node: &'a Node) -> Option<&'a Owner> {
-        node.owner.as_ref().or_else(|| self.group_owners.get(node.group.as_ref()?))
+    /// Those in a resource's `meta`, then an exposure's own, and then its group's.
+    pub fn owners(&self, node: &Node) -> Vec<Contact> {
+        let in_metas = node.metas().map(|meta| &meta.owners);
+        let in_meta = in_metas.into_iter().rfind(|owners| !owners.contacts().is_empty());
+        let of_group = node.group.as_ref().and_then(|group| self.group_owners.get(group));
+        let all = in_meta.into_iter().chain([&node.owner]).chain(of_group);
+        let mut owners = Vec::new();
+        for contact in all.flat_map(Owners::contacts) {
+            if !owners.contains(contact) {
+                owners.push(contact.clone());
+            }
+        }
+        owners
     }
 
     /// The unique id of the one resource that `text` names. dbt has resolved each `ref` and `source`

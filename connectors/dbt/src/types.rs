@@ -133,25 +133,6 @@ fn text(description: &str) -> Shape {
     Shape::string().description(description)
 }
 
-/// The system's aspect of who to ask.
-#[derive(Serialize)]
-pub struct Contacts<'a> {
-    pub identities: Vec<Identity<'a>>,
-}
-
-#[derive(Serialize)]
-pub struct Identity<'a> {
-    pub role: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<&'a str>,
-}
-
-impl Aspect for Contacts<'_> {
-    const TYPE: &'static str = "contacts";
-}
-
 /// A schema without `fields` is unknown, where one with an empty list has no columns.
 #[derive(Serialize)]
 pub struct UnknownSchema {}

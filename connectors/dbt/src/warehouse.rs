@@ -5,15 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use tributary_sdk::{Error, Result};
 
-use crate::artifact::{Artifact, Metadata, values};
+use crate::artifact::{Artifact, Metadata};
+use crate::shapes::values;
 
-#[derive(Deserialize)]
-struct Catalog {
-    metadata: Metadata,
-    nodes: BTreeMap<String, Table>,
-    sources: BTreeMap<String, Table>,
-    errors: Option<Vec<String>>,
-}
+/// The sections that list tables.
+const TABLES: [&str; 2] = ["nodes", "sources"];
 
 #[derive(Deserialize)]
 struct Table {
@@ -41,8 +37,16 @@ pub struct Warehouse {
 impl Warehouse {
     pub fn read(catalog: Result<Option<Artifact>>) -> Result<Self> {
         let Some(catalog) = catalog? else { return Ok(Self::default()) };
-        let Catalog { metadata, nodes: mut tables, mut sources, errors } = catalog.read()?;
-        tables.append(&mut sources);
+        let mut tables = BTreeMap::<String, Table>::new();
+        let mut errors: Option<Vec<String>> = None;
+        let metadata = catalog.read(&TABLES, |section, reader| {
+            match section {
+                "errors" => errors = reader.value()?,
+                _ if TABLES.contains(&section) => tables.append(&mut reader.map()?),
+                _ => reader.skip()?,
+            }
+            Ok(())
+        })?;
         for table in tables.values_mut() {
             table.columns.sort_by_key(|column| column.index);
         }

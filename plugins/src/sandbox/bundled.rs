@@ -7,4 +7,4 @@ macro_rules! bundle {
 }
 
 /// The connectors that are built in, by name. Each is compiled when first used, and then cached.
-pub const BUNDLED: &[(&str, &[u8])] = bundle!("sql", "iceberg-rest", "hive");
+pub const BUNDLED: &[(&str, &[u8])] = bundle!("sql", "iceberg-rest", "hive", "dbt");

@@ -1,85 +1,36 @@
-//! The built connector, in the real host, on what real dbt writes for the project in `shop/`.
+//! The `dbt` connector, as a component and as a library, on what real dbt writes for the sample project.
 
 use std::collections::BTreeSet;
-use std::env::{self, consts::DLL_SUFFIX};
 use std::fs::{self, File};
-use std::path::{self, Path, PathBuf};
-use std::process::{Command, Output};
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
-const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+use super::native::library;
+use super::setting;
+use crate::project::{Project, Ran};
 
-fn program(variable: &str) -> Command {
-    let path =
-        env::var_os(variable).unwrap_or_else(|| panic!("set {variable} to a program's path"));
-    Command::new(path::absolute(path).unwrap())
-}
-
-/// All that it printed, once it has ended with this status.
-fn run(command: &mut Command, expected: i32) -> (String, String) {
-    let Output { status, stdout, stderr } =
-        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
-    assert_eq!(status.code(), Some(expected), "{command:?}\n{stdout}\n{stderr}");
-    (stdout, stderr)
-}
-
-fn dbt(project: &Path, arguments: &[&str]) {
-    let mut command = program("DBT");
+#[track_caller]
+pub(super) fn dbt(project: &Path, arguments: &[&str]) {
+    let mut command = Command::new(setting("TEST_DBT"));
     command.current_dir(project).args(arguments).env("DBT_PROFILES_DIR", project);
-    run(command.env("DO_NOT_TRACK", "1").env("DBT_SEND_ANONYMOUS_USAGE_STATS", "false"), 0);
+    command.env("DO_NOT_TRACK", "1").env("DBT_SEND_ANONYMOUS_USAGE_STATS", "false");
+    Ran::of(&mut command).exits(0);
 }
 
-/// A catalog with one source, which reads the project.
-struct Catalog(PathBuf);
-
-impl Catalog {
-    fn new(folder: PathBuf, native: bool) -> Self {
-        let mut build = program("TRIBUTARY");
-        build.args(["connector", "build", CRATE]).args(native.then_some("--native"));
-        let printed = run(&mut build, 0).0;
-        let connector = printed.lines().last().unwrap();
-        assert!(connector.ends_with(if native { DLL_SUFFIX } else { ".wasm" }), "{printed}");
-
-        let source = format!("connector = '{connector}'\npath = '../shop'\ntrusted = {native}");
-        fs::create_dir(&folder).unwrap();
-        fs::write(folder.join("catalog.toml"), format!("[sources.analytics]\n{source}\n")).unwrap();
-        Self(folder)
-    }
-
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = program("TRIBUTARY");
-        command.current_dir(&self.0).args(arguments);
-        command.env_remove("TRIBUTARY_CONFIG").env_remove("TRIBUTARY_SERVER");
-        command
-    }
-
-    /// What a command says, on either stream.
-    fn says(&self, arguments: &[&str], status: i32) -> String {
-        let (stdout, stderr) = run(&mut self.command(arguments), status);
-        stdout + &stderr
-    }
-
-    fn export(&self) -> Export {
-        let text = run(&mut self.command(&["export"]), 0).0;
-        let mut lines: Vec<Value> = text.lines().map(|line| line.parse().unwrap()).collect();
-        lines.iter_mut().for_each(drop_times);
-        Export(lines)
-    }
-}
-
-fn drop_times(value: &mut Value) {
-    if let Value::Object(fields) = value {
-        fields.retain(|key, _| !matches!(key.as_str(), "createTime" | "updateTime"));
-        fields.values_mut().for_each(drop_times);
-    }
+pub(super) fn copy_folder(from: &Path, to: &Path) {
+    Ran::of(Command::new("cp").arg("-R").args([from, to])).exits(0);
 }
 
 #[derive(Debug, PartialEq)]
 struct Export(Vec<Value>);
 
 impl Export {
+    fn of(project: &Project) -> Self {
+        Self(project.export().lines().map(|line| line.parse().unwrap()).collect())
+    }
+
     fn all(&self, kind: &str) -> impl Iterator<Item = &Value> {
         self.0.iter().filter_map(move |line| line.get(kind))
     }
@@ -120,26 +71,29 @@ fn lines(set: BTreeSet<String>) -> String {
 }
 
 #[test]
-#[ignore = "needs DBT, the path of dbt with dbt-duckdb, and TRIBUTARY, the path of the binary"]
+#[ignore = "needs dbt, and the connectors as libraries"]
 fn the_catalog_follows_a_real_project() {
-    let folder = tempfile::tempdir().unwrap();
-    let shop = folder.path().join("shop");
-    dircpy::CopyBuilder::new(Path::new(CRATE).join("shop"), &shop).run().unwrap();
+    let wasm = Project::empty();
+    let shop = wasm.path("shop");
+    copy_folder("examples/dbt/shop".as_ref(), &shop);
     // A run in the checkout may have left a parse there, which the copy must not reuse.
     dbt(&shop, &["build", "--no-partial-parse"]);
     dbt(&shop, &["docs", "generate"]);
 
-    let [wasm, native] = [("wasm", false), ("native", true)]
-        .map(|(name, native)| Catalog::new(folder.path().join(name), native));
+    fs::copy("examples/dbt/catalog.toml", wasm.path("catalog.toml")).unwrap();
+    let native = Project::empty();
+    let source =
+        format!("connector = '{}'\npath = '{}'\ntrusted = true", library("dbt"), shop.display());
+    native.write("catalog.toml", format!("[sources.analytics]\n{source}\n"));
     let sync_both = || {
-        wasm.says(&["sync"], 0);
-        native.says(&["sync"], 0);
-        let export = wasm.export();
-        assert_eq!(export, native.export());
+        wasm.sync(0);
+        native.sync(0);
+        let export = Export::of(&wasm);
+        assert_eq!(export, Export::of(&native));
         export
     };
-    wasm.says(&["connector", "test"], 0);
-    native.says(&["connector", "test"], 0);
+    wasm.run(&["connector", "test"]).exits(0);
+    native.run(&["connector", "test"]).exits(0);
 
     let first = sync_both();
     insta::assert_snapshot!(lines(first.entries()), @r"
@@ -209,14 +163,13 @@ fn the_catalog_follows_a_real_project() {
     assert_eq!(lines(&first.links() ^ &second.links()), "depends-on best_sellers takings_v2");
 
     fs::remove_file(shop.join("target/catalog.json")).unwrap();
-    assert!(wasm.says(&["sync"], 0).contains("the stored columns stay"));
+    wasm.run(&["sync"]).exits(0).says("the stored columns stay");
     assert_eq!(sync_both(), second);
 
     // With its size, time and invocation as they were, a manifest is not parsed: this one is invalid.
     let path = shop.join("target/manifest.json");
-    let (whole, time) =
-        (fs::read_to_string(&path).unwrap(), fs::metadata(&path).unwrap().modified());
-    let time = time.unwrap();
+    let whole = fs::read_to_string(&path).unwrap();
+    let time = fs::metadata(&path).unwrap().modified().unwrap();
     let write_with_same_time = |text: &str| {
         fs::write(&path, text).unwrap();
         File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
@@ -227,9 +180,9 @@ fn the_catalog_follows_a_real_project() {
     let metadata = &whole.parse::<Value>().unwrap()["metadata"];
     let invocation = metadata["invocation_id"].as_str().unwrap();
     write_with_same_time(&invalid.replace(invocation, &"0".repeat(invocation.len())));
-    assert!(wasm.says(&["sync"], 1).contains("target/manifest.json: at nodes"));
+    wasm.run(&["sync"]).exits(1).says("target/manifest.json: at nodes");
 
     fs::write(&path, &whole.as_bytes()[..whole.len() / 2]).unwrap();
-    assert!(wasm.says(&["sync"], 1).contains("the file ends early"));
-    assert_eq!(wasm.export(), second);
+    wasm.run(&["sync"]).exits(1).says("the file ends early");
+    assert_eq!(Export::of(&wasm), second);
 }

@@ -8,7 +8,7 @@ use crate::fake::iceberg::Catalog;
 use crate::project::Project;
 use crate::script::{listing, scope, table};
 
-fn library(name: &str) -> String {
+pub(super) fn library(name: &str) -> String {
     format!("{}/libtributary_connector_{}.so", setting("TEST_NATIVE"), name.replace('-', "_"))
 }
 

@@ -68,15 +68,15 @@ fn a_broken_manifest_fails_and_names_the_place() {
     ];
     let failures = broken.map(|text| synced_once().file("manifest.json", text).sync::<Dbt>());
     assert_snapshot!(failures.map(|synced| synced.to_string()).concat(), @r"
-    failed: manifest.json: the file ends early, at line 1 column 0; is dbt still writing it?
-    failed: manifest.json: invalid type: sequence, expected an object with dbt's `metadata` at line 1 column 1
+    failed: manifest.json: the file ends early; is dbt still writing it?
+    failed: manifest.json: expected an object at byte 0
     failed: manifest.json: dbt did not write it: it has no `metadata`
-    failed: manifest.json: at nodes.model.shop.a.description: the file ends early, at line 1 column 212; is dbt still writing it?
-    failed: manifest.json: at nodes.model.shop.a.description: invalid type: integer `7`, expected a string at line 1 column 213
-    failed: manifest.json: missing field `sources` at line 1 column 513
+    failed: manifest.json: at nodes.model.shop.a: the file ends early; is dbt still writing it?
+    failed: manifest.json: at nodes.model.shop.a.description: invalid type: integer `7`, expected a string at byte 211
+    failed: manifest.json: it has no `sources`
     failed: manifest.json: its schema is v8, and the oldest that can be read is v9
     failed: manifest.json: its schema is v13, and the newest that can be read is v12
-    failed: manifest.json: trailing characters at line 1 column 516
+    failed: manifest.json: expected the end of the file at byte 515
     failed: manifest.json: it is not a dbt manifest: its schema is `https://schemas.getdbt.com/dbt/catalog/v1.json`
     ");
 }
@@ -89,6 +89,28 @@ fn a_manifest_that_is_cut_anywhere_changes_nothing() {
         assert!(synced.ids().is_empty() && synced.removed.is_empty(), "{length}: {synced}");
         assert!(synced.result.unwrap_err().to_string().contains("ends early"), "{length}");
     }
+}
+
+#[test]
+fn layout_and_unknown_sections_make_no_difference() {
+    let mut manifest = two_models();
+    manifest["nodes"]["model.shop.a"]["description"] = "Größe, \"quoted\" }".into();
+    let expected = host(&manifest, None).sync::<Dbt>().to_string();
+    assert!(expected.contains("Größe, \"quoted\" }"), "{expected}");
+    for unknown in [json!(1234567890.125), json!(null), json!([{}, "}"]), json!({"a": {"b": 1}})] {
+        // One sorts before the metadata, and one last.
+        manifest["a"] = unknown.clone();
+        manifest["z"] = unknown;
+        for text in [manifest.to_string(), format!("\r\n{manifest:#}\n")] {
+            assert_eq!(Host::new().file("manifest.json", text).sync::<Dbt>().to_string(), expected);
+        }
+    }
+    manifest["nodes"]["model.shop.b"]["columns"]["000"]["name"] = json!([]);
+    let broken = Host::new().file("manifest.json", format!("{manifest:#}")).sync::<Dbt>();
+    assert!(
+        broken.to_string().contains("at nodes.model.shop.b.columns.000.name: invalid type"),
+        "{broken}"
+    );
 }
 
 #[test]
@@ -120,10 +142,10 @@ fn an_unreadable_catalog_keeps_columns_and_joins_until_it_can_be_read() {
     assert_snapshot!(brief(&host.sync::<Dbt>()), @r"
     model packages/shop/models/a
       description: First.
-      schema: unreadable: catalog.json: at nodes.model.shop.a.columns.000.type: the file ends early, at line 1 column 250; is dbt still writing it?
+      schema: unreadable: catalog.json: at nodes.model.shop.a: the file ends early; is dbt still writing it?
     model packages/shop/models/b
-      schema: unreadable: catalog.json: at nodes.model.shop.a.columns.000.type: the file ends early, at line 1 column 250; is dbt still writing it?
-      links: unreadable: catalog.json: at nodes.model.shop.a.columns.000.type: the file ends early, at line 1 column 250; is dbt still writing it?
+      schema: unreadable: catalog.json: at nodes.model.shop.a: the file ends early; is dbt still writing it?
+      links: unreadable: catalog.json: at nodes.model.shop.a: the file ends early; is dbt still writing it?
     ");
 }
 

@@ -1,8 +1,11 @@
 //! The connector on the SDK's fake host, with files in the shape of dbt's.
 
+mod addresses;
 mod columns;
 mod files;
+mod fusion;
 mod keys;
+mod owners;
 mod resources;
 
 use serde_json::{Map, Value, json};
@@ -80,8 +83,16 @@ fn check(adapter: &str, resources: Value, tables: Option<Value>) -> String {
 }
 
 fn brief(synced: &Synced) -> String {
-    let routine =
-        ["package ", "  system", "  platform", "  stable id", "  fully", "  resource", "listed"];
+    let routine = [
+        "package ",
+        "  system",
+        "  platform",
+        "  stable id",
+        "  fully",
+        "  resource",
+        "  addresses",
+        "listed",
+    ];
     let text = synced.to_string();
     let lines = text.lines().filter(|line| !routine.iter().any(|start| line.starts_with(start)));
     lines.collect::<Vec<_>>().join("\n")

@@ -87,6 +87,8 @@ fn no_credential_is_copied() {
     exposure packages/shop/exposures/b
       consumer: {"uniqueId":"exposure.shop.b"}
     model packages/shop/models/a
+      contacts:
+        identities: {"name":"Buying","role":"owner"}
       properties: {"owner":"Buying","values":{"loaders.0.host":"db","sla.hours":"4"}}
       schema:
         fields: {"annotations":{"meta.loaders.0.host":"db","meta.owner":"Buying","meta.sla.hours":"4"},"dataType":"","metadataType":"OTHER","mode":"NULLABLE","name":"id"}
