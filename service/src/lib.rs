@@ -79,7 +79,7 @@ pub use scans::{
 };
 pub use service::Service;
 pub use sources::{PreparedSource, ReadySource};
-pub use starter::{Started, start_configuration};
+pub use starter::{DbtStart, Started, WarehouseChoice, start_configuration};
 pub use sync::{
     ConfigurationProblem, Preview, SourceOutcome, SourceRun, SourceState, SourceStatus,
     SyncOptions, Synced, Watch, source_resource, unwatched,

@@ -78,7 +78,7 @@ impl Cli {
 pub(crate) enum Command {
     /// Write a catalog.toml, or add a source to it
     Init {
-        /// A source: postgres://…, mysql://…, sqlite:FILE, https://… (Iceberg REST) or thrift://… (Hive)
+        /// A source: postgres://…, mysql://…, sqlite:FILE, https://… (Iceberg REST), thrift://… (Hive), or a dbt project's folder
         url: Option<String>,
         /// Also write a sample shop database, and make it a source
         #[arg(long)]

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::json;
-use tributary_service::{Started, start_configuration};
+use tributary_model::SourceName;
+use tributary_service::{DbtStart, Started, WarehouseChoice, start_configuration};
 
 use crate::render::Out;
 
 const SAMPLE: &[u8] = include_bytes!("../../examples/shop.db");
 
 pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -> Result<()> {
-    let Started { is_addition, files, source, password_origin, missing_file, has_defaults } =
+    let Started { is_addition, files, source, password_origin, missing_file, has_defaults, dbt } =
         start_configuration(path, url, sample.then_some(SAMPLE))?;
     let files: Vec<String> = files.iter().map(|file| file.display().to_string()).collect();
     let origin = password_origin.map(|origin| format!(", with the password from {origin}"));
@@ -23,17 +24,49 @@ pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -
         ));
     }
     let program = &out.program;
+    let mut report = json!({ "files": files, "source": source });
+    let mut next = format!("{program} sync");
+    let mut advice = String::new();
+    if let Some((source, DbtStart { has_manifest, warehouse: choice })) = source.as_ref().zip(dbt) {
+        if !has_manifest {
+            next = format!("run `dbt docs generate` in the project, and then {next}");
+        }
+        advice = advice_on_describes(source, &choice, program);
+        match choice {
+            WarehouseChoice::One(warehouse) => report["describes"] = json!(warehouse),
+            WarehouseChoice::Undecided(candidates) => report["candidates"] = json!(candidates),
+        }
+    }
     let line = match &source {
         Some(source) if is_addition => {
             let secret = files.get(1).map(|file| format!(" and wrote {file}")).unwrap_or_default();
             let inherits = if has_defaults { " It inherits [defaults]." } else { "" };
             format!(
-                "Added the source {source} to {}{secret}{origin}.{inherits} Next: {program} sync {source}",
+                "Added the source {source} to {}{secret}{origin}.{inherits} Next: {next} {source}",
                 path.display()
             )
         }
         None if !sample => format!("Wrote {}. Add a source with: {program} init URL", files[0]),
-        _ => format!("Wrote {}{origin}. Next: {program} sync", files.join(" and ")),
+        _ => format!("Wrote {}{origin}. Next: {next}", files.join(" and ")),
     };
-    Ok(out.either(&json!({ "files": files, "source": source }), line)?)
+    Ok(out.either(&report, line + &advice)?)
+}
+
+/// Further lines, which say what a dbt source describes or how to have it do so.
+fn advice_on_describes(source: &SourceName, choice: &WarehouseChoice, program: &str) -> String {
+    match choice {
+        WarehouseChoice::One(warehouse) => format!("\nIt describes the tables of {warehouse}."),
+        WarehouseChoice::Undecided(candidates) if candidates.is_empty() => format!(
+            "\nNo source fits its warehouse. To show each model with its table, add the warehouse with \
+             `{program} init URL`, and then this line to [sources.{source}]:\n  describes = \"WAREHOUSE\""
+        ),
+        WarehouseChoice::Undecided(candidates) => {
+            let lines = candidates.iter().map(|name| format!("\n  describes = \"{name}\""));
+            format!(
+                "\nIt is not certain which source has its tables. To show each model with its table, add \
+                 the line that is right to [sources.{source}]:{}",
+                lines.collect::<String>()
+            )
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod credentials;
 mod curation;
 mod daemon;
 mod database;
+mod dbt;
 mod doc_links;
 mod fake;
 mod formats;

@@ -78,6 +78,16 @@ impl Endpoint {
         }
     }
 
+    /// `postgresql`, `mysql` or `sqlite`, if a built-in SQL driver reaches it.
+    pub fn sql_system(&self) -> Option<&'static str> {
+        match self.as_database()? {
+            Database::Postgres(_) => Some("postgresql"),
+            Database::Mysql(_) => Some("mysql"),
+            Database::Sqlite(_) => Some("sqlite"),
+            Database::Adbc(_) => None,
+        }
+    }
+
     /// The password that it logs in with.
     pub fn password(&self) -> Option<&SecretString> {
         match &self.kind {

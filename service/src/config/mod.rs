@@ -18,6 +18,7 @@ mod short_form;
 mod source;
 mod store;
 mod template;
+mod warehouses;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -38,6 +39,7 @@ pub(crate) use settings::{DaemonSettings, Principal, SourceSettings};
 pub use settings::{RequestLimits, StartSettings};
 pub use source::SourceAccess;
 pub(crate) use store::store_at;
+pub(crate) use warehouses::Warehouse;
 
 use crate::error::Error;
 

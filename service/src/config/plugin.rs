@@ -79,7 +79,7 @@ impl std::fmt::Display for ConnectorLocation {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct DriverTable {
-    library: Setting,
+    pub(super) library: Setting,
     entrypoint: Option<Setting>,
     #[serde(default)]
     options: SettingsTable,

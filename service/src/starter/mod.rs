@@ -1,6 +1,8 @@
 //! Writing a first `catalog.toml`, and adding a source to one that exists.
 
 mod append;
+mod dbt_project;
+mod dbt_warehouse;
 mod source;
 
 use std::fs::{self, File};
@@ -12,6 +14,7 @@ use tributary_catalog::Catalog;
 use tributary_model::SourceName;
 
 use append::LockedFile;
+pub use dbt_warehouse::WarehouseChoice;
 use source::NewSource;
 
 use crate::config::Config;
@@ -44,21 +47,32 @@ pub struct Started {
     pub source: Option<SourceName>,
     /// Where its password was found, if not in the URL.
     pub password_origin: Option<String>,
-    /// The SQLite file that the URL names, if that file does not exist.
+    /// The source's SQLite file or dbt manifest, if that does not exist.
     pub missing_file: Option<PathBuf>,
     /// Whether the configuration has `[defaults]`, which the source inherits.
     pub has_defaults: bool,
+    /// What was found out, if the source is a dbt project.
+    pub dbt: Option<DbtStart>,
+}
+
+/// What [`start_configuration`] found out about a dbt project.
+pub struct DbtStart {
+    /// Whether dbt has written its manifest yet.
+    pub has_manifest: bool,
+    /// The source that has its tables.
+    pub warehouse: WarehouseChoice,
 }
 
 /// Writes the configuration at `path`, with a source for `url` and one for `sample`, which is the
-/// bytes of a SQLite database. Given only a URL, it adds to a configuration that exists.
+/// bytes of a SQLite database. The path of a dbt project will do for a URL. Given only a URL, it adds
+/// to a configuration that exists.
 pub fn start_configuration(
     path: &Path,
     url: Option<&str>,
     sample: Option<&[u8]>,
 ) -> Result<Started> {
     let folder = path.parent().unwrap_or(Path::new(""));
-    let source = url.map(|url| NewSource::of_url(url, folder)).transpose();
+    let source = url.map(|url| NewSource::of(url, folder)).transpose();
     match source.map_err(|why| Error::invalid(why).misuse())? {
         Some(source) if sample.is_none() && path.exists() => add_source(path, folder, source),
         source => write_new(path, folder, source, sample),
@@ -97,6 +111,7 @@ fn write_new(
         files: [path.to_owned()].into_iter().chain(beside).collect(),
         password_origin: source.as_ref().and_then(|source| source.password_origin.clone()),
         missing_file: source.as_ref().and_then(NewSource::missing_file),
+        dbt: source.as_ref().and_then(NewSource::dbt_start),
         source: source.map(|source| source.name),
         has_defaults: false,
     })
@@ -106,19 +121,20 @@ fn add_source(path: &Path, folder: &Path, source: NewSource) -> Result<Started> 
     // While this is held, a second `init` can't choose the same name.
     let file = LockedFile::open(path).map_err(|error| unwritable(path, error))?;
     let config = Config::load(path)?;
-    if let Some((name, ..)) = config.written_urls().find(|(_, url, from)| source.is_at(url, from)) {
+    if let Some((name, what)) = source.duplicate(&config) {
         return Err(Error::conflict(format!(
-            "{} already has this URL, as the source `{name}`, and was left as it is",
+            "{} already has this {what}, as the source `{name}`, and was left as it is",
             path.display()
         )));
     }
     // A store that can't be reached from here must not keep a source from being added.
     let stored = stored_names(&config).unwrap_or_default();
-    let source = source.with_free_name(|name| {
+    let mut source = source.with_free_name(|name| {
         config.group_names().any(|taken| taken == name)
             || stored.iter().any(|taken| taken == name)
             || source::secret_path(folder, name).exists()
     })?;
+    source.choose_warehouse(&config);
     let table = source.table((!config.has_default_schedule()).then_some(source::USUAL_SCHEDULE));
     // TOML lets nothing be added to `sources = { … }`.
     if toml::de::DeTable::parse(&format!("{}\n{table}", config.main_text())).is_err() {
@@ -137,6 +153,7 @@ fn add_source(path: &Path, folder: &Path, source: NewSource) -> Result<Started> 
         is_addition: true,
         files: [path.to_owned()].into_iter().chain(secret).collect(),
         missing_file: source.missing_file(),
+        dbt: source.dbt_start(),
         source: Some(source.name),
         password_origin: source.password_origin,
         has_defaults: config.has_defaults(),
