@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{delay, mysql, postgres};
+use super::{dbt, delay, mysql, postgres};
 use crate::process::{debian_packages, root, run};
 use crate::servers::{Server, bash, clients};
 
@@ -42,6 +42,8 @@ pub(super) struct Served {
     pub(super) datahub: Option<Value>,
     /// Changes one table, each time that it is run.
     pub(super) change: Option<Command>,
+    /// Writes a dbt manifest that describes every table, where that is measured.
+    pub(super) dbt_manifest: Option<Command>,
 }
 
 /// Estates take minutes to make, so they are kept between benchmarks.
@@ -66,6 +68,7 @@ fn mysql_estate() -> Result<Served> {
         floor,
         datahub: Some(json!({"type": "mysql", "config": config})),
         change: None,
+        dbt_manifest: None,
     })
 }
 
@@ -110,6 +113,7 @@ impl Estate {
                     floor,
                     datahub: Some(json!({"type": "hive-metastore", "config": config})),
                     change: None,
+                    dbt_manifest: None,
                 })
             }
             Self::Mysql => mysql_estate(),
@@ -133,6 +137,7 @@ impl Estate {
                     floor,
                     datahub,
                     change: None,
+                    dbt_manifest: None,
                 })
             }
             _ => {
@@ -151,6 +156,8 @@ impl Estate {
                     floor,
                     datahub,
                     change: (self == Self::Uniform).then(|| postgres::change(&url)),
+                    dbt_manifest: matches!(self, Self::Uniform | Self::Varied)
+                        .then(|| dbt::manifest(&url)),
                 })
             }
         }

@@ -3,6 +3,7 @@
 mod console;
 mod daemon;
 mod datahub;
+mod dbt;
 mod delay;
 mod estate;
 mod flight;
@@ -128,7 +129,8 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
         if cache().exists() {
             fs::remove_dir_all(cache())?;
         }
-        figures.add(FIRST_EVER, sync(project("", &served.source)?.path(), "created", all)?);
+        let first_ever = project("", &served.source)?;
+        figures.add(FIRST_EVER, sync(first_ever.path(), "created", all)?);
         let project = project("", &served.source)?;
         let folder = project.path();
         figures.add(FIRST, sync(folder, "created", all)?);
@@ -137,6 +139,10 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
             run(change)?;
             figures.add("Sync with one table changed", sync(folder, "updated", 1)?);
         }
+        if let Some(manifest) = &mut served.dbt_manifest {
+            dbt::describe(first_ever.path(), manifest, all, &mut figures)?;
+        }
+        drop(first_ever);
         let found: Value =
             serde_json::from_str(&output(tributary(folder).args(["search", "column"]))?)?;
         ensure!(found["more"] == true, "the store can't be searched: {found}");
