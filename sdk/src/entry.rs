@@ -211,7 +211,9 @@ impl Entry {
             if let AspectData::Present(json) = &aspect.data { json.len() } else { 0 }
         };
         let links = if let LinkSet::Present(links) = &self.record.links { links.len() } else { 0 };
-        self.record.description.len() + self.record.aspects.iter().map(data).sum::<usize>() + 500 * links
+        self.record.description.len()
+            + self.record.aspects.iter().map(data).sum::<usize>()
+            + 500 * links
     }
 }
 
