@@ -25,12 +25,15 @@ JAVA
   javac -proc:none -cp "$hive/jars/*" -d "$hive/loopback" "$hive/loopback/HiveAuthUtils.java"
   touch "$hive/.done"
 fi
-mkdir -p "$1"/{conf,warehouse}
+mkdir -p "$1"/{conf,warehouse,lake}
 cd "$1"
 
+# The metastore makes each table's folder, so a local one stands in for the bucket s3a://lake.
 printf '<configuration>%s</configuration>\n' "$(printf '<property><name>%s</name><value>%s</value></property>' \
   javax.jdo.option.ConnectionURL "jdbc:derby:$1/metastore_db;create=true" \
   hive.metastore.warehouse.dir "file://$1/warehouse" \
+  fs.s3a.impl org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme \
+  fs.viewfs.mounttable.lake.linkFallback "file://$1/lake" \
   hive.metastore.schema.verification false \
   datanucleus.schema.autoCreateAll true \
   datanucleus.connectionPoolingType DBCP)" >conf/hive-site.xml

@@ -205,17 +205,14 @@ def create_twins(client, made):
     made = json.loads(made)
     client.create_database(hive.Database("twins", parameters={}))
     for name, own, location in (
-        ("by_uuid", {"uuid": made["by_uuid"]["uuid"]}, "s3://lake/before-a-move"),
-        ("by_location", {}, made["by_location"]["location"].replace("s3:", "s3a:") + "/"),
-        ("namesake", {"uuid": "00000000-0000-4000-8000-000000000000"}, "s3://lake/elsewhere"),
+        ("by_uuid", {"uuid": made["by_uuid"]["uuid"]}, "s3a://lake/before-a-move"),
+        ("by_location", {}, made["by_location"]["location"].replace("s3:", "s3a:")),
+        ("namesake", {"uuid": "00000000-0000-4000-8000-000000000000"}, "s3a://lake/elsewhere"),
     ):
-        parameters = {"table_type": "ICEBERG", "EXTERNAL": "TRUE", "DO_NOT_UPDATE_STATS": "true", **own}
-        client.create_table(table("twins", name, [("id", "bigint")], kind="EXTERNAL_TABLE", parameters=parameters))
-        # This metastore has no S3 client, and needs one to create a table there, but not to move one.
-        moved = client.get_table("twins", name)
-        moved.sd.location = location
-        moved.parameters |= parameters
-        client.alter_table("twins", name, moved)
+        parameters = {"table_type": "ICEBERG", "EXTERNAL": "TRUE", **own}
+        twin = table("twins", name, [("id", "bigint")], kind="EXTERNAL_TABLE", parameters=parameters)
+        twin.sd.location = location
+        client.create_table(twin)
 
 
 def drop_twins(client):
