@@ -26,7 +26,7 @@ pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -
     let program = &out.program;
     let mut report = json!({ "files": files, "source": source });
     let mut next = format!("{program} sync");
-    let mut advice = String::new();
+    let mut advice = Vec::new();
     if let Some((source, DbtStart { has_manifest, warehouse: choice })) = source.as_ref().zip(dbt) {
         if !has_manifest {
             next = format!("run `dbt docs generate` in the project, and then {next}");
@@ -49,24 +49,38 @@ pub(super) fn run(path: &Path, url: Option<&str>, sample: bool, out: &mut Out) -
         None if !sample => format!("Wrote {}. Add a source with: {program} init URL", files[0]),
         _ => format!("Wrote {}{origin}. Next: {next}", files.join(" and ")),
     };
-    Ok(out.either(&report, line + &advice)?)
+    if out.json {
+        return Ok(out.value(&report)?);
+    }
+    out.line(line)?;
+    Ok(advice.iter().try_for_each(|line| out.line(line))?)
 }
 
-/// Further lines, which say what a dbt source describes or how to have it do so.
-fn advice_on_describes(source: &SourceName, choice: &WarehouseChoice, program: &str) -> String {
+/// Lines that say what a dbt source describes, or how to have it do so.
+fn advice_on_describes(
+    source: &SourceName,
+    choice: &WarehouseChoice,
+    program: &str,
+) -> Vec<String> {
+    let key = |name: &str| format!("  describes = \"{name}\"");
     match choice {
-        WarehouseChoice::One(warehouse) => format!("\nIt describes the tables of {warehouse}."),
-        WarehouseChoice::Undecided(candidates) if candidates.is_empty() => format!(
-            "\nNo source fits its warehouse. To show each model with its table, add the warehouse with \
-             `{program} init URL`, and then this line to [sources.{source}]:\n  describes = \"WAREHOUSE\""
-        ),
-        WarehouseChoice::Undecided(candidates) => {
-            let lines = candidates.iter().map(|name| format!("\n  describes = \"{name}\""));
+        WarehouseChoice::One(warehouse) => vec![format!("It describes the tables of {warehouse}.")],
+        WarehouseChoice::Undecided(candidates) if candidates.is_empty() => vec![
+            "No source fits its warehouse, so its models won't be shown with their tables.".into(),
             format!(
-                "\nIt is not certain which source has its tables. To show each model with its table, add \
-                 the line that is right to [sources.{source}]:{}",
-                lines.collect::<String>()
-            )
+                "Add the warehouse with `{program} init URL`, and then this line to [sources.{source}]:"
+            ),
+            key("WAREHOUSE"),
+        ],
+        WarehouseChoice::Undecided(candidates) => {
+            let mut lines = vec![
+                "It is not certain which source has its tables.".into(),
+                format!(
+                    "To show each model with its table, add the right line to [sources.{source}]:"
+                ),
+            ];
+            lines.extend(candidates.iter().map(|name| key(name.as_str())));
+            lines
         }
     }
 }

@@ -102,7 +102,7 @@ fn dashboard(name: &str, table: &str) -> Value {
     let name = format!("dashboards/{name}");
     let ends = json!([{"name": name, "type": "SOURCE"}, {"name": table, "type": "TARGET"}]);
     json!({
-        "entry": {"name": name, "entryType": "generic"},
+        "entry": {"name": name, "entryType": "generic", "aspects": {"generic": {"data": {}}}},
         "entryLinks": [{"entryLinkType": "depends-on", "entryReferences": ends}],
     })
 }
