@@ -63,4 +63,5 @@ try_guide connectors/python.md python connector.py
 echo '== The Python SDK and the examples'
 cd "$checkout"
 pytest -q -p no:cacheprovider sdk/python
+pytest -q -p no:cacheprovider examples/superset
 pytest -q -p no:cacheprovider examples/delta-sharing
