@@ -92,3 +92,18 @@ fn the_tables_of_a_database_that_was_synced_by_mistake_go_with_the_next_sync() {
         assert_eq!(tables(&project), "a b c");
     }
 }
+
+#[test]
+fn a_source_with_no_tables_is_guarded_by_its_other_entries() {
+    let project = Project::empty();
+    project.write("catalog.toml", "[sources.bi]\nconnector = \"push\"\n");
+    let push = |names: &str| {
+        let line = r#"{"entry": {"name": "dashboards/?", "entryType": "generic", "aspects": {"generic": {"data": {}}}}}"#;
+        project.write("push.jsonl", each(&format!("{line}\n"), names));
+        project.run(&["import", "--source", "bi", "push.jsonl", "--mode", "full"])
+    };
+    push("a b c d").exits(0);
+    push("w x y z").exits(3).says("4 of the source's 4 entries");
+    push("a b c d").exits(0).says("4 removed");
+    push("a b c").exits(0).says("1 removed");
+}

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use tributary_catalog::{Error, LiveEntry, Outcome, Successor};
-use tributary_model::{EntryId, ReportedEntry};
+use tributary_model::{EntryId, ReportedEntry, Role};
 
 use crate::Run;
 use crate::fate::{Evidence, Fate};
-use crate::guard::TableCounts;
+use crate::guard::Counts;
 use crate::ledger::Flag;
+use crate::tally::{Counted, Tally};
 
 const BATCH_BYTES: usize = 2 << 20;
 
@@ -25,15 +26,14 @@ struct Siblings {
 
 impl Run {
     pub(crate) fn reconcile(&mut self) -> Result<(), Error> {
-        let mut tables = self.decide_fates()?;
-        let tables_before = tables.saturating_sub(self.tables_created);
+        let live = self.decide_fates()?;
+        let counted = Counted::choose(live, self.created);
+        let before = live.of(counted).saturating_sub(self.created.of(counted));
         self.each_page(Fate::Gone, Self::rename)?;
-        let created = self.tables_created;
         while let Some(entry) = self.ledger.unpark_leftover()? {
             self.write_leftover(entry)?;
         }
         self.drain()?;
-        tables += self.tables_created - created;
 
         self.report.entries.unchanged += self.tally(Fate::Unchanged)?.entries;
         self.report.entries.unreadable += self.tally(Fate::Unreadable)?.entries
@@ -45,8 +45,13 @@ impl Run {
         self.sync.clear_out_of_scope()?;
         self.each_page(Fate::OutOfScope, |run, page| run.sync.add_out_of_scope(ids(page)))?;
 
-        let earlier = tables_before.saturating_sub(left_out.tables);
-        if self.remove_gone(&TableCounts { live: tables, earlier, gone: gone.tables })? {
+        let counts = Counts {
+            counted,
+            live: before + self.created.of(counted),
+            earlier: before.saturating_sub(left_out.of(counted)),
+            gone: gone.of(counted),
+        };
+        if self.remove_gone(&counts)? {
             self.commit_state()?;
         }
         for glob in self.unmatched_globs.includes() {
@@ -55,9 +60,9 @@ impl Run {
         self.sync.warn_of_hidden_links(&mut self.report)
     }
 
-    /// Gives a fate to each live entry that was not reported in full. Returns how many tables are live.
-    fn decide_fates(&mut self) -> Result<u64, Error> {
-        let mut tables = 0;
+    /// Gives a fate to each live entry that was not reported in full. Counts all that are live.
+    fn decide_fates(&mut self) -> Result<Tally, Error> {
+        let mut live = Tally::default();
         let mut after = None;
         loop {
             let page = self.sync.live_after(after.as_ref())?;
@@ -65,8 +70,8 @@ impl Run {
             after = Some(last.id.clone());
             let mut known = HashMap::new();
             for entry in page {
-                let is_table = self.sync.types().is_table(&entry.entry_type);
-                tables += u64::from(is_table);
+                let role = self.sync.types().role(&entry.entry_type);
+                live.add(role, 1);
                 self.unmatched_globs.drop_includes_of(&entry.id);
                 let mark = self.ledger.mark_of(&entry.id)?;
                 if !matches!(mark, Some((Fate::Present, _))) {
@@ -75,7 +80,7 @@ impl Run {
                         Entry::Occupied(known) => known.into_mut(),
                         Entry::Vacant(place) => place.insert(self.siblings(&entry)?),
                     };
-                    self.decide(&entry, is_table, mark, siblings)?;
+                    self.decide(&entry, role == Some(Role::Table), mark, siblings)?;
                 }
             }
         }
@@ -83,7 +88,7 @@ impl Run {
         self.ledger.revise(Fate::Gone, Flag::HoldsInScope, Fate::Unchanged)?;
         self.ledger.revise(Fate::OutOfScope, Flag::HoldsInScope, Fate::Unchanged)?;
         self.ledger.revise(Fate::Gone, Flag::HoldsOutOfScope, Fate::OutOfScope)?;
-        Ok(tables)
+        Ok(live)
     }
 
     fn siblings(&self, of: &LiveEntry) -> Result<Siblings, Error> {
@@ -248,17 +253,10 @@ impl Run {
     fn tally(&self, fate: Fate) -> Result<Tally, Error> {
         let mut tally = Tally::default();
         for (entry_type, count) in self.ledger.count(fate)? {
-            tally.entries += count;
-            tally.tables += if self.sync.types().is_table(&entry_type) { count } else { 0 };
+            tally.add(self.sync.types().role(&entry_type), count);
         }
         Ok(tally)
     }
-}
-
-#[derive(Default)]
-struct Tally {
-    entries: u64,
-    tables: u64,
 }
 
 pub(crate) fn ids(entries: Vec<LiveEntry>) -> Vec<EntryId> {

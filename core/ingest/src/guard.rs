@@ -10,6 +10,7 @@ use crate::Run;
 use crate::ending::ids;
 use crate::fate::Fate;
 use crate::ledger::Flag;
+use crate::tally::Counted;
 
 /// Which removals a person has allowed past the guard.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -44,8 +45,9 @@ impl Removals {
     }
 }
 
-/// Counts of a source's tables at the end of a run, before any removal.
-pub(crate) struct TableCounts {
+/// How many entries of the counted kind a source has at the end of a run, before any removal.
+pub(crate) struct Counts {
+    pub(crate) counted: Counted,
     pub(crate) live: u64,
     /// Those that are in scope, and were there before the run.
     pub(crate) earlier: u64,
@@ -54,7 +56,7 @@ pub(crate) struct TableCounts {
 
 impl Run {
     /// Removes the entries that are gone, as far as the guard lets it. Says whether it removed all.
-    pub(crate) fn remove_gone(&mut self, tables: &TableCounts) -> Result<bool, Error> {
+    pub(crate) fn remove_gone(&mut self, counts: &Counts) -> Result<bool, Error> {
         let last_hold = self.sync.last_holding_run()?;
         let allowed_run = match self.plan.removals {
             Removals::Guarded => None,
@@ -63,16 +65,16 @@ impl Run {
         };
         let is_lifted = self.plan.removals == Removals::Allowed && allowed_run.is_none();
         // What a held-back run created must not make the same removals look small the next time.
-        let basis = self.sync.settled_tables()?.unwrap_or(u64::MAX).min(tables.earlier);
-        let is_stopped = !is_lifted && self.is_too_many(tables.gone, basis)?;
+        let basis = self.sync.settled_tables()?.unwrap_or(u64::MAX).min(counts.earlier);
+        let is_stopped = !is_lifted && self.is_too_many(counts, basis)?;
 
         // An allowance covers only what its report named, however little else has gone since.
         let is_limited = is_stopped || self.has_allowed_removals(allowed_run)?;
-        let mut held_tables = 0;
+        let mut held_count = 0;
         self.each_page(Fate::Gone, |run, mut page| {
             if is_limited {
                 let held = run.take_held(&mut page, allowed_run)?;
-                held_tables += run.tables_among(&held).len() as u64;
+                held_count += run.counted_among(counts.counted, &held).len() as u64;
                 run.sync.hold_back(ids(held))?;
             }
             run.remove(page)
@@ -80,30 +82,30 @@ impl Run {
         if last_hold.is_some() {
             self.sync.release_earlier_holds()?;
         }
-        let removed_tables = tables.gone - held_tables;
+        let removed_count = counts.gone - held_count;
         let removed_all = self.report.entries.held_back == 0;
-        if removed_all || removed_tables > 0 {
-            self.sync.settle(tables.live.saturating_sub(removed_tables))?;
+        if removed_all || removed_count > 0 {
+            self.sync.settle(counts.live.saturating_sub(removed_count))?;
         }
         if !removed_all {
-            self.explain_hold(held_tables, removed_tables, basis);
+            self.explain_hold(counts.counted, held_count, removed_count, basis);
         }
         Ok(removed_all)
     }
 
-    /// Whether removing `gone` of `basis` tables is a mass deletion. Tables that were created since
+    /// Whether removing those that are gone, of `basis`, is a mass deletion. Entries that were created since
     /// the last run that got past the guard don't count. So if the wrong database was synced by
     /// mistake, the next sync of the right one removes its tables.
-    fn is_too_many(&mut self, gone: u64, basis: u64) -> Result<bool, Error> {
-        if !is_mass_deletion(gone, basis) {
+    fn is_too_many(&mut self, counts: &Counts, basis: u64) -> Result<bool, Error> {
+        if !is_mass_deletion(counts.gone, basis) {
             return Ok(false);
         }
         let mut strays = 0;
         self.each_page(Fate::Gone, |run, page| {
-            strays += run.sync.count_unsettled(&run.tables_among(&page))?;
+            strays += run.sync.count_unsettled(&run.counted_among(counts.counted, &page))?;
             Ok(())
         })?;
-        Ok(is_mass_deletion(gone.saturating_sub(strays), basis))
+        Ok(is_mass_deletion(counts.gone.saturating_sub(strays), basis))
     }
 
     fn has_allowed_removals(&mut self, allowed_run: Option<i64>) -> Result<bool, Error> {
@@ -138,9 +140,10 @@ impl Run {
         Ok(held)
     }
 
-    fn tables_among(&self, entries: &[LiveEntry]) -> Vec<EntryId> {
-        let tables = entries.iter().filter(|entry| self.sync.types().is_table(&entry.entry_type));
-        tables.map(|entry| entry.id.clone()).collect()
+    fn counted_among(&self, counted: Counted, entries: &[LiveEntry]) -> Vec<EntryId> {
+        let counts =
+            |entry: &&LiveEntry| counted.includes(self.sync.types().role(&entry.entry_type));
+        entries.iter().filter(counts).map(|entry| entry.id.clone()).collect()
     }
 
     fn remove(&mut self, gone: Vec<LiveEntry>) -> Result<(), Error> {
@@ -154,9 +157,9 @@ impl Run {
     }
 
     /// Makes the run partial, and says in its report why removals were held back.
-    fn explain_hold(&mut self, held_tables: u64, removed_tables: u64, basis: u64) {
+    fn explain_hold(&mut self, counted: Counted, held_count: u64, removed_count: u64, basis: u64) {
         self.is_partial = true;
-        if removed_tables > 0 {
+        if removed_count > 0 {
             self.report.error = Some(format!(
                 "this run removed the entries that were allowed, and held back {} more that have gone \
                  since. The next run removes those, unless they are most of what is left",
@@ -164,7 +167,8 @@ impl Run {
             ));
             return;
         }
-        let total = basis.max(held_tables);
+        let total = basis.max(held_count);
+        let noun = counted.noun();
         let source = &self.report.source;
         let remedy = if self.is_pushed {
             "push again with --allow-mass-delete, or in Flight with `allowMassDelete`".into()
@@ -174,7 +178,7 @@ impl Run {
             format!("run `tributary sync {source} --allow-mass-delete={}`", self.report.id)
         };
         self.report.error = Some(format!(
-            "this run would remove {held_tables} of the source's {total} tables, so it removed \
+            "this run would remove {held_count} of the source's {total} {noun}, so it removed \
              nothing. If they are really gone, {remedy}"
         ));
     }

@@ -10,6 +10,7 @@ mod intake;
 mod ledger;
 mod push;
 mod run;
+mod tally;
 mod vocabulary;
 mod writes;
 

@@ -8,6 +8,7 @@ use tributary_model::{
 
 use crate::guard::Removals;
 use crate::ledger::Ledger;
+use crate::tally::Tally;
 use crate::vocabulary::Vocabulary;
 use crate::writes::Writes;
 
@@ -50,7 +51,7 @@ pub struct Run {
     pub(crate) vocabulary: Vocabulary,
     pub(crate) ledger: Ledger,
     pub(crate) writes: Writes,
-    pub(crate) tables_created: u64,
+    pub(crate) created: Tally,
     /// The `include` globs that have matched nothing so far.
     pub(crate) unmatched_globs: Filter,
     /// Whether something was unreadable, refused or held back.
@@ -88,7 +89,7 @@ impl Run {
             report,
             ledger,
             writes: Writes::default(),
-            tables_created: 0,
+            created: Tally::default(),
             is_partial: false,
             is_complete: false,
             is_pushed: false,

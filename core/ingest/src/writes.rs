@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use tributary_catalog::{AppliedBatch, Error, Outcome, Pending};
-use tributary_model::{CheckedEntry, ReportedEntry};
+use tributary_model::{CheckedEntry, ReportedEntry, Role};
 
 use crate::Run;
 
@@ -26,7 +26,7 @@ pub(crate) struct Writes {
 
 /// What counting needs to know of an entry once it is written.
 struct EntryFacts {
-    is_table: bool,
+    role: Option<Role>,
     counted_as_unreadable: bool,
 }
 
@@ -37,7 +37,7 @@ impl Run {
         let Some(entry) = self.check(entry)? else { return Ok(()) };
         let writes = &mut self.writes;
         writes.facts.push(EntryFacts {
-            is_table: self.sync.types().is_table(&entry.entry_type),
+            role: self.sync.types().role(&entry.entry_type),
             counted_as_unreadable,
         });
         writes.batch.push(entry);
@@ -95,7 +95,7 @@ impl Run {
         match outcome {
             Outcome::Created => {
                 counts.created += 1;
-                self.tables_created += u64::from(facts.is_table);
+                self.created.add(facts.role, 1);
             }
             Outcome::Updated => counts.updated += 1,
             Outcome::Unchanged => counts.unchanged += u64::from(!facts.counted_as_unreadable),

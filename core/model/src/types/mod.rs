@@ -111,7 +111,12 @@ impl Types {
 
     /// Whether entries of this type act as tables.
     pub fn is_table(&self, entry_type: &TypeName) -> bool {
-        self.entries.get(entry_type).is_some_and(|found| found.role == Some(Role::Table))
+        self.role(entry_type) == Some(Role::Table)
+    }
+
+    /// What entries of this type act as, if anything.
+    pub fn role(&self, entry_type: &TypeName) -> Option<Role> {
+        self.entries.get(entry_type).and_then(|found| found.role)
     }
 
     /// Whether aspects of this type drift by themselves.
