@@ -11,6 +11,8 @@ pub(crate) enum Exit {
     Failed = 1,
     BadUsage = 2,
     InPart = 3,
+    /// It ran, and a check that was asked for did not pass.
+    CheckFailed = 4,
 }
 
 impl Exit {

@@ -81,8 +81,8 @@ pub use service::Service;
 pub use sources::{PreparedSource, ReadySource};
 pub use starter::{DbtStart, Started, WarehouseChoice, start_configuration};
 pub use sync::{
-    ConfigurationProblem, Preview, SourceOutcome, SourceRun, SourceState, SourceStatus,
-    SyncOptions, Synced, Watch, source_resource, unwatched,
+    Affected, Breakage, BreakingChange, ConfigurationProblem, Preview, SourceOutcome, SourceRun,
+    SourceState, SourceStatus, SyncOptions, Synced, Watch, source_resource, unwatched,
 };
 pub use text_file::{read_encoded, read_text};
 pub use upkeep::Moved;

@@ -4,6 +4,7 @@ mod changes;
 mod connector;
 mod curation;
 mod insights;
+mod lineage;
 mod transfer;
 
 use std::net::SocketAddr;
@@ -18,6 +19,7 @@ pub(crate) use curation::{
     Aspect, Curation, Ends, Entry, EntryFields, Glossary, Link, LinkWithAspects, Part,
 };
 pub(crate) use insights::{GraphFormat, Insights, Join, JoinSides};
+pub(crate) use lineage::Lineage;
 pub(crate) use transfer::{Export, Import, Mode};
 
 const AFTER_HELP: &str = "\
@@ -25,7 +27,7 @@ An ENTRY is a source's name, a full name, or a dotted tail that is unique (order
 shop.orders). ENTRY@column is a column. Backticks quote a segment that holds . or @.
 A glossary's parts are glossary:ID, category:GLOSSARY/ID and term:GLOSSARY/ID.
 
-Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 done in part.";
+Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 done in part, 4 a check that you asked for did not pass.";
 
 /// Copies the metadata of databases into one searchable catalog
 #[derive(Parser)]
@@ -132,6 +134,8 @@ pub(crate) enum Command {
     Search(Search),
     /// Work out what a table or a schema is, how its tables join, and SQL to start from
     Insights(Insights),
+    /// Show where a table or a column comes from, and what is made from it
+    Lineage(Lineage),
     /// Add, confirm or reject a join between two tables
     #[command(subcommand)]
     Join(Join),
@@ -241,9 +245,20 @@ pub(crate) struct Sync {
     /// removals back, only those are allowed
     #[arg(long, value_name = "RUN", require_equals = true)]
     pub(crate) allow_mass_delete: Option<Option<i64>>,
+    /// Exit with 4 if the sync finds such a change. With --dry-run, that can stop a migration in CI
+    #[arg(long, value_enum, value_name = "WHAT")]
+    pub(crate) fail_on: Option<FailOn>,
     /// Show the connectors' log; twice for more
     #[arg(long, short, action = ArgAction::Count)]
     pub(crate) verbose: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum FailOn {
+    /// A table or a column is dropped or renamed, or a column is narrowed or gets another kind of type
+    Breaking,
+    /// Any entry or link changes
+    Change,
 }
 
 #[derive(Args)]

@@ -6,17 +6,17 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tributary_catalog::{
-    Details, DormantCuration, Found, Permission, Reader, RejectedJoin, RunReport, Summary,
-    UnresolvedLink, Verb,
+    Details, DormantCuration, Edge, Found, LineageQuery, Permission, Reader, RejectedJoin,
+    RunReport, Summary, UnresolvedLink, Verb,
 };
 use tributary_model::{
     AspectKey, ColumnPath, Definition, Description, Entry, EntryGroup, EntryLink, EntryName,
-    GroupName, Layer, Selector, SourceName, Writer, nearest,
+    GroupName, Layer, Role, Selector, SourceName, Writer, nearest,
 };
 use tributary_service::Service;
 
 use crate::exit::Usage;
-use crate::render::names::{Names, called};
+use crate::render::names::{Names, called, edge_ends};
 use crate::render::text::{brief, time};
 use crate::render::{Out, entry, runs};
 
@@ -231,6 +231,9 @@ struct Shown<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     described_by: &'a [EntryName],
     entry_links: &'a [EntryLink],
+    /// The edges of lineage that are one step away.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    lineage: &'a [Edge],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     unresolved: &'a [UnresolvedLink],
     /// Every writer's value of each aspect that someone besides the entry's source has written.
@@ -278,12 +281,23 @@ pub(super) fn show(
     movable.retain(|one| {
         column.is_entry() || one.likely_target.as_ref().is_some_and(|to| to.column == column)
     });
+    let one_step = LineageQuery { depth: Some(1), tables_only: true, ..LineageQuery::default() };
+    let is_namespace = reader.types().role(&details.entry.entry_type) == Some(Role::Namespace);
+    let edges = if details.removed || is_namespace {
+        Vec::new()
+    } else {
+        reader.lineage(&Found::Entry(name.clone(), column.clone()), &one_step)?.edges
+    };
     if !out.json {
         let links = details.links.iter().chain(&details.dormant_links);
-        let names = Names::of_ends(&reader, links, details.entry.parent_entry.as_ref())?;
+        let names = Names::of_ends(
+            &reader,
+            links,
+            details.entry.parent_entry.iter().chain(edge_ends(&edges)),
+        )?;
         match field {
-            Some(field) => entry::column_page(out, &details, &column, field, &names),
-            None => entry::page(out, &details, &names),
+            Some(field) => entry::column_page(out, &details, &column, field, &edges, &names),
+            None => entry::page(out, &details, &edges, &names),
         }?;
         return Ok(out.section("Curation to move", entry::moves(&movable))?);
     }
@@ -299,6 +313,7 @@ pub(super) fn show(
         describes: details.describes.as_ref(),
         described_by: &details.described_by,
         entry_links: &details.links,
+        lineage: &edges,
         unresolved: &details.unresolved,
         layers: stacks
             .filter(|stack| stack.iter().any(|it| it.writer != Writer::Source || it.from.is_some()))

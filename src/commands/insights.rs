@@ -25,7 +25,7 @@ pub(super) fn run(service: &Service, arguments: &Insights, out: &mut Out) -> Res
         Found::Entry(name, _) => name.dotted(),
     };
     match arguments.format {
-        Some(format) => graph::print(out, format, &report)?,
+        Some(format) => graph::joins(out, format, &report)?,
         None if out.json => out.value(&report)?,
         None => insights::page(out, &title, &target, &report)?,
     }

@@ -14,6 +14,7 @@ mod init;
 mod inputs;
 mod insights;
 mod join;
+mod lineage;
 mod link;
 mod mcp;
 mod past;
@@ -126,6 +127,7 @@ fn run_plain(service: &Service, inputs: &Inputs, command: Command, out: &mut Out
         Command::Join(command) => join::run(service, &command, out),
         Command::Ls { entry, removed } => browse::ls(service, entry.as_ref(), removed, out),
         Command::Show { entry, removed } => browse::show(service, &entry, removed, out),
+        Command::Lineage(arguments) => lineage::run(service, &arguments, out),
         Command::Search(arguments) => search::run(service, &arguments, out),
         Command::Types { id } => types::run(service, id.as_deref(), out),
         Command::History { entry, limit } => past::history(service, &entry, limit, out),

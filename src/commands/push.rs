@@ -34,7 +34,8 @@ pub(super) fn run(
         anyhow::Ok(gather(group, &files, matches!(arguments.mode, Mode::Full)))
     };
     let bars = SyncBars::new(out, 0);
-    sync::report(&service.push(source, options, read, &|source| bars.watch(source))?, out)
+    let synced = service.push(source, options, read, &|source| bars.watch(source))?;
+    sync::report(service, &synced, None, out)
 }
 
 fn gather(group: GroupName, files: &[ImportFile], is_complete: bool) -> Result<Push, Stopped> {

@@ -8,14 +8,16 @@ use serde::{Serialize, Serializer};
 use tributary_catalog::{Detail, LinkCounts, RunReport, RunStatus};
 use tributary_ingest::Removals;
 use tributary_model::{EntryName, SourceName};
-use tributary_service::{Preview, Refreshed, Service, SourceOutcome, SyncOptions, Synced};
+use tributary_service::{
+    BreakingChange, Preview, Refreshed, Service, SourceOutcome, SyncOptions, Synced,
+};
 
 use super::apply::{relinked, warn_of_shadows};
 use super::progress::SyncBars;
-use crate::cli::Sync;
+use crate::cli::{FailOn, Sync};
 use crate::exit::Exit;
-use crate::render::text::plain;
-use crate::render::{Out, changes, insights, runs};
+use crate::render::text::{counted, plain};
+use crate::render::{Out, changes, insights, lineage, runs};
 
 const WARNINGS_SHOWN: usize = 10;
 const UNRESOLVED_SHOWN: usize = 3;
@@ -29,7 +31,7 @@ pub(super) fn run(service: &Service, arguments: &Sync, out: &mut Out) -> Result<
     };
     let bars = SyncBars::new(out, arguments.verbose);
     let synced = service.sync(&arguments.sources, options, &|source| bars.watch(source))?;
-    let exit = report(&synced, out)?;
+    let exit = report(service, &synced, arguments.fail_on, out)?;
     if !out.json && !arguments.dry_run {
         suggest_next_steps(&synced, out);
     }
@@ -62,9 +64,16 @@ fn suggest_next_steps(synced: &Synced, out: &mut Out) {
 }
 
 /// Prints what a sync or a push did, and gives its exit status.
-pub(super) fn report(synced: &Synced, out: &mut Out) -> Result<Exit> {
+pub(super) fn report(
+    service: &Service,
+    synced: &Synced,
+    fail_on: Option<FailOn>,
+    out: &mut Out,
+) -> Result<Exit> {
     let Synced { applied, outcomes, preview, .. } = synced;
     let refreshed: Vec<_> = synced.insights.iter().map(RefreshedJson::new).collect();
+    let is_judged = preview.is_some() || fail_on.is_some();
+    let breaking = if is_judged { service.breaking_changes(synced)? } else { Vec::new() };
     warn_of_shadows(applied, out);
     let shown = if preview.is_some() { usize::MAX } else { WARNINGS_SHOWN };
     outcomes.iter().for_each(|outcome| complain(outcome, shown, out));
@@ -79,16 +88,43 @@ pub(super) fn report(synced: &Synced, out: &mut Out) -> Result<Exit> {
             runs: outcomes.iter().map(OutcomeJson::new).collect(),
             insights: &refreshed,
             changes: preview.as_ref().map(PreviewJson),
+            breaking: &breaking,
             out_of_scope: preview.as_ref().map(|preview| &preview.out_of_scope[..]),
         })?;
     } else {
-        print(synced, &refreshed, out)?;
+        print(synced, &refreshed, &breaking, out)?;
+    }
+    if let Some(why) = fail_on.and_then(|check| failure(check, synced, &breaking)) {
+        out.note(&format!("error: {why}"));
+        return Ok(Exit::CheckFailed);
     }
     let lacking = refreshed.iter().filter(|one| one.published.is_none()).map(|_| Exit::InPart);
     Ok(Exit::of_all(outcomes.iter().map(exit).chain(lacking)))
 }
 
-fn print(synced: &Synced, refreshed: &[RefreshedJson<'_>], out: &mut Out) -> Result<()> {
+/// Why the check of `--fail-on` does not pass. What the guard holds back is gone from the source all the same.
+fn failure(check: FailOn, synced: &Synced, breaking: &[BreakingChange]) -> Option<String> {
+    let runs = || synced.outcomes.iter().flat_map(|outcome| &outcome.run);
+    let count = breaking.len() as u64 + runs().map(|run| run.entries.held_back).sum::<u64>();
+    let has_changes = |RunReport { entries, links, .. }: &RunReport| {
+        let of_entries = entries.created + entries.updated + entries.renamed + entries.removed;
+        of_entries + links.created + links.updated + links.removed > 0
+    };
+    if count > 0 {
+        return Some(format!(
+            "the sync found {}",
+            counted(count, "breaking change", "breaking changes")
+        ));
+    }
+    (check == FailOn::Change && runs().any(has_changes)).then(|| "the sync found changes".into())
+}
+
+fn print(
+    synced: &Synced,
+    refreshed: &[RefreshedJson<'_>],
+    breaking: &[BreakingChange],
+    out: &mut Out,
+) -> Result<()> {
     changes::list(out, &synced.applied)?;
     if !synced.relinked.is_empty() {
         out.line(relinked(&synced.relinked))?;
@@ -100,6 +136,7 @@ fn print(synced: &Synced, refreshed: &[RefreshedJson<'_>], out: &mut Out) -> Res
             out.line(format!("= {} is kept, out of scope", name.dotted()))?;
         }
     }
+    lineage::breaking(out, breaking, synced.preview.is_some())?;
     for run in synced.outcomes.iter().filter(|one| one.has_synced()).flat_map(|one| &one.run) {
         out.line(summary(run))?;
     }
@@ -173,6 +210,8 @@ struct SyncedJson<'a> {
     insights: &'a [RefreshedJson<'a>],
     #[serde(skip_serializing_if = "Option::is_none")]
     changes: Option<PreviewJson<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    breaking: &'a [BreakingChange],
     #[serde(skip_serializing_if = "Option::is_none")]
     out_of_scope: Option<&'a [EntryName]>,
 }

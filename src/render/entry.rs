@@ -3,7 +3,7 @@
 use std::io;
 
 use serde_json::Value;
-use tributary_catalog::{Details, DormantCuration, EntryOrColumn};
+use tributary_catalog::{Details, DormantCuration, Edge, EntryOrColumn};
 use tributary_model::{
     AspectKey, ColumnPath, Description, Entry, EntryName, Field, Layer, SampleQuery, Schema, Writer,
 };
@@ -73,7 +73,12 @@ fn joined(object: &Value, fields: &[&str]) -> String {
         .join(", ")
 }
 
-pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Result<()> {
+pub(crate) fn page(
+    out: &mut Out,
+    details: &Details,
+    edges: &[Edge],
+    names: &Names,
+) -> io::Result<()> {
     let entry = &details.entry;
     let whole = ColumnPath::default();
     let [properties, statistics, partitioning, storage, view] =
@@ -166,7 +171,7 @@ pub(crate) fn page(out: &mut Out, details: &Details, names: &Names) -> io::Resul
         out.line("")?;
         columns(out, details)?;
     }
-    links::sections(out, details, &whole, names)?;
+    links::sections(out, details, &whole, edges, names)?;
     let [profile, usage] = ["data-profile", "usage"].map(|id| aspect(entry, id, &whole));
     if profile.is_object() {
         insights::profile(out, &profile)?;
@@ -223,6 +228,7 @@ pub(crate) fn column_page(
     details: &Details,
     path: &ColumnPath,
     field: &Field<'_>,
+    edges: &[Edge],
     names: &Names,
 ) -> io::Result<()> {
     out.line(format!("{}@{path} (column)", details.entry.name.dotted()))?;
@@ -237,7 +243,7 @@ pub(crate) fn column_page(
     let annotations = field.annotations.iter().map(|(key, value)| (key.as_str(), value.clone()));
     out.line("")?;
     out.facts(facts.into_iter().chain(annotations).chain(curated(details, path)))?;
-    links::sections(out, details, path, names)?;
+    links::sections(out, details, path, edges, names)?;
     let other =
         details.entry.aspects.iter().filter(|(key, _)| key.path == *path && !is_laid_out(key));
     out.section(
@@ -291,7 +297,7 @@ fn descriptions(
     path: &ColumnPath,
     comment: &str,
 ) -> io::Result<()> {
-    for (index, Description { writer, text, from, .. }) in
+    for (index, Description { writer, text, from, copied_from, .. }) in
         details.descriptions.of(path, comment).iter().enumerate()
     {
         let label = match writer {
@@ -300,7 +306,9 @@ fn descriptions(
             Writer::Source if details.entry.name.group.source().is_some() => "The source says: ",
             _ => "",
         };
-        out.indented(&format!("{label}{}{}", text, lender(from.as_deref())))?;
+        let origin = copied_from.as_ref().map(|column| format!(" (from {column})"));
+        let origin = origin.unwrap_or_else(|| lender(from.as_deref()));
+        out.indented(&format!("{label}{text}{origin}"))?;
     }
     Ok(())
 }

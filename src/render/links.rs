@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use tributary_catalog::{Details, RejectedJoin, UnresolvedLink};
+use tributary_catalog::{Details, Edge, RejectedJoin, UnresolvedLink};
 use tributary_model::{
     ColumnPath, EntryLink, EntryReference, GlossaryName, InferenceSource, Join, JoinSide,
-    ReferenceType,
+    OriginKind, ReferenceType,
 };
 
-use super::Out;
 use super::insights::origin;
 use super::names::Names;
 use super::text::clipped;
+use super::{Out, lineage};
 
 /// `shop.main.orders@total -> term:sales/revenue`.
 pub(crate) fn ends(first: &EntryReference, second: &EntryReference) -> String {
@@ -58,6 +58,7 @@ pub(super) fn sections(
     out: &mut Out,
     details: &Details,
     column: &ColumnPath,
+    edges: &[Edge],
     names: &Names,
 ) -> io::Result<()> {
     let spelled = |link| spelled(link, names);
@@ -104,12 +105,20 @@ pub(super) fn sections(
             _ if joined => {}
             // The page's facts name the other entries of the same table.
             "same-as" => {}
-            "depends-on" => add(if is_source { (2, "Depends on") } else { (3, "Used by") }, line),
+            // A column's are among its edges.
+            "depends-on" if !column.is_entry() => {}
+            "depends-on" => add(lineage_section(is_source), line),
             "definition" => add(if is_source { (4, "Terms") } else { (4, "Defines") }, line),
             "synonym" if GlossaryName::of_entry(here).is_some() => add((5, "Synonyms"), line),
             "related" => add((6, "Related"), line),
             _ => add((7, "Links"), spelled(link)),
         }
+    }
+    // What only jobs have said of a table is no link of its own.
+    let is_from_jobs = |edge: &Edge| edge.origins.iter().all(|it| it.kind == OriginKind::Job);
+    for edge in edges.iter().filter(|edge| !column.is_entry() || is_from_jobs(edge)) {
+        let section = sections.entry(lineage_section(edge.is_upstream)).or_default();
+        section.push(lineage::far_end(edge, names));
     }
     let rejected = |RejectedJoin { entries, columns }: &RejectedJoin| {
         let (first, second): (Vec<_>, Vec<_>) = columns.0.iter().cloned().unzip();
@@ -132,6 +141,10 @@ pub(super) fn sections(
     sections
         .insert((8, "Dormant links, until their ends are back"), dormant.map(spelled).collect());
     sections.into_iter().try_for_each(|((_, title), lines)| out.section(title, lines))
+}
+
+fn lineage_section(is_upstream: bool) -> (u8, &'static str) {
+    if is_upstream { (2, "Depends on") } else { (3, "Used by") }
 }
 
 /// `depends-on s3://lake/orders: no entry has this address`.

@@ -5,6 +5,7 @@ pub(crate) mod connectors;
 pub(crate) mod entry;
 pub(crate) mod graph;
 pub(crate) mod insights;
+pub(crate) mod lineage;
 pub(crate) mod links;
 pub(crate) mod names;
 pub(crate) mod runs;

@@ -53,6 +53,12 @@ impl ColumnPath {
         dotted::split_once(&self.0, '.').1.is_some()
     }
 
+    /// Whether another column is this one, or a field within it.
+    pub fn holds(&self, other: &Self) -> bool {
+        let rest = other.0.strip_prefix(&self.0).filter(|_| !self.is_entry());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
     /// The field names that it goes through.
     pub(crate) fn names(&self) -> Vec<String> {
         dotted::split(&self.0).unwrap_or_default()

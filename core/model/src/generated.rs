@@ -165,7 +165,23 @@ pub struct Sensitivity {
     pub reason: String,
 }
 
+impl Layer {
+    /// Whether this is a mark that its column has only because it is made from a marked one.
+    pub fn is_inherited_mark(&self) -> bool {
+        self.writer == Writer::Insights
+            && self.key.aspect_type.is("sensitivity")
+            && self.data.read::<Value>().is_some_and(|data| data["inherited"] == true)
+    }
+}
+
 impl Sensitivity {
+    /// The mark of a column that is made from personal data. It does not say from which, as its
+    /// readers may not be allowed to know.
+    pub fn inherited(kind: PersonalData) -> AspectData {
+        let reason = "It is copied or derived from a column of personal data.";
+        AspectData::from(&json!({ "inherited": true, "kind": kind, "reason": reason }))
+    }
+
     /// Whether an aspect's data marks its column as personal. Only the kind `NONE` does not.
     pub fn is_mark(data: &AspectData) -> bool {
         data.read::<Self>().is_none_or(|said| said.kind != PersonalData::None)
@@ -191,13 +207,14 @@ pub enum PersonalData {
     Other,
 }
 
-/// Takes the values of the columns that a person calls sensitive out of the profile that insights wrote.
+/// Takes the values of the columns that a person calls sensitive, or that inherit a mark, out of the profile that insights wrote.
 pub fn withhold_values<'a>(layers: impl Iterator<Item = &'a mut Layer>) {
     let mut profile = None;
     let mut sensitive = Vec::new();
     for layer in layers {
         match layer.writer {
             Writer::Insights if layer.key.aspect_type.is("data-profile") => profile = Some(layer),
+            Writer::Insights if layer.is_inherited_mark() => sensitive.push(&layer.key.path),
             Writer::Person if layer.key.aspect_type.is("sensitivity") => {
                 sensitive.extend(Sensitivity::is_mark(&layer.data).then_some(&layer.key.path));
             }

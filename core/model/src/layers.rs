@@ -120,6 +120,9 @@ pub struct Description {
     /// In a merged view, the other entry of the same table that has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Box<EntryName>>,
+    /// The column that they are about, if this one only shows them because it is a copy of that.
+    #[serde(rename = "copiedFrom", skip_serializing_if = "Option::is_none")]
+    pub copied_from: Option<String>,
 }
 
 /// An `overview`'s `contentType`.
@@ -137,7 +140,7 @@ pub enum TextFormat {
 
 impl Description {
     fn plain(writer: Writer, text: String) -> Self {
-        Self { writer, text, format: TextFormat::Plain, from: None }
+        Self { writer, text, format: TextFormat::Plain, from: None, copied_from: None }
     }
 }
 
@@ -167,6 +170,7 @@ impl Descriptions {
                     text,
                     format,
                     from: from.clone(),
+                    copied_from: None,
                 });
             }
         }
@@ -190,6 +194,13 @@ impl Descriptions {
             let comment = Description { from, ..Description::plain(Writer::Source, text.into()) };
             self.0.entry(path).or_default().push(comment);
         }
+    }
+
+    /// Adds the description of the column that this one is a copy of. It ranks as a source's comment.
+    pub fn add_copied(&mut self, path: ColumnPath, original: Description, column: String) {
+        let copied_from = Some(column);
+        let copied = Description { writer: Writer::Source, from: None, copied_from, ..original };
+        self.0.entry(path).or_default().push(copied);
     }
 
     /// Adds those of other layers. Of one writer's, the earlier stay in front.

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AspectData, ColumnPairs, ColumnPath, ColumnRule, Columns, EndRule, EntryName, GroupKind, Home,
-    Invalid, Join, JoinClaims, LinkType, Placement, Relation, TypeKind, TypeName, Types, Writer,
+    Invalid, Join, JoinClaims, LineageClaim, LinkType, Placement, Relation, TypeKind, TypeName,
+    Types, Writer,
 };
 
 /// The aspects of a link, by type.
@@ -117,6 +118,9 @@ impl LinkType {
                     name.id()
                 )));
             }
+            if name.is(LineageClaim::ASPECT) && !self.name.is("depends-on") {
+                return Err(Invalid::new("only a depends-on link can carry the aspect `lineage`"));
+            }
             let data = aspect_type.check(Placement::Link, json)?;
             if name.is("schema-join") {
                 Join::check_all(&Join::all_in(&data))?;
@@ -181,6 +185,8 @@ impl LinkType {
         for (name, data) in claims.iter().flat_map(|claim| &claim.aspects).filter(is_valid) {
             aspects.entry(name.clone()).or_insert_with(|| data.clone());
         }
+        aspects
+            .extend(LineageClaim::merged(&claims).map(|data| (LineageClaim::ASPECT.into(), data)));
         let whole = !claims.is_empty()
             && self.required_aspects.iter().all(|name| aspects.contains_key(name));
         Derived { aspects: whole.then_some(aspects), problem: None }

@@ -17,11 +17,15 @@ use crate::mutex::lock;
 pub(super) const AFTER_FAILURE: Duration = Duration::from_secs(300);
 /// The same, if another process was publishing them.
 const AFTER_COLLISION: Duration = Duration::from_secs(1);
+/// The same, if marks of personal data could not be spread.
+const AFTER_MARKS_FAILURE: Duration = Duration::from_secs(10);
 
 /// Starts refreshes, and remembers those that have to wait.
 #[derive(Default)]
 pub(super) struct Refresher {
     postponed: Arc<Mutex<HashMap<GroupName, Postponed>>>,
+    /// When the spreading of marks last failed.
+    marks_failure: Arc<Mutex<Option<Instant>>>,
 }
 
 struct Postponed {
@@ -32,6 +36,7 @@ struct Postponed {
 
 impl Refresher {
     pub(super) fn start_due(&self, daemon: &Arc<Daemon>) -> Result<()> {
+        self.spread_marks(daemon)?;
         let config = daemon.current().config.clone();
         for group in daemon.catalog.outdated_groups()? {
             if self.is_postponed(&group) || !needs_refresh(&config, &group) {
@@ -59,6 +64,22 @@ impl Refresher {
                 Ok(())
             });
         }
+        Ok(())
+    }
+
+    /// A mark that spreads outdates the insights where it arrives, which are then redone in their turn.
+    fn spread_marks(&self, daemon: &Arc<Daemon>) -> Result<()> {
+        let has_failed =
+            lock(&self.marks_failure).is_some_and(|at| at.elapsed() < AFTER_MARKS_FAILURE);
+        if has_failed || !daemon.catalog.has_stale_marks()? {
+            return Ok(());
+        }
+        let Ok(task) = daemon.new_task("spreading of marks") else { return Ok(()) };
+        let failure = self.marks_failure.clone();
+        task.spawn("marks".into(), move |task| {
+            task.catalog.spread_marks().inspect_err(|_| *lock(&failure) = Some(Instant::now()))?;
+            Ok(())
+        });
         Ok(())
     }
 

@@ -1,8 +1,9 @@
-//! Redoing the published insights that a sync or a person's write has outdated.
+//! Redoing the inherited marks and the published insights that a sync or a person's write has outdated.
 //!
 //! No door decides when. The catalog records it in the write's own transaction. A daemon's
 //! scheduler follows that record, and a command follows it before it exits.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tributary_catalog::{Catalog, OutdatedGroup};
@@ -46,10 +47,13 @@ impl Service {
         let catalog = self.whole_catalog()?;
         let mut refreshed = Vec::new();
         let mut tried = Vec::new();
+        let mut marked = BTreeSet::new();
         // Whoever wrote during a round may have given up waiting for it, and counts on the next.
         for _ in 0..COMMAND_ROUNDS {
+            marked.extend(catalog.spread_marks()?);
             let mut due = catalog.outdated_groups()?;
-            due.retain(|group| is_wanted(&group.name) && needs_refresh(&self.config, group));
+            due.retain(|group| is_wanted(&group.name) || marked.contains(&group.name));
+            due.retain(|group| needs_refresh(&self.config, group));
             due.retain(|group| !tried.contains(group));
             if due.is_empty() {
                 break;

@@ -1,5 +1,6 @@
 //! Syncing sources and pushing to them, at someone's request.
 
+mod impact;
 mod preview;
 mod status;
 
@@ -10,6 +11,7 @@ use tributary_catalog::{Detail, LinkCounts, Permission, Reconciled, RunReport, V
 use tributary_ingest::{Observer, Push, Removals};
 use tributary_model::{GroupName, SourceName, Stopped};
 
+pub use impact::{Affected, Breakage, BreakingChange};
 pub use preview::Preview;
 pub use status::{ConfigurationProblem, SourceRun, SourceState, SourceStatus, source_resource};
 

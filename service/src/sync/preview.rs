@@ -10,7 +10,7 @@ const OUT_OF_SCOPE_NAMED: u32 = 1000;
 
 /// What a dry run would change.
 pub struct Preview {
-    copy: Reader,
+    pub(super) copy: Reader,
     runs: Vec<i64>,
     /// The entries that the sources' filters leave out, and that would be kept.
     pub out_of_scope: Vec<EntryName>,

@@ -1,8 +1,11 @@
-//! One graph from several sources: links by address, and describers merged with their tables.
+//! One graph from several sources: links by address, describers merged with their tables, and lineage.
 
 mod access;
 mod assets;
+mod impact;
+mod lineage;
 mod links;
+mod marks;
 mod random;
 
 use serde_json::{Value, json};
@@ -106,6 +109,31 @@ impl Line {
         self.link("depends-on", json!({ "name": target }), json!({}))
     }
 
+    /// Each edge is `from>to` for a copy, `from~to` for a transform, `from+to` for an aggregate, or
+    /// a column alone if it only picks rows.
+    fn made_from(self, target: &str, edges: &str) -> Self {
+        let edge = |edge: &str| {
+            let kinds = [('>', "COPY"), ('~', "TRANSFORM"), ('+', "AGGREGATE")];
+            let direct = kinds.into_iter().find_map(|(sign, kind)| {
+                edge.split_once(sign)
+                    .map(|(from, to)| json!({ "from": from, "to": to, "kind": kind }))
+            });
+            direct.unwrap_or_else(|| json!({ "from": edge, "kind": "INDIRECT" }))
+        };
+        let claims = json!([{ "columns": Vec::from_iter(edges.split(' ').map(edge)) }]);
+        let aspects = json!({ "lineage": { "data": { "claims": claims } } });
+        self.link("depends-on", json!({ "name": target }), aspects)
+    }
+
+    /// Gives a column another type.
+    fn typed(mut self, column: &str, data_type: &str, kind: &str) -> Self {
+        let fields = self.0["entry"]["aspects"]["schema"]["data"]["fields"].as_array_mut().unwrap();
+        let field = fields.iter_mut().find(|field| field["name"] == column).unwrap();
+        field["dataType"] = data_type.into();
+        field["metadataType"] = kind.into();
+        self
+    }
+
     fn refers(self, column: &str, target: &str, key: &str) -> Self {
         let join = json!({
             "source": { "fields": [column] }, "target": { "fields": [key] },
@@ -188,5 +216,45 @@ fn warehouse() -> Project {
     push(&project, "wh", &warehouse_tables()).exits(0);
     push(&project, "models", &models()).exits(0);
     push(&project, "bi", &[dashboard("revenue").reads("postgres://WH/dw.marts.payments")]).exits(0);
+    project
+}
+
+const PIPELINE: [(&str, &str); 4] =
+    [("app", ""), ("wh", ""), ("models", "describes = \"wh\""), ("bi", "")];
+
+fn users() -> Line {
+    let columns = ["id", "contact=How to reach them.", "plan", "unused"];
+    table_on("app", "shop.public.users", &columns).typed("contact", "varchar(200)", "STRING")
+}
+
+fn pipeline_tables() -> Vec<Line> {
+    let staged = table_on("wh", "dw.raw.staged", &["id", "CONTACT", "plan"]);
+    vec![
+        staged
+            .typed("CONTACT", "text", "STRING")
+            .made_from("postgresql://app/shop.public.users", "id>id contact>contact plan>plan"),
+        table_on("wh", "dw.marts.members", &["id", "reach", "domain"]),
+        table_on("wh", "dw.marts.totals", &["people", "domain"])
+            .made_from(&id("dw.marts.members"), "reach+people domain>domain"),
+    ]
+}
+
+/// An application's table, copied into a warehouse, modelled, summed up and shown on a dashboard.
+fn pipeline() -> Project {
+    let project = sources(&PIPELINE);
+    push(&project, "app", &[users()]).exits(0);
+    let mut tables = pipeline_tables();
+    tables[1] =
+        tables[1].clone().typed("reach", "text", "STRING").typed("domain", "text", "STRING");
+    push(&project, "wh", &tables).exits(0);
+    let owner = json!({ "identities": [{ "role": "owner", "name": "Growth", "id": "growth@example.com" }] });
+    let models = [
+        model("staged", "dw.raw.staged", &["id", "contact", "plan"]),
+        model("members", "dw.marts.members", &["id", "reach", "domain"])
+            .aspect("contacts", owner)
+            .made_from(&id("project.staged"), "id>id contact>reach contact~domain plan"),
+    ];
+    push(&project, "models", &models).exits(0);
+    push(&project, "bi", &[dashboard("board").reads("postgresql://wh/dw.marts.totals")]).exits(0);
     project
 }

@@ -4,12 +4,12 @@ use serde::Serialize;
 use tributary_model::{ColumnPath, EntryName};
 
 /// An entry, or one of its columns.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema)]
 pub struct EntryOrColumn {
     /// The entry.
     pub entry: EntryName,
     /// The column, or the empty path for the entry itself.
-    #[serde(skip_serializing_if = "ColumnPath::is_entry")]
+    #[serde(default, skip_serializing_if = "ColumnPath::is_entry")]
     pub column: ColumnPath,
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod entry_or_column;
 pub(crate) mod insights;
 pub(crate) mod key;
 pub(crate) mod lease;
+pub(crate) mod lineage;
 pub(crate) mod link;
 pub(crate) mod record;
 pub(crate) mod run;

@@ -33,6 +33,7 @@ impl Draft<'_> {
         record.layers.retain(|StoredLayer { layer, .. }| {
             layer.writer != Writer::Insights
                 || !replaced.iter().any(|id| layer.key.aspect_type.is(id))
+                || layer.is_inherited_mark() && aspects.iter().all(|(key, _)| *key != layer.key)
         });
         for (key, json) in aspects {
             // Queries from a source's history may hold credentials.

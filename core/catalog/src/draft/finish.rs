@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::{Value, json};
 use tributary_model::{
     AspectData, AspectKey, ChangeKind, ColumnPath, Derived, Diff, EntryId, EntryName, GroupKind,
-    LinkAspects, LinkEnd, Writer,
+    LineageClaim, LinkAspects, LinkEnd, Writer,
 };
 
 use super::{Draft, Edit, Outcome};
@@ -174,7 +174,11 @@ impl Draft<'_> {
             let mut diff = Diff::default();
             let (change, count) = match (was_visible, &after.visible) {
                 (Some(old), Some(new)) => {
-                    diff.compare_aspects(&keyed(old), &keyed(new), |key| !self.holds_data(key));
+                    // The log keeps no copy of data, nor of the edges between columns.
+                    let in_detail = |key: &AspectKey| {
+                        !self.holds_data(key) && !key.aspect_type.is(LineageClaim::ASPECT)
+                    };
+                    diff.compare_aspects(&keyed(old), &keyed(new), in_detail);
                     (ChangeKind::Update, &mut counts.updated)
                 }
                 (None, _) => (ChangeKind::Create, &mut counts.created),

@@ -12,6 +12,7 @@ mod finish;
 pub(crate) mod freshness;
 pub(crate) mod glossary;
 mod joins;
+mod lineage;
 mod links;
 mod load;
 mod marks;

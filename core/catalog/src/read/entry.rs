@@ -69,11 +69,12 @@ impl Reader {
     /// All that the catalog holds of an entry.
     pub fn details(&self, name: &EntryName) -> Result<Details> {
         let own = self.head_named(name)?;
-        let Merged { mut record, descriptions, describes, described_by, sql_name } =
+        let Merged { mut record, mut descriptions, describes, described_by, sql_name } =
             match self.merged(own.key, None)? {
                 Some(merged) => merged,
                 None => Merged::alone(name, self.store.record(own)?),
             };
+        self.describe_copies(&record, &mut descriptions)?;
         if !self.rights.sees_data(name) {
             record.layers.retain(|stored| !self.holds_data(&stored.layer.key));
         }

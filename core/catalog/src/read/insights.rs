@@ -52,6 +52,12 @@ impl Reader {
         } else {
             self.stored_links(&[key])?
         };
+        // An inherited mark binds insights as the source's own word would.
+        for stored in &mut record.layers {
+            if stored.layer.is_inherited_mark() && record.head.columns.has(&stored.layer.key.path) {
+                stored.layer.writer = Writer::Source;
+            }
+        }
         let head = &record.head;
         let mut joins = Vec::new();
         for one in links.iter().filter(|one| one.key.link_type.is("schema-join")) {

@@ -6,7 +6,7 @@ use crate::data::document::SESSIONS;
 use crate::error::{Error, Result};
 
 /// All but `moved`: a copy of a store takes writes, even if the store itself no longer does.
-const TABLES: [&str; 23] = [
+const TABLES: [&str; 24] = [
     "counters",
     "entry_groups",
     "definitions",
@@ -30,6 +30,7 @@ const TABLES: [&str; 23] = [
     "addressing",
     "addresses",
     "unresolved",
+    "stale_marks",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 4 << 20;

@@ -22,7 +22,7 @@ impl Store {
         let sql = "SELECT key, parent, id, entry_type, state = 0, fingerprint,
                      (SELECT revision FROM published WHERE published.entry_group = ?1 AND entry = key),
                      EXISTS (SELECT 1 FROM held_back WHERE held_back.entry_group = ?1 AND entry = key),
-                     EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND writer <> 2)
+                     EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = ?2 AND (writer <> 2 OR data LIKE '{_inherited_:%'))
                 OR EXISTS (SELECT 1 FROM links INDEXED BY same_as_by_table CROSS JOIN layers
                     WHERE entry_1 = key AND link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL
                     AND entry = entry_0 AND aspect_type = ?2 AND writer <> 2),

@@ -169,6 +169,16 @@ impl Store {
         self.all(sql, &[Cell::list(entries.iter().copied())], link)
     }
 
+    /// The links of one type that start from any of these.
+    pub(crate) fn links_from(
+        &self,
+        entries: &[Key],
+        of: &TypeName,
+    ) -> Result<Vec<(LinkKey, Link)>> {
+        let sql = "SELECT * FROM links WHERE entry_0 IN ?1 AND link_type = ?2";
+        self.all(sql, &[Cell::list(entries.iter().copied()), of.into()], link)
+    }
+
     /// The links from one entry to another, of any type and on any column.
     pub(crate) fn links_between(&self, first: Key, second: Key) -> Result<Vec<(LinkKey, Link)>> {
         self.all(

@@ -18,6 +18,7 @@ mod index;
 mod integrity;
 mod layers;
 pub(crate) mod leases;
+pub(crate) mod lineage;
 pub(crate) mod links;
 pub(crate) mod location;
 pub(crate) mod lock_files;

@@ -38,7 +38,7 @@ impl Store {
     pub(crate) fn outdated_groups(&self) -> Result<Vec<OutdatedGroup>> {
         let sql = "SELECT key, name, outdating_write,
                      EXISTS (SELECT 1 FROM outdated JOIN layers ON layers.entry = outdated.entry
-                             WHERE entry_group = entry_groups.key AND aspect_type = ?1 AND writer <> 2)
+                             WHERE entry_group = entry_groups.key AND aspect_type = ?1 AND (writer <> 2 OR data LIKE '{_inherited_:%'))
                 OR EXISTS (SELECT 1 FROM outdated CROSS JOIN links INDEXED BY same_as_by_table CROSS JOIN layers
                     WHERE entry_group = entry_groups.key AND entry_1 = outdated.entry AND layers.entry = entry_0
                     AND link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL AND aspect_type = ?1 AND writer <> 2)
@@ -57,7 +57,7 @@ impl Store {
     /// Forgets the writes up to `write` to entries with a `sensitivity` aspect. The group stays outdated.
     pub(crate) fn clear_new_marks(&self, group: GroupKey, write: i64) -> Result<()> {
         let sql = "DELETE FROM outdated WHERE entry_group = ?1 AND outdating_write <= ?2 AND (
-            EXISTS (SELECT 1 FROM layers WHERE layers.entry = outdated.entry AND aspect_type = ?3 AND writer <> 2)
+            EXISTS (SELECT 1 FROM layers WHERE layers.entry = outdated.entry AND aspect_type = ?3 AND (writer <> 2 OR data LIKE '{_inherited_:%'))
             OR EXISTS (SELECT 1 FROM links INDEXED BY same_as_by_table CROSS JOIN layers
                 WHERE entry_1 = outdated.entry AND layers.entry = entry_0 AND link_type = 'dataplex-types.global.same-as'
                 AND visible IS NOT NULL AND aspect_type = ?3 AND writer <> 2))";

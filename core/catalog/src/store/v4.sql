@@ -35,3 +35,12 @@ WHERE link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL;
 
 -- While this counter is there, upgrade.rs has yet to index the addresses of the stored entries.
 INSERT INTO counters SELECT 'unaddressed', 1 WHERE EXISTS (SELECT 1 FROM entries);
+
+CREATE INDEX layers_with_marks ON layers (entry) WHERE aspect_type = 'dataplex-types.global.sensitivity';
+
+-- The entries at which, or next to which, marks that follow lineage may be wrong, with the number of the write that made them so.
+CREATE TABLE stale_marks (
+  entry INTEGER PRIMARY KEY,
+  outdating_write INTEGER NOT NULL
+) STRICT;
+INSERT INTO stale_marks SELECT DISTINCT entry, 0 FROM layers WHERE aspect_type = 'dataplex-types.global.sensitivity';

@@ -16,9 +16,10 @@ use crate::error::{Error, Result};
 use crate::read::reader::Reader;
 
 /// The system aspect types that only Tributary has.
-const OUR_ASPECTS: [&str; 7] = [
+const OUR_ASPECTS: [&str; 8] = [
     "addresses",
     "address-links",
+    "lineage",
     "view-definition",
     "partitioning",
     "properties",

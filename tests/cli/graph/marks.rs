@@ -1,0 +1,92 @@
+//! Marks of personal data follow lineage, across sources.
+
+use super::*;
+use crate::daemon::Daemon;
+
+#[track_caller]
+fn mark(project: &Project, column: &str, kind: &str) {
+    let data = format!(r#"{{"kind": "{kind}"}}"#);
+    project.run(&["aspect", "set", column, "sensitivity", &data]).exits(0);
+}
+
+/// The columns that are marked as holding e-mail addresses.
+fn marked(project: &Project) -> String {
+    let mut all = Vec::new();
+    for entry in project.exported("entry") {
+        let table = entry["name"].as_str().unwrap().rsplit('/').next().unwrap();
+        for (key, aspect) in entry["aspects"].as_object().into_iter().flatten() {
+            let column = key.strip_prefix("dataplex-types.global.sensitivity@Schema.");
+            let column = column.filter(|_| aspect["data"]["kind"] == "EMAIL");
+            all.extend(column.map(|column| format!("{table}@{column}")));
+        }
+    }
+    all.sort();
+    all.join(" ")
+}
+
+const ALL: &str = "members@domain members@reach staged@CONTACT totals@domain users@contact";
+
+#[test]
+fn a_mark_reaches_copies_and_what_is_derived_but_no_count_and_goes_with_its_cause() {
+    let project = pipeline();
+    mark(&project, "users@contact", "EMAIL");
+    assert_eq!(marked(&project), ALL);
+    project.run(&["show", "models.members@reach"]).says("EMAIL, It is copied or derived");
+    assert_eq!(project.search("aspect:sensitivity.kind=EMAIL").len(), 4);
+
+    mark(&project, "members@domain", "NONE");
+    assert_eq!(marked(&project), "members@reach staged@CONTACT users@contact");
+    project.run(&["aspect", "rm", "members@domain", "sensitivity"]).exits(0);
+    assert_eq!(marked(&project), ALL);
+    // Whoever may edit only the models can add a mark, and can't lift one.
+    mark(&project, "models.members@domain", "NONE");
+    assert_eq!(marked(&project), ALL);
+
+    project.run(&["aspect", "rm", "users@contact", "sensitivity"]).exits(0);
+    assert_eq!(marked(&project), "");
+    mark(&project, "models.members@reach", "EMAIL");
+    project.run(&["link", "add", "depends-on", "users@unused", "wh.members@reach"]).exits(0);
+    assert_eq!(marked(&project), "members@reach users@unused");
+}
+
+#[test]
+fn a_copy_that_is_synced_later_is_marked_and_stays_so_when_its_original_goes() {
+    let project = sources(&PIPELINE);
+    push(&project, "app", &[users()]).exits(0);
+    mark(&project, "users@contact", "EMAIL");
+    push(&project, "wh", &pipeline_tables()).exits(0);
+    assert_eq!(marked(&project), "staged@CONTACT users@contact");
+    push(&project, "app", &[]).exits(0);
+    assert_eq!(marked(&project), "staged@CONTACT");
+}
+
+#[test]
+fn marks_in_a_cycle_do_not_keep_each_other() {
+    let project = sources(&[("db", "")]);
+    let tables = [
+        table("s.first", &["x"]),
+        table("s.a", &["x"]).made_from(&id("s.b"), "x>x").made_from(&id("s.first"), "x>x"),
+        table("s.b", &["x"]).made_from(&id("s.a"), "x>x"),
+    ];
+    push(&project, "db", &tables).exits(0);
+    mark(&project, "first@x", "EMAIL");
+    assert_eq!(marked(&project), "a@x b@x first@x");
+    mark(&project, "first@x", "NONE");
+    assert_eq!(marked(&project), "");
+}
+
+#[test]
+fn an_inherited_mark_leaves_published_queries_and_outlasts_the_next_run_in_a_daemon_too() {
+    let project = pipeline();
+    project.run(&["insights", "wh", "--publish"]).exits(0);
+    let queries = |project: &Project| project.aspect("members", "queries").to_string();
+    assert!(queries(&project).contains("reach"), "{}", queries(&project));
+    let daemon = Daemon::start(project);
+    daemon
+        .anyone()
+        .run(&["aspect", "set", "users@contact", "sensitivity", r#"{"kind": "EMAIL"}"#])
+        .exits(0);
+    daemon.until(|| marked(&daemon.project) == ALL && !queries(&daemon.project).contains("reach"));
+    daemon.anyone().run(&["insights", "wh", "--publish"]).exits(0);
+    assert_eq!(marked(&daemon.project), ALL);
+}
