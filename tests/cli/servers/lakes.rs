@@ -90,10 +90,10 @@ fn a_table_in_both_catalogs_is_one_asset_only_with_describes() {
     for table in ["by_uuid", "by_location"] {
         let query = format!("name={table}");
         assert_eq!(apart.search(&query).len(), 2);
-        apart.run(&["show", table]).exits(2).says("ambiguous");
+        apart.run(&["show", table]).exits(1).says("ambiguous");
         assert_eq!(merged.search(&query).len(), 1);
         let shown = merged.json(&["show", table]);
-        assert!(shown["name"].as_str().unwrap().contains("/entryGroups/lake/"), "{shown}");
+        assert!(shown["name"].as_str().unwrap().contains("/entryGroups/@lake/"), "{shown}");
         assert_eq!(shown["description"], format!("the {table} table"));
     }
     assert_eq!(merged.search("name=namesake").len(), 2);

@@ -132,7 +132,7 @@ fn orders<'a>(sources: &[&'a str]) -> Vec<Vec<&'a str>> {
 
 /// The source that an entry's full name is in.
 fn source_of(name: &Value) -> &str {
-    name.as_str().unwrap().split('/').nth(5).unwrap()
+    name.as_str().unwrap().split('/').nth(5).unwrap().trim_start_matches('@')
 }
 
 /// Each link between two sources, as its type and then the source and id of each end.
@@ -211,7 +211,7 @@ fn assert_a_table_shows_what_every_source_says(servers: &Servers) {
     let is_join =
         |sql: &String| sql.contains(r#""payer" = "#) && sql.contains(r#""Customer List""#);
     assert!(queries.iter().any(is_join), "{queries:#?}");
-    servers.run_queries(&project, "dbt");
+    assert!(!servers.run_queries(&project, "dbt").is_empty());
     let of_application = self::queries(&project, "app");
     assert!(of_application.len() > 3, "{of_application:#?}");
     of_application.iter().for_each(|sql| drop(servers.application.sql(sql)));
