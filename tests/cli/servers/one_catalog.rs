@@ -61,7 +61,10 @@ impl Servers {
         dbt(&project, &["build"]);
         dbt(&project, &["docs", "generate"]);
         Postgres::connect("postgres").sql("CREATE DATABASE one_dw_staging TEMPLATE one_dw");
-        Self { application, warehouse: Postgres::connect("one_dw"), files }
+        let warehouse = Postgres::connect("one_dw");
+        // Otherwise autovacuum may change the tables' statistics between one export and the next.
+        warehouse.sql("VACUUM ANALYZE");
+        Self { application, warehouse, files }
     }
 
     fn dbt_project(&self) -> String {
