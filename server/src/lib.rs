@@ -1,5 +1,6 @@
-//! A daemon's doors: Dataplex's REST API, the web console, Arrow Flight, MCP, and commands that are
-//! sent with `--server`. Each parses a request, calls the service, and renders the result.
+//! A daemon's doors: Dataplex's REST API, the web console, Arrow Flight, MCP, OpenLineage, and
+//! commands that are sent with `--server`. Each parses a request, calls the service, and renders
+//! the result.
 
 mod api;
 mod commands;
@@ -7,6 +8,7 @@ mod console;
 mod flight;
 mod http;
 mod mcp;
+mod open_lineage;
 mod serve;
 
 pub use commands::{Attachment, Channel, CommandRequest, CommandRunner, RemoteCommand};

@@ -80,6 +80,7 @@ async fn run(
     let doors = http::Doors {
         api: api::routes(run_command),
         console: console::answer,
+        open_lineage: crate::open_lineage::answer,
         mcp: |service, request| Box::pin(mcp::answer(service, request)),
     };
     let server = http::Server::new(daemon.clone(), doors);

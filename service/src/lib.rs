@@ -17,6 +17,7 @@
 //! | `service` | [`Service`], the handle that every door calls |
 //! | `lookup`, `context` | Finding what a person names, and what a language model should know of it |
 //! | `curation`, `links`, `transfer` | People's writes, imports and exports |
+//! | `lineage_events` | Taking in the events of OpenLineage |
 //! | `feeds`, `declarations`, `check` | Feeds; applying and checking the configuration |
 //! | `insights`, `sync` | Running insights, and keeping them current; syncs and pushes |
 //! | `operations`, `jobs`, `scans` | The resources whose work outlasts a request |
@@ -36,6 +37,7 @@ mod error;
 mod feeds;
 mod insights;
 mod jobs;
+mod lineage_events;
 mod links;
 mod lookup;
 mod metrics;
@@ -70,6 +72,7 @@ pub use insights::{Refreshed, ScheduledInsights};
 pub use jobs::{
     ExportJob, ImportCounts, ImportJob, ImportJobScope, Job, JobResult, JobSpec, SyncMode,
 };
+pub use lineage_events::RefusedEvent;
 pub use operations::Operation;
 pub use receiver::{FeedSettings, FeedTarget};
 pub use scans::{

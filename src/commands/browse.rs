@@ -11,7 +11,7 @@ use tributary_catalog::{
 };
 use tributary_model::{
     AspectKey, ColumnPath, Definition, Description, Entry, EntryGroup, EntryLink, EntryName,
-    GroupName, Layer, Role, Selector, SourceName, Writer, nearest,
+    GroupKind, GroupName, Layer, Role, Selector, SourceName, Writer, nearest,
 };
 use tributary_service::Service;
 
@@ -96,7 +96,12 @@ fn custom_groups(reader: &Reader) -> Result<Vec<GroupRow>> {
 fn overview(service: &Service, out: &mut Out) -> Result<()> {
     let reader = service.read()?;
     let sources = sources(service, &reader)?;
-    let groups = custom_groups(&reader)?;
+    let mut groups = custom_groups(&reader)?;
+    for name in reader.groups().filter(|name| name.kind() == GroupKind::Jobs) {
+        let description = "Jobs that send OpenLineage".into();
+        let group = EntryGroup { description, ..name.clone().into() };
+        groups.push(GroupRow { group, entries: reader.count(name)? });
+    }
     let glossaries = reader.glossaries()?;
     if out.json {
         return Ok(out.value(
@@ -106,7 +111,7 @@ fn overview(service: &Service, out: &mut Out) -> Result<()> {
     print_sources(out, &sources)?;
     let row = |one: &GroupRow| {
         let EntryGroup { name, display_name, description, .. } = &one.group;
-        [name.id().into(), brief(display_name), one.entries.to_string(), brief(description)]
+        [name.short().into(), brief(display_name), one.entries.to_string(), brief(description)]
     };
     if !sources.is_empty() && !groups.is_empty() {
         out.line("")?;

@@ -5,7 +5,8 @@ use std::io;
 use serde_json::Value;
 use tributary_catalog::{Details, DormantCuration, Edge, EntryOrColumn};
 use tributary_model::{
-    AspectKey, ColumnPath, Description, Entry, EntryName, Field, Layer, SampleQuery, Schema, Writer,
+    AspectKey, ColumnPath, Description, Entry, EntryName, Field, GroupKind, Layer, SampleQuery,
+    Schema, Writer,
 };
 
 use super::names::Names;
@@ -13,7 +14,11 @@ use super::text::{brief, clipped, time};
 use super::{Out, insights, links};
 
 /// The aspects that have a place of their own on the page.
-const LAID_OUT: [&str; 15] = [
+const LAID_OUT: [&str; 19] = [
+    "job-activity",
+    "job-lineage",
+    "job-query",
+    "last-run",
     "addresses",
     "address-links",
     "descriptions",
@@ -84,6 +89,8 @@ pub(crate) fn page(
     let [properties, statistics, partitioning, storage, view] =
         ["properties", "statistics", "partitioning", "storage", "view-definition"]
             .map(|id| aspect(entry, id, &whole));
+    let last_run = aspect(entry, "last-run", &whole);
+    let query = if view.is_null() { aspect(entry, "job-query", &whole) } else { view };
     let kind = properties["kind"].as_str().unwrap_or(entry.entry_type.id());
     out.line(format!("{} ({kind})", entry.name.dotted()))?;
     descriptions(out, details, &whole, &entry.entry_source.description)?;
@@ -97,8 +104,9 @@ pub(crate) fn page(
     };
     let origin = &entry.entry_source;
     let is_synced = entry.name.group.source().is_some();
+    let is_job = entry.name.group.kind() == GroupKind::Jobs;
     let unless_synced = |text: &String| if is_synced { String::new() } else { text.clone() };
-    let says_more = !is_synced || origin.display_name != entry.name.id.leaf();
+    let says_more = !is_synced && !is_job || origin.display_name != entry.name.id.leaf();
     let describers: Vec<String> = details.described_by.iter().map(EntryName::dotted).collect();
     let schema = schema(entry);
     let keys = |keys: &[tributary_model::KeyFields]| {
@@ -120,7 +128,7 @@ pub(crate) fn page(
                 entry
                     .parent_entry
                     .as_ref()
-                    .filter(|_| !is_synced)
+                    .filter(|_| !is_synced && !is_job)
                     .map(|parent| names.label(parent, &whole))
                     .unwrap_or_default(),
             ),
@@ -162,6 +170,8 @@ pub(crate) fn page(
             ("Data changed", text(&statistics["dataUpdateTime"])),
             ("Partitions", text(&statistics["partitionCount"])),
             ("Storage", joined(&storage, &["service", "format", "resourceName"])),
+            ("Last run", run_in_words(&last_run)),
+            ("Error", clipped(&text(&last_run["error"]), 400)),
             ("Changed", entry.update_time.map(time).unwrap_or_default()),
         ]
         .into_iter()
@@ -183,7 +193,7 @@ pub(crate) fn page(
         .map(|aspect| SampleQuery::all_in(&aspect.data));
     out.section("Queries", insights::queries(&queries.unwrap_or_default()))?;
     out.section("Settings", settings.map(|line| clipped(&line, 200)).collect())?;
-    out.section("SQL", text(&view["sql"]).lines().map(Into::into).collect())?;
+    out.section("SQL", text(&query["sql"]).lines().map(Into::into).collect())?;
     let other = entry.aspects.iter().filter(|(key, _)| {
         let is_in_columns = key.aspect_type.is("overview") || key.aspect_type.is("sensitivity");
         !is_laid_out(key) || !key.path.is_entry() && !is_in_columns
@@ -202,6 +212,13 @@ pub(crate) fn page(
         .iter()
         .map(|layer| format!("{}: {}", layer.key.short(), clipped(layer.data.as_str(), 400)));
     out.section("Dormant, until their columns or types are back", dormant.collect())
+}
+
+/// `completed at 2030-01-31 09:00:00 (RUN_ID)`, from a job's `last-run` aspect.
+fn run_in_words(run: &Value) -> String {
+    let times = ["endTime", "updateTime"].map(|key| run[key].as_str()?.parse().ok());
+    let Some(at) = times.into_iter().flatten().next() else { return String::new() };
+    format!("{} at {} ({})", text(&run["state"]).to_lowercase(), time(at), text(&run["runId"]))
 }
 
 /// For each table or column that is gone, a sentence and the command that moves its curation.

@@ -5,8 +5,8 @@ use std::io;
 
 use tributary_catalog::{Details, Edge, RejectedJoin, UnresolvedLink};
 use tributary_model::{
-    ColumnPath, EntryLink, EntryReference, GlossaryName, InferenceSource, Join, JoinSide,
-    OriginKind, ReferenceType,
+    ColumnPath, EntryLink, EntryReference, GlossaryName, GroupKind, InferenceSource, Join,
+    JoinSide, OriginKind, ReferenceType,
 };
 
 use super::insights::origin;
@@ -108,6 +108,8 @@ pub(super) fn sections(
             // A column's are among its edges.
             "depends-on" if !column.is_entry() => {}
             "depends-on" => add(lineage_section(is_source), line),
+            "reads-from" => add(if is_source { (2, "Reads") } else { (3, "Read by") }, line),
+            "writes-to" => add(if is_source { (3, "Writes") } else { (2, "Written by") }, line),
             "definition" => add(if is_source { (4, "Terms") } else { (4, "Defines") }, line),
             "synonym" if GlossaryName::of_entry(here).is_some() => add((5, "Synonyms"), line),
             "related" => add((6, "Related"), line),
@@ -115,7 +117,11 @@ pub(super) fn sections(
         }
     }
     // What only jobs have said of a table is no link of its own.
-    let is_from_jobs = |edge: &Edge| edge.origins.iter().all(|it| it.kind == OriginKind::Job);
+    let is_from_jobs = |edge: &Edge| {
+        let ends_at_job =
+            edge.near_and_far().iter().any(|it| it.entry.group.kind() == GroupKind::Jobs);
+        !ends_at_job && edge.origins.iter().all(|it| it.kind == OriginKind::Job)
+    };
     for edge in edges.iter().filter(|edge| !column.is_entry() || is_from_jobs(edge)) {
         let section = sections.entry(lineage_section(edge.is_upstream)).or_default();
         section.push(lineage::far_end(edge, names));

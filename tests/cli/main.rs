@@ -25,6 +25,7 @@ mod json;
 mod layout;
 mod logins;
 mod network;
+mod open_lineage;
 mod project;
 mod push;
 mod random_writes;

@@ -49,7 +49,9 @@ pub use data::insights::{
     Published, Revision, StudiedEntry,
 };
 pub use data::lease::LiveLease;
-pub use data::lineage::{Direction, Edge, EdgeOrigin, Lineage, LineageFindings, LineageQuery};
+pub use data::lineage::{
+    Direction, Edge, EdgeOrigin, Lineage, LineageFindings, LineageQuery, NamedEnd, NamedLink,
+};
 pub use data::run::{EntryCounts, LinkCounts, RunReport, RunStatus, Warning};
 pub use data::sync::{LiveEntry, StableIdOwner, StableIdOwners, Successor};
 pub use data::unresolved::UnresolvedLink;

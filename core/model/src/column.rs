@@ -60,7 +60,7 @@ impl ColumnPath {
     }
 
     /// The field names that it goes through.
-    pub(crate) fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Vec<String> {
         dotted::split(&self.0).unwrap_or_default()
     }
 

@@ -45,7 +45,7 @@ fn pattern(source: &str) -> Regex {
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         "(?-u)pass|pw|secret|token|(?:api|account|private|access|signing|master)[_.-]?key|://|thin:",
-        "|bearer |basic |crypt|hmac|identified|a[ks]ia[a-z0-9]{16}",
+        "|sig(?:nature)?=|bearer |basic |crypt|hmac|identified|a[ks]ia[a-z0-9]{16}",
         "|mysql|mariadb|curl |sqlplus |@tcp|@unix",
         "|k_live_|k_test_|sk-proj-|sk-ant-|gh[pousr]_|github_pat_|glpat-|whsec_|xox[abprs]-|aiza|eyj",
     ))
@@ -233,14 +233,26 @@ fn mask_field(key: &str, text: &mut String, by_name: bool) {
     }
 }
 
-fn mask_text(text: &mut String) {
+/// For a message that may quote SQL, such as a database's error.
+pub(crate) fn mask_message(text: &mut String) {
+    mask_sql(text);
+    // An apostrophe in the prose turns the strings after it inside out, so they are read both ways.
+    if let Some(at) = text.find('\'') {
+        let mut rest = text.split_off(at + 1);
+        mask_sql(&mut rest);
+        text.push_str(&rest);
+    }
+    mask_text(text);
+}
+
+pub(crate) fn mask_text(text: &mut String) {
     if HINT.is_match(text) {
         mask_ranges(text, secrets_in(text));
     }
 }
 
 /// Only strings and comments are searched, so that `a.password = b.password` stays as it is.
-fn mask_sql(sql: &mut String) {
+pub(crate) fn mask_sql(sql: &mut String) {
     if !HINT.is_match(sql) {
         return;
     }

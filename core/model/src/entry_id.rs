@@ -52,6 +52,12 @@ impl EntryId {
         Ok(Self(text))
     }
 
+    /// The typed path through these pairs of a collection and a plain name.
+    pub(crate) fn of_steps<'a>(steps: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let step = |(collection, name)| format!("{collection}/{}", encode(name));
+        Self(steps.into_iter().map(step).collect::<Vec<_>>().join("/"))
+    }
+
     /// The id as text.
     pub fn as_str(&self) -> &str {
         &self.0

@@ -71,6 +71,12 @@ impl LinkType {
         if self.name.is("same-as") {
             return Err(Invalid::new("only a source's `describes` setting makes `same-as` links"));
         }
+        if self.name.is("reads-from") || self.name.is("writes-to") {
+            return Err(Invalid::new(format!(
+                "only a job's OpenLineage events make `{}` links; use `depends-on`",
+                self.name.id()
+            )));
+        }
         Ok(())
     }
 

@@ -12,6 +12,8 @@ use crate::{ColumnPath, EntryId, GlossaryName, Invalid, dotted};
 
 /// The group that holds the entries of glossaries.
 const GLOSSARIES: &str = "@dataplex";
+/// The group that holds jobs. No source's name starts with `_`, and no custom group's.
+const JOBS: &str = "@_jobs";
 
 pub(crate) fn is_id_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
@@ -133,6 +135,8 @@ pub enum GroupKind {
     Custom,
     /// The glossaries of its project and location.
     Glossaries,
+    /// The events of OpenLineage.
+    Jobs,
 }
 
 impl GroupName {
@@ -145,6 +149,11 @@ impl GroupName {
     pub fn custom(home: Home, id: &str) -> Result<Self, Invalid> {
         check_id("group id", id)?;
         Ok(Self { home, id: id.into() })
+    }
+
+    /// The group of the jobs that send OpenLineage.
+    pub fn of_jobs(home: Home) -> Self {
+        Self { home, id: JOBS.into() }
     }
 
     pub(crate) fn of_glossaries(home: Home) -> Self {
@@ -170,6 +179,7 @@ impl GroupName {
     pub fn kind(&self) -> GroupKind {
         match &*self.id {
             GLOSSARIES => GroupKind::Glossaries,
+            JOBS => GroupKind::Jobs,
             id if id.starts_with('@') => GroupKind::Source,
             _ => GroupKind::Custom,
         }
@@ -187,7 +197,9 @@ impl FromStr for GroupName {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         match text.split('/').collect::<Vec<_>>()[..] {
             ["projects", project, "locations", location, "entryGroups", id] => {
-                check_id("group id", id.strip_prefix('@').unwrap_or(id))?;
+                if id != JOBS {
+                    check_id("group id", id.strip_prefix('@').unwrap_or(id))?;
+                }
                 Ok(Self { home: Home::new(project, location)?, id: id.into() })
             }
             _ => Err(Invalid::new(format!(
@@ -229,11 +241,12 @@ pub struct EntryName {
 }
 
 impl EntryName {
-    /// The plain names along its id, outermost first. Only a source's ids are typed paths.
+    /// The plain names along its id, outermost first. A custom group's ids are not typed paths.
     pub fn names(&self) -> Vec<Cow<'_, str>> {
         match self.group.kind() {
             GroupKind::Source if self.id.as_str().contains('/') => self.id.names(),
             GroupKind::Source | GroupKind::Custom => self.id.segments(),
+            GroupKind::Jobs => self.id.names(),
             GroupKind::Glossaries => self.id.names().into_iter().skip(2).collect(),
         }
     }

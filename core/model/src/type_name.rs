@@ -76,6 +76,11 @@ impl TypeName {
         self.0.strip_prefix(SYSTEM_PREFIX) == Some(system_id)
     }
 
+    /// Whether this is an aspect type that lists other entries by their addresses.
+    pub fn lists_addresses(&self) -> bool {
+        self.is("address-links") || self.is("job-lineage")
+    }
+
     /// Whether it is built in.
     pub fn is_system(&self) -> bool {
         self.0.starts_with(SYSTEM_PREFIX)

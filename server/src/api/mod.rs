@@ -4,6 +4,7 @@ mod changes;
 mod commands;
 mod context;
 mod curation;
+mod data_lineage;
 mod definitions;
 mod entries;
 mod feeds;
@@ -34,6 +35,7 @@ pub(crate) fn routes(run_command: CommandRunner) -> Table {
         context::add,
         links::add,
         joins::add,
+        data_lineage::add,
         curation::add,
         definitions::add,
         glossaries::add,

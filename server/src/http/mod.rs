@@ -47,6 +47,19 @@ pub(crate) struct Doors {
     pub(crate) api: Table,
     pub(crate) console: fn(PageRequest<'_>) -> PageAnswer,
     pub(crate) mcp: fn(Service, Request<Bytes>) -> BoxFuture<'static, hyper::Response<Bytes>>,
+    pub(crate) open_lineage: fn(&Service, EventRoute, &[u8]) -> Result<EventAnswer>,
+}
+
+/// Which of OpenLineage's two paths a request is for.
+#[derive(Clone, Copy)]
+pub(crate) enum EventRoute {
+    One,
+    Batch,
+}
+
+pub(crate) struct EventAnswer {
+    pub(crate) status: StatusCode,
+    pub(crate) body: Option<serde_json::Value>,
 }
 
 /// A request for one of the console's pages.
@@ -197,6 +210,9 @@ impl Server {
             None if head.uri.path().trim_end_matches('/') == "/mcp" => {
                 self.answer_mcp(head, body, seen).await
             }
+            None if head.uri.path().starts_with("/api/") => {
+                self.answer_events(head, body, seen).await
+            }
             None => self.answer_api(head, body, seen).await,
         }
     }
@@ -241,6 +257,40 @@ impl Server {
         let answer = (self.doors.mcp)(service, Request::from_parts(head, body));
         let answer = timeout(limits.timeout, answer).await.map_err(|_| late(limits.timeout))?;
         Ok(answer.map(|body| Either::Left(Full::new(body))))
+    }
+
+    async fn answer_events(
+        self: &Arc<Self>,
+        head: Parts,
+        body: &mut Incoming,
+        seen: &mut Seen,
+    ) -> Result<Response> {
+        let service = self.admit(&head, seen)?;
+        let (id, route) = match head.uri.path().trim_end_matches('/') {
+            "/api/v1/lineage" => ("/api/v1/lineage", EventRoute::One),
+            "/api/v1/lineage/batch" => ("/api/v1/lineage/batch", EventRoute::Batch),
+            _ => {
+                let why = "OpenLineage's paths are /api/v1/lineage and /api/v1/lineage/batch";
+                return Err(Status::new(Code::NotFound, why));
+            }
+        };
+        seen.method = Some(id);
+        if head.method != Method::POST {
+            return Err(Status::new(Code::WrongMethod, "this path takes POST"));
+        }
+        let limits = self.daemon.limits();
+        let slot = self.take_slot(limits)?;
+        let body = body::read(body, &head.headers, limits).await?;
+        let service = service.with_deadline(Some(write_deadline(limits)));
+        let work = move || {
+            // The slot is held for as long as the work goes on, even if nobody waits for it any more.
+            let slot = slot;
+            (slot.server.doors.open_lineage)(&service, route, &body)
+        };
+        let EventAnswer { status, body } = blocking(limits.timeout, work).await?;
+        let mut response = whole(JSON, body.map(|json| json.to_string()).unwrap_or_default());
+        *response.status_mut() = status;
+        Ok(response)
     }
 
     async fn answer_api(
@@ -297,7 +347,7 @@ fn write_deadline(limits: RequestLimits) -> Instant {
 
 /// Every other path is the console's.
 fn is_api(path: &str) -> bool {
-    matches!(path.split('/').nth(1), Some("v1" | "mcp"))
+    matches!(path.split('/').nth(1), Some("v1" | "mcp" | "api"))
 }
 
 /// What is known of a request, for the log.

@@ -19,7 +19,7 @@ pub(super) fn start(daemon: &Arc<Daemon>) -> Duration {
         task.spawn("retention".into(), |task| erase(&task.daemon));
     }
     let retention = daemon.current().settings.retention;
-    let ages = [retention.runs, retention.removed_entries, retention.changes];
+    let ages = [retention.runs, retention.removed_entries, retention.lineage, retention.changes];
     let shortest = ages.into_iter().flatten().fold(retention.jobs, Duration::min);
     (shortest / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
 }
@@ -40,6 +40,7 @@ fn erase(daemon: &Daemon) -> Result<()> {
     let mut expired = daemon.catalog.expire(RetentionCutoffs {
         runs: before(retention.runs),
         removed_entries: before(retention.removed_entries),
+        lineage: before(retention.lineage),
         changes: before(retention.changes),
         undelivered: following.iter().map(|feed| feed.cursor).min(),
     })?;
@@ -51,6 +52,7 @@ fn erase(daemon: &Daemon) -> Result<()> {
         tracing::info!(
             expired.runs,
             expired.removed_entries,
+            expired.stale_jobs,
             expired.changes,
             expired.documents,
             "erased what was past its retention"

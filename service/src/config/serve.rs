@@ -63,6 +63,7 @@ struct LimitsTable {
 pub(super) struct RetentionTable {
     runs: Option<Setting>,
     removed_entries: Option<Setting>,
+    lineage: Option<Setting>,
     changes: Option<Setting>,
     undelivered: Option<Setting>,
     jobs: Option<Setting>,
@@ -155,6 +156,7 @@ impl Config {
             removed_entries: self
                 .optional(&table.removed_entries, age)?
                 .unwrap_or(usual.removed_entries),
+            lineage: self.optional(&table.lineage, age)?.unwrap_or(usual.lineage),
             changes: self.optional(&table.changes, age)?.unwrap_or(usual.changes),
             undelivered: self.optional(&table.undelivered, age)?.unwrap_or(usual.undelivered),
             jobs: self.optional(&table.jobs, duration)?.unwrap_or(usual.jobs),

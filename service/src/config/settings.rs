@@ -83,6 +83,8 @@ pub(crate) struct Retention {
     pub(crate) runs: Option<Duration>,
     /// Entries that are gone from their source.
     pub(crate) removed_entries: Option<Duration>,
+    /// What jobs were last seen to read and write, and jobs that send nothing more.
+    pub(crate) lineage: Option<Duration>,
     /// The change log.
     pub(crate) changes: Option<Duration>,
     /// How much longer than that a change is kept for a feed that has yet to deliver it.
@@ -97,6 +99,7 @@ impl Default for Retention {
         Self {
             runs: Some(days(90)),
             removed_entries: Some(days(90)),
+            lineage: None,
             changes: Some(days(365)),
             undelivered: Some(days(30)),
             jobs: days(7),

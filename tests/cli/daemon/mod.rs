@@ -125,7 +125,7 @@ impl Daemon {
         self.child.wait().unwrap().code()
     }
 
-    fn start_again(&mut self) {
+    pub(crate) fn start_again(&mut self) {
         (self.child, [self.url, self.flight]) = Self::spawn(&self.project);
     }
 
@@ -165,7 +165,7 @@ impl Drop for Daemon {
 
 impl User<'_> {
     /// A path is under `/v1/`, unless it starts with a slash.
-    fn request(self, method: &str, path: &str) -> RequestBuilder {
+    pub(crate) fn request(self, method: &str, path: &str) -> RequestBuilder {
         let url =
             format!("{}{}{path}", self.0.url, if path.starts_with('/') { "" } else { "/v1/" });
         let request = self.0.client.request(method.parse().unwrap(), url);
@@ -259,7 +259,7 @@ fn related(first: &str, second: &str) -> Value {
 }
 
 impl Answer {
-    fn of(request: RequestBuilder) -> Self {
+    pub(crate) fn of(request: RequestBuilder) -> Self {
         let response = request.send().unwrap();
         Self {
             code: response.status().as_u16(),

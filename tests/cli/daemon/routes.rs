@@ -7,8 +7,15 @@ use super::{Daemon, L, SHOP, generic, principal, related, table};
 /// It is in all that the editor of another group must not see, and in no request.
 const MARK: &str = "zebra";
 /// These only read, though they are POSTs.
-const READS: [&str; 5] =
-    ["SearchEntries", "LookupContext", "LookupEntryLinksByPost", "WaitForRun", "RunCommand"];
+const READS: [&str; 7] = [
+    "SearchEntries",
+    "SearchLinks",
+    "BatchSearchLinkProcesses",
+    "LookupContext",
+    "LookupEntryLinksByPost",
+    "WaitForRun",
+    "RunCommand",
+];
 
 fn feed() -> Value {
     let filters = json!({ "entryTypes": [format!("{L}/entryTypes/none")] });
@@ -57,6 +64,14 @@ fn request(id: &str, path: &str, names: &[(&str, String)]) -> (String, Value) {
         "SeekMetadataFeed" => (String::new(), json!({ "after": "latest" })),
         "CreateGlossaryCategory" => ("categoryId=new".into(), json!({})),
         "CreateGlossaryTerm" => ("termId=new".into(), json!({})),
+        "SearchLinks" => (String::new(), json!({ "source": { "fullyQualifiedName": orders } })),
+        "BatchSearchLinkProcesses" => {
+            (String::new(), json!({ "links": [format!("{L}/links/t1-0")] }))
+        }
+        "ProcessOpenLineageRunEvent" => (
+            String::new(),
+            json!({ "eventTime": "2026-03-01T09:00:00Z", "producer": "test", "run": { "runId": "1" }, "job": { "namespace": "etl", "name": "load" } }),
+        ),
         "RunCommand" => (String::new(), json!({ "arguments": ["show", "orders"] })),
         "MoveCuration" => (
             String::new(),

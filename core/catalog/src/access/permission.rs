@@ -47,6 +47,7 @@ pub enum Permission {
     MetadataFeeds(Verb),
     Operations(Verb),
     Projects(Verb),
+    LineageEvents(Verb),
     Sources(Verb),
     Metrics(Verb),
     Catalog(Verb),
@@ -59,7 +60,7 @@ pub(super) type Kind = fn(Verb) -> Permission;
 const WITH_POLICY: &[Verb] = &[Create, Get, List, Update, Delete, GetIamPolicy, SetIamPolicy];
 
 /// Each kind of resource, the start of its permissions' names, and its verbs.
-const KINDS: [(Kind, &str, &[&[Verb]]); 17] = [
+const KINDS: [(Kind, &str, &[&[Verb]]); 18] = [
     (EntryGroups, "dataplex.entryGroups", &[WITH_POLICY, &[Import, Export]]),
     (EntryTypes, "dataplex.entryTypes", &[WITH_POLICY, &[Use]]),
     (AspectTypes, "dataplex.aspectTypes", &[WITH_POLICY, &[Use]]),
@@ -74,6 +75,7 @@ const KINDS: [(Kind, &str, &[&[Verb]]); 17] = [
     (MetadataFeeds, "dataplex.metadataFeeds", &[&[Create, Get, List, Update, Delete]]),
     (Operations, "dataplex.operations", &[&[Get]]),
     (Projects, "dataplex.projects", &[&[GetIamPolicy, SetIamPolicy]]),
+    (LineageEvents, "datalineage.events", &[&[Create]]),
     (Sources, "tributary.sources", &[&[Get, Run, Push]]),
     (Metrics, "tributary.metrics", &[&[Get]]),
     (Catalog, "tributary.catalog", &[&[Administer]]),
@@ -124,6 +126,7 @@ impl Permission {
             | MetadataFeeds(verb)
             | Operations(verb)
             | Projects(verb)
+            | LineageEvents(verb)
             | Sources(verb)
             | Metrics(verb)
             | Catalog(verb) => verb,
@@ -158,6 +161,8 @@ pub(crate) const READ_DATA: Permission = Permission::Entries(Verb::GetData);
 pub(crate) const ADMINISTER: Permission = Permission::Catalog(Verb::Administer);
 
 pub(crate) const READ_RUNS: Permission = Permission::Sources(Verb::Get);
+
+pub(crate) const SEND_LINEAGE: Permission = Permission::LineageEvents(Verb::Create);
 
 pub(super) fn on_part(part: &GlossaryName, verb: Verb) -> Permission {
     Permission::on_glossary_part(part.kind(), verb)

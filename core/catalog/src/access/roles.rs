@@ -37,7 +37,7 @@ enum Allowance {
     Only(&'static [Kind], &'static [Verb]),
 }
 
-const ROLES: [(&str, &[Allowance]); 28] = [
+const ROLES: [(&str, &[Allowance]); 29] = [
     ("dataplex.catalogAdmin", &[All(CATALOG)]),
     (
         "dataplex.catalogEditor",
@@ -72,6 +72,7 @@ const ROLES: [(&str, &[Allowance]); 28] = [
     ("tributary.glossaryUser", &[Only(GLOSSARIES, USING)]),
     ("tributary.syncOperator", &[Only(&[Sources], &[Get, Run])]),
     ("tributary.sourcePusher", &[Only(&[Sources], &[Get, Push])]),
+    ("tributary.lineageProducer", &[Only(&[LineageEvents], &[Create])]),
     ("tributary.syncViewer", &[Only(&[Sources], &[Get])]),
     ("tributary.metricsViewer", &[Only(&[Metrics], &[Get])]),
     ("tributary.admin", &[Everything]),

@@ -41,7 +41,7 @@ impl Addressed {
         let maker = match group.kind() {
             _ if head.state == State::Awaited => return None,
             GroupKind::Glossaries => return None,
-            GroupKind::Source => Writer::Source,
+            GroupKind::Source | GroupKind::Jobs => Writer::Source,
             GroupKind::Custom => Writer::Person,
         };
         let aspect = |id: &str| {

@@ -47,8 +47,12 @@ impl Finder<'_> {
 
     fn missing(&self, address: &Address) -> Explanation {
         let reason = "no entry has this address".to_owned();
-        let Address::OnServer { server, .. } = address else {
-            return Explanation { reason, fix: None };
+        let server = match address {
+            // These two kinds of name have no server in that place.
+            Address::OnServer { system, server, .. } if system != "custom" && system != "job" => {
+                server
+            }
+            _ => return Explanation { reason, fix: None },
         };
         let line = format!("aliases = [{}]", quoted(&server.to_string()));
         let mut sources = BTreeSet::new();
@@ -138,7 +142,7 @@ fn ambiguous(seeker: &Addressed, entries: &[&Addressed]) -> Explanation {
     let others = entries.iter().filter(|entry| entry.group != seeker.group);
     let sources: BTreeSet<_> = others.filter_map(|entry| entry.name.group.source()).collect();
     let settings = sources.iter().map(|source| format!("`describes = \"{source}\"`")).collect();
-    let fix = (sources.len() == entries.len())
+    let fix = (sources.len() == entries.len() && seeker.name.group.source().is_some())
         .then(|| format!("set {} in [sources.{}]", choices(settings), seeker.name.group.short()));
     Explanation { reason: format!("it is ambiguous, and could be {}", choices(names)), fix }
 }

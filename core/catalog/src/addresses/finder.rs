@@ -97,7 +97,22 @@ impl<'a> Finder<'a> {
                 digests.extend(seeker.addresses.iter().map(Address::digest));
             }
         }
-        let rows = self.store.address_rows(&Vec::from_iter(digests))?;
+        self.load(&Vec::from_iter(digests))
+    }
+
+    /// The one entry that has an address, for someone who is no source and describes none.
+    pub(crate) fn find(&mut self, address: &Address) -> Result<Option<Key>> {
+        self.load(&[address.digest()])?;
+        let settings = &self.no_settings;
+        Ok(match self.choose(settings, self.having(settings, address)) {
+            Target::Found(key) => Some(key),
+            Target::Ambiguous(_) | Target::Missing => None,
+        })
+    }
+
+    /// Loads the entries that may have addresses with these digests.
+    fn load(&mut self, digests: &[i64]) -> Result<()> {
+        let rows = self.store.address_rows(digests)?;
         self.by_digest.clear();
         for row in rows.iter().filter(|row| !row.is_sought) {
             self.by_digest.entry(row.digest).or_default().push(row.entry);
@@ -132,8 +147,9 @@ impl<'a> Finder<'a> {
         if !seeker.is_live {
             return Vec::new();
         }
+        let settings = self.settings_of(&seeker.name.group);
         let resolve = |link: &AddressLink| Resolved {
-            target: self.choose(seeker, self.having(seeker, &link.target)),
+            target: self.choose(settings, self.having(settings, &link.target)),
             link: link.clone(),
         };
         self.same_as(seeker).into_iter().chain(seeker.links.iter().map(resolve)).collect()
@@ -158,8 +174,8 @@ impl<'a> Finder<'a> {
         };
         let addresses = || seeker.addresses.iter().filter(|_| seeker.is_table);
         for address in addresses() {
-            let tables = self.having(seeker, address).into_iter().filter(is_described).collect();
-            match self.choose(seeker, tables) {
+            let tables = self.having(settings, address).into_iter().filter(is_described).collect();
+            match self.choose(settings, tables) {
                 Target::Missing => {}
                 target => return Some(link(address, target)),
             }
@@ -180,9 +196,9 @@ impl<'a> Finder<'a> {
         keys.filter_map(|key| self.candidates.get(key))
     }
 
-    /// The live and removed entries that have an address, as `seeker` means it.
-    fn having(&self, seeker: &Addressed, address: &Address) -> Vec<(&Addressed, Spelling)> {
-        let describes = self.settings_of(&seeker.name.group).describes.as_ref();
+    /// The live and removed entries that have an address, as a source with these settings means it.
+    fn having(&self, seeker: &Addressing, address: &Address) -> Vec<(&Addressed, Spelling)> {
+        let describes = seeker.describes.as_ref();
         let agreement = |candidate: &Addressed| {
             let settings = self.settings_of(&candidate.name.group);
             match address {
@@ -197,11 +213,10 @@ impl<'a> Finder<'a> {
     /// Which of the entries that have an address is meant. Nothing is guessed between equals.
     fn choose<'f>(
         &self,
-        seeker: &Addressed,
+        seeker: &Addressing,
         mut having: Vec<(&'f Addressed, Spelling)>,
     ) -> Target<'f> {
-        let describes = |describer: &Addressed, table: &Addressed| {
-            let settings = self.settings_of(&describer.name.group);
+        let describes = |settings: &Addressing, table: &Addressed| {
             table.name.group.source().is_some_and(|source| settings.is_describer_of(&source))
         };
         // A removed entry ranks too, so that a link does not pass to a worse match when its target goes.
@@ -212,8 +227,10 @@ impl<'a> Finder<'a> {
         let best = having.iter().map(rank).max();
         having.retain(|one| Some(rank(one)) == best);
         // A describer and its table are one, and the address means the table.
-        let is_describer =
-            |entry: &Addressed| having.iter().any(|(other, _)| describes(entry, other));
+        let is_describer = |entry: &Addressed| {
+            let settings = self.settings_of(&entry.name.group);
+            having.iter().any(|(other, _)| describes(settings, other))
+        };
         let mut targets = BTreeMap::new();
         for (entry, _) in having.iter().filter(|(entry, _)| !is_describer(entry)) {
             let live = if entry.is_live { Some(&entry.key) } else { self.renamed.get(&entry.key) };

@@ -27,7 +27,12 @@ pub(super) fn has_names(own: &Address, wanted: &Address) -> Option<Spelling> {
         (
             Address::OnServer { system, names, .. },
             Address::OnServer { system: meant, names: given, .. },
-        ) if system == meant => spelling(system, &borrowed(given), names),
+        ) if system == meant => {
+            let given = borrowed(given);
+            // A client of an Iceberg catalog knows its URL, and may not know its name.
+            let in_catalog = names.get(1..).filter(|_| system == "iceberg" && given.len() > 1);
+            spelling(system, &given, names).or_else(|| spelling(system, &given, in_catalog?))
+        }
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use tributary_model::{EdgeKind, EntryId, EntryName, LineageClaim, OriginKind, Time};
+use tributary_model::{ColumnPath, EdgeKind, EntryId, EntryName, LineageClaim, OriginKind, Time};
 
 use super::entry_or_column::EntryOrColumn;
 use super::unresolved::UnresolvedLink;
@@ -85,6 +85,30 @@ pub struct EdgeOrigin {
     /// The statement, if it is from the query history.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub sql: String,
+}
+
+/// An edge between two fully qualified names, which need not be those of entries.
+#[derive(Debug, Clone)]
+pub struct NamedLink {
+    /// What finds it again in the same store.
+    pub id: String,
+    /// What is read.
+    pub from: NamedEnd,
+    /// What is made from it.
+    pub to: NamedEnd,
+    /// How.
+    pub kind: EdgeKind,
+    /// Who says so.
+    pub origins: Vec<EdgeOrigin>,
+}
+
+/// One end of a [`NamedLink`].
+#[derive(Debug, Clone)]
+pub struct NamedEnd {
+    /// Its fully qualified name.
+    pub name: String,
+    /// Its column, if the link is between columns.
+    pub column: ColumnPath,
 }
 
 /// All that one origin says of what an entry is made from.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use tributary_model::{
     AspectData, AspectKey, AspectSource, ColumnRename, Columns, EntryId, EntrySource, Fingerprint,
-    GroupName, Layer, Owner, Relation, Schema, TypeName, Types, Writer,
+    GroupName, JobName, Layer, ObservedJob, Owner, Relation, Schema, TypeName, Types, Writer,
 };
 
 use super::key::{GroupKey, Key};
@@ -117,6 +117,13 @@ impl Record {
     /// The data of its `schema` aspect.
     pub(crate) fn schema(&self) -> Option<&AspectData> {
         self.layers().find(|layer| layer.key.is_schema()).map(|layer| &layer.data)
+    }
+
+    /// The job that it holds, if it is a live one that events have described.
+    pub(crate) fn job(&self) -> Option<ObservedJob> {
+        let has_graph = self.layers().any(|layer| layer.key.aspect_type.is("job-lineage"));
+        let name = JobName::of_id(&self.head.id).filter(|_| has_graph && self.head.is_live())?;
+        Some(ObservedJob::stored(name, self.head.source.clone(), self.layers()))
     }
 
     /// What SQL calls it, by its `addresses` aspect.

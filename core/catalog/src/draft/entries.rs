@@ -65,7 +65,9 @@ impl Draft<'_> {
         match name.group.kind() {
             GroupKind::Custom => self.write_custom_fields(store, key, &patch, is_new)?,
             GroupKind::Glossaries => self.write_glossary_entry(store, key, &patch)?,
-            GroupKind::Source => self.refuse_synced_fields(store, key, &patch, is_new)?,
+            GroupKind::Source | GroupKind::Jobs => {
+                self.refuse_synced_fields(store, key, &patch, is_new)?;
+            }
         }
         let removed = patch.removals(self.record(key));
         let written: BTreeSet<AspectKey> = patch.writes(Some(self.record(key))).cloned().collect();
@@ -116,11 +118,12 @@ impl Draft<'_> {
         EntryPatch { entry, mask, .. }: &EntryPatch,
         is_new: bool,
     ) -> Result<()> {
-        let source = entry.name.group.short();
+        let maker = match entry.name.group.source() {
+            Some(source) => format!("the source `{source}`"),
+            None => "OpenLineage".into(),
+        };
         if is_new {
-            return Err(Error::invalid(format!(
-                "only the source `{source}` makes entries in its group"
-            )));
+            return Err(Error::invalid(format!("only {maker} makes entries in its group")));
         }
         let parent = self.given_parent(store, entry)?;
         let head = &self.record(key).head;
@@ -130,7 +133,7 @@ impl Draft<'_> {
         mask.apply(entry, &mut qualified, &mut fields);
         if (&qualified, &fields) != (&head.fully_qualified_name, &head.source) {
             return Err(Error::invalid(format!(
-                "only the source `{source}` writes its fields; on a synced entry people may add optional aspects, such as `overview`, and nothing else"
+                "only {maker} writes its fields; on a synced entry people may add optional aspects, such as `overview`, and nothing else"
             )));
         }
         Ok(())

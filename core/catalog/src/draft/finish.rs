@@ -326,10 +326,13 @@ impl Draft<'_> {
             };
             diff.compare_fields(&parent(&before.head), &parent(&after.head));
         }
-        // The log keeps no copy of an entry's data, nor of generated text.
+        // The log keeps no copy of an entry's data, nor of generated text. Nor does it copy all of a
+        // job's datasets whenever the job gains one.
+        let is_job = owner.group.kind() == GroupKind::Jobs;
         let in_detail = |key: &AspectKey| {
             let is_generated = self.author.is_insights() && key.is_shared_with_insights();
-            !self.holds_data(key) && !is_generated
+            let lists_datasets = is_job && key.aspect_type.lists_addresses();
+            !self.holds_data(key) && !is_generated && !lists_datasets
         };
         diff.compare_aspects(
             &before.logged_aspects(&owner),

@@ -109,7 +109,9 @@ impl Draft<'_> {
             entry.entry_type.as_ref().ok_or_else(|| Error::invalid("it needs an entry type"))?,
         )?;
         let fits = match name.group.kind() {
-            GroupKind::Source => EntryId::typed_path(name.id.to_string()).map(|_| true)?,
+            GroupKind::Source | GroupKind::Jobs => {
+                EntryId::typed_path(name.id.to_string()).map(|_| true)?
+            }
             GroupKind::Glossaries => part_of(name)?.kind().entry_type() == entry_type.name,
             GroupKind::Custom => name
                 .id

@@ -306,6 +306,16 @@ impl Catalog {
         dry_run: bool,
         work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.transact_as(Priority::Person, dry_run, work)
+    }
+
+    /// As [`Self::transact`], with a choice of its place in the queue.
+    pub(crate) fn transact_as<T: Send + 'static>(
+        &self,
+        priority: Priority,
+        dry_run: bool,
+        work: impl FnOnce(&Store, &Types) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let dry_run = dry_run || self.rehearses;
         let expected = self.expected.clone();
         let job = move |store: &Store, types: &Types| {
@@ -322,7 +332,7 @@ impl Catalog {
             "drop the `Reader` first: a write may wait for long, and others need its connection"
         );
         let _waiting = self.count_as_waiting()?;
-        let pending = self.write(Priority::Person, job)?;
+        let pending = self.write(priority, job)?;
         let done = match self.write_limits.and_then(|limits| limits.deadline) {
             Some(deadline) => pending.wait_to_begin(deadline),
             None => pending.wait(),

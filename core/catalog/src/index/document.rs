@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 use tributary_model::{
-    AddressLink, AspectData, AspectKey, AspectType, EntryName, Field, FieldType, GroupKind, Owner,
-    Schema, Types,
+    AspectData, AspectKey, AspectType, EntryName, Field, FieldType, GroupKind, Owner, Schema, Types,
 };
 
 use super::terms::{
@@ -107,7 +106,7 @@ impl SearchDocument {
         let name = &aspect_type.name;
         self.add(format_args!("{}", terms::aspect_term(name)));
         // These name other entries, so their words would find the wrong one.
-        if name.is(AddressLink::ASPECT) {
+        if name.lists_addresses() {
             return;
         }
         if name.is("schema") {

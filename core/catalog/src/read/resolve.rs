@@ -78,10 +78,23 @@ impl Reader {
                         }
                         _ => Err(error),
                     });
+                    let found = found.or_else(|error| match error {
+                        Error::NotFound(_) => self.resolve_job(segments).ok_or(error),
+                        _ => Err(error),
+                    });
                     Ok(Found::Entry(found?, column))
                 }
             },
         }
+    }
+
+    /// A job's name often has dots, which may be typed without backticks.
+    fn resolve_job(&self, segments: &[String]) -> Option<EntryName> {
+        // Its group and its namespace may stand before it.
+        (0..segments.len().saturating_sub(1).min(3)).find_map(|before| {
+            let joined = [&segments[..before], &[segments[before..].join(".")]].concat();
+            self.resolve_dotted(&joined).ok().filter(|name| name.group.kind() == GroupKind::Jobs)
+        })
     }
 
     /// The group of this short name, if there is one.
@@ -132,6 +145,11 @@ impl Reader {
         if best == Fit::OtherCase {
             let near = candidates.first().map(|(_, name)| name).or(namesake.as_ref());
             return Err(self.no_such_name(&typed, leaf, near)?);
+        }
+        // A job is often named for its table, and a name that fits both means the table.
+        let is_job = |(_, name): &(Key, EntryName)| name.group.kind() == GroupKind::Jobs;
+        if !candidates.iter().all(is_job) {
+            candidates.retain(|candidate| !is_job(candidate));
         }
         let mut candidates = match best {
             Fit::LiveTail => self.tables_meant(candidates, segments)?,

@@ -1,8 +1,8 @@
 //! Reading the links by address that do not show, for a run's report and for an entry's page.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use tributary_model::GroupKind;
+use tributary_model::{Address, GroupKind};
 
 use super::reader::Reader;
 use crate::addresses::addressed::Addressed;
@@ -57,7 +57,11 @@ impl Reader {
         let sees_all = self.sees_every_source();
         let mut all = Vec::new();
         for seeker in &seekers {
-            for one in finder.resolve(seeker) {
+            let mut resolved = finder.resolve(seeker);
+            if seeker.name.group.kind() == GroupKind::Jobs {
+                self.drop_other_names(seeker.key, &mut resolved)?;
+            }
+            for one in resolved {
                 let target = one.found().map(|key| self.name_of(key)).transpose()?.flatten();
                 if target.is_some_and(|target| self.rights.sees(&target)) {
                     all.extend(self.invalid_link(seeker, &one)?);
@@ -70,6 +74,39 @@ impl Reader {
             }
         }
         Ok(all)
+    }
+
+    /// Leaves one link for each of a job's datasets that the caller finds under none of its names.
+    /// That is the link to a table's name if there is one, as an alias could settle it.
+    fn drop_other_names(&self, job: Key, resolved: &mut Vec<Resolved<'_>>) -> Result<()> {
+        let found = self.readable_targets(resolved)?;
+        let mut missing = BTreeSet::new();
+        for (_, job) in self.store.job_graphs(&[job])? {
+            for (role, address, dataset) in job.graph.datasets() {
+                let names = || [address].into_iter().chain(&dataset.symlinks);
+                if !names().any(|name| found.contains_key(name)) {
+                    let on_server = names().find(|name| matches!(name, Address::OnServer { .. }));
+                    missing.insert((role.link_type(), on_server.unwrap_or(address).clone()));
+                }
+            }
+        }
+        resolved
+            .retain(|one| missing.contains(&(one.link.link_type.id(), one.link.target.clone())));
+        Ok(())
+    }
+
+    /// The entry at each address that was found, if the caller may read it.
+    pub(super) fn readable_targets(&self, links: &[Resolved<'_>]) -> Result<HashMap<Address, Key>> {
+        self.cache_names(links.iter().filter_map(Resolved::found))?;
+        let mut targets = HashMap::new();
+        for one in links {
+            if let Some(key) = one.found()
+                && self.name_of(key)?.is_some_and(|name| self.rights.sees(&name))
+            {
+                targets.insert(one.link.target.clone(), key);
+            }
+        }
+        Ok(targets)
     }
 
     /// A link that has its target, if it breaks a rule of its type.

@@ -39,7 +39,7 @@ fn dependency(row: &Row<'_>) -> Result<Dependency> {
 
 /// Whether a link of this type can pass a mark of personal data on.
 fn bears_on_marks(link_type: &TypeName) -> bool {
-    ["depends-on", "same-as"].into_iter().any(|id| link_type.is(id))
+    ["depends-on", "same-as", "reads-from", "writes-to"].into_iter().any(|id| link_type.is(id))
 }
 
 impl Store {
@@ -80,11 +80,14 @@ impl Store {
     /// Records the entries of a stored write set at which inherited marks may now be wrong.
     pub(super) fn note_stale_marks(&self, writes: &WriteSet) -> Result<()> {
         let is_mark = |key: &AspectKey| key.aspect_type.is("sensitivity");
+        let has_edges = |key: &AspectKey| key.aspect_type.is("job-lineage");
         let mut stale = Vec::new();
         for entry in &writes.entries {
             let put = entry.put_layers.iter().map(|stored| &stored.layer.key);
             let mut changed = put.chain(entry.dropped_layers.iter().map(|(key, _)| key));
-            if changed.any(|key| is_mark(key) || key.is_schema() && entry.was_live) {
+            if changed
+                .any(|key| is_mark(key) || has_edges(key) || key.is_schema() && entry.was_live)
+            {
                 stale.push(entry.head.key);
             }
         }

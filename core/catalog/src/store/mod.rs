@@ -16,6 +16,7 @@ pub(crate) mod groups;
 mod guard;
 mod index;
 mod integrity;
+mod jobs;
 mod layers;
 pub(crate) mod leases;
 pub(crate) mod lineage;

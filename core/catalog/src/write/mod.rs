@@ -8,6 +8,7 @@ pub(crate) mod definer;
 mod definitions;
 pub(crate) mod documents;
 mod insights;
+mod jobs;
 mod lineage;
 mod permissions;
 mod policy;

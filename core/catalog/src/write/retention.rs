@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use tributary_model::Types;
+use tributary_model::{GroupKind, Types};
 
 use crate::access::author::Author;
 use crate::data::key::Key;
@@ -23,6 +23,8 @@ pub struct RetentionCutoffs {
     pub runs: Option<Timestamp>,
     /// Of entries that are gone from their source.
     pub removed_entries: Option<Timestamp>,
+    /// Of what jobs were last seen to read and write, and of jobs that send nothing more.
+    pub lineage: Option<Timestamp>,
     /// Of the change log.
     pub changes: Option<Timestamp>,
     /// The changes after this cursor stay longer, as a feed has yet to deliver them.
@@ -35,6 +37,7 @@ pub struct RetentionCutoffs {
 pub struct Expired {
     pub runs: usize,
     pub removed_entries: usize,
+    pub stale_jobs: usize,
     pub changes: usize,
     pub documents: usize,
 }
@@ -55,7 +58,14 @@ impl Catalog {
                 names.iter().try_for_each(|name| store.delete_document(name)).map(|()| names.len())
             })?,
             removed_entries: 0,
+            stale_jobs: 0,
         };
+        if let Some(before) = cutoffs.lineage {
+            let groups = self.read()?.groups.clone();
+            for group in groups.iter().filter(|group| group.name.kind() == GroupKind::Jobs) {
+                expired.stale_jobs += self.expire_lineage(group, before)?;
+            }
+        }
         if let Some(before) = cutoffs.removed_entries {
             let groups = self.read()?.groups.clone();
             for group in &groups {

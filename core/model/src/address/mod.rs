@@ -13,6 +13,7 @@ pub use aspects::{AddressLink, Relation, listed_addresses, storage_location};
 use serde::{Deserialize, Serialize, Serializer};
 pub use server::Server;
 pub use settings::{Addressing, Described, Describes};
+pub(crate) use systems::has_containers;
 pub use systems::{Spelling, default_port, spelling};
 
 use crate::invalid::clip;
@@ -52,6 +53,38 @@ impl Address {
             return Err(Invalid::new(format!("the address `{address}` has a malformed name")));
         }
         Ok(address)
+    }
+
+    /// Whether the two are the same, but for a port that only one of them names.
+    pub fn may_be(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::OnServer { system, server, names },
+                Self::OnServer { system: its_system, server: its_server, names: its_names },
+            ) => system == its_system && names == its_names && server.may_be(its_server),
+            _ => self == other,
+        }
+    }
+
+    /// Its spelling as one of Dataplex's fully qualified names.
+    pub fn fully_qualified_name(&self) -> String {
+        match self {
+            Self::OnServer { system, server, names } => {
+                let server = server.to_string();
+                format!("{system}:{}", dotted::join([&server].into_iter().chain(names)))
+            }
+            Self::Location(url) => {
+                let (scheme, rest) = url.split_once("://").unwrap_or_default();
+                match rest.split_once('/') {
+                    Some((host, path)) if !host.is_empty() && !path.is_empty() => {
+                        let scheme = if scheme == "gs" { "gcs" } else { scheme };
+                        format!("{scheme}:{}", dotted::join([host, path]))
+                    }
+                    _ => url.clone(),
+                }
+            }
+            Self::Uuid(_) | Self::Table(_) => self.to_string(),
+        }
     }
 
     /// A number that is the same for all addresses that may match each other. Stores index it.
@@ -233,6 +266,7 @@ mod tests {
             let address: Address = given.parse().unwrap();
             assert_eq!(address.to_string(), spelled.trim());
             assert_eq!(address.to_string().parse::<Address>().unwrap(), address);
+            assert_eq!(address.fully_qualified_name().parse::<Address>().unwrap(), address);
         }
     }
 

@@ -27,7 +27,7 @@ pub(super) fn storage_scheme(scheme: &str) -> Option<&str> {
 }
 
 /// Whether a location starts with `CONTAINER@ACCOUNT`.
-pub(super) fn has_containers(scheme: &str) -> bool {
+pub(crate) fn has_containers(scheme: &str) -> bool {
     matches!(storage_scheme(scheme), Some("abfs" | "wasb"))
 }
 

@@ -18,8 +18,11 @@ use super::names::type_link;
 use super::widgets::{Tone, badge, hidden, label, link_button, origin, section};
 
 /// These have a place of their own on the page, or a tab.
-const SHOWN_ELSEWHERE: [&str; 10] = [
+const SHOWN_ELSEWHERE: [&str; 13] = [
     "address-links",
+    "job-activity",
+    "job-lineage",
+    "job-query",
     "schema",
     "overview",
     "descriptions",

@@ -24,8 +24,8 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
     if let Some(part) = GlossaryName::of_entry(subject.name) {
         return Ok(html! { (glossary::overview(subject, &part)?) (aspects::list(subject)) });
     }
-    let view: Value =
-        subject.aspect("view-definition").and_then(|data| data.read()).unwrap_or_default();
+    let definition = subject.aspect("view-definition").or_else(|| subject.aspect("job-query"));
+    let view: Value = definition.and_then(|data| data.read()).unwrap_or_default();
     let is_namespace = subject.role() == Some(Role::Namespace);
     let dormant = Dormant::of(subject)?;
     Ok(html! {

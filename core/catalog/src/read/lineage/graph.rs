@@ -18,6 +18,8 @@ pub(super) struct Graph<'r> {
     /// `None` for an entry that the caller may not read.
     nodes: HashMap<Key, Option<Node>>,
     pairs: HashMap<(Key, Side), Vec<Pair>>,
+    /// A job that is among these is a node between all of its inputs and all of its outputs.
+    start: HashSet<Key>,
 }
 
 pub(super) struct Node {
@@ -30,6 +32,8 @@ pub(super) struct Pair {
     pub(super) from: Key,
     pub(super) to: Key,
     origins: Vec<EdgeOrigin>,
+    /// The jobs among its origins.
+    pub(super) jobs: Vec<Key>,
     /// The edge between the whole entries, unless they are one.
     pub(super) whole: Option<Flow>,
     pub(super) columns: Vec<Flow>,
@@ -63,13 +67,26 @@ impl Node {
         if self.columns.has(&path) || self.columns.is_empty() {
             return Some(path);
         }
-        self.columns.matching(&path)
+        // Jobs name a nested field by its dotted path, as keys and joins do.
+        let as_nested =
+            || ColumnPath::of_field(&path.as_field()).find_map(|it| self.columns.matching(&it));
+        self.columns.matching(&path).or_else(as_nested)
     }
 }
 
 impl<'r> Graph<'r> {
     pub(super) fn new(reader: &'r Reader) -> Self {
-        Self { reader, nodes: HashMap::default(), pairs: HashMap::default() }
+        Self {
+            reader,
+            nodes: HashMap::default(),
+            pairs: HashMap::default(),
+            start: HashSet::default(),
+        }
+    }
+
+    /// Names the entries that a walk starts at.
+    pub(super) fn starting_at(self, start: impl Iterator<Item = Key>) -> Self {
+        Self { start: start.collect(), ..self }
     }
 
     /// Reads the pairs on one side of some tables, in a few round trips.
@@ -85,7 +102,8 @@ impl<'r> Graph<'r> {
             return Ok(());
         }
         let members = self.reader.with_describers(wanted.iter().copied().collect())?;
-        let hops = self.reader.hops(&members, side)?;
+        let mut hops = self.reader.hops(&members, side)?;
+        hops.extend(self.reader.job_hops(&members, side, &self.start)?);
         let met: HashSet<Key> = hops.iter().flat_map(|it| [it.from, it.to, it.holder]).collect();
         let described = self.reader.tables_of(&Vec::from_iter(met.iter().copied()))?;
         self.load_nodes(met.into_iter().chain(described.values().copied()))?;
@@ -169,8 +187,13 @@ impl<'r> Graph<'r> {
         let is_complete = of_all_columns().any(|hop| !hop.claim.partial);
         // A bare link is made up for by a complete claim. A statement that was not understood is not.
         let is_bare = |hop: &Hop| hop.claim.origin <= Some(OriginKind::Connector);
-        let is_open =
-            of_all_columns().any(|hop| hop.claim.partial && !(is_complete && is_bare(hop)));
+        // A job that builds a view or a model does what that one's SQL says.
+        let is_job = |hop: &Hop| hop.claim.origin == Some(OriginKind::Job);
+        let is_defined = of_all_columns()
+            .any(|hop| !hop.claim.partial && hop.claim.origin == Some(OriginKind::View));
+        let is_made_up_for = |hop: &Hop| is_complete && is_bare(hop) || is_defined && is_job(hop);
+        let is_open = of_all_columns().any(|hop| hop.claim.partial && !is_made_up_for(hop));
+        let jobs = hops.iter().filter(|hop| is_job(hop)).map(|hop| hop.holder).collect();
 
         let mut claims = Vec::new();
         for Hop { holder, claim, .. } in hops {
@@ -203,7 +226,11 @@ impl<'r> Graph<'r> {
                 };
                 let (known, places) = flows.entry([ends.1, ends.0]).or_insert((kind, Vec::new()));
                 // Origins that read the SQL come later, and know better than a bare link.
-                *known = kind;
+                // A job that names no transformation gives TRANSFORM, which says less than either.
+                let is_from_job = origins.last().is_some_and(|it| it.kind == OriginKind::Job);
+                if !(is_from_job && kind == EdgeKind::Transform) {
+                    *known = kind;
+                }
                 places.push(origins.len() - 1);
                 places.dedup();
             }
@@ -220,6 +247,7 @@ impl<'r> Graph<'r> {
             from,
             to,
             origins,
+            jobs,
             whole,
             columns: flows.into_iter().map(flow).collect(),
             is_open,

@@ -40,7 +40,8 @@ struct Tracer<'r> {
 impl Reader {
     /// The changes to inherited marks, in some entries and in those that are made from them.
     pub(crate) fn changed_marks(&self, stale: &[Key]) -> Result<Vec<ChangedMarks>> {
-        let mut tracer = Tracer { graph: Graph::new(self), marks: HashMap::default() };
+        let graph = Graph::new(self).starting_at(stale.iter().copied());
+        let mut tracer = Tracer { graph, marks: HashMap::default() };
         let mut tables = stale.to_vec();
         tables.extend(self.tables_of(stale)?.into_values());
         tracer.graph.load(&tables, Side::Down)?;

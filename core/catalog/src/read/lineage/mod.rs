@@ -3,7 +3,10 @@
 mod copies;
 mod graph;
 mod hops;
+mod jobs;
+mod loaded_jobs;
 mod marks;
+mod named;
 mod walk;
 
 use fixedbitset::FixedBitSet;
@@ -23,6 +26,9 @@ use walk::Walk;
 const BATCH: usize = 500;
 /// The unresolved links of at most this many entries are named.
 const UNRESOLVED_ENTRIES: usize = 100;
+const UNRESOLVED_PER_ENTRY: usize = 100;
+/// The types of the links that lineage follows.
+const LINEAGE_LINKS: [&str; 4] = ["depends-on", "same-as", "reads-from", "writes-to"];
 
 impl Reader {
     /// The lineage of an entry or a column. For a source or a namespace, that of all its entries.
@@ -79,13 +85,17 @@ impl Reader {
         Ok(())
     }
 
-    /// The SQL behind an edge: a statement of the query history, or the definition of a view or a model.
+    /// The SQL behind an edge: a statement of the query history, the definition of a view or a
+    /// model, or a job's last query.
     pub fn origin_sql(&self, origin: &EdgeOrigin) -> Result<Option<String>> {
-        if !origin.sql.is_empty() || origin.kind != OriginKind::View {
-            return Ok(Some(origin.sql.clone()).filter(|sql| !sql.is_empty()));
-        }
+        let aspect = match origin.kind {
+            _ if !origin.sql.is_empty() => return Ok(Some(origin.sql.clone())),
+            OriginKind::View => "view-definition",
+            OriginKind::Job => "job-query",
+            _ => return Ok(None),
+        };
         let record = self.store.record(self.head_named(&origin.entry)?)?;
-        let key = AspectKey::system("view-definition");
+        let key = AspectKey::system(aspect);
         let definition = record.layers().find(|layer| layer.key == key);
         let definition = definition.and_then(|layer| layer.data.read::<serde_json::Value>());
         Ok(definition.and_then(|data| data["sql"].as_str().map(Into::into)))
@@ -127,7 +137,8 @@ impl Reader {
         for entry in entries {
             let Some(name) = self.name_of(entry)? else { continue };
             let mut links = self.unresolved_links(&[entry])?;
-            links.retain(|link| matches!(link.link_type.as_str(), "depends-on" | "same-as"));
+            links.retain(|link| LINEAGE_LINKS.contains(&link.link_type.as_str()));
+            links.truncate(UNRESOLVED_PER_ENTRY);
             named += usize::from(!links.is_empty());
             all.extend(
                 links.into_iter().map(|it| UnresolvedLink { entry: name.to_string(), ..it }),

@@ -26,7 +26,7 @@ impl<'r> Walk<'r> {
     pub(super) fn new(graph: Graph<'r>, query: LineageQuery, start: Vec<Place>) -> Self {
         Self {
             met: start.iter().map(|(table, _)| *table).collect(),
-            graph,
+            graph: graph.starting_at(start.iter().map(|(table, _)| *table)),
             query,
             start,
             lineage: Lineage::default(),
@@ -34,7 +34,7 @@ impl<'r> Walk<'r> {
         }
     }
 
-    /// The edges, and the tables that they touch.
+    /// The edges, and the tables and the jobs that they touch.
     pub(super) fn finish(self) -> (Lineage, Vec<Key>) {
         (self.lineage, self.met.into_iter().collect())
     }
@@ -72,6 +72,7 @@ impl<'r> Walk<'r> {
                             }
                             self.lineage.edges.push(graph.edge(pair, flow, side, depth));
                             self.met.insert(far);
+                            self.met.extend(&pair.jobs);
                         }
                         if let Step::GoOn(next) = step
                             && visited.insert((far, next.clone()))

@@ -16,7 +16,11 @@ use crate::error::{Error, Result};
 use crate::read::reader::Reader;
 
 /// The system aspect types that only Tributary has.
-const OUR_ASPECTS: [&str; 8] = [
+const OUR_ASPECTS: [&str; 12] = [
+    "job-activity",
+    "job-lineage",
+    "job-query",
+    "last-run",
     "addresses",
     "address-links",
     "lineage",
@@ -137,7 +141,7 @@ impl Fitter<'_> {
             .any(|prefix| entry.fully_qualified_name.starts_with(prefix));
         if !known
             && !entry.fully_qualified_name.is_empty()
-            && entry.name.group.kind() == GroupKind::Source
+            && matches!(entry.name.group.kind(), GroupKind::Source | GroupKind::Jobs)
         {
             entry.fully_qualified_name.insert_str(0, "custom:");
         }
@@ -214,7 +218,7 @@ impl Fitter<'_> {
         let id = link.entry_link_type.id().to_owned();
         let problem = if !kind.is_system() {
             Some("a custom type, which Google lacks")
-        } else if kind.is("same-as") {
+        } else if ["same-as", "reads-from", "writes-to"].iter().any(|id| kind.is(id)) {
             Some("a type that Google lacks")
         } else if !inside && !in_glossary.contains(&true) {
             Some("with an end that is not exported")
