@@ -71,6 +71,7 @@ pub use read::feed::filter::ChangeFilter;
 pub use read::feed::{ChangePage, Since};
 pub use read::glossary::{GlossaryItem, glossary_id};
 pub use read::joins::{Network, RejectedJoin, TableJoin};
+pub use read::lineage::explorer::{LineageExplorer, LineageStep};
 pub use read::listing::Within;
 pub use read::mention::Mention;
 pub use read::reader::Reader;

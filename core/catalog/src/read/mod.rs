@@ -11,7 +11,7 @@ pub(crate) mod glossary;
 mod history;
 mod insights;
 pub(crate) mod joins;
-mod lineage;
+pub(crate) mod lineage;
 pub(crate) mod listing;
 pub(crate) mod mention;
 mod policy;

@@ -3,6 +3,7 @@
 use tributary_model::{ColumnEdge, ColumnPath, EdgeKind, LineageClaim};
 
 use crate::data::key::Key;
+use crate::data::lineage::Direction;
 use crate::error::Result;
 use crate::read::reader::Reader;
 use crate::store::lineage::Dependency;
@@ -14,6 +15,17 @@ pub(super) enum Side {
     Up,
     /// To what is made from it.
     Down,
+}
+
+impl Side {
+    /// The ways that a direction takes in.
+    pub(super) fn all_of(direction: Direction) -> &'static [Self] {
+        match direction {
+            Direction::Up => &[Self::Up],
+            Direction::Down => &[Self::Down],
+            Direction::Both => &[Self::Up, Self::Down],
+        }
+    }
 }
 
 /// One origin's word that data flows from one entry to another.

@@ -1,6 +1,7 @@
 //! Reading lineage: where an entry's or a column's data comes from, and where it goes.
 
 mod copies;
+pub(crate) mod explorer;
 mod graph;
 mod hops;
 mod jobs;
@@ -16,7 +17,7 @@ use super::reader::Reader;
 use super::resolve::Found;
 use super::sweep::Selection;
 use crate::data::key::Key;
-use crate::data::lineage::{Direction, Edge, EdgeOrigin, Lineage, LineageQuery};
+use crate::data::lineage::{Edge, EdgeOrigin, Lineage, LineageQuery};
 use crate::data::unresolved::UnresolvedLink;
 use crate::error::{Error, Result};
 use graph::Graph;
@@ -44,11 +45,7 @@ impl Reader {
             }
             Start::At(table, column) => vec![(table, column)],
         };
-        let sides: &[Side] = match query.direction {
-            Direction::Up => &[Side::Up],
-            Direction::Down => &[Side::Down],
-            Direction::Both => &[Side::Up, Side::Down],
-        };
+        let sides = Side::all_of(query.direction);
         let mut walk = Walk::new(Graph::new(self), query, start);
         sides.iter().try_for_each(|side| walk.follow(*side))?;
         let (mut lineage, met) = walk.finish();

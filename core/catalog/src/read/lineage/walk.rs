@@ -88,13 +88,13 @@ impl<'r> Walk<'r> {
 }
 
 /// What a walk does after an edge that it gives.
-enum Step {
+pub(super) enum Step {
     /// It goes on from this column of the edge's other end or, with the empty path, from all of it.
     GoOn(ColumnPath),
     Stop,
 }
 
-fn from_table(flow: &Flow, with_all_columns: bool) -> Option<Step> {
+pub(super) fn from_table(flow: &Flow, with_all_columns: bool) -> Option<Step> {
     if flow.edge.from.is_entry() && flow.edge.to.is_entry() {
         return Some(Step::GoOn(ColumnPath::default()));
     }
@@ -102,7 +102,12 @@ fn from_table(flow: &Flow, with_all_columns: bool) -> Option<Step> {
 }
 
 /// `None` if the flow has nothing to do with the column.
-fn from_column(pair: &Pair, flow: &Flow, column: &ColumnPath, side: Side) -> Option<Step> {
+pub(super) fn from_column(
+    pair: &Pair,
+    flow: &Flow,
+    column: &ColumnPath,
+    side: Side,
+) -> Option<Step> {
     let ColumnEdge { from, kind, to } = &flow.edge;
     let (near, far) = if side == Side::Up { (to, from) } else { (from, to) };
     match (near.is_entry(), far.is_entry()) {
