@@ -85,7 +85,7 @@ pub use sources::{PreparedSource, ReadySource};
 pub use starter::{DbtStart, Started, WarehouseChoice, start_configuration};
 pub use sync::{
     Affected, Breakage, BreakingChange, ConfigurationProblem, Preview, SourceOutcome, SourceRun,
-    SourceState, SourceStatus, SyncOptions, Synced, Watch, source_resource, unwatched,
+    SourceState, SourceStatus, SyncOptions, Synced, Watch, owners_of, source_resource, unwatched,
 };
 pub use text_file::{read_encoded, read_text};
 pub use upkeep::Moved;

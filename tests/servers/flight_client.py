@@ -83,7 +83,9 @@ def lake():
 
 def reading():
     listed = {info.descriptor.path[0].decode(): info for info in client.list_flights(options=options(ADMIN))}
-    assert list(listed) == ["entries", "columns", "aspects", "links", "changes"]
+    assert list(listed) == ["entries", "columns", "aspects", "links", "changes", "lineage"]
+    assert rows("lineage", OUTSIDER) == []
+    del listed["lineage"]
     for name, info in listed.items():
         whole = client.do_get(info.endpoints[0].ticket, options(ADMIN)).read_all()
         whole.validate(full=True)

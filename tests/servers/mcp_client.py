@@ -45,7 +45,8 @@ async def refusal(client, tool, **arguments):
 
 async def as_admin(client):
     tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools] == ["search", "lookup_entry", "get_context", "find_join_path"]
+    names = ["search", "lookup_entry", "get_context", "find_join_path", "trace_lineage"]
+    assert [tool.name for tool in tools] == names
     assert all(tool.annotations.read_only_hint and tool.input_schema["properties"] for tool in tools)
 
     found = await call(client, "search", query="column:email type=table", limit=None)
@@ -79,6 +80,10 @@ async def as_admin(client):
     itself = await call(client, "find_join_path", **{"from": "categories", "to": "categories"})
     assert shop.execute(f"SELECT 1 {itself['fromClause']}").fetchone()
 
+    traced = await call(client, "trace_lineage", entry="orders@id", direction="down", depth=None, sql=True)
+    assert traced["feeds"], traced
+    assert "`up`" in await refusal(client, "trace_lineage", entry="orders", direction="sideways")
+
     assert "orders" in await refusal(client, "lookup_entry", entry="ordres")
     assert "`query`" in await refusal(client, "search", qeury="x")
     assert "budget" in await refusal(client, "get_context", tables=tables, budget=1)
@@ -95,6 +100,7 @@ async def as_outsider(client):
     assert (await call(client, "lookup_entry"))["sources"] == []
     assert "shop" not in await refusal(client, "lookup_entry", entry="orders")
     assert "shop" not in await refusal(client, "get_context", tables=["orders"])
+    assert "shop" not in await refusal(client, "trace_lineage", entry="orders")
     assert "shop" not in await refusal(client, "find_join_path", **{"from": "orders", "to": "customers"})
 
 

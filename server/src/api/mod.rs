@@ -13,6 +13,7 @@ mod glossaries;
 mod iam;
 mod jobs;
 mod joins;
+mod lineage;
 mod links;
 mod lists;
 mod locations;
@@ -36,6 +37,7 @@ pub(crate) fn routes(run_command: CommandRunner) -> Table {
         links::add,
         joins::add,
         data_lineage::add,
+        lineage::add,
         curation::add,
         definitions::add,
         glossaries::add,

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use arrow_schema::SchemaRef;
 use serde::Deserialize;
 use serde_json::json;
-use tributary_catalog::{ChangeFilter, Reader, Selection, Since};
+use tributary_catalog::{ChangeFilter, Edge, Reader, Selection, Since};
 use tributary_model::{
-    AspectKey, ColumnPath, Entry, EntryLink, GroupName, ReferenceType, Schema, TypeKind,
+    AspectKey, ColumnPath, Entry, EntryLink, EntryName, GroupName, ReferenceType, Schema, TypeKind,
 };
 
 use super::batches::{Batches, Cell, Kind, schema};
@@ -20,6 +20,7 @@ pub(super) enum Table {
     Columns,
     Aspects,
     Links,
+    Lineage,
     Changes,
 }
 
@@ -34,12 +35,13 @@ pub(super) struct Part {
 }
 
 impl Table {
-    pub(super) const ALL: [(&str, Self); 5] = [
+    pub(super) const ALL: [(&str, Self); 6] = [
         ("entries", Self::Entries),
         ("columns", Self::Columns),
         ("aspects", Self::Aspects),
         ("links", Self::Links),
         ("changes", Self::Changes),
+        ("lineage", Self::Lineage),
     ];
 
     pub(super) fn schema(self) -> SchemaRef {
@@ -48,6 +50,7 @@ impl Table {
             Self::Columns => COLUMNS,
             Self::Aspects => ASPECTS,
             Self::Links => LINKS,
+            Self::Lineage => LINEAGE,
             Self::Changes => CHANGES,
         })
     }
@@ -58,6 +61,7 @@ impl Table {
             Self::Columns => columns(part, rows),
             Self::Aspects => aspects(part, rows),
             Self::Links => links(part, rows),
+            Self::Lineage => lineage(part, rows),
             Self::Changes => changes(part, rows),
         }
     }
@@ -213,6 +217,54 @@ fn links(part: &Part, rows: &mut Batches<'_>) -> Result<()> {
             Cell::Text(&json!(aspects).to_string()),
             Cell::Time(link.create_time),
             Cell::Time(link.update_time),
+        ])
+    })
+}
+
+const LINEAGE: &[(&str, Kind)] = &[
+    ("from_entry", Kind::Text),
+    ("from_table", Kind::Text),
+    ("from_column", Kind::Text),
+    ("to_entry", Kind::Text),
+    ("to_table", Kind::Text),
+    ("to_column", Kind::Text),
+    ("kind", Kind::Text),
+    ("origins", Kind::Text),
+    ("last_seen", Kind::Time),
+];
+
+/// An entry's names as text. Many edges in a row have the same entries, so it keeps the last ones.
+#[derive(Default)]
+struct SpelledEntry {
+    entry: Option<EntryName>,
+    full: String,
+    dotted: String,
+}
+
+impl SpelledEntry {
+    fn set(&mut self, entry: EntryName) {
+        if self.entry.as_ref() != Some(&entry) {
+            *self = Self { full: entry.to_string(), dotted: entry.dotted(), entry: Some(entry) };
+        }
+    }
+}
+
+fn lineage(part: &Part, rows: &mut Batches<'_>) -> Result<()> {
+    let mut input = SpelledEntry::default();
+    let mut output = SpelledEntry::default();
+    part.reader.sweep_lineage(&part.entries, |Edge { from, to, kind, origins, .. }| {
+        input.set(from.entry);
+        output.set(to.entry);
+        rows.push(&[
+            Cell::Text(&input.full),
+            Cell::Text(&input.dotted),
+            Cell::Text(from.column.as_str()),
+            Cell::Text(&output.full),
+            Cell::Text(&output.dotted),
+            Cell::Text(to.column.as_str()),
+            Cell::Text(json!(kind).as_str().unwrap_or_default()),
+            Cell::Text(&serde_json::to_string(&origins).unwrap_or_default()),
+            Cell::Time(origins.iter().filter_map(|origin| origin.last_seen).max()),
         ])
     })
 }

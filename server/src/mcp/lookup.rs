@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tributary_catalog::{Error, Found, Reader, SourceSummary, Summary};
+use tributary_catalog::{Edge, Error, Found, LineageQuery, Reader, SourceSummary, Summary};
 use tributary_model::{
     AspectKey, ColumnPath, EntryLink, EntryName, GroupKind, Join, ReferenceType, Schema, Selector,
     TypeKind, TypeName,
@@ -15,6 +15,8 @@ use crate::http::{Result, Status};
 
 /// Of children, and of links.
 const LISTED: usize = 100;
+/// Of what a column comes from, and of what it feeds.
+const NEIGHBOURS: usize = 20;
 const ASPECT_BYTES: usize = 30_000;
 const BRIEF_CHARACTERS: usize = 300;
 const DESCRIPTION_CHARACTERS: usize = 10_000;
@@ -30,7 +32,7 @@ pub(super) struct Lookup {
     offset: usize,
 }
 
-fn clipped(text: &str, characters: usize) -> String {
+pub(super) fn clipped(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
@@ -118,9 +120,14 @@ fn entry(
         shown["unresolvedLinks"] =
             json!(details.unresolved[..details.unresolved.len().min(LISTED)]);
     }
-    let description = details.descriptions.first(column, &comment);
-    if !description.is_empty() {
-        shown["description"] = clipped(description, DESCRIPTION_CHARACTERS).into();
+    if let Some(description) = details.descriptions.of(column, &comment).first() {
+        shown["description"] = clipped(&description.text, DESCRIPTION_CHARACTERS).into();
+        if let Some(original) = &description.copied_from {
+            shown["descriptionCopiedFrom"] = original.as_str().into();
+        }
+    }
+    if !column.is_entry() {
+        add_neighbours(reader, &Found::Entry(name.clone(), column.clone()), &mut shown)?;
     }
     let mut aspects: Vec<_> = (entry.aspects.iter())
         .filter(|(key, _)| column.is_entry() || key.path == *column)
@@ -153,6 +160,25 @@ fn entry(
         shown["links"] = links.into_iter().take(LISTED).collect();
     }
     Ok(shown)
+}
+
+/// Names what is one step of lineage away from a column. Its table's links don't tell that.
+fn add_neighbours(reader: &Reader, column: &Found, shown: &mut Value) -> Result<()> {
+    let query = LineageQuery { depth: Some(1), limit: Some(NEIGHBOURS), ..LineageQuery::default() };
+    let lineage = reader.lineage(column, &query)?;
+    let neighbour =
+        |edge: &Edge| json!({ "name": edge.near_and_far()[1].to_string(), "kind": edge.kind });
+    for (key, is_upstream) in [("comesFrom", true), ("feeds", false)] {
+        let edges = lineage.edges.iter().filter(|edge| edge.is_upstream == is_upstream);
+        let neighbours: Vec<Value> = edges.map(neighbour).collect();
+        if !neighbours.is_empty() {
+            shown[key] = neighbours.into();
+        }
+    }
+    if lineage.truncated {
+        shown["moreLineage"] = "`trace_lineage` gives the rest".into();
+    }
+    Ok(())
 }
 
 /// A link, unless only those of another column are wanted.

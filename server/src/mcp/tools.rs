@@ -9,6 +9,7 @@ use tributary_catalog::{Found, Hit, Query, Reader};
 use tributary_model::{EntryName, Invalid, Selector, limits, read_json};
 use tributary_service::{ContextRequest, Service};
 
+use super::lineage::{self, Trace};
 use super::lookup::{self, Lookup, brief};
 use crate::http::{Result, Status};
 
@@ -23,7 +24,7 @@ pub(super) struct Offered {
     run: fn(&Reader, &str) -> Result<Value>,
 }
 
-const TOOLS: [Offered; 4] = [
+const TOOLS: [Offered; 5] = [
     Offered {
         name: "search",
         description: "Find tables, views, business terms and other entries by words, by a question, or by conditions. \
@@ -53,6 +54,16 @@ const TOOLS: [Offered; 4] = [
             A `runnerUp` goes through other tables; take whichever fits the question.",
         with_arguments: Tool::with_input_schema::<Ends>,
         run: |reader, json| join_path(reader, arguments(json)?),
+    },
+    Offered {
+        name: "trace_lineage",
+        description: "Trace where a column's or a table's data comes from (`comesFrom`), and what would break if it were \
+            dropped or changed (`feeds`, with the `owners` to tell), across sources and down to dashboards. Data flows from \
+            an edge's `from` to its `to`. Its `kind` is COPY, TRANSFORM, AGGREGATE, INDIRECT (the column only filters, joins, \
+            groups or orders) or TABLE (between whole entries; from a column, it means that the column may be used). \
+            An empty list means that nothing is known, which does not prove that nothing is there.",
+        with_arguments: Tool::with_input_schema::<Trace>,
+        run: |reader, json| lineage::trace(reader, arguments(json)?),
     },
 ];
 

@@ -197,7 +197,7 @@ struct Contact {
 }
 
 /// An entry's contacts whose role is `owner`, or else all of them.
-fn owners_of(reader: &Reader, entry: &EntryName) -> Result<Vec<String>> {
+pub fn owners_of(reader: &Reader, entry: &EntryName) -> Result<Vec<String>> {
     let aspects = reader.entry(entry)?.aspects;
     let contacts = aspects.get(&AspectKey::system("contacts")).and_then(|it| it.data.read());
     let Contacts { identities: mut all } = contacts.unwrap_or_default();

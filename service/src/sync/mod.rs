@@ -11,7 +11,7 @@ use tributary_catalog::{Detail, LinkCounts, Permission, Reconciled, RunReport, V
 use tributary_ingest::{Observer, Push, Removals};
 use tributary_model::{GroupName, SourceName, Stopped};
 
-pub use impact::{Affected, Breakage, BreakingChange};
+pub use impact::{Affected, Breakage, BreakingChange, owners_of};
 pub use preview::Preview;
 pub use status::{ConfigurationProblem, SourceRun, SourceState, SourceStatus, source_resource};
 

@@ -39,9 +39,11 @@ fn request(id: &str, path: &str, names: &[(&str, String)]) -> (String, Value) {
         "ModifyEntry" => {
             (String::new(), json!({ "entry": { "name": orders, "aspects": overview } }))
         }
-        "LookupEntry" | "LookupEntryLinks" | "LookupEntryLinksByPost" | "LookupRejectedJoins" => {
-            (format!("entry={orders}"), Value::Null)
-        }
+        "LookupEntry"
+        | "LookupLineage"
+        | "LookupEntryLinks"
+        | "LookupEntryLinksByPost"
+        | "LookupRejectedJoins" => (format!("entry={orders}"), Value::Null),
         "SearchEntries" => ("query=-name:nothing".into(), Value::Null),
         "LookupContext" => (String::new(), json!({ "resources": [orders] })),
         "CreateEntryLink" => ("entryLinkId=new".into(), related(&orders, &table("products"))),
