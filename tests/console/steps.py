@@ -2,6 +2,11 @@
 
 from playwright.sync_api import expect
 
+BOXES = """all => all.map(part => {
+    const { left, right, top, bottom } = part.getBoundingClientRect();
+    return { left, right, top, bottom };
+})"""
+
 
 def follow(within, name):
     within.get_by_role("link", name=name, exact=True).first.click()
@@ -48,3 +53,10 @@ def click_on_wire(page, edge):
         }"""
     )
     page.mouse.click(*point)
+
+
+def assert_apart(boxes):
+    for at, one in enumerate(boxes):
+        for other in boxes[:at]:
+            beside = one["left"] > other["right"] or other["left"] > one["right"]
+            assert beside or one["top"] > other["bottom"] or other["top"] > one["bottom"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from steps import press
+from steps import BOXES, assert_apart, press
 
 # For each of 45 tables, the numbers of the tables that it refers to.
 SHAPES = {
@@ -13,10 +13,6 @@ SHAPES = {
     "pairs": lambda n: [n - 1] if n % 2 else [],
     "hubs": lambda n: {n % 3, n // 4} - {n},
 }
-BOXES = """all => all.map(part => {
-    const { left, right, top, bottom } = part.getBoundingClientRect();
-    return { left, right, top, bottom };
-})"""
 
 
 def test_a_large_namespace_starts_from_its_hubs_and_can_be_explored(catalog, page):
@@ -59,10 +55,7 @@ def test_46_tables_can_be_read_when_they_are_fitted(catalog, page, shape):
     assert page.locator("#graph > svg").evaluate("svg => svg.getScreenCTM().a") > 0.55
     cards = page.locator(".node .body").evaluate_all(BOXES)
     assert len(cards) == 46
-    for at, one in enumerate(cards):
-        for other in cards[:at]:
-            beside = one["left"] > other["right"] or other["left"] > one["right"]
-            assert beside or one["top"] > other["bottom"] or other["top"] > one["bottom"]
+    assert_apart(cards)
 
 
 def test_long_names_stay_on_their_cards_and_can_be_told_apart(catalog, page):

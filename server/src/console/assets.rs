@@ -14,12 +14,15 @@ const STYLE: &str = concat!(
     include_str!("assets/widgets.css"),
     include_str!("assets/pages.css"),
     include_str!("assets/graph.css"),
+    include_str!("assets/lineage.css"),
 );
-const ASSETS: [(&str, &str, &str); 5] = [
+const ASSETS: [(&str, &str, &str); 7] = [
     ("console.css", "text/css; charset=utf-8", STYLE),
     ("console.js", SCRIPT, include_str!("assets/console.js")),
     ("forms.js", SCRIPT, include_str!("assets/forms.js")),
     ("graph.js", SCRIPT, include_str!("assets/graph.js")),
+    ("joins.js", SCRIPT, include_str!("assets/joins.js")),
+    ("lineage.js", SCRIPT, include_str!("assets/lineage.js")),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 

@@ -18,6 +18,7 @@ pub(super) enum Icon {
     Key,
     Link,
     Graph,
+    Flow,
     Sparkle,
     Clock,
     Search,
@@ -48,7 +49,7 @@ impl Icon {
         }
     }
 
-    fn strokes(self) -> &'static str {
+    pub(super) fn strokes(self) -> &'static str {
         match self {
             Self::Source => "M2.5 2.5h11v4.5h-11zM2.5 9h11v4.5h-11zM5 4.75h.01M5 11.25h.01",
             Self::Database => {
@@ -70,6 +71,7 @@ impl Icon {
                 "M6 10l4-4M7.5 4l.7-.7a3.2 3.2 0 0 1 4.5 4.5l-.7.7M8.5 12l-.7.7a3.2 3.2 0 0 1-4.5-4.5L4 7.5"
             }
             Self::Graph => "M1.5 6h4v4h-4zM10.5 2h4v4h-4zM10.5 10h4v4h-4zM5.5 8H8M10.5 4H8v8h2.5",
+            Self::Flow => "M1.5 3.5C6 3.5 5 8 9 8h5.5M1.5 12.5C6 12.5 5 8 9 8M11.5 5l3 3-3 3",
             Self::Sparkle => {
                 "M8 2c.6 3.7 2.3 5.4 6 6-3.7.6-5.4 2.3-6 6-.6-3.7-2.3-5.4-6-6 3.7-.6 5.4-2.3 6-6z"
             }

@@ -10,6 +10,7 @@ mod graph;
 mod history;
 mod icons;
 mod insights;
+mod lineage;
 mod names;
 mod prose;
 mod search;

@@ -9,11 +9,14 @@ use pulldown_cmark::{Event, Options, Parser};
 use tributary_catalog::Summary;
 use tributary_model::{Description, TextFormat};
 
+use super::graph::fitted;
 use super::widgets::{clipped, origin};
 
 /// Parsing deeply nested markup takes time that grows with its square, so a longer text is shown as it was written.
 const RICH_BYTES: usize = 64 << 10;
 const BRIEF_CHARACTERS: usize = 400;
+/// Of the name of the column that a description is copied from.
+const ORIGINAL_CELLS: usize = 52;
 const TAGS: &str = "a b blockquote br code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i li ol p pre s span \
     strong sub sup table tbody td th thead tr u ul";
 const SPANS: [&str; 2] = ["colspan", "rowspan"];
@@ -95,8 +98,20 @@ pub(super) fn summary(entry: &Summary) -> Markup {
 pub(super) fn descriptions(all: &[Description]) -> Markup {
     html! {
         @for (at, one) in all.iter().enumerate() {
-            .description.masked[at > 0] { (rich(&one.text, one.format)) (origin(one.writer, one.from.as_deref())) }
+            .description.masked[at > 0] { (rich(&one.text, one.format)) (author(one)) }
         }
+    }
+}
+
+/// Whose words a description is.
+pub(super) fn author(description: &Description) -> Markup {
+    match &description.copied_from {
+        Some(original) => html! {
+            span.badge.plain title={ "This column is a copy of " (original) ", and has no description of its own" } {
+                "From " (fitted(original, ORIGINAL_CELLS))
+            }
+        },
+        None => origin(description.writer, description.from.as_deref()),
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) fn unresolved_links(links: &[UnresolvedLink]) -> Markup {
         @for link in links {
             tr {
                 td.name { (link.entry) @if !link.column.is_entry() { "@" (link.column) } }
-                td { (label(&link.link_type)) }
+                td.unbroken { (label(&link.link_type)) }
                 td.name { (link.address) }
                 td.wide {
                     (sentence(&link.reason))

@@ -55,11 +55,11 @@ fn crawl(user: User<'_>) -> String {
 }
 
 /// The version that the form at this address is opened on.
-pub(super) fn form_version(user: User<'_>, path: &str) -> String {
+pub(crate) fn form_version(user: User<'_>, path: &str) -> String {
     attributes(&user.ask(path).text, "name=\"version\" value=\"").next().unwrap_or_default()
 }
 
-pub(super) fn submit(user: User<'_>, path: &str, form: &str) -> Answer {
+pub(crate) fn submit(user: User<'_>, path: &str, form: &str) -> Answer {
     Answer::of(user.request("POST", path).header("origin", &user.0.url).body(form.to_owned()))
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod assets;
+mod doors;
 mod impact;
 mod lineage;
 mod links;

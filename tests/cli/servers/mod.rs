@@ -63,7 +63,7 @@ fn scripts() -> &'static Path {
 }
 
 /// Runs a client's script, past any proxy.
-fn python(script: &str) -> Command {
+pub(crate) fn python(script: &str) -> Command {
     let mut python = Command::new(setting("TEST_PYTHON"));
     python.arg(scripts().join(script));
     python.envs(["no_proxy", "NO_PROXY"].map(|name| (name, "127.0.0.1,localhost")));

@@ -1,7 +1,5 @@
-// Panning and zooming the graph, and picking its joins.
+// Panning and zooming a graph. Another script brings a part into sight by sending it the event `reveal`.
 
-/** Below this, labels can't be read, so a larger graph opens on its heart and not whole. */
-const READABLE = 0.55;
 const [LEAST, MOST] = [0.08, 2.5];
 const DRAG_PIXELS = 4;
 const STEP = 1.25;
@@ -11,10 +9,11 @@ const BUTTON_PIXELS = 34;
 
 const frame = /** @type {HTMLElement} */ (document.getElementById("graph"));
 const svg = /** @type {SVGSVGElement} */ (frame.querySelector("svg"));
-const edges = [...svg.querySelectorAll("a")].filter((link) => link.dataset.ends);
+/** Below this, labels can't be read, so a larger graph opens on its heart and not whole. */
+const READABLE = Number(svg.dataset.readable ?? 0.55);
 const { width, height } = svg.viewBox.baseVal;
-/** Names this drawing, so that the view outlasts a verdict that reloads the page. */
-const drawing = `${location.pathname} ${width} ${height}`;
+/** Names this drawing, so that the view outlasts a verdict or a pick that reloads the page. */
+const drawing = `${location.pathname} ${width} ${height} ${svg.childElementCount}`;
 
 /** The point of the drawing at the middle of the frame, and the pixels to one of its units. */
 let view = { x: width / 2, y: height / 2, scale: 1 };
@@ -50,28 +49,15 @@ function zoom(factor, { right, down } = { right: 0, down: 0 }) {
   pan(right, down);
 }
 
-/** Moves something to the middle, unless it is in sight already. @param {Element} part */
+/** Moves something to the middle of what no panel covers, unless it is in sight already. @param {Element} part */
 function reveal(part) {
+  const panel = frame.querySelector("aside:not([hidden])")?.clientWidth ?? 0;
+  // On a narrow screen there is no room beside a panel.
+  const covered = panel < svg.clientWidth * 0.6 ? panel : 0;
   const box = part.getBoundingClientRect();
-  const { right, down } = offset(box.left + box.width / 2, box.top + box.height / 2);
-  if (Math.abs(right) > svg.clientWidth * 0.45 || Math.abs(down) > svg.clientHeight * 0.45) pan(-right, -down);
-}
-
-/** Opens a join's panel, or with no id closes it. @param {string} id */
-function pick(id) {
-  const previous = edges.find((edge) => edge.ariaCurrent);
-  for (const edge of edges) edge.ariaCurrent = edge.dataset.join === id ? "true" : null;
-  for (const panel of frame.querySelectorAll("aside")) panel.hidden = panel.id !== `join-${id}`;
-  const address = new URL(location.href);
-  if (id) address.searchParams.set("join", id);
-  else address.searchParams.delete("join");
-  history.replaceState(null, "", address);
-  const edge = edges.find((one) => one.ariaCurrent);
-  if (edge) {
-    frame.scrollIntoView({ block: "nearest" });
-    reveal(edge);
-  }
-  (document.getElementById(`join-${id}`) ?? previous)?.focus({ preventScroll: true });
+  const { right, down } = offset(box.left + box.width / 2 + covered / 2, box.top + box.height / 2);
+  const isBeside = Math.abs(right) > (svg.clientWidth - covered) * 0.45;
+  if (isBeside || Math.abs(down) > svg.clientHeight * 0.45) pan(-right, -down);
 }
 
 /** @type {Map<number, PointerEvent>} */
@@ -118,40 +104,30 @@ const keys = {
   "=": controls.in,
   "-": controls.out,
   0: fit,
-  Escape: () => pick(""),
 };
 
 frame.addEventListener("keydown", (event) => {
   const action = keys[event.key];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  // In a panel, the arrows scroll.
+  const isInPanel = /** @type {Element} */ (event.target).closest("aside");
+  if (!action || isInPanel || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
 });
 
-document.addEventListener("click", (event) => {
+frame.addEventListener("click", (event) => {
   const target = /** @type {Element} */ (event.target);
-  const { join, zoom: control } = /** @type {HTMLElement | null} */ (target.closest("a, button"))?.dataset ?? {};
   // A drag that ends on a link is no click on it.
-  if (svg.contains(target) && event.detail > 0 && dragged > DRAG_PIXELS) return event.preventDefault();
+  if (svg.contains(target) && event.detail > 0 && dragged > DRAG_PIXELS) event.preventDefault();
+  const control = target.closest("button")?.dataset.zoom;
   if (control) controls[control]();
-  if (join !== undefined && !event.ctrlKey && !event.metaKey) {
-    event.preventDefault();
-    pick(join);
-  }
 });
 
+svg.addEventListener("reveal", (event) => reveal(/** @type {Element} */ (event.target)));
 svg.addEventListener("focusin", (event) => {
   const target = /** @type {Element} */ (event.target);
   if (target !== svg && target.matches(":focus-visible")) reveal(target);
 });
-
-// Over a table, only its own joins stand out.
-for (const name of ["pointerover", "pointerleave"]) {
-  svg.addEventListener(name, (event) => {
-    const node = /** @type {Element} */ (event.target).closest("g")?.dataset.node;
-    for (const edge of edges) edge.classList.toggle("faded", !!node && !edge.dataset.ends?.split(" ").includes(node));
-  });
-}
 
 addEventListener("pagehide", () => sessionStorage.setItem("graph", JSON.stringify({ drawing, view })));
 new ResizeObserver(show).observe(svg);
@@ -161,12 +137,14 @@ fit();
 if (kept.drawing === drawing) {
   view = kept.view;
 } else if (view.scale < READABLE) {
-  const heart = /** @type {SVGGElement} */ (svg.querySelector("g")).transform.baseVal[0].matrix;
+  const heart = /** @type {SVGGElement} */ (svg.querySelector("[data-heart]") ?? svg.querySelector("g"));
+  const [corner, size] = [heart.transform.baseVal[0].matrix, heart.getBBox()];
   /** Keeps the frame filled. @param {number} wanted @param {number} whole @param {number} pixels */
   const within = (wanted, whole, pixels) => {
     const half = Math.min(pixels / READABLE, whole) / 2;
     return Math.min(Math.max(wanted, half), whole - half);
   };
-  view = { x: within(heart.e, width, svg.clientWidth), y: within(heart.f, height, svg.clientHeight), scale: READABLE };
+  const x = within(corner.e + size.width / 2, width, svg.clientWidth);
+  view = { x, y: within(corner.f + size.height / 2, height, svg.clientHeight), scale: READABLE };
 }
 show();

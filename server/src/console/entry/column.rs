@@ -6,16 +6,17 @@ use tributary_model::{AspectKey, FIELD_ID, Schema};
 use super::columns::{Marks, sensitivity_chip};
 use super::profile::{self, Profile};
 use super::{Subject, description, terms};
-use crate::console::aspects;
 use crate::console::widgets::{facts, label, said, section};
+use crate::console::{aspects, lineage};
+use crate::http::Result;
 
-pub(super) fn overview(subject: &Subject<'_>) -> Markup {
+pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
     let schema =
         subject.aspect("schema").and_then(|data| data.read::<Schema<'_>>()).unwrap_or_default();
     let Some((path, field)) =
         schema.flattened().into_iter().find(|(path, _)| *path == subject.column)
     else {
-        return html! {};
+        return Ok(html! {});
     };
     let marks = Marks::new(subject, &schema);
     let profile = Profile::of(subject).filter(|_| !path.is_nested());
@@ -30,15 +31,16 @@ pub(super) fn overview(subject: &Subject<'_>) -> Markup {
     ];
     let notes = field.annotations.iter().filter(|(key, _)| *key != FIELD_ID);
     let notes = notes.map(|(key, value)| (key.as_str(), said(value)));
-    html! {
+    Ok(html! {
         (facts(own.into_iter().chain(notes)))
         (description(subject, &field.description))
         @if let Some((whole, own)) = profile.as_ref().and_then(|it| Some((it, it.column(&field.name)?))) {
             (section("Profile", "", html! { (whole.extent()) (profile::card(own)) }))
         }
+        @if !subject.details.removed { (lineage::of_column(&subject.reader, subject.name, &path)?) }
         (terms::list(subject))
         (aspects::list(subject))
-    }
+    })
 }
 
 fn sensitivity(subject: &Subject<'_>) -> Option<Markup> {

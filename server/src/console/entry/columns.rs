@@ -10,7 +10,7 @@ use super::profile::{Profile, shares};
 use super::{Subject, terms};
 use crate::console::icons::Icon;
 use crate::console::names::short_name;
-use crate::console::widgets::{Tone, badge, empty, label, origin, section, table};
+use crate::console::widgets::{Tone, badge, empty, label, section, table};
 use crate::console::{Address, graph, prose};
 
 /// With more columns than this, there is a box to filter them.
@@ -153,7 +153,7 @@ impl Rows<'_> {
                             @match first.writer {
                                 Writer::Insights => span.generated role="img" title="Generated" aria-label="Generated" { (Icon::Sparkle) },
                                 Writer::Person => (badge(Tone::Good, "By a person")),
-                                Writer::Source => @if first.from.is_some() { (origin(first.writer, first.from.as_deref())) },
+                                Writer::Source => @if first.from.is_some() || first.copied_from.is_some() { (prose::author(first)) },
                             }
                         }
                     }

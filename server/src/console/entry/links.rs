@@ -1,12 +1,16 @@
 //! The tab of an entry's or a column's links.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
-use tributary_model::{ColumnPath, EntryLink, Join, ReferenceType, TypeKind};
+use tributary_model::{
+    AspectData, ColumnPath, EntryLink, Join, LineageClaim, ReferenceType, TypeKind,
+};
 
 use super::Subject;
 use crate::console::icons::Icon;
 use crate::console::names::{entry_link, type_link};
-use crate::console::widgets::{Tone, badge, empty, label, pager, table, unresolved_links};
+use crate::console::widgets::{Tone, badge, counted, empty, label, pager, table, unresolved_links};
 use crate::console::{aspects, graph};
 
 const PAGE: usize = 100;
@@ -23,10 +27,10 @@ pub(super) fn tab(subject: &Subject<'_>) -> Markup {
     let mut unresolved = details.unresolved.clone();
     unresolved.retain(|link| subject.column.is_entry() || link.column == subject.column);
     html! {
-        @if page.is_empty() {
-            (empty(Icon::Link, "There are no links", "Joins, glossary terms and what a view is built from would show here."))
-        } @else {
+        @if !page.is_empty() {
             (table(&["Link", "Other end", "Details"], rows))
+        } @else if unresolved.is_empty() {
+            (empty(Icon::Link, "There are no links", "Joins, glossary terms and what a view is built from would show here."))
         }
         (pager(subject.visit, page.len() > PAGE))
         (unresolved_links(&unresolved))
@@ -38,6 +42,20 @@ fn near_end(subject: &Subject<'_>, link: &EntryLink) -> Option<usize> {
         end.name == *subject.name
             && (subject.column.is_entry() || ColumnPath::from_dataplex(&end.path) == subject.column)
     })
+}
+
+/// A link's lineage may have hundreds of edges, which its own tab shows better.
+fn column_edges(subject: &Subject<'_>, data: &AspectData) -> Markup {
+    let claims = LineageClaim::all_in(data);
+    let edges: BTreeSet<_> = claims.iter().flat_map(|claim| &claim.columns).collect();
+    let words = counted(edges.len() as u64, "column edge");
+    html! {
+        @if subject.details.removed {
+            span.muted { (words) }
+        } @else if !edges.is_empty() {
+            " " a href=(subject.address().with("tab", "lineage")) { (words) }
+        }
+    }
 }
 
 fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -> Markup {
@@ -74,6 +92,8 @@ fn row(subject: &Subject<'_>, link: &EntryLink, near: usize, is_dormant: bool) -
                         @for join in Join::all_in(&aspect.data) {
                             .line { span.name { (graph::condition(&join, [&join.source.name, &join.target.name])) } (graph::kind(&join)) }
                         }
+                    } @else if aspect_type.is(LineageClaim::ASPECT) {
+                        (column_edges(subject, &aspect.data))
                     } @else {
                         (aspects::data(&subject.reader, aspect_type, &aspect.data))
                     }

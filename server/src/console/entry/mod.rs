@@ -21,7 +21,7 @@ use super::frame::Section;
 use super::icons::Icon;
 use super::names::entry_link;
 use super::widgets::{Tone, badge, copy_button, crumbs, heading, link_button, notice};
-use super::{Address, Page, Visit, aspects, glossary, graph, history, insights, tree};
+use super::{Address, Page, Visit, aspects, glossary, graph, history, insights, lineage, tree};
 use crate::http::{Code, Result, Status};
 
 /// An entry, as one snapshot has it.
@@ -79,14 +79,16 @@ enum Tab {
     Overview,
     Insights,
     Relationships,
+    Lineage,
     Links,
     History,
 }
 
-const TABS: [(Tab, &str, &str, Icon); 5] = [
+const TABS: [(Tab, &str, &str, Icon); 6] = [
     (Tab::Overview, "", "Overview", Icon::Table),
     (Tab::Insights, "insights", "Insights", Icon::Sparkle),
     (Tab::Relationships, "relationships", "Relationships", Icon::Graph),
+    (Tab::Lineage, "lineage", "Lineage", Icon::Flow),
     (Tab::Links, "links", "Links", Icon::Link),
     (Tab::History, "history", "History", Icon::Clock),
 ];
@@ -121,20 +123,22 @@ pub(super) fn page(visit: &Visit, name: &EntryName) -> Result<Page> {
     let step = |one: &Summary| (one.display_name.clone(), Address::entry(&one.name));
     let steps = [top].into_iter().chain(path.iter().chain(is_column.then_some(&own)).map(step));
     let is_studied = subject.role().is_some() && !subject.details.removed;
-    let (tab, tabs) = tabs(visit, &subject.address(), |tab| {
-        !matches!(tab, Tab::Insights | Tab::Relationships) || is_studied && !is_column
+    let (tab, tabs) = tabs(visit, &subject.address(), |tab| match tab {
+        Tab::Insights | Tab::Relationships => is_studied && !is_column,
+        Tab::Lineage => part.is_none() && !subject.details.removed,
+        Tab::Overview | Tab::Links | Tab::History => true,
     });
+    let found = Found::Entry(name.clone(), subject.column.clone());
     let content = match tab {
         _ if !visit.query.get("edit").is_empty() => aspects::editor(&subject)?,
         _ if visit.query.given("term").is_some() => terms::picker(&subject)?,
-        Tab::Overview if is_column => column::overview(&subject),
+        Tab::Overview if is_column => column::overview(&subject)?,
         Tab::Overview => overview::overview(&subject)?,
         Tab::Insights => insights::tab(&subject)?,
         Tab::Relationships => graph::tab(visit, reader, &tree::whole(name))?,
         Tab::Links => links::tab(&subject),
-        Tab::History => {
-            history::tab(visit, reader, &Found::Entry(name.clone(), subject.column.clone()))?
-        }
+        Tab::Lineage => lineage::tab(visit, reader, &found)?,
+        Tab::History => history::tab(visit, reader, &found)?,
     };
     let (icon, title, kind) = match is_column {
         true => (Icon::Column, subject.column.as_str(), "column"),
@@ -181,6 +185,7 @@ pub(super) fn group_page(visit: &Visit, name: &GroupName) -> Result<Page> {
         tabs(visit, &Address::of(name), |tab| !matches!(tab, Tab::Insights | Tab::Links));
     let content = match tab {
         Tab::Relationships => graph::tab(visit, &reader, &found)?,
+        Tab::Lineage => lineage::tab(visit, &reader, &found)?,
         Tab::History => history::tab(visit, &reader, &found)?,
         _ => overview::of_group(visit, &reader, name)?,
     };

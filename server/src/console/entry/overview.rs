@@ -11,7 +11,8 @@ use super::{Subject, columns, terms};
 use crate::console::icons::Icon;
 use crate::console::names::entry_link;
 use crate::console::widgets::{
-    Tone, badge, copy_button, empty, facts, link_button, number, pager, said, section, table, time,
+    Tone, badge, copy_button, counted, empty, facts, link_button, notice, number, pager, said,
+    section, table, time,
 };
 use crate::console::{Address, Visit, aspects, glossary, prose, sql, tree};
 use crate::http::Result;
@@ -30,6 +31,7 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
     let dormant = Dormant::of(subject)?;
     Ok(html! {
         (figures(subject))
+        (unresolved(subject))
         @if dormant.is_pressing() { (dormant.list(subject)) }
         (description(subject, &subject.details.entry.entry_source.description))
         (columns::list(subject))
@@ -41,6 +43,15 @@ pub(super) fn overview(subject: &Subject<'_>) -> Result<Markup> {
         (aspects::list(subject))
         @if !dormant.is_pressing() { (dormant.list(subject)) }
     })
+}
+
+/// Points to the links that do not show. Nothing else on this tab would tell of them.
+fn unresolved(subject: &Subject<'_>) -> Markup {
+    let count = subject.details.unresolved.len() as u64;
+    let words = html! {
+        "It has " a href=(subject.address().with("tab", "links")) { (counted(count, "unresolved link")) } "."
+    };
+    html! { @if count > 0 { (notice(Tone::Doubtful, words)) } }
 }
 
 pub(super) fn of_group(visit: &Visit, reader: &Reader, name: &GroupName) -> Result<Markup> {
@@ -63,7 +74,7 @@ fn figures(subject: &Subject<'_>) -> Markup {
     facts([
         ("System", said(&entry.entry_source.system)),
         ("Describes", subject.details.describes.as_ref().map(link)),
-        ("Described by", (!describers.is_empty()).then(|| html! { @for name in describers { .line { (link(name)) } } })),
+        ("Described by", (!describers.is_empty()).then(|| html! { @for name in describers { div { (link(name)) } } })),
         ("Rows, estimated", count("rowCount")),
         ("Size", size),
         ("Partitions", count("partitionCount")),

@@ -69,28 +69,28 @@ fn wire(Edge { ends, join, .. }: &Edge, cards: &[Card<'_>], bends: &[(f64, f64)]
     path
 }
 
-/// A name that fits a card. A long one loses its middle, as such names often differ only at the end.
-fn fitted(name: &str) -> String {
-    fn half(characters: impl Iterator<Item = char>) -> Vec<char> {
+/// A name that fits so many cells. A long one loses its middle, as such names often differ only at the end.
+pub(in crate::console) fn fitted(name: &str, cells: usize) -> String {
+    fn half(characters: impl Iterator<Item = char>, cells: usize) -> Vec<char> {
         let mut used = 0;
         let fits = |character: &char| {
             used += character.width().unwrap_or(1);
-            used < CELLS / 2
+            used < cells / 2
         };
         characters.take_while(fits).collect()
     }
-    if name.width() <= CELLS {
+    if name.width() <= cells {
         return name.into();
     }
-    let start = half(name.chars());
-    let end = half(name.chars().rev());
+    let start = half(name.chars(), cells);
+    let end = half(name.chars().rev(), cells);
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
 /// With the page's address, it offers the tables that are not shown.
 fn table(at: usize, node: &Node, card: &Card<'_>, here: Option<&Address>) -> Markup {
     let rest = card.columns.len().saturating_sub(ROWS);
-    let rows = card.columns.iter().take(ROWS).map(|name| fitted(name));
+    let rows = card.columns.iter().take(ROWS).map(|name| fitted(name, CELLS));
     let rows = rows.chain((rest > 0).then(|| format!("and {rest} more")));
     html! {
         g.node.own[node.is_own] data-node=(at) transform={ "translate(" (card.x) " " (card.y) ")" } {
@@ -98,7 +98,7 @@ fn table(at: usize, node: &Node, card: &Card<'_>, here: Option<&Address>) -> Mar
             a href=(Address::entry(&node.name)) {
                 title { (node.name.dotted()) }
                 rect.head x="1" y="1" width=(card.width - 2.0) height=(HEAD - 2.0) rx="7" {}
-                text.label x="12" y="21" { (fitted(&node.label)) }
+                text.label x="12" y="21" { (fitted(&node.label, CELLS)) }
             }
             @for (row, name) in rows.enumerate() { text x="12" y=(HEAD + 18.0 + ROW * row as f64) { (name) } }
             @if let Some(here) = here.filter(|_| node.hidden > 0) {

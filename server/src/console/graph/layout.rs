@@ -15,9 +15,9 @@ pub(super) const LOOP: f64 = 44.0;
 /// A card lists so many columns.
 pub(super) const ROWS: usize = 10;
 /// The widest that a name is drawn, in the cells of a monospaced font.
-pub(super) const CELLS: usize = 26;
+pub(in crate::console) const CELLS: usize = 26;
 /// The width of such a cell in a card's heading.
-const CELL: f64 = 7.6;
+pub(in crate::console) const CELL: f64 = 7.6;
 /// So many tables fit above one another.
 const RANK: usize = 6;
 /// The width and the height that a laptop has for the drawing.

@@ -11,7 +11,9 @@ use maud::{Markup, html};
 use tributary_catalog::{Found, Reader, TableJoin};
 use tributary_model::{EntryName, Join};
 
+pub(super) use drawing::fitted;
 pub(super) use joins::{condition, judge, kind};
+pub(super) use layout::{CELL, CELLS};
 
 use super::address::digest;
 use super::icons::Icon;
@@ -175,15 +177,21 @@ pub(super) fn tab(visit: &Visit, reader: &Reader, of: &Found) -> Result<Markup> 
         }
         #graph.card.graph {
             (drawing::draw(&graph, &here, picked))
-            .zoom {
-                @for (action, words, icon) in [("in", "Zoom in", Icon::Plus), ("out", "Zoom out", Icon::Minus), ("fit", "Fit", Icon::Fit)] {
-                    button type="button" data-zoom=(action) aria-label=(words) title=(words) { (icon) }
-                }
-            }
+            (zoom_buttons())
             @for edge in &graph.edges { (joins::panel(reader, &graph, edge, &here, edge.id == picked)) }
         }
         (section(html! { "Joins " small { (graph.edges.len()) } }, "", table(&["Join", "Source"], rows)))
         (rejected)
-        script type="module" src=(assets::address("graph.js")) {}
+        @for script in ["graph.js", "joins.js"] { script type="module" src=(assets::address(script)) {} }
     })
+}
+
+pub(super) fn zoom_buttons() -> Markup {
+    html! {
+        .zoom {
+            @for (action, words, icon) in [("in", "Zoom in", Icon::Plus), ("out", "Zoom out", Icon::Minus), ("fit", "Fit", Icon::Fit)] {
+                button type="button" data-zoom=(action) aria-label=(words) title=(words) { (icon) }
+            }
+        }
+    }
 }

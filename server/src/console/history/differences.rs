@@ -3,7 +3,9 @@
 use maud::{Markup, html};
 use serde_json::Value;
 use tributary_catalog::Detail;
-use tributary_model::{AspectChange, ChangeKind, Contrast, Join, Passage, ValueChange};
+use tributary_model::{
+    AspectChange, ChangeKind, Contrast, Join, LineageClaim, Passage, ValueChange,
+};
 
 use crate::console::graph;
 use crate::console::widgets::{clipped, label, percent};
@@ -32,6 +34,9 @@ pub(super) fn differences(detail: &Detail) -> Markup {
 }
 
 fn aspect(change: &AspectChange) -> Markup {
+    if change.key.aspect_type.is(LineageClaim::ASPECT) {
+        return line(change.change, html! { "The lineage of its columns" });
+    }
     let Some([went, came]) = change.joins() else {
         let what =
             html! { "Aspect " strong.name { (change.key.short()) } (values(&change.fields)) };
