@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::tributary;
 
-const L: &str = "projects/local/locations/global";
+pub(super) const L: &str = "projects/local/locations/global";
 pub(super) const TOKEN: &str = "the-token-of-the-benchmark";
 const CONNECTIONS: u64 = 16;
 const RUNS: [u64; 4] = [20, 50, 100, 200];
@@ -25,7 +25,7 @@ pub(super) struct Daemon {
 
 impl Daemon {
     /// `more` goes at the end of its source's table.
-    fn start(folder: &Path, more: &str) -> Result<Self> {
+    pub(super) fn start(folder: &Path, more: &str) -> Result<Self> {
         let mut config = std::fs::File::options().append(true).open(folder.join("catalog.toml"))?;
         writeln!(
             config,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::{dbt, delay, mysql, postgres};
@@ -28,6 +28,8 @@ pub(crate) enum Estate {
     Hive,
     /// 1,000 Iceberg tables in SeaweedFS
     Iceberg,
+    /// 22,000 pushed tables with 1,000,000 edges between their columns; only lineage is timed
+    Lineage,
 }
 
 pub(super) struct Served {
@@ -83,6 +85,7 @@ impl Estate {
             Self::Mysql => "mysql",
             Self::Hive => "hive",
             Self::Iceberg => "iceberg",
+            Self::Lineage => "lineage",
         }
     }
 
@@ -90,6 +93,7 @@ impl Estate {
         match self {
             Self::Uniform | Self::Varied | Self::Schema10k | Self::Mysql => 10_000,
             Self::Large => 100_000,
+            Self::Lineage => 22_000,
             Self::Hive => 2000,
             Self::Iceberg | Self::Schema1k => 1000,
         }
@@ -117,6 +121,7 @@ impl Estate {
                 })
             }
             Self::Mysql => mysql_estate(),
+            Self::Lineage => bail!("the lineage estate is pushed, and has no server"),
             Self::Iceberg => {
                 let (server, floor) = self.lake("seaweedfs")?;
                 let source = |port| {

@@ -7,6 +7,7 @@ mod dbt;
 mod delay;
 mod estate;
 mod flight;
+mod lineage;
 mod measure;
 mod mysql;
 mod postgres;
@@ -37,7 +38,7 @@ const LARGE_COLUMNS: u64 = 2_000_000;
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The estates to measure
-    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "schema1k", "schema10k", "mysql", "hive", "iceberg"])]
+    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "schema1k", "schema10k", "mysql", "hive", "iceberg", "lineage"])]
     estates: Vec<Estate>,
     /// Leave out DataHub, which takes minutes
     #[arg(long)]
@@ -91,7 +92,8 @@ impl Figures {
 
 pub(crate) fn bench(options: &Options) -> Result<()> {
     if options.prepare {
-        options.estates.iter().try_for_each(|estate| estate.serve().map(drop))?;
+        let mut served = options.estates.iter().filter(|estate| **estate != Estate::Lineage);
+        served.try_for_each(|estate| estate.serve().map(drop))?;
         return if options.no_datahub { Ok(()) } else { datahub::python().map(drop) };
     }
     run(cargo().args(["build", "--release", "--locked"]))?;
@@ -101,7 +103,10 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
     );
     let mut tables = Vec::new();
     for estate in &options.estates {
-        figures(*estate, options, &mut tables)?.print(*estate);
+        match estate {
+            Estate::Lineage => tables.push(lineage::walks(estate.tables())?),
+            _ => figures(*estate, options, &mut tables)?.print(*estate),
+        }
     }
     tables.iter().for_each(|table| println!("\n{table}"));
     Ok(())
