@@ -118,6 +118,31 @@ def test_a_table_shows_both_ways_and_an_edge_leads_to_following_a_column(catalog
     assert page.locator("main img").count() == 0
 
 
+def test_an_edge_leads_to_its_job_which_stands_between_its_tables(catalog, page):
+    catalog.run("sync")
+    catalog.serve()
+    shop = {"namespace": "sqlite:///data/shop.db"}
+    event = {
+        "eventType": "COMPLETE",
+        "eventTime": "2026-01-01T00:00:00Z",
+        "producer": "https://example.com/producer",
+        "schemaURL": "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent",
+        "run": {"runId": "0190a1b2-0000-7000-8000-000000000001"},
+        "job": {"namespace": "airflow", "name": "load", "facets": {"sql": {"query": f"SELECT '{MARKUP}'"}}},
+        "inputs": [shop | {"name": "main.products"}, {"namespace": "s3://landing", "name": "/stars"}],
+        "outputs": [shop | {"name": "main.reviews"}],
+    }
+    assert page.request.post(f"{catalog.url}/api/v1/lineage", data=event).ok
+    page.goto(catalog.page_of("reviews", "?tab=lineage"))
+    expect(page.locator("#unresolved")).to_contain_text("s3://landing/stars")
+    follow(page.locator("#edges"), "Job load")
+    expect(page.locator(".flow")).to_contain_text("Last ran")
+    expect(page.locator(".flow .sql")).to_have_text(f"SELECT '{MARKUP}'")
+    page.locator(".flow h4 a").click()
+    follow(page.locator(".tabs"), "Lineage")
+    expect(labels(page)).to_have_text(["load", "products", "reviews"])
+
+
 def test_a_cycle_is_drawn_once_with_one_wire_that_runs_back(catalog, page):
     ring = [table(f"s.t{n}", "x y", {f"s.t{(n - 1) % 4}": "x>x"}) for n in range(4)]
     serve(catalog, ring)

@@ -40,9 +40,10 @@ impl Icon {
     pub(super) fn of(entry_type: &str) -> Self {
         match entry_type {
             "database" => Self::Database,
-            "namespace" | "glossary-category" => Self::Folder,
+            "namespace" | "job-namespace" | "glossary-category" => Self::Folder,
             "table" => Self::Table,
             "view" => Self::View,
+            "job" => Self::Sync,
             "glossary" => Self::Book,
             "glossary-term" => Self::Term,
             _ => Self::Box,

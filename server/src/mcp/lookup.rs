@@ -131,7 +131,7 @@ fn entry(
     }
     let mut aspects: Vec<_> = (entry.aspects.iter())
         .filter(|(key, _)| column.is_entry() || key.path == *column)
-        .filter(|(key, _)| types.is_empty() || types.contains(&key.aspect_type))
+        .filter(|(key, _)| is_wanted(&key.aspect_type, types))
         .collect();
     aspects.sort_by_key(|(key, aspect)| (!key.is_schema(), aspect.data.as_str().len()));
     let mut kept = BTreeMap::new();
@@ -160,6 +160,14 @@ fn entry(
         shown["links"] = links.into_iter().take(LISTED).collect();
     }
     Ok(shown)
+}
+
+/// How a job's lineage is stored is long, and `trace_lineage` tells it better. So it must be asked for.
+fn is_wanted(aspect_type: &TypeName, asked: &[TypeName]) -> bool {
+    match asked {
+        [] => !aspect_type.is("job-lineage") && !aspect_type.is("job-activity"),
+        _ => asked.contains(aspect_type),
+    }
 }
 
 /// Names what is one step of lineage away from a column. Its table's links don't tell that.

@@ -132,6 +132,30 @@ fn an_agent_learns_what_breaks_and_where_a_column_comes_from() {
 }
 
 #[test]
+fn an_agent_gets_a_jobs_sql_and_not_how_its_lineage_is_stored() {
+    let daemon = Daemon::start(pipeline());
+    let agent = daemon.anyone();
+    let event = json!({
+        "eventType": "COMPLETE", "eventTime": "2026-01-01T00:00:00Z",
+        "producer": "https://example.com/producer", "schemaURL": "https://example.com/schema",
+        "run": { "runId": "0190a1b2-0000-7000-8000-000000000001" },
+        "job": { "namespace": "airflow", "name": "load", "facets": { "sql": { "query": "SELECT 1" } } },
+        "inputs": [{ "namespace": "postgres://app", "name": "shop.public.users" }],
+        "outputs": [{ "namespace": "postgres://wh", "name": "dw.raw.staged" }],
+    });
+    let taken = agent.call("POST", "/api/v1/lineage", &event);
+    assert!(taken.code < 300, "{taken:?}");
+    let traced = agent.tool("trace_lineage", json!({ "entry": "staged", "sql": true }));
+    assert_eq!(traced["comesFrom"][0]["known"], json!(["CONNECTOR", "JOB _jobs.airflow.load"]));
+    assert_eq!(traced["sql"], json!([{ "of": "wh.dw.raw.staged", "text": "SELECT 1" }]));
+    let aspects = |asked: &[&str]| {
+        agent.tool("lookup_entry", json!({ "entry": "load", "aspects": asked }))["aspects"].take()
+    };
+    assert!(aspects(&[])["last-run"].is_object() && aspects(&[])["job-lineage"].is_null());
+    assert!(aspects(&["job-lineage"])["job-lineage"].is_object());
+}
+
+#[test]
 fn an_agents_answer_about_a_hub_is_bounded_and_says_so() {
     let project = sources(&[("db", "")]);
     let reader =

@@ -1,6 +1,6 @@
 //! Following lineage one step at a time, for a caller who chooses where to go on.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tributary_model::{ColumnPath, EntryName};
 
 use super::Start;
@@ -39,7 +39,7 @@ impl Reader {
         let Start::At(table, column) = self.scope_of(of)? else { return Ok(None) };
         let entry = self.name_of(table)?.unwrap_or_else(|| name.clone());
         Ok(Some(LineageExplorer {
-            graph: Graph::new(self),
+            graph: Graph::new(self).starting_at([table].into_iter()),
             keys: [(entry.clone(), table)].into_iter().collect(),
             start: EntryOrColumn { entry, column },
         }))
@@ -71,13 +71,19 @@ impl LineageExplorer<'_> {
         Ok(all)
     }
 
-    /// The unresolved links of some of the entries that it has met.
+    /// The unresolved links of some of the entries that it has met, and of the jobs between them.
     pub fn unresolved<'a>(
         &self,
         entries: impl Iterator<Item = &'a EntryName>,
     ) -> Result<Vec<UnresolvedLink>> {
-        let tables = entries.filter_map(|entry| self.keys.get(entry).copied());
-        self.graph.reader.unresolved_lineage(tables.collect())
+        let tables: HashSet<Key> = entries.filter_map(|it| self.keys.get(it).copied()).collect();
+        let mut all = tables.clone();
+        for side in [Side::Up, Side::Down] {
+            let pairs = tables.iter().flat_map(|table| self.graph.pairs(*table, side));
+            let between = pairs.filter(|pair| tables.contains(&pair.far_end(side)));
+            all.extend(between.flat_map(|pair| &pair.jobs));
+        }
+        self.graph.reader.unresolved_lineage(all.into_iter().collect())
     }
 
     fn steps_from(&mut self, table: Key, column: &ColumnPath, side: Side) -> Vec<LineageStep> {
