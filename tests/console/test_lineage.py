@@ -154,6 +154,33 @@ def test_a_cycle_is_drawn_once_with_one_wire_that_runs_back(catalog, page):
         assert_apart(page.locator(".node .body").evaluate_all(BOXES))
 
 
+def test_a_tangle_is_drawn_with_the_edges_that_the_api_gives(catalog, page):
+    chance = random.Random(2)
+    names = [f"s.t{n}" for n in range(14)]
+
+    def edges():
+        any_edge = (chance.choice("abc") + chance.choice(["", ">a", ">b", "~c"]) for _ in range(chance.randrange(4)))
+        return " ".join(any_edge)
+
+    def inputs(name):
+        return {other: edges() for other in chance.sample(names, chance.randrange(4)) if other != name}
+
+    serve(catalog, [table(name, "a b c", inputs(name)) for name in names])
+    home = "projects/local/locations/global"
+    backward = 0
+    for name in names:
+        entry = f"{home}/entryGroups/@wh/entries/{table_id(name)}"
+        for column in ["", "a", "c"]:
+            given = page.request.get(
+                f"{catalog.url}/v1/{home}:lookupLineage?entry={entry}&column={column}&tablesOnly=true"
+            )
+            page.goto(f"{catalog.url}/{entry}?tab=lineage&column={column}&depth=all&indirect=shown")
+            assert page.locator(".edge").count() == len(given.json()["edges"]), page.url
+            assert_apart(page.locator(".node .body").evaluate_all(BOXES))
+            backward += page.locator(".edge.back").count()
+    assert backward > 0
+
+
 def hub():
     readers = [table(f"s.r{n:03}", inputs={"s.hub": "id>id"}) for n in range(130)]
     return [table("s.hub"), *readers, table("s.last", inputs={"s.r000": "id>id"})]

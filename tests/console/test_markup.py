@@ -63,7 +63,9 @@ def test_names_and_comments_stay_text_through_every_task(hostile, page):
         assert page.locator(INJECTED).count() == 0, url
         found = {link.split("#")[0] for link in page.locator("main a").evaluate_all(links)}
         is_wanted = ("/@db", "/sources/db")
-        waiting |= {it for it in found - seen if any(part in it for part in is_wanted) and "query=" not in it}
+        # Each query and each depth of lineage has an address of its own, with the same markup.
+        found = {it for it in found - seen if "query=" not in it and "depth=" not in it}
+        waiting |= {it for it in found if any(part in it for part in is_wanted)}
     assert len(seen) > 40
 
 
