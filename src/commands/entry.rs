@@ -5,6 +5,7 @@ use serde_json::json;
 use tributary_catalog::Presence;
 use tributary_model::{
     AspectData, AspectKey, EntryId, EntryInput, EntryName, Selector, SourceInput, Target, TypeKind,
+    Writer,
 };
 use tributary_service::Service;
 
@@ -104,6 +105,14 @@ pub(super) fn delete(service: &Service, selector: &Selector, out: &mut Out) -> R
     )?)
 }
 
+/// The other entry of the same table that has the person's value which an entry shows.
+fn other_holder(service: &Service, name: &EntryName, key: &AspectKey) -> Option<EntryName> {
+    let layers = service.read().ok()?.details(name).ok()?.layers;
+    let shown =
+        layers.into_iter().find(|layer| layer.key == *key && layer.writer == Writer::Person);
+    shown?.from.map(|holder| *holder)
+}
+
 pub(super) fn aspect(
     service: &Service,
     inputs: &Inputs,
@@ -125,9 +134,18 @@ pub(super) fn aspect(
                 service.read()?.types().aspect(&key.aspect_type)?.is_cleared_by(&given);
             let verb = if is_cleared { "Cleared" } else { "Set" };
             entry.aspects.insert(key.clone(), data);
+            let changed = service.write_entry(entry.into(), Presence::Existing)?;
+            let holder = other_holder(service, &name, &key).map(|it| {
+                format!(" It is stored on {}, where the earlier value was.", it.dotted())
+            });
             (
-                service.write_entry(entry.into(), Presence::Existing)?,
-                format!("{verb} {} on {}.", key.short(), name.dotted()),
+                changed,
+                format!(
+                    "{verb} {} on {}.{}",
+                    key.short(),
+                    name.dotted(),
+                    holder.unwrap_or_default()
+                ),
             )
         }
         Aspect::Rm { .. } => (

@@ -75,8 +75,7 @@ pub(super) fn report(
     let is_judged = preview.is_some() || fail_on.is_some();
     let breaking = if is_judged { service.breaking_changes(synced)? } else { Vec::new() };
     warn_of_shadows(applied, out);
-    let shown = if preview.is_some() { usize::MAX } else { WARNINGS_SHOWN };
-    outcomes.iter().for_each(|outcome| complain(outcome, shown, out));
+    outcomes.iter().for_each(|outcome| complain(outcome, preview.is_some(), out));
     for RefreshedJson { source, warnings, .. } in &refreshed {
         warnings.iter().for_each(|warning| out.warn(format_args!("{source}: {warning}")));
     }
@@ -169,8 +168,9 @@ fn summary(run: &RunReport) -> String {
     format!("{}: {verb} in {}; {entries}{links}", run.source, runs::took(run))
 }
 
-/// Tells of a source's error, and of up to `shown` of its warnings.
-fn complain(SourceOutcome { source, run, .. }: &SourceOutcome, shown: usize, out: &Out) {
+/// Tells of a source's error and warnings. A dry run leaves no report to look up, so it tells of all.
+fn complain(SourceOutcome { source, run, .. }: &SourceOutcome, is_dry_run: bool, out: &Out) {
+    let shown = if is_dry_run { usize::MAX } else { WARNINGS_SHOWN };
     let error = match run {
         Err(error) => Some(error.to_string()),
         Ok(run) => {
@@ -178,11 +178,13 @@ fn complain(SourceOutcome { source, run, .. }: &SourceOutcome, shown: usize, out
             if run.warnings.len() > shown {
                 out.note(&format!("see them with `tributary runs {}`", run.id));
             }
-            let unresolved = runs::unresolved(run, shown.min(UNRESOLVED_SHOWN));
+            let unresolved =
+                runs::unresolved(run, if is_dry_run { shown } else { UNRESOLVED_SHOWN });
             if !unresolved.is_empty() {
+                let more = format!("; `tributary runs {}` lists them", run.id);
                 out.warn(format_args!(
-                    "{source} has unresolved links; `tributary runs {}` lists them",
-                    run.id
+                    "{source} has unresolved links{}",
+                    if is_dry_run { "" } else { &more }
                 ));
                 unresolved.iter().for_each(|line| out.note(&plain(&format!("  {line}"))));
             }

@@ -48,6 +48,7 @@ impl Config {
         let describes = self.describes(name, |setting| self.described(name, setting))?;
         let endpoint = self.endpoint(table)?;
         Ok(Addressing {
+            system: endpoint.as_ref().and_then(|it| it.sql_system()).map(Into::into),
             servers: endpoint.as_ref().map(|it| it.servers()).unwrap_or_default(),
             database: endpoint.and_then(|it| it.database().map(Into::into)),
             aliases,

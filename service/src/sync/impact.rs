@@ -93,12 +93,24 @@ impl Service {
             })?;
         }
         all.sort_by(|a, b| a.subject.cmp(&b.subject));
+        all.retain(|change| !is_replaced_describer(&stored, log, change));
         if synced.preview.is_some() {
             let mut owners = HashMap::new();
             all.iter_mut().try_for_each(|change| change.find_downstream(&stored, &mut owners))?;
         }
         Ok(all)
     }
+}
+
+/// Whether a describer only gives way to another of its source, which describes the same table.
+fn is_replaced_describer(before: &Reader, after: &Reader, change: &BreakingChange) -> bool {
+    let EntryOrColumn { entry, column } = &change.subject;
+    if !column.is_entry() {
+        return false;
+    }
+    let table = before.physical(entry).ok().filter(|table| table != entry);
+    let summary = table.and_then(|table| after.summarize(&table).ok());
+    summary.is_some_and(|table| table.described_by.iter().any(|other| other.group == entry.group))
 }
 
 fn breaking_in(reader: &Reader, event: &Detail) -> Vec<BreakingChange> {

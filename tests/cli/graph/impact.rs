@@ -56,3 +56,12 @@ fn fail_on_exits_with_4_for_the_changes_that_it_names() {
     project.sql("DROP TABLE a; DROP TABLE b");
     assert_eq!(statuses(), [4, 4]);
 }
+
+#[test]
+fn a_model_that_is_renamed_and_keeps_its_table_breaks_nothing() {
+    let project = warehouse();
+    let mut renamed = models();
+    renamed[2] = model("charges", "dw.raw.charges", &["id"]);
+    push_with(&project, "models", &renamed, &["--dry-run"]).exits(0).never_says("Breaking");
+    push_with(&project, "models", &renamed[..2], &["--dry-run"]).says("raw_charges is dropped");
+}

@@ -130,8 +130,9 @@ fn a_cycle_ends_a_gone_column_is_left_out_and_what_is_unresolved_is_named() {
     assert_eq!(edges(&project, "a@x"), ["1 b@x COPY a@x", "2 a@x TRANSFORM b@x"]);
     push(&project, "db", &[a(&["x"]), b]).exits(0);
     assert_eq!(edges(&project, "b@y"), [""; 0]);
-    assert_eq!(project.json(&["lineage", "b"])["unresolved"][0]["address"], "s3://lake/nowhere");
-    project.run(&["lineage", "b"]).says("Unresolved links\n  db.s.a: depends-on s3://lake/nowhere");
+    project.run(&["lineage", "b@y"]).says("db.s.b@y: depends-on db.s.a@y: there is no such column");
+    assert_eq!(project.json(&["lineage", "b"])["unresolved"][1]["address"], "s3://lake/nowhere");
+    project.run(&["lineage", "b"]).says("\n  db.s.a: depends-on s3://lake/nowhere");
 }
 
 #[test]
@@ -205,4 +206,24 @@ fn a_copy_with_no_description_shows_that_of_its_nearest_original() {
     );
     project.describe("members@reach", "Their own.");
     project.run(&["show", "members@reach"]).says("Their own.").never_says("lower case");
+}
+
+#[test]
+fn a_field_follows_the_copy_of_its_record_and_a_cycle_nests_it_no_deeper() {
+    let project = sources(&[("db", "")]);
+    let nested = |name: &str| {
+        let mut line = table(name, &["p"]);
+        let field =
+            |name: &str| json!({ "name": name, "dataType": "int", "metadataType": "NUMBER" });
+        line.0["entry"]["aspects"]["schema"]["data"]["fields"][0]["fields"] =
+            json!([field("prev"), field("zip")]);
+        line
+    };
+    let a = nested("s.a").made_from(&id("s.b"), "p>p.prev");
+    push(&project, "db", &[a, nested("s.b").made_from(&id("s.a"), "p>p")]).exits(0);
+    assert_eq!(edges(&project, "a@p.zip --down"), ["1 a@p COPY b@p", "2 b@p COPY a@p.prev"]);
+    project
+        .run(&["aspect", "set", "a@p.zip", "sensitivity", r#"{"kind": "POSTAL_ADDRESS"}"#])
+        .exits(0);
+    project.run(&["show", "b@p.zip"]).says("POSTAL_ADDRESS");
 }

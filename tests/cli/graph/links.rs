@@ -318,3 +318,24 @@ fn verify_finds_an_index_or_a_link_that_the_addresses_do_not_give() {
         project.run(&["verify"]).exits(1).says(found);
     }
 }
+
+#[test]
+fn an_address_with_no_port_never_means_the_one_of_two_servers_that_happens_to_have_the_table() {
+    let project = Project::empty();
+    let configure_servers = |bi: &str| {
+        let sql = |name: &str, port| {
+            format!(
+                "[sources.{name}]\nconnector = \"sql\"\nurl = \"postgres://127.0.0.1:{port}/shop\"\n"
+            )
+        };
+        configure(&project, &[("copy", ""), ("bi", bi)]);
+        project.configure(&(sql("prod", 1) + &sql("staging", 2)));
+    };
+    configure_servers("");
+    push(&project, "copy", &[table_on("127.0.0.1:2", "shop.public.orders", &["id"])]).exits(0);
+    let board = [dashboard("sales").reads("postgresql:`127.0.0.1`.shop.public.orders")];
+    push(&project, "bi", &board).exits(0).says("could be on the server of `prod` or `staging`");
+    configure_servers("describes = \"prod\"");
+    push(&project, "bi", &board).exits(0).says("no source that `describes` names has it");
+    assert_eq!(stored_links(&project), NO_LINKS);
+}

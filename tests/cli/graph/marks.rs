@@ -1,7 +1,7 @@
 //! Marks of personal data follow lineage, across sources.
 
 use super::*;
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, L, principal};
 
 #[track_caller]
 fn mark(project: &Project, column: &str, kind: &str) {
@@ -38,15 +38,12 @@ fn a_mark_reaches_copies_and_what_is_derived_but_no_count_and_goes_with_its_caus
     assert_eq!(marked(&project), "members@reach staged@CONTACT users@contact");
     project.run(&["aspect", "rm", "members@domain", "sensitivity"]).exits(0);
     assert_eq!(marked(&project), ALL);
-    // Whoever may edit only the models can add a mark, and can't lift one.
-    mark(&project, "models.members@domain", "NONE");
-    assert_eq!(marked(&project), ALL);
 
     project.run(&["aspect", "rm", "users@contact", "sensitivity"]).exits(0);
     assert_eq!(marked(&project), "");
     mark(&project, "models.members@reach", "EMAIL");
     project.run(&["link", "add", "depends-on", "users@unused", "wh.members@reach"]).exits(0);
-    assert_eq!(marked(&project), "members@reach users@unused");
+    assert_eq!(marked(&project), "members@reach members@reach users@unused");
 }
 
 #[test]
@@ -89,4 +86,54 @@ fn an_inherited_mark_leaves_published_queries_and_outlasts_the_next_run_in_a_dae
     daemon.until(|| marked(&daemon.project) == ALL && !queries(&daemon.project).contains("reach"));
     daemon.anyone().run(&["insights", "wh", "--publish"]).exits(0);
     assert_eq!(marked(&daemon.project), ALL);
+}
+
+#[test]
+fn a_mark_on_a_describer_stays_on_the_table_whatever_becomes_of_the_describer() {
+    let project = sources(&WAREHOUSE);
+    push(&project, "models", &models()).exits(0);
+    mark(&project, "models.people@nickname", "EMAIL");
+    push(&project, "wh", &warehouse_tables()).exits(0);
+    mark(&project, "models.payments@id", "EMAIL");
+    assert_eq!(marked(&project), "payments@ID payments@id people@nickname people@nickname");
+    mark(&project, "wh.payments@ID", "NONE");
+    assert_eq!(marked(&project), "people@nickname people@nickname");
+    mark(&project, "models.payments@id", "EMAIL");
+    project.run(&["aspect", "rm", "wh.payments@ID", "sensitivity"]).exits(0);
+    assert_eq!(marked(&project), "people@nickname people@nickname");
+
+    project.run(&["insights", "wh", "--publish"]).exits(0);
+    let export = project.export();
+    let copy = Project::empty();
+    copy.write("catalog.toml", "");
+    copy.write("all.jsonl", &export);
+    copy.run(&["import", "all.jsonl"]).exits(0);
+    assert_eq!(copy.export(), export);
+
+    project.run(&["purge", "models", "--all", "--yes"]).exits(0);
+    assert_eq!(marked(&project), "people@nickname");
+}
+
+#[test]
+fn whoever_may_edit_only_the_describer_can_mark_the_table_and_lift_no_mark() {
+    let project = warehouse();
+    project.configure(&(principal("admin", &["admin"]) + &principal("sam", &[])));
+    let daemon = Daemon::start(project);
+    daemon.user("admin").grant(&format!("{L}/entryGroups/@models"), "catalogEditor", "user:sam");
+    for kind in ["EMAIL", "NONE"] {
+        let data = format!(r#"{{"kind": "{kind}"}}"#);
+        daemon.user("sam").run(&["aspect", "set", "payments@id", "sensitivity", &data]).exits(0);
+    }
+    daemon.user("sam").run(&["aspect", "rm", "payments@id", "sensitivity"]).exits(0);
+    assert_eq!(marked(&daemon.project), "payments@ID");
+}
+
+#[test]
+fn a_describers_own_queries_heed_the_marks_on_its_table() {
+    let project = warehouse();
+    project.run(&["insights", "models", "--publish"]).exits(0);
+    let queries = || project.aspect("models.people", "queries").to_string();
+    assert!(queries().contains("nickname"), "{}", queries());
+    mark(&project, "wh.people@nickname", "EMAIL");
+    assert!(!queries().contains("nickname"), "{}", queries());
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tributary_model::{Address, Described, Describes, spelling};
+use tributary_model::{Address, Described, Describes, SourceName, spelling};
 
 use super::addressed::Addressed;
 use super::finder::{Finder, Resolved, Target};
@@ -24,8 +24,9 @@ impl Finder<'_> {
         let Explanation { reason, fix } = match (&one.target, &one.link.target) {
             (Target::Found(_), _) => return None,
             (Target::Ambiguous(entries), _) => ambiguous(seeker, entries),
+            (Target::AmbiguousServer(sources), _) => ambiguous_server(seeker, sources),
             (Target::Missing, Address::Table(names)) => self.missing_table(seeker, names),
-            (Target::Missing, address) => self.missing(address),
+            (Target::Missing, address) => self.missing(seeker, address),
         };
         Some(UnresolvedLink { reason, fix, ..UnresolvedLink::new(&seeker.name, &one.link) })
     }
@@ -45,7 +46,7 @@ impl Finder<'_> {
         self.candidates(Address::digest_of_names(names)).filter(is_namesake).collect()
     }
 
-    fn missing(&self, address: &Address) -> Explanation {
+    fn missing(&self, seeker: &Addressed, address: &Address) -> Explanation {
         let reason = "no entry has this address".to_owned();
         let server = match address {
             // These two kinds of name have no server in that place.
@@ -55,18 +56,33 @@ impl Finder<'_> {
             _ => return Explanation { reason, fix: None },
         };
         let line = format!("aliases = [{}]", quoted(&server.to_string()));
+        let mut having = Vec::new();
         let mut sources = BTreeSet::new();
         for entry in self.candidates(address.digest()) {
             if has_address(entry, self.settings_of(&entry.name.group), address).is_some() {
-                return Explanation {
-                    reason: format!("{} was removed", entry.name.dotted()),
-                    fix: None,
-                };
-            }
-            if entry.is_live && entry.addresses.iter().any(|own| has_names(own, address).is_some())
+                having.push(entry);
+            } else if entry.is_live
+                && entry.addresses.iter().any(|own| has_names(own, address).is_some())
             {
                 sources.extend(entry.name.group.source().map(|name| format!("[sources.{name}]")));
             }
+        }
+        let own = self.settings_of(&seeker.name.group);
+        let is_described = |entry: &&&Addressed| {
+            entry.name.group.source().is_some_and(|it| own.is_describer_of(&it))
+        };
+        if let Some(removed) = having.iter().filter(|entry| !entry.is_live).max_by_key(is_described)
+        {
+            return Explanation {
+                reason: format!("{} was removed", removed.name.dotted()),
+                fix: None,
+            };
+        }
+        if !having.is_empty() {
+            return Explanation {
+                reason: "no source that `describes` names has it".into(),
+                fix: None,
+            };
         }
         let fix = match sources.len() {
             0 if self.is_a_source(server) => None,
@@ -91,6 +107,9 @@ impl Finder<'_> {
         let mut settings: BTreeSet<String> =
             namesakes.filter_map(|table| self.setting_for(describes, names, table)).collect();
         let reason = match place {
+            Some(place) if !self.is_stored(&place.source) => {
+                format!("`{}` has not been synced yet", place.source)
+            }
             Some(place) => format!("`{place}` has no such table"),
             None => "no `describes` says which source has it".into(),
         };
@@ -145,6 +164,18 @@ fn ambiguous(seeker: &Addressed, entries: &[&Addressed]) -> Explanation {
     let fix = (sources.len() == entries.len() && seeker.name.group.source().is_some())
         .then(|| format!("set {} in [sources.{}]", choices(settings), seeker.name.group.short()));
     Explanation { reason: format!("it is ambiguous, and could be {}", choices(names)), fix }
+}
+
+fn ambiguous_server(seeker: &Addressed, sources: &BTreeSet<SourceName>) -> Explanation {
+    let each = |spell: fn(&SourceName) -> String| choices(sources.iter().map(spell).collect());
+    let servers = each(|source| format!("`{source}`"));
+    let settings = each(|source| format!("`describes = \"{source}\"`"));
+    Explanation {
+        reason: format!(
+            "it is ambiguous: it names no port, and could be on the server of {servers}"
+        ),
+        fix: Some(format!("set {settings} in [sources.{}]", seeker.name.group.short())),
+    }
 }
 
 fn last_two<T>(names: &[T]) -> &[T] {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tributary_model::{
     Address, AddressLink, Addressing, ColumnPath, GroupName, LinkAspects, Server, SourceName,
-    Spelling, Types,
+    Spelling, Types, default_port,
 };
 
 use super::addressed::Addressed;
@@ -34,6 +34,8 @@ pub(crate) enum Target<'f> {
     Found(Key),
     /// Several entries have it.
     Ambiguous(Vec<&'f Addressed>),
+    /// It names no port, and these sources are on different servers of its host.
+    AmbiguousServer(BTreeSet<SourceName>),
     Missing,
 }
 
@@ -104,9 +106,9 @@ impl<'a> Finder<'a> {
     pub(crate) fn find(&mut self, address: &Address) -> Result<Option<Key>> {
         self.load(&[address.digest()])?;
         let settings = &self.no_settings;
-        Ok(match self.choose(settings, self.having(settings, address)) {
+        Ok(match self.target_of(settings, address) {
             Target::Found(key) => Some(key),
-            Target::Ambiguous(_) | Target::Missing => None,
+            Target::Ambiguous(_) | Target::AmbiguousServer(_) | Target::Missing => None,
         })
     }
 
@@ -149,10 +151,55 @@ impl<'a> Finder<'a> {
         }
         let settings = self.settings_of(&seeker.name.group);
         let resolve = |link: &AddressLink| Resolved {
-            target: self.choose(settings, self.having(settings, &link.target)),
+            target: self.target_of(settings, &link.target),
             link: link.clone(),
         };
         self.same_as(seeker).into_iter().chain(seeker.links.iter().map(resolve)).collect()
+    }
+
+    /// What an address means to a source with these settings.
+    fn target_of(&self, settings: &Addressing, address: &Address) -> Target<'_> {
+        let having = self.having(settings, address);
+        let rivals = self.rival_sources(address);
+        if rivals.is_empty() {
+            return self.choose(settings, having);
+        }
+        // That only one of the servers has the table just now does not make it the one that is meant.
+        if !rivals.iter().any(|source| settings.is_describer_of(source)) {
+            return Target::AmbiguousServer(rivals);
+        }
+        let is_described = |(entry, _): &(&Addressed, Spelling)| {
+            entry.name.group.source().is_some_and(|source| settings.is_describer_of(&source))
+        };
+        self.choose(settings, having.into_iter().filter(is_described).collect())
+    }
+
+    /// The sources that an address with no port could mean, if they are not all on one server.
+    fn rival_sources(&self, address: &Address) -> BTreeSet<SourceName> {
+        let Address::OnServer { system, server, names } = address else { return BTreeSet::new() };
+        let mut sources = BTreeSet::new();
+        let mut ports = BTreeSet::new();
+        for (source, settings) in self.settings.iter().filter(|_| server.port().is_none()) {
+            let is_database =
+                |own: &String| names.first().is_none_or(|it| it.eq_ignore_ascii_case(own));
+            // A connection to MySQL reads the server's other databases too.
+            let may_have_it =
+                system != "postgresql" || settings.database.as_ref().is_none_or(is_database);
+            let own =
+                settings.servers.iter().chain(&settings.aliases).find(|own| own.may_be(server));
+            if let Some(own) =
+                own.filter(|_| may_have_it && settings.system.as_ref() == Some(system))
+            {
+                sources.insert(source.clone());
+                ports.insert(own.port().or(default_port(system)));
+            }
+        }
+        if ports.len() > 1 { sources } else { BTreeSet::new() }
+    }
+
+    /// Whether a source has begun its first sync.
+    pub(super) fn is_stored(&self, source: &SourceName) -> bool {
+        self.groups.values().any(|group| group.source().as_ref() == Some(source))
     }
 
     /// The link to the table that an entry describes. There is none if it need not describe any.

@@ -8,7 +8,7 @@ use tributary_model::{CheckedEntry, EntryId, EntryName, GroupName, Types};
 
 use super::described::outdate_described;
 use super::finish::Committed;
-use super::{Draft, EarlierView, Edit, address_links};
+use super::{Draft, EarlierView, Edit, address_links, shared_marks};
 use crate::access::author::Author;
 use crate::data::clock::now;
 use crate::data::key::{GroupKey, Key};
@@ -284,10 +284,12 @@ impl<'a> Draft<'a> {
     pub(crate) fn commit(self, store: &Store) -> Result<Committed> {
         let types = self.types;
         let address_changes = self.address_changes();
+        let rulings = self.changed_rulings();
         let (writes, mut finished) = self.finish();
         store.apply(&writes)?;
         index::reindex(store, &writes.entries)?;
         outdate_described(store, &writes)?;
+        shared_marks::share(store, types, &writes, &rulings)?;
         finished.add_links(&address_links::follow(store, types, &writes.author, &address_changes)?);
         Ok(finished)
     }

@@ -21,6 +21,7 @@ pub(crate) mod patch;
 pub(crate) mod purge;
 mod reclaim;
 pub(crate) mod restore;
+mod shared_marks;
 mod source;
 #[cfg(test)]
 mod tests;

@@ -41,13 +41,13 @@ impl Reader {
     }
 
     /// All that insights read of an entry. What they publish is for all who may read its group, so
-    /// they get a describer's keys, joins and marks of personal data, and none of its words.
+    /// they get its asset's keys, joins and marks of personal data, and no other entry's words.
     pub fn study(&self, name: &EntryName) -> Result<StudiedEntry> {
         let mut record = self.store.record(self.head_named(name)?)?;
         let key = record.head.key;
+        let merged = self.merged(key, Some(&["schema", "sensitivity"].map(TypeName::from)))?;
+        merged.into_iter().for_each(|merged| take_facts(&mut record, merged.record));
         let links = if self.table_of(key)? == key {
-            let merged = self.merged(key, Some(&["schema", "sensitivity"].map(TypeName::from)))?;
-            merged.into_iter().for_each(|merged| take_facts(&mut record, merged.record));
             self.asset_links(key)?
         } else {
             self.stored_links(&[key])?
@@ -88,7 +88,7 @@ impl Reader {
     }
 }
 
-/// Gives a table the keys and the marks that it shows when it is merged with its describers. Only a
+/// Gives an entry the keys and the marks that it shows when it is merged with its asset. Only a
 /// mark is taken, as those who may edit a describer must not be able to lift one.
 fn take_facts(table: &mut Record, merged: Record) {
     for stored in merged.layers {
@@ -96,7 +96,10 @@ fn take_facts(table: &mut Record, merged: Record) {
         if key.is_schema() {
             let own = table.layers.iter_mut().find(|own| own.layer.key.is_schema());
             own.into_iter().for_each(|own| own.layer.data = with_keys_of(&own.layer.data, data));
-        } else if from.is_some() && *writer != Writer::Insights && Sensitivity::is_mark(data) {
+        } else if from.is_some()
+            && (*writer != Writer::Insights || stored.layer.is_inherited_mark())
+            && Sensitivity::is_mark(data)
+        {
             table.layers.push(stored);
         }
     }

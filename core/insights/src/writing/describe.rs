@@ -183,6 +183,7 @@ impl Graph<'_> {
         sentences.extend(own.personal().map(|kind| match own.ruled {
             Some(_) => format!("Holds {}.", sensitivity::plural(kind)),
             None if kind == PersonalData::Credential => "May hold credentials.".into(),
+            None if kind == PersonalData::Other => "May hold personal data.".into(),
             None => format!("May hold personal data: {}.", sensitivity::plural(kind)),
         }));
         sentences.extend(declared(own));

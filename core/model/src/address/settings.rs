@@ -14,6 +14,9 @@ use crate::{Invalid, SourceName, dotted};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Addressing {
+    /// The kind of server in its URL, where the URL says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub system: Option<String>,
     /// The servers in its URL.
     #[serde(skip_serializing_if = "is_default")]
     pub servers: Vec<Server>,

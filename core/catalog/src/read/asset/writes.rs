@@ -56,7 +56,7 @@ impl Reader {
         let entry = &patch.entry;
         let is_plain = entry.entry_source.is_none() && entry.fully_qualified_name.is_none();
         let [(key, input)] = &Vec::from_iter(&entry.aspects)[..] else { return Ok(None) };
-        // A mark stays where it is put, so that it protects the readers of that entry alone too.
+        // A mark is stored where it is put, and from there the write passes it on.
         if !is_plain || !patch.selects(key) || key.aspect_type.is("sensitivity") {
             return Ok(None);
         }

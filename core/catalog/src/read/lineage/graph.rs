@@ -2,6 +2,7 @@
 //! entries that the caller may read, and all that is said of two of them is one pair.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use tributary_model::{ColumnEdge, ColumnPath, Columns, EdgeKind, EntryName, OriginKind};
@@ -24,19 +25,23 @@ pub(super) struct Graph<'r> {
 
 pub(super) struct Node {
     pub(super) name: EntryName,
-    pub(super) columns: Columns,
+    pub(super) columns: Rc<Columns>,
 }
 
 /// All that is known of how data flows from one node to another.
 pub(super) struct Pair {
     pub(super) from: Key,
     pub(super) to: Key,
+    /// The columns of `from`, and of `to`.
+    pub(super) schemas: [Rc<Columns>; 2],
     origins: Vec<EdgeOrigin>,
     /// The jobs among its origins.
     pub(super) jobs: Vec<Key>,
     /// The edge between the whole entries, unless they are one.
     pub(super) whole: Option<Flow>,
     pub(super) columns: Vec<Flow>,
+    /// The edges into columns that `to` has, from those that `from` lacks.
+    pub(super) broken: Vec<ColumnEdge>,
     /// Whether columns other than those in `columns` may flow.
     pub(super) is_open: bool,
 }
@@ -63,14 +68,15 @@ impl Flow {
 
 impl Node {
     /// The column that another system's spelling means. Where the columns are unknown, any is believed.
-    fn column(&self, path: ColumnPath) -> Option<ColumnPath> {
+    /// The error is the path, if there is no such column.
+    fn column(&self, path: ColumnPath) -> std::result::Result<ColumnPath, ColumnPath> {
         if self.columns.has(&path) || self.columns.is_empty() {
-            return Some(path);
+            return Ok(path);
         }
         // Jobs name a nested field by its dotted path, as keys and joins do.
         let as_nested =
             || ColumnPath::of_field(&path.as_field()).find_map(|it| self.columns.matching(&it));
-        self.columns.matching(&path).or_else(as_nested)
+        self.columns.matching(&path).or_else(as_nested).ok_or(path)
     }
 }
 
@@ -137,7 +143,8 @@ impl<'r> Graph<'r> {
             let is_live = head.is_live();
             let name = self.reader.name(head.group, head.id)?;
             let is_shown = is_live && self.reader.rights.sees(&name);
-            self.nodes.insert(head.key, is_shown.then_some(Node { name, columns: head.columns }));
+            self.nodes
+                .insert(head.key, is_shown.then_some(Node { name, columns: head.columns.into() }));
         }
         Ok(())
     }
@@ -207,14 +214,20 @@ impl<'r> Graph<'r> {
         }
         claims.sort_by(|a, b| a.0.cmp(&b.0));
         let mut origins: Vec<EdgeOrigin> = Vec::new();
+        let mut broken = Vec::new();
         let mut flows = BTreeMap::<[ColumnPath; 2], (EdgeKind, Vec<usize>)>::new();
         for (origin, edges) in claims {
             if origins.last() != Some(&origin) {
                 origins.push(origin);
             }
             for edge in edges {
-                let Some(ends) = input.column(edge.from).zip(output.column(edge.to)) else {
-                    continue;
+                let Ok(made) = output.column(edge.to) else { continue };
+                let ends = match input.column(edge.from) {
+                    Ok(read) => (read, made),
+                    Err(read) => {
+                        broken.push(ColumnEdge { from: read, kind: edge.kind, to: made });
+                        continue;
+                    }
                 };
                 let kind = match (ends.0.is_entry(), ends.1.is_entry()) {
                     (true, true) => continue,
@@ -243,9 +256,14 @@ impl<'r> Graph<'r> {
             edge: ColumnEdge { kind: EdgeKind::Table, ..ColumnEdge::default() },
             origins: (0..origins.len()).collect(),
         });
+        broken.sort();
+        broken.dedup();
+        let schemas = [input, output].map(|node| node.columns.clone());
         Some(Pair {
             from,
             to,
+            schemas,
+            broken,
             origins,
             jobs,
             whole,

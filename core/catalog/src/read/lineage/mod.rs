@@ -49,7 +49,7 @@ impl Reader {
         let mut walk = Walk::new(Graph::new(self), query, start);
         sides.iter().try_for_each(|side| walk.follow(*side))?;
         let (mut lineage, met) = walk.finish();
-        lineage.unresolved = self.unresolved_lineage(met)?;
+        lineage.unresolved.extend(self.unresolved_lineage(met)?);
         Ok(lineage)
     }
 

@@ -7,6 +7,7 @@ use super::graph::{Flow, Graph, Pair};
 use super::hops::Side;
 use crate::data::key::Key;
 use crate::data::lineage::{Lineage, LineageQuery};
+use crate::data::unresolved::UnresolvedLink;
 use crate::error::Result;
 
 /// A table, or one of its columns.
@@ -19,6 +20,8 @@ pub(super) struct Walk<'r> {
     lineage: Lineage,
     /// The edges that were given, each as its pair's ends and its place among the pair's flows.
     given: HashSet<(Key, Key, usize)>,
+    /// The edges that were named as unresolved.
+    broken: HashSet<(Key, Key, ColumnEdge)>,
     met: HashSet<Key>,
 }
 
@@ -31,6 +34,7 @@ impl<'r> Walk<'r> {
             start,
             lineage: Lineage::default(),
             given: HashSet::default(),
+            broken: HashSet::default(),
         }
     }
 
@@ -58,6 +62,12 @@ impl<'r> Walk<'r> {
             for (table, column) in std::mem::take(&mut level) {
                 for pair in graph.pairs(table, side) {
                     let far = pair.far_end(side);
+                    for edge in &pair.broken {
+                        let is_met = column.is_entry() || side == Side::Up && edge.to == column;
+                        if is_met && self.broken.insert((pair.from, pair.to, edge.clone())) {
+                            self.lineage.unresolved.extend(unresolved(graph, pair, edge));
+                        }
+                    }
                     for (at, flow) in pair.whole.iter().chain(&pair.columns).enumerate() {
                         let step = if column.is_entry() {
                             from_table(flow, with_all_columns)
@@ -85,6 +95,18 @@ impl<'r> Walk<'r> {
         }
         Ok(())
     }
+}
+
+/// An edge from a column that does not exist.
+fn unresolved(graph: &Graph<'_>, pair: &Pair, edge: &ColumnEdge) -> Option<UnresolvedLink> {
+    Some(UnresolvedLink {
+        entry: graph.node(pair.to)?.name.to_string(),
+        column: edge.to.clone(),
+        link_type: "depends-on".into(),
+        address: graph.node(pair.from)?.name.with_column(&edge.from),
+        reason: "there is no such column".into(),
+        fix: None,
+    })
 }
 
 /// What a walk does after an edge that it gives.
@@ -117,7 +139,10 @@ pub(super) fn from_column(
         (true, false) if side == Side::Up => Some(Step::Stop),
         (true, false) => Some(Step::GoOn(far.clone())),
         _ if near.holds(column) && near != column && *kind == EdgeKind::Copy => {
-            column.rebased(near, far).map(Step::GoOn)
+            // Only a field that exists is followed, or a cycle could nest one ever deeper.
+            let columns = &pair.schemas[usize::from(side == Side::Down)];
+            let field = column.rebased(near, far).and_then(|field| columns.matching(&field));
+            Some(Step::GoOn(field.unwrap_or_else(|| far.clone())))
         }
         _ => (near.holds(column) || column.holds(near)).then(|| Step::GoOn(far.clone())),
     }
