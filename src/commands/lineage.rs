@@ -1,8 +1,8 @@
 //! `lineage`.
 
 use anyhow::Result;
-use tributary_catalog::{Direction, Found, LineageQuery};
-use tributary_model::{ColumnPath, Role};
+use tributary_catalog::{Direction, EntryOrColumn, Found, LineageQuery};
+use tributary_model::Role;
 use tributary_service::Service;
 
 use crate::cli::Lineage;
@@ -24,19 +24,19 @@ pub(super) fn run(service: &Service, arguments: &Lineage, out: &mut Out) -> Resu
         return Ok(out.value(&found)?);
     }
     let names = Names::of_edges(&reader, &found.edges)?;
-    let title = match &start {
+    let single = match &start {
         Found::Group(_) => None,
         Found::Entry(name, column) => {
             let role = reader.types().role(&reader.entry(name)?.entry_type);
-            let is_namespace = role == Some(Role::Namespace) && *column == ColumnPath::default();
-            (!is_namespace).then(|| name.with_column(column))
+            let is_namespace = role == Some(Role::Namespace) && column.is_entry();
+            (!is_namespace).then(|| EntryOrColumn { entry: name.clone(), column: column.clone() })
         }
     };
     // A long list may go to a slow reader, who must not hold a snapshot open.
     drop(reader);
-    match (arguments.format, title) {
+    match (arguments.format, single) {
         (Some(format), _) => return Ok(graph::lineage(out, format, &found.edges)?),
-        (None, Some(title)) => lineage::trees(out, &title, &found.edges, &names)?,
+        (None, Some(start)) => lineage::trees(out, &start, &found.edges, &names)?,
         (None, None) => lineage::list(out, &found.edges)?,
     }
     if found.edges.is_empty() {

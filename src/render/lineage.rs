@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 
 use tributary_catalog::{Edge, EdgeOrigin, EntryOrColumn, UnresolvedLink};
-use tributary_model::{EdgeKind, EntryName, OriginKind};
+use tributary_model::{ColumnPath, EdgeKind, EntryName, OriginKind};
 use tributary_service::{Affected, Breakage, BreakingChange};
 
 use super::names::Names;
@@ -15,8 +15,13 @@ use super::{Out, links};
 const INDENTED_STEPS: u32 = 20;
 
 /// What one entry or column comes from, and what it feeds.
-pub(crate) fn trees(out: &mut Out, title: &str, edges: &[Edge], names: &Names) -> io::Result<()> {
-    out.line(title)?;
+pub(crate) fn trees(
+    out: &mut Out,
+    start: &EntryOrColumn,
+    edges: &[Edge],
+    names: &Names,
+) -> io::Result<()> {
+    out.line(start.to_string())?;
     for (heading, is_upstream) in [("Comes from", true), ("Feeds", false)] {
         let side = edges.iter().filter(|edge| edge.is_upstream == is_upstream);
         let line = |edge: &Edge| {
@@ -26,7 +31,7 @@ pub(crate) fn trees(out: &mut Out, title: &str, edges: &[Edge], names: &Names) -
             } else {
                 String::new()
             };
-            format!("{indent}{number}{}", far_end(edge, names))
+            format!("{indent}{number}{}", far_end(edge, &start.column, names))
         };
         out.section(heading, in_tree_order(side).into_iter().map(line).collect())?;
     }
@@ -68,9 +73,11 @@ fn in_tree_order<'e>(edges: impl Iterator<Item = &'e Edge>) -> Vec<&'e Edge> {
 }
 
 /// `shop.main.orders@total  [copy; view]`: the other end of an edge, how it is made, and who says so.
-pub(crate) fn far_end(edge: &Edge, names: &Names) -> String {
+/// `start` is the column that was asked about, if any.
+pub(crate) fn far_end(edge: &Edge, start: &ColumnPath, names: &Names) -> String {
     let [_, EntryOrColumn { entry, column }] = edge.near_and_far();
-    let how = kind(edge.kind).map(|kind| format!("{kind}; ")).unwrap_or_default();
+    let whole = (!start.is_entry()).then_some("any column");
+    let how = kind(edge.kind).or(whole).map(|kind| format!("{kind}; ")).unwrap_or_default();
     format!("{}  [{how}{}]", names.label(entry, column), origins(edge))
 }
 

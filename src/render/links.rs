@@ -124,7 +124,7 @@ pub(super) fn sections(
     };
     for edge in edges.iter().filter(|edge| !column.is_entry() || is_from_jobs(edge)) {
         let section = sections.entry(lineage_section(edge.is_upstream)).or_default();
-        section.push(lineage::far_end(edge, names));
+        section.push(lineage::far_end(edge, column, names));
     }
     let rejected = |RejectedJoin { entries, columns }: &RejectedJoin| {
         let (first, second): (Vec<_>, Vec<_>) = columns.0.iter().cloned().unzip();

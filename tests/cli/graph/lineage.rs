@@ -74,7 +74,7 @@ fn a_column_is_followed_through_a_describer_to_a_dashboard_and_back() {
 
 Feeds
   wh.dw.marts.totals@people  [aggregate; declared by wh]
-    bi.board  [declared by bi]
+    bi.board  [any column; declared by bi]
 ",
     );
     project
