@@ -188,6 +188,7 @@ fn complain(SourceOutcome { source, run, .. }: &SourceOutcome, is_dry_run: bool,
                 ));
                 unresolved.iter().for_each(|line| out.note(&plain(&format!("  {line}"))));
             }
+            runs::unfollowed_note(run).iter().for_each(|line| out.note(line));
             for line in runs::held_back(run, shown) {
                 out.note(&plain(&format!("held back: {line}")));
             }

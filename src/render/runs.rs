@@ -122,6 +122,30 @@ pub(crate) fn list(out: &mut Out, runs: &[RunReport]) -> io::Result<()> {
     )
 }
 
+/// The views and models whose SQL can't be followed in full, each with the reason.
+fn unfollowed(run: &RunReport) -> Vec<String> {
+    let named = run.unfollowed.iter();
+    let named = named.map(|one| {
+        format!("{}.{}: {}", run.source, one.entry.as_deref().unwrap_or_default(), one.message)
+    });
+    let more = (run.more_unfollowed > 0).then(|| format!("and {} more", run.more_unfollowed));
+    named.chain(more).collect()
+}
+
+/// A line about those, after a run that changed the source's entries.
+pub(crate) fn unfollowed_note(run: &RunReport) -> Option<String> {
+    let count = run.unfollowed.len() as u64 + run.more_unfollowed;
+    let has_changes =
+        run.entries.created + run.entries.updated + run.entries.renamed + run.entries.removed > 0;
+    (count > 0 && has_changes).then(|| {
+        let views = counted(count, "view or model", "views or models");
+        format!(
+            "{}: the lineage of {views} is not known in full; `tributary runs {}` says why",
+            run.source, run.id
+        )
+    })
+}
+
 pub(crate) fn report(out: &mut Out, run: &RunReport) -> io::Result<()> {
     out.line(format!("Run {} of {}: {}", run.id, run.source, status(run.status)))?;
     let facts = [
@@ -135,5 +159,6 @@ pub(crate) fn report(out: &mut Out, run: &RunReport) -> io::Result<()> {
     out.facts(facts)?;
     out.section("Held back", held_back(run, usize::MAX))?;
     out.section("Unresolved links", unresolved(run, usize::MAX))?;
+    out.section("SQL that is not followed in full", unfollowed(run))?;
     warnings(run, usize::MAX).iter().try_for_each(|line| out.line(format!("warning: {line}")))
 }

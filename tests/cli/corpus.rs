@@ -53,7 +53,7 @@ fn assert_exact(file: &Path) {
     };
     let links = project.exported("entryLink");
     let joins =
-        links.iter().flat_map(|link| aspect(link, "schema-join")["joins"].as_array().unwrap());
+        links.iter().filter_map(|link| aspect(link, "schema-join")["joins"].as_array()).flatten();
     let joins: BTreeSet<String> = joins
         .map(|join| {
             format!("{} -> {}", side(&join["source"]), side(&join["target"])).to_lowercase()

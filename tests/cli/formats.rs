@@ -49,6 +49,13 @@ fn a_store_that_format_1_left_unreadable_or_unsound_recovers() {
 }
 
 #[test]
+fn the_views_of_format_1_have_lineage_after_a_sync_that_leaves_them_alone() {
+    let (project, _receiver) = format_1();
+    project.sync(0);
+    project.run(&["lineage", "customer_revenue@revenue"]).exits(0).says("orders@");
+}
+
+#[test]
 fn a_description_that_a_person_wrote_in_format_1_outlasts_the_next_run() {
     let (project, _receiver) = format_1();
     // Format 1 kept it in the layer of insights. Only a column's text, so the index is not affected.

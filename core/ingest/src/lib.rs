@@ -11,6 +11,7 @@ mod ledger;
 mod push;
 mod run;
 mod tally;
+mod views;
 mod vocabulary;
 mod writes;
 

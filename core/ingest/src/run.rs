@@ -120,9 +120,9 @@ impl Run {
             Some(cause) => Err(cause.to_string()),
             None => connector,
         };
-        let reconciled = reported
-            .and(written)
-            .and_then(|()| self.reconcile().map_err(|error| error.to_string()));
+        let reconciled = reported.and(written).and_then(|()| {
+            self.reconcile().and_then(|()| self.trace_views()).map_err(|error| error.to_string())
+        });
         match reconciled {
             Ok(()) if self.is_partial => self.report.status = RunStatus::Partial,
             Ok(()) => self.report.status = RunStatus::Succeeded,

@@ -1,16 +1,16 @@
-//! Query history: how much each table is used, and the joins that statements and views make.
+//! Query history: how much each table is used, what fills it, and the joins that statements and
+//! views make.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tributary_model::{EntryId, InferenceSource, LoggedStatement};
+use tributary_model::{EntryId, InferenceSource, LineageClaim, LoggedStatement};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::sql::{Resolved, Resolver, parse};
 use crate::writing::{counted, listed};
-use crate::{Dialect, Namespace, Outputs, Relation, Side, Table, TableIndex};
+use crate::{Namespace, Relation, Side, Statement, UsedJoin};
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 
@@ -24,87 +24,7 @@ pub enum Log {
     File,
 }
 
-/// A statement that could be parsed.
-pub struct Statement {
-    log: Log,
-    logged: LoggedStatement,
-    dialect: Dialect,
-    /// The tables that it uses, by their numbers in the index.
-    pub tables: BTreeSet<usize>,
-}
-
-/// The summary of a table of the index, if it is at hand.
-pub type Summaries<'a> = &'a dyn Fn(usize) -> Option<&'a Table>;
-
-impl Statement {
-    /// Parses a statement, if that can be done.
-    pub fn read(
-        log: Log,
-        logged: LoggedStatement,
-        dialect: Dialect,
-        index: &TableIndex,
-    ) -> Option<Self> {
-        let mut statement = Self { log, logged, dialect, tables: BTreeSet::new() };
-        statement.tables = statement.resolve(index, &|_| None)?.tables;
-        Some(statement)
-    }
-
-    /// Parses a view's definition. `Some(None)` is one that can't be.
-    pub fn of_view(view: &Table, usual: Dialect, index: &TableIndex) -> Option<Option<Self>> {
-        let (text, dialect) = view.definition.clone()?;
-        let scope = view.name.id.parent();
-        let logged = LoggedStatement {
-            id: view.leaf().into(),
-            text,
-            scope,
-            calls: 0,
-            milliseconds: 0.0,
-            last_run: None,
-        };
-        Some(Self::read(Log::File, logged, Dialect::of(&dialect).unwrap_or(usual), index))
-    }
-
-    fn resolve<'a>(&self, index: &'a TableIndex, summaries: Summaries<'a>) -> Option<Resolved> {
-        let names = self.logged.scope.iter().flat_map(EntryId::names);
-        let scope: Vec<String> = names.map(Into::into).collect();
-        let summaries = |number| summaries(number);
-        Some(
-            Resolver::new(index, &summaries, &scope, self.dialect)
-                .resolve(&parse(&self.logged.text, self.dialect)?),
-        )
-    }
-
-    /// The columns that it gives, each with the secrecy of what it is made from.
-    pub fn outputs<'a>(&self, index: &'a TableIndex, summaries: Summaries<'a>) -> Outputs {
-        let Some(resolved) = self.resolve(index, summaries) else { return Outputs::default() };
-        let may_show = |table: &usize| summaries(*table).is_some_and(|it| !it.hides_all_values());
-        let are_traced = !resolved.is_flawed && resolved.tables.iter().all(may_show);
-        Outputs { columns: resolved.outputs, are_traced }
-    }
-
-    /// The joins that it makes, between tables that are at hand. Running a generated query proves none.
-    pub fn joins<'a>(&self, index: &'a TableIndex, summaries: Summaries<'a>) -> Vec<UsedJoin> {
-        let side = |Side { table, columns }| {
-            summaries(table).map(|table| (table.name.id.clone(), table.names(&columns)))
-        };
-        let resolved = self.resolve(index, summaries).filter(|resolved| !resolved.is_generated);
-        let joins = resolved.into_iter().flat_map(|resolved| resolved.joins);
-        joins.filter_map(|[first, second]| Some(UsedJoin([side(first)?, side(second)?]))).collect()
-    }
-}
-
-/// Two tables, and the columns by which a statement joins them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct UsedJoin([(EntryId, Vec<String>); 2]);
-
-impl UsedJoin {
-    /// Its two tables.
-    pub fn tables(&self) -> [&EntryId; 2] {
-        self.0.each_ref().map(|(id, _)| id)
-    }
-}
-
-/// What is kept of the statements that used one table. It holds no SQL, which may hold values.
+/// What is kept of the statements that used one table. It holds none of their literal values.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct History(Vec<Seen>);
 
@@ -117,22 +37,24 @@ struct Seen {
     /// When it ran, how often and for how many milliseconds; one item a day at most.
     runs: Vec<(Timestamp, u64, f64)>,
     joins: Vec<UsedJoin>,
+    /// What it fills the table from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<(EntryId, LineageClaim)>,
 }
 
 impl History {
-    /// Takes all that a log now holds of the table, each statement with its joins.
+    /// Takes all that a log now holds of the table.
     pub fn record(
         &mut self,
         log: Log,
         table: &EntryId,
-        statements: &[(&Statement, &[UsedJoin])],
+        statements: &[(&LoggedStatement, &Statement)],
         now: Timestamp,
     ) {
         let mut earlier: BTreeMap<u64, Seen> =
             self.0.extract_if(.., |seen| seen.log == log).map(|seen| (seen.id, seen)).collect();
-        for (Statement { logged, .. }, joins) in
-            statements.iter().filter(|(statement, _)| statement.log == log)
-        {
+        let mut filed = BTreeSet::new();
+        for (logged, Statement { joins, loads, .. }) in statements {
             let id = xxh3_64(logged.id.as_bytes());
             let (counters, mut runs) =
                 earlier.remove(&id).map(|seen| (seen.counters, seen.runs)).unwrap_or_default();
@@ -152,7 +74,13 @@ impl History {
             }
             let joins =
                 joins.iter().filter(|join| join.tables().contains(&table)).cloned().collect();
+            // A file may have one statement many times, with different values.
+            let inputs = loads.iter().filter(|load| load.target == *table).filter(|load| {
+                log == Log::Server
+                    || filed.insert((&load.input, &load.claim.columns, load.claim.partial))
+            });
             self.0.push(Seen {
+                inputs: inputs.map(|load| (load.input.clone(), load.claim.clone())).collect(),
                 log,
                 id,
                 counters: (logged.calls, logged.milliseconds),
@@ -174,6 +102,31 @@ impl History {
     /// The joins that still count.
     pub fn joins(&self) -> impl Iterator<Item = &UsedJoin> {
         self.counting().flat_map(|seen| &seen.joins)
+    }
+
+    /// What the statements that still count fill the table from. Of those with the same edges, the
+    /// one that ran last stands for all.
+    pub fn inputs(&self) -> Vec<(EntryId, LineageClaim)> {
+        let mut latest = BTreeMap::new();
+        for seen in self.counting() {
+            // To the day, so that a statement that runs all the time does not change its link each time.
+            let day = |time: Timestamp| time.as_second().div_euclid(DAY.as_secs()) * DAY.as_secs();
+            let last_run = seen.runs.last().filter(|_| seen.log == Log::Server);
+            let last_seen = last_run.and_then(|run| Timestamp::from_second(day(run.0)).ok());
+            for (input, claim) in &seen.inputs {
+                let best = latest
+                    .entry((input, &claim.columns, claim.partial))
+                    .or_insert((last_seen, claim));
+                if last_seen > best.0 {
+                    *best = (last_seen, claim);
+                }
+            }
+        }
+        let all = latest.into_iter();
+        all.map(|((input, ..), (last_seen, claim))| {
+            (input.clone(), LineageClaim { last_seen, ..claim.clone() })
+        })
+        .collect()
     }
 
     fn counting(&self) -> impl Iterator<Item = &Seen> {

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use tributary_model::SampleQuery;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::sql::vetted;
 use crate::table::Column;
+use crate::vet::vetted;
 use crate::words::split;
 use crate::{Graph, Relation, Table, Writing};
 
@@ -87,7 +87,7 @@ impl Graph<'_> {
             .map(|column| values && column.sample.as_ref().is_some_and(|it| !it.top.is_empty()))
             .collect();
         let identity = json!([self.facts(table, usize::MAX, false), sent]);
-        self.prompt(json!(self.dialect.table(table)), tables, true, values, &identity)
+        self.prompt(json!(self.dialect.table(&table.path)), tables, true, values, &identity)
     }
 
     /// Asks about a namespace of this name, which holds these tables.
@@ -170,7 +170,7 @@ impl Graph<'_> {
             }
             told
         };
-        let mut facts = json!({ "name": self.dialect.table(table), "columns": Vec::from_iter(table.columns.iter().take(most).map(column)) });
+        let mut facts = json!({ "name": self.dialect.table(&table.path), "columns": Vec::from_iter(table.columns.iter().take(most).map(column)) });
         if !table.comment.is_empty() {
             facts["comment"] = clipped(&table.comment, DESCRIPTION_CHARACTERS).into();
         }

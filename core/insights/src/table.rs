@@ -49,7 +49,7 @@ pub struct Table {
     pub(crate) partitioned_by: Vec<String>,
     pub(crate) estimated_rows: Option<u64>,
     /// A view's query, and the name of its dialect.
-    pub(crate) definition: Option<(String, String)>,
+    pub definition: Option<(String, String)>,
     /// The plain names of the tables that a view reads.
     pub built_from: Vec<String>,
     /// Nested fields that look personal by their names.
@@ -151,7 +151,8 @@ impl Table {
                 && fields.iter().all(|field| ColumnPath::of([&field.name]) != ***at)
         };
         let lost_marks = rulings.iter().filter(is_lost).map(|(at, _)| at.to_string()).collect();
-        let view = value("view-definition");
+        // A model's SQL says how another system's table is built, and does not make that a view.
+        let view = if relation == Relation::Own { value("view-definition") } else { Value::Null };
         let kind = value("properties")["kind"].take();
         let text = |value: &Value| value.as_str().map(str::to_owned);
         Self {

@@ -68,10 +68,13 @@ pub enum OriginKind {
 /// A column of a link's target, and what the link's source makes of it. Its fields are in the order
 /// of their JSON keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct ColumnEdge {
     /// The column that is read.
     pub from: ColumnPath,
+    /// Whether it is only counted or tested for null, so that none of its values can be read back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hides_values: bool,
     /// How it is used.
     pub kind: EdgeKind,
     /// The column that is made from it. An indirect edge has none.

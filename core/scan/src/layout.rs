@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use tributary_catalog::{OutlineEntry, Reader};
-use tributary_insights::TableIndex;
 use tributary_model::{EntryId, EntryName, GroupName, Role};
+use tributary_sql::TableIndex;
 
 use crate::Result;
 

@@ -4,6 +4,7 @@
 mod asking;
 mod joining;
 mod layout;
+mod logs;
 mod path;
 mod plan;
 mod privacy;
@@ -11,6 +12,7 @@ mod publishing;
 mod report;
 mod run;
 mod sampling;
+mod source_tables;
 mod statements;
 mod unit;
 

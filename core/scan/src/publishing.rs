@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tributary_catalog::{Catalog, EntryFindings, JoinFindings, Pending, Published};
+use tributary_catalog::{
+    Catalog, EntryFindings, JoinFindings, LineageFindings, Pending, Published,
+};
 use tributary_insights::{Table, Writing};
 use tributary_model::{
     AspectData, AspectKey, EntryName, GroupName, Layer, SampleQuery, Writer, described_columns,
@@ -38,6 +40,19 @@ impl<'a> Publisher<'a> {
         }
         self.wait(report)?;
         self.pending = Some(self.catalog.publish(self.who, self.group, entries, joins)?);
+        Ok(())
+    }
+
+    /// Replaces what the query history says that some tables are filled from.
+    pub(crate) fn send_lineage(
+        &self,
+        findings: Vec<LineageFindings>,
+        report: &mut Report,
+    ) -> Result<()> {
+        if !findings.is_empty() {
+            let links = self.catalog.publish_lineage(self.who, self.group, findings)?.wait()?;
+            report.published.iter_mut().for_each(|changes| changes.links += links);
+        }
         Ok(())
     }
 

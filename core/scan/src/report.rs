@@ -98,6 +98,13 @@ pub struct HistoryCounts {
     pub parsed: u64,
     /// Those that could not be.
     pub skipped: u64,
+    /// Of those that were parsed and that fill a table, those whose lineage is not known in full.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unfollowed: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// What publishing changed.

@@ -25,6 +25,8 @@ pub(crate) struct Member {
     /// Whether evidence of its values should be there, and is not.
     pub(crate) unread: bool,
     pub(crate) history: Option<History>,
+    /// Whether its history said what fills it, before this run.
+    pub(crate) had_inputs: bool,
     /// What people and the source wrote of the aspects that insights write.
     pub(crate) edits: Vec<Layer>,
     /// Whether a table that it joined has gone.
@@ -152,6 +154,7 @@ impl Unit {
             is_view,
             unread: false,
             history: None,
+            had_inputs: false,
             edits: edits(layers),
             lost_a_neighbour: false,
         });

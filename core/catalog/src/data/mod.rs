@@ -2,6 +2,7 @@
 
 pub(crate) mod change;
 pub(crate) mod clock;
+pub(crate) mod defining_sql;
 pub(crate) mod definition;
 pub(crate) mod document;
 pub(crate) mod entry_or_column;

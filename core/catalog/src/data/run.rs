@@ -41,6 +41,12 @@ pub struct RunReport {
     /// The first of the source's links by address that do not show.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unresolved: Vec<UnresolvedLink>,
+    /// The first of the source's views and models whose SQL can't be followed in full, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfollowed: Vec<Warning>,
+    /// How many more there are.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub more_unfollowed: u64,
     /// Why it failed, or why it held back its removals.
     pub error: Option<String>,
     /// The dotted names of the first entries that the guard kept, though they are gone from the source.
@@ -157,6 +163,16 @@ impl RunReport {
         } else {
             self.more_warnings += 1;
         }
+    }
+
+    /// Takes how many entries have SQL that can't be followed in full, and the first of them.
+    pub(crate) fn set_unfollowed(&mut self, count: u64, named: &[(EntryId, String)]) {
+        let warning = |(id, why): &(EntryId, String)| Warning {
+            entry: Some(shortened(&id.dotted())),
+            message: shortened(why),
+        };
+        self.unfollowed = named.iter().map(warning).collect();
+        self.more_unfollowed = count.saturating_sub(named.len() as u64);
     }
 
     /// Counts and names an entry that is held back. Entries must come in falling order of their ids.

@@ -3,14 +3,15 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 use tributary_model::{
-    AspectData, EntryId, EntryName, GroupName, JoinClaims, Layer, Sensitivity, TypeName, Writer,
+    AspectData, AspectKey, EntryId, EntryName, GroupName, JoinClaims, Layer, Sensitivity, TypeName,
+    Writer,
 };
 
 use super::reader::Reader;
 use crate::data::clock::unless_future;
 use crate::data::insights::{EvidenceKind, OutdatedGroup, OutlineEntry, Revision, StudiedEntry};
 use crate::data::record::Record;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::handle::catalog::Catalog;
 
 impl Reader {
@@ -80,6 +81,18 @@ impl Reader {
             source: record.head.source,
             layers: record.layers.into_iter().map(|stored| stored.layer).collect(),
         })
+    }
+
+    /// An entry's own `schema` aspect, if the entry is there and has one.
+    pub fn schema(&self, name: &EntryName) -> Result<Option<AspectData>> {
+        let head = match self.head_named(name) {
+            Err(Error::NotFound(_)) => return Ok(None),
+            head => head?,
+        };
+        let key = AspectKey::system("schema");
+        let layers = self.store.layers_of_type(head.key, &key.aspect_type)?;
+        let owner = head.owner(self.types(), &name.group);
+        Ok(owner.visible(layers.iter().map(|stored| &stored.layer)).remove(&key))
     }
 
     /// What an earlier run kept of an entry.

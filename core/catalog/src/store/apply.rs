@@ -18,6 +18,7 @@ impl Store {
         self.write_links(&writes.links)?;
         self.outdate(&writes.outdated)?;
         self.note_stale_marks(writes)?;
+        self.note_stale_sql(writes)?;
         self.append(&writes.author, writes.time, &writes.events)?;
         // Keys count up, so a new key that is a power of two means that the store has doubled.
         let doubles_the_store = |entry: &EntryWrite| {

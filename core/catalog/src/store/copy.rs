@@ -6,7 +6,7 @@ use crate::data::document::SESSIONS;
 use crate::error::{Error, Result};
 
 /// All but `moved`: a copy of a store takes writes, even if the store itself no longer does.
-const TABLES: [&str; 24] = [
+const TABLES: [&str; 26] = [
     "counters",
     "entry_groups",
     "definitions",
@@ -31,6 +31,8 @@ const TABLES: [&str; 24] = [
     "addresses",
     "unresolved",
     "stale_marks",
+    "defining_sql",
+    "sql_names",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 4 << 20;

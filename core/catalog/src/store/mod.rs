@@ -5,6 +5,7 @@ mod apply;
 mod cells;
 mod children;
 mod copy;
+mod defining_sql;
 mod definitions;
 mod dialect;
 mod documents;

@@ -44,3 +44,25 @@ CREATE TABLE stale_marks (
   outdating_write INTEGER NOT NULL
 ) STRICT;
 INSERT INTO stale_marks SELECT DISTINCT entry, 0 FROM layers WHERE aspect_type = 'dataplex-types.global.sensitivity';
+
+-- The entries that SQL defines, as it does views and models. While one is stale, its lineage has yet to be worked
+-- out. `gaps` says why its SQL could not be followed in full.
+CREATE TABLE defining_sql (
+  entry INTEGER PRIMARY KEY,
+  entry_group INTEGER NOT NULL,
+  is_stale INTEGER NOT NULL,
+  gaps TEXT
+) STRICT;
+CREATE INDEX defining_sql_stale ON defining_sql (entry_group, entry) WHERE is_stale = 1;
+CREATE INDEX defining_sql_with_gaps ON defining_sql (entry_group, entry) WHERE gaps IS NOT NULL;
+INSERT INTO defining_sql SELECT key, entry_group, 1, NULL FROM entries
+WHERE EXISTS (SELECT 1 FROM layers WHERE entry = key AND aspect_type = 'dataplex-types.global.view-definition');
+
+-- The digests of the names of tables that each of those entries reads, whether or not a table has the name.
+CREATE TABLE sql_names (
+  entry_group INTEGER NOT NULL,
+  digest INTEGER NOT NULL,
+  entry INTEGER NOT NULL,
+  PRIMARY KEY (entry_group, digest, entry)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sql_names_by_entry ON sql_names (entry);

@@ -1,9 +1,9 @@
 //! Columns that the database computes from others of the same row, and that show no more than those.
 
 use tributary_model::Field;
+use tributary_sql::words_in;
 
 use super::Secrecy;
-use crate::sql::words_in;
 use crate::{Dialect, Table};
 
 /// The columns that a column is computed from.
@@ -30,8 +30,8 @@ impl Inputs {
         };
         let Some(words) = words else { return Self::Unknown };
         let places = words.iter().filter_map(|word| {
-            let exact = fields.iter().position(|other| other.name == word.value);
-            exact.or_else(|| fields.iter().position(|it| it.name.eq_ignore_ascii_case(&word.value)))
+            let exact = fields.iter().position(|other| other.name == *word);
+            exact.or_else(|| fields.iter().position(|it| it.name.eq_ignore_ascii_case(word)))
         });
         Self::Known(places.collect())
     }

@@ -17,9 +17,6 @@ pub use path::from_clause;
 use crate::table::Column;
 use crate::{Dialect, Namespace, Relation, Side, Table};
 
-/// What queries call their tables. By these, one that shows up in a history is known for ours.
-pub(crate) const ALIASES: [&str; 3] = ["_a", "_b", "_c"];
-
 /// What is written of a table or a namespace.
 #[derive(Debug, Clone, Default)]
 pub struct Writing {

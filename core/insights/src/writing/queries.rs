@@ -1,9 +1,10 @@
 //! Sample queries: on one table, and along joins.
 
 use tributary_model::{InferenceSource, SampleQuery};
+use tributary_sql::GENERATED_ALIASES as ALIASES;
 
 use super::select::{Mention, Select};
-use super::{ALIASES, Graph, listed};
+use super::{Graph, listed};
 use crate::Relation;
 use crate::joins::Basis;
 use crate::table::Class;

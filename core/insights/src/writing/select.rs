@@ -30,7 +30,7 @@ impl<'a> Mention<'a> {
     }
 
     fn introduced(self) -> String {
-        let table = self.dialect.table(self.table);
+        let table = self.dialect.table(&self.table.path);
         self.alias.map_or_else(
             || table.clone(),
             |alias| format!("{table} AS {}", self.dialect.quoted(alias)),

@@ -245,14 +245,19 @@ impl<'a> FacetReader<'a> {
         let from = ColumnPath::of([field]);
         if direct.is_none() || kinds.contains(&EdgeKind::Indirect) {
             let to = ColumnPath::default();
-            let edge = ColumnEdge { from: from.clone(), to, kind: EdgeKind::Indirect };
+            let edge = ColumnEdge {
+                from: from.clone(),
+                to,
+                kind: EdgeKind::Indirect,
+                hides_values: false,
+            };
             self.state(input, output, Some(edge));
         }
         if let Some(kind) = direct {
             self.state(
                 input,
                 output,
-                Some(ColumnEdge { from, to: ColumnPath::of([column]), kind }),
+                Some(ColumnEdge { from, to: ColumnPath::of([column]), kind, hides_values: false }),
             );
         }
         Ok(())

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde_json::json;
-use tributary_catalog::{EntryFindings, EvidenceKind};
+use tributary_catalog::{EntryFindings, EvidenceKind, LineageFindings};
 use tributary_insights::{Graph, Prompt, Writing, summarize};
-use tributary_model::{EntryName, Role};
+use tributary_model::{EntryName, OriginKind, Role};
 
 use super::Run;
 use crate::publishing::{add, add_values, add_writing};
@@ -25,6 +25,7 @@ impl Run<'_> {
                 .then(|| graph.table_prompt(batch[place], values))
         };
         let mut all = Vec::new();
+        let mut lineage = Vec::new();
         for (at, (writing, mut findings)) in
             batch.iter().zip(self.improved(graph, subjects, &prompt)?)
         {
@@ -51,6 +52,15 @@ impl Run<'_> {
                 if let (Some(history), Some(_)) = (&member.history, self.plan.collector) {
                     add(&mut findings, "usage", usage);
                     findings.evidence.push((EvidenceKind::History, json!(history).to_string()));
+                    let inputs = history.inputs();
+                    if member.had_inputs || !inputs.is_empty() {
+                        let entry = table.name.id.clone();
+                        lineage.push(LineageFindings {
+                            entry,
+                            origin: OriginKind::QueryHistory,
+                            inputs,
+                        });
+                    }
                 }
             }
             let description = writing.description;
@@ -62,6 +72,8 @@ impl Run<'_> {
             });
             all.push(findings);
         }
+        // This comes first, as only the stored history tells a later run that there is lineage to remove.
+        self.publisher.send_lineage(lineage, &mut self.report)?;
         self.send(all)
     }
 

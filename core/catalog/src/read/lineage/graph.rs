@@ -215,7 +215,7 @@ impl<'r> Graph<'r> {
         claims.sort_by(|a, b| a.0.cmp(&b.0));
         let mut origins: Vec<EdgeOrigin> = Vec::new();
         let mut broken = Vec::new();
-        let mut flows = BTreeMap::<[ColumnPath; 2], (EdgeKind, Vec<usize>)>::new();
+        let mut flows = BTreeMap::<[ColumnPath; 2], (EdgeKind, bool, Vec<usize>)>::new();
         for (origin, edges) in claims {
             if origins.last() != Some(&origin) {
                 origins.push(origin);
@@ -225,7 +225,7 @@ impl<'r> Graph<'r> {
                 let ends = match input.column(edge.from) {
                     Ok(read) => (read, made),
                     Err(read) => {
-                        broken.push(ColumnEdge { from: read, kind: edge.kind, to: made });
+                        broken.push(ColumnEdge { from: read, to: made, ..edge });
                         continue;
                     }
                 };
@@ -237,19 +237,21 @@ impl<'r> Graph<'r> {
                     (false, true) => EdgeKind::Indirect,
                     (false, false) => edge.kind,
                 };
-                let (known, places) = flows.entry([ends.1, ends.0]).or_insert((kind, Vec::new()));
+                let (known, hides_values, places) =
+                    flows.entry([ends.1, ends.0]).or_insert((kind, edge.hides_values, Vec::new()));
                 // Origins that read the SQL come later, and know better than a bare link.
                 // A job that names no transformation gives TRANSFORM, which says less than either.
                 let is_from_job = origins.last().is_some_and(|it| it.kind == OriginKind::Job);
                 if !(is_from_job && kind == EdgeKind::Transform) {
                     *known = kind;
                 }
+                *hides_values &= edge.hides_values || is_from_job;
                 places.push(origins.len() - 1);
                 places.dedup();
             }
         }
-        let flow = |([to, from], (kind, origins)): ([ColumnPath; 2], _)| Flow {
-            edge: ColumnEdge { from, kind, to },
+        let flow = |([to, from], (kind, hides_values, origins)): ([ColumnPath; 2], _)| Flow {
+            edge: ColumnEdge { from, hides_values, kind, to },
             origins,
         };
         let whole = (from != to).then(|| Flow {

@@ -74,5 +74,10 @@ impl Reader {
 /// The edge that a link stands for, if either of its ends is a column.
 fn column_edge(from: ColumnPath, to: ColumnPath) -> Option<ColumnEdge> {
     let is_on_a_column = !from.is_entry() || !to.is_entry();
-    is_on_a_column.then_some(ColumnEdge { from, kind: EdgeKind::Transform, to })
+    is_on_a_column.then_some(ColumnEdge {
+        from,
+        kind: EdgeKind::Transform,
+        to,
+        hides_values: false,
+    })
 }

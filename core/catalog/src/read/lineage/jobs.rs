@@ -196,7 +196,12 @@ fn composed(into: &BTreeSet<ColumnEdge>, out_of: &BTreeSet<ColumnEdge>) -> BTree
         edges.extend(by_column.get(&folded(&first.to)).into_iter().flatten().map(|second| {
             // The kinds are in the order of how much they change a value.
             let kind = first.kind.max(second.kind);
-            ColumnEdge { from: first.from.clone(), kind, to: second.to.clone() }
+            ColumnEdge {
+                from: first.from.clone(),
+                kind,
+                to: second.to.clone(),
+                hides_values: false,
+            }
         }));
     }
     edges

@@ -169,7 +169,7 @@ impl Tracer<'_> {
             for edge in pair.columns.iter().map(|flow| &flow.edge) {
                 if edge.kind == EdgeKind::Copy && edge.to != *column && edge.to.holds(column) {
                     let from = column.rebased(&edge.to, &edge.from);
-                    let field = |from| ColumnEdge { from, kind: edge.kind, to: column.clone() };
+                    let field = |from| ColumnEdge { from, to: column.clone(), ..*edge };
                     inputs.extend(from.map(|from| (pair.from, field(from))));
                 }
             }
@@ -184,6 +184,7 @@ fn carries_values(edge: &ColumnEdge, above: &Marks, here: &Marks) -> bool {
     let read = above.types.get(&edge.from).map(String::as_str);
     match (edge.kind, here.types.get(&edge.to).map(String::as_str)) {
         (EdgeKind::Copy, _) => true,
+        _ if edge.hides_values => false,
         (_, Some("BOOLEAN")) => false,
         (EdgeKind::Aggregate, Some("NUMBER")) => read == Some("NUMBER"),
         _ => true,

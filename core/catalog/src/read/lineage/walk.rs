@@ -130,7 +130,7 @@ pub(super) fn from_column(
     column: &ColumnPath,
     side: Side,
 ) -> Option<Step> {
-    let ColumnEdge { from, kind, to } = &flow.edge;
+    let ColumnEdge { from, kind, to, .. } = &flow.edge;
     let (near, far) = if side == Side::Up { (to, from) } else { (from, to) };
     match (near.is_entry(), far.is_entry()) {
         // Where it is unknown which columns flow, this one may.

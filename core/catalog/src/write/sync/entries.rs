@@ -4,8 +4,6 @@ use tributary_model::{CheckedEntry, EntryId, Invalid};
 
 use super::SourceSync;
 use crate::data::key::{GroupKey, Key};
-use crate::data::lineage::LineageFindings;
-use crate::data::run::LinkCounts;
 use crate::data::sync::Successor;
 use crate::draft::{AppliedBatch, Draft, Outcome};
 use crate::error::Result;
@@ -61,16 +59,6 @@ impl SourceSync {
                 }
             }
             Ok(keys)
-        })
-    }
-
-    /// Replaces what some of the source's entries are made from, by each origin's word.
-    pub fn put_lineage(&self, findings: Vec<LineageFindings>) -> Result<Pending<LinkCounts>> {
-        let author = self.author.clone();
-        self.fenced(move |store, types, group| {
-            let mut draft = Draft::new(store, types, author)?;
-            draft.put_lineage(store, group, findings)?;
-            Ok(draft.commit(store)?.links)
         })
     }
 

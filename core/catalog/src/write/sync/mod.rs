@@ -1,5 +1,6 @@
 //! The catalog's side of one sync of one source.
 
+mod defining_sql;
 mod entries;
 mod guard;
 mod scopes;
@@ -21,6 +22,8 @@ use crate::handle::catalog::Catalog;
 use crate::handle::lock::Lock;
 use crate::handle::writer::{Pending, Priority};
 use crate::store::Store;
+
+pub use defining_sql::SqlGroup;
 
 /// The sole right to write a source's entries, for one run.
 pub struct SourceSync {
@@ -59,6 +62,8 @@ impl Catalog {
             links: Default::default(),
             links_across: Default::default(),
             unresolved: Vec::new(),
+            unfollowed: Vec::new(),
+            more_unfollowed: 0,
             error: None,
             held_back: Vec::new(),
             warnings: Vec::new(),

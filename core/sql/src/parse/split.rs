@@ -1,14 +1,9 @@
-//! From text to statements.
+//! Cutting a file into its statements.
 
-use sqlparser::ast::Statement;
-use sqlparser::parser::Parser;
-use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Word};
+use sqlparser::tokenizer::{Location, Token, Tokenizer};
 
-use super::Dialect;
-
-/// A longer statement is not read. Its tree could be too deep to walk.
-const STATEMENT_BYTES: usize = 256 << 10;
-const STATEMENT_TOKENS: usize = 20_000;
+use super::STATEMENT_BYTES;
+use crate::Dialect;
 
 /// The statements of a file, each with the line that it starts on. One that is broken ends at its
 /// first semicolon, so that it costs no other.
@@ -58,41 +53,4 @@ fn statement_end(text: &str, dialect: Dialect) -> usize {
 fn offset(text: &str, Location { line, column }: Location) -> usize {
     let start: usize = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
     start + text[start..].chars().take(column as usize - 1).map(char::len_utf8).sum::<usize>()
-}
-
-/// Reads statements as a log has them, in the source's dialect or else in any.
-pub(crate) fn parse(text: &str, dialect: Dialect) -> Option<Vec<Statement>> {
-    let read = |dialect: Dialect| {
-        let mut tokens = tokens(text, dialect)?;
-        // A log has placeholders where the grammar allows only constants, as in `interval $1`.
-        for token in tokens.iter_mut().filter(|token| matches!(token.token, Token::Placeholder(_)))
-        {
-            token.token = Token::SingleQuotedString("0".into());
-        }
-        let mut parser = Parser::new(dialect.parser()).with_tokens_with_locations(tokens);
-        let mut statements = Vec::new();
-        while !parser.consume_token(&Token::SemiColon)
-            && parser.peek_token_ref().token != Token::EOF
-        {
-            statements.push(parser.parse_statement().ok()?);
-        }
-        Some(statements)
-    };
-    read(dialect).or_else(|| read(Dialect::Ansi))
-}
-
-/// The words and quoted names in an expression, unless it can't be read.
-pub(crate) fn words_in(expression: &str, dialect: Dialect) -> Option<Vec<Word>> {
-    let word = |token: TokenWithSpan| match token.token {
-        Token::Word(word) => Some(word),
-        _ => None,
-    };
-    Some(tokens(expression, dialect)?.into_iter().filter_map(word).collect())
-}
-
-pub(super) fn tokens(text: &str, dialect: Dialect) -> Option<Vec<TokenWithSpan>> {
-    let text = Some(text).filter(|text| text.len() <= STATEMENT_BYTES)?;
-    let tokens = Tokenizer::new(dialect.parser(), text).tokenize_with_location().ok()?;
-    let count = tokens.iter().filter(|token| !matches!(token.token, Token::Whitespace(_))).count();
-    (count <= STATEMENT_TOKENS).then_some(tokens)
 }

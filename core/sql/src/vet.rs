@@ -1,17 +1,16 @@
-//! Checking SQL that a language model wrote.
+//! Checking that a query from an untrusted writer, such as a language model, does nothing but read.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use sqlparser::ast::{
-    Expr, Ident, ObjectName, Query, Select, SetExpr, Statement, Value, ValueWithSpan, VisitMut,
-    VisitorMut,
+    Expr, Ident, ObjectName, Query, Select, SetExpr, Statement, TableFactor, Value, ValueWithSpan,
+    VisitMut, VisitorMut,
 };
 use sqlparser::parser::Parser;
 
-use super::resolve::parts;
-use super::script::tokens;
-use super::{Dialect, Resolver, TableIndex};
-use crate::Table;
+use crate::name::parts;
+use crate::parse::tokens;
+use crate::{Dialect, TableName};
 
 /// A SELECT can sleep, lock, read files and write through a function, so only these are let through.
 const FUNCTIONS: &str = "abs age array_agg avg bool_and bool_or ceil ceiling char_length coalesce concat \
@@ -22,38 +21,28 @@ const FUNCTIONS: &str = "abs age array_agg avg bool_and bool_or ceil ceiling cha
     round row_number rtrim sign sqrt stddev stddev_pop stddev_samp strftime string_agg substr substring sum \
     timestampdiff to_char to_date trim upper variance week year";
 
-/// The query with its tables' names in full, if it is one SELECT over these tables and their columns,
-/// and gives no personal data.
-pub(crate) fn vetted(sql: &str, tables: &[&Table], dialect: Dialect) -> Option<String> {
-    let mut parser =
-        Parser::new(dialect.parser()).with_tokens_with_locations(tokens(sql, dialect)?);
+/// A longer query is refused, so that its tree is never too deep to print or to compare.
+const QUERY_TOKENS: usize = 20_000;
+
+/// The query with its tables' names in full, if it is one SELECT that calls only harmless functions.
+/// `path_of` gives the names down to each table that it may read. Its columns are not checked.
+pub fn harmless_select<'t>(
+    sql: &str,
+    dialect: Dialect,
+    path_of: &dyn Fn(&TableName) -> Option<&'t [String]>,
+) -> Option<String> {
+    let tokens = tokens(sql, dialect).ok().filter(|tokens| tokens.len() <= QUERY_TOKENS)?;
+    let mut parser = Parser::new(dialect.parser()).with_tokens_with_locations(tokens);
     let mut statements = parser.parse_statements().ok()?;
-    let [Statement::Query(_)] = &statements[..] else { return None };
-    let mut index = TableIndex::default();
-    for (number, table) in tables.iter().enumerate().filter(|(_, table)| table.is_queryable) {
-        index.add(number, table.path.clone());
-    }
-    let scope = tables.first()?.namespace();
-    let summary = |number| tables.get(number).copied();
-    let resolved = Resolver::new(&index, &summary, scope, dialect).resolve(&statements);
-    let mut vetter = Vetter { index: &index, tables, dialect, ctes: Vec::new() };
     let [Statement::Query(query)] = &mut statements[..] else { return None };
-    let is_sound = !resolved.is_flawed
-        && !resolved.tables.is_empty()
-        && resolved
-            .outputs
-            .iter()
-            .all(|(_, secrecy)| !matches!(secrecy, Some(crate::sensitivity::Secrecy::Personal(_))))
-        && query.visit(&mut vetter).is_continue();
+    query.visit(&mut Vetter { path_of, dialect, ctes: Vec::new() }).continue_value()?;
     // Printed from its tree, it has lost its comments, which MySQL would run. The print must read back the same.
     let printed = query.to_string();
-    (is_sound && Parser::parse_sql(dialect.parser(), &printed).ok()? == statements)
-        .then_some(printed)
+    (Parser::parse_sql(dialect.parser(), &printed).ok()? == statements).then_some(printed)
 }
 
-struct Vetter<'a> {
-    index: &'a TableIndex,
-    tables: &'a [&'a Table],
+struct Vetter<'a, 't> {
+    path_of: &'a dyn Fn(&TableName) -> Option<&'t [String]>,
     dialect: Dialect,
     ctes: Vec<String>,
 }
@@ -62,7 +51,7 @@ fn allowed_if(holds: bool) -> ControlFlow<()> {
     if holds { Continue(()) } else { Break(()) }
 }
 
-impl VisitorMut for Vetter<'_> {
+impl VisitorMut for Vetter<'_, '_> {
     type Break = ();
 
     fn pre_visit_statement(&mut self, _: &mut Statement) -> ControlFlow<()> {
@@ -95,22 +84,19 @@ impl VisitorMut for Vetter<'_> {
         allowed_if(!matches!(value.value, Value::Placeholder(_)))
     }
 
+    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
+        use TableFactor::{Derived, NestedJoin, Table};
+        allowed_if(matches!(factor, Table { args: None, .. } | Derived { .. } | NestedJoin { .. }))
+    }
+
     fn pre_visit_relation(&mut self, name: &mut ObjectName) -> ControlFlow<()> {
-        let given = parts(name);
-        if matches!(given[..], [only] if self.ctes.contains(&only.value.to_lowercase())) {
+        let given = TableName::of(parts(name), self.dialect);
+        if matches!(given.parts(), [only] if self.ctes.contains(&only.to_lowercase())) {
             return Continue(());
         }
-        let Some(number) = self.index.find(&given, self.tables[0].namespace(), self.dialect) else {
-            return Break(());
-        };
+        let Some(path) = (self.path_of)(&given) else { return Break(()) };
         let quoted = |part| Ident::with_quote(self.dialect.quote_mark(), part);
-        *name = self
-            .dialect
-            .qualifiers(self.tables[number])
-            .iter()
-            .map(quoted)
-            .collect::<Vec<_>>()
-            .into();
+        *name = self.dialect.qualifiers(path).iter().map(quoted).collect::<Vec<_>>().into();
         Continue(())
     }
 }
