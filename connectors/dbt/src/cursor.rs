@@ -1,10 +1,13 @@
 //! What one sync leaves for the next.
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use serde::{Deserialize, Serialize};
 use tributary_sdk::{Error, Id, Result, log, state};
+
+/// The SQL of further models is kept only while the manifest has it.
+const COMPILED_KEPT: usize = 30_000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Cursor {
@@ -40,14 +43,16 @@ pub struct Stamp {
     pub invocation: Option<String>,
 }
 
-/// The entries whose stored columns came from a `catalog.json`.
+/// The entries whose stored columns came from a `catalog.json`, and those whose SQL is stored.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Coverage {
-    /// Hashes of their ids, so that 130,000 fit in the 1 MiB of state.
+    /// Hashes of their ids, so that 130,000 hashes in all fit in the 1 MiB of state.
     hashes: BTreeSet<[u8; 8]>,
     /// How many of them it no longer lists.
     gaps: usize,
     first_gap: Option<String>,
+    /// Hashes of the ids of the models whose SQL is stored, each with the checksum of its file then.
+    compiled: BTreeSet<[u8; 8]>,
 }
 
 impl Coverage {
@@ -65,6 +70,16 @@ impl Coverage {
         self.first_gap.get_or_insert_with(|| id.names().join("."));
     }
 
+    pub fn has_sql(&self, id: &Id, checksum: &str) -> bool {
+        self.compiled.contains(&hash((id, checksum)))
+    }
+
+    pub fn add_sql(&mut self, id: &Id, checksum: &str) {
+        if self.compiled.len() < COMPILED_KEPT {
+            self.compiled.insert(hash((id, checksum)));
+        }
+    }
+
     pub fn warn_of_gaps(&self) {
         let Some(first) = &self.first_gap else { return };
         let others = if self.gaps > 1 { format!(" and {} more", self.gaps - 1) } else { "".into() };
@@ -76,6 +91,6 @@ impl Coverage {
 }
 
 /// The hash may differ between builds, but the host drops the state when the connector changes.
-fn hash(id: &Id) -> [u8; 8] {
+fn hash(id: impl Hash) -> [u8; 8] {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(id).to_le_bytes()
 }

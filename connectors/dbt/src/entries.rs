@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tributary_sdk::aspects::{Contacts, Properties, Schema};
+use tributary_sdk::aspects::{Contacts, Properties, Schema, ViewDefinition};
 use tributary_sdk::{
     Connector, Emitter, Entry, Id, Link, Omitted, Scope, filter, fully_qualified_name, log,
     progress,
@@ -20,6 +20,8 @@ use crate::{Dbt, relation};
 
 /// The catalog refuses an entry with a longer label.
 const LABEL_CHARACTERS: usize = 256;
+/// Longer SQL is left out, so that the catalog does not refuse its model.
+const SQL_BYTES: usize = 512 << 10;
 
 /// Reports everything, and says whose stored columns are now from a `catalog.json`.
 pub fn report(
@@ -34,7 +36,9 @@ pub fn report(
     containers.into_values().for_each(|entry| out.entry(entry));
 
     let keys = keys::declared(project);
-    let mut report = Report { project, warehouse, keys, before, coverage: Coverage::default() };
+    let stable_ids = stable_ids(project);
+    let mut report =
+        Report { project, warehouse, keys, stable_ids, before, coverage: Coverage::default() };
     for (unique_id, resource) in &project.resources {
         if filter::wanted(&resource.id, 0) {
             out.entry(match resource.node.resource_type {
@@ -46,6 +50,19 @@ pub fn report(
     // A manifest is the whole project, whichever models its run selected.
     scopes.into_iter().chain([Scope::top()]).for_each(|scope| out.listed(scope));
     report.coverage
+}
+
+/// A resource that is renamed and keeps its table is the same one, so its kind and its table are
+/// its stable id. This gives that id to each resource that is the only one to have it.
+fn stable_ids(project: &Project) -> BTreeMap<&str, String> {
+    let mut owners = BTreeMap::<String, Vec<&str>>::new();
+    for (unique_id, Resource { entry_type, node, .. }) in &project.resources {
+        if let Some(address) = relation::address(node, project.adapter()) {
+            owners.entry(format!("{entry_type} {}", address.as_str())).or_default().push(unique_id);
+        }
+    }
+    let sole = owners.into_iter().filter(|(_, all)| all.len() == 1);
+    sole.map(|(stable_id, all)| (all[0], stable_id)).collect()
 }
 
 /// Packages and sources, which a manifest has only as fields of what is in them.
@@ -71,6 +88,7 @@ struct Report<'a> {
     warehouse: &'a Warehouse,
     /// It has each of the project's resources.
     keys: BTreeMap<&'a str, Keys<'a>>,
+    stable_ids: BTreeMap<&'a str, String>,
     before: &'a Coverage,
     coverage: Coverage,
 }
@@ -89,6 +107,7 @@ impl Report<'_> {
             .display_name(given(&node.label).unwrap_or_default())
             .aspect(&consumer)
             .links(self.upstream(resource).map(|id| Link::new(USES, id)))
+            .links(self.upstream(resource).map(Link::depends_on))
     }
 
     fn table(&mut self, unique_id: &str, resource: &Resource) -> Entry {
@@ -101,6 +120,7 @@ impl Report<'_> {
             Some(address) => entry.address(address),
             None => entry.no_address(),
         };
+        let entry = self.with_sql(entry, resource);
         let columns = self.columns(unique_id);
         let keys = &self.keys[unique_id];
 
@@ -133,11 +153,33 @@ impl Report<'_> {
         }
     }
 
+    /// Adds a model's compiled SQL, from which the catalog works out the lineage of its columns.
+    fn with_sql(&mut self, entry: Entry, Resource { id, node, .. }: &Resource) -> Entry {
+        let checksum =
+            node.checksum.as_ref().and_then(|it| given(&it.checksum)).unwrap_or_default();
+        let is_sql = given(&node.language).is_none_or(|language| language == "sql");
+        match given(&node.compiled_code).map(str::trim).filter(|_| is_sql) {
+            Some(sql) if sql.len() <= SQL_BYTES => {
+                self.coverage.add_sql(id, checksum);
+                entry.aspect(&ViewDefinition {
+                    sql: sql.into(),
+                    dialect: self.project.adapter().into(),
+                })
+            }
+            // `dbt parse` compiles no model, and `dbt run --select` only some.
+            None if self.before.has_sql(id, checksum) => {
+                self.coverage.add_sql(id, checksum);
+                entry.omit::<ViewDefinition>(Omitted::Unchanged)
+            }
+            _ => entry,
+        }
+    }
+
     /// What tables and exposures have alike.
     fn entry(&self, unique_id: &str, Resource { id, entry_type, node }: &Resource) -> Entry {
         let segments: Vec<_> = unique_id.split('.').collect();
         let mut entry = Entry::new(id, entry_type)
-            .stable_id(unique_id)
+            .stable_id(self.stable_ids.get(unique_id).map_or(unique_id, String::as_str))
             .fully_qualified_name(fully_qualified_name(Dbt::NAME, &segments))
             .description(given(&node.description).unwrap_or_default())
             .system(Dbt::NAME)

@@ -1,4 +1,4 @@
-//! The parts of `manifest.json` that are kept. Code, macros and doc blocks, most of its size, are not.
+//! The parts of `manifest.json` that are kept. Templates, macros and doc blocks, most of its size, are not.
 
 use std::collections::BTreeMap;
 
@@ -79,6 +79,9 @@ pub struct Node {
     #[serde(default, deserialize_with = "null_as_default")]
     pub constraints: Box<[Constraint]>,
     pub language: Option<String>,
+    /// Its SQL, if the run that wrote the manifest compiled it.
+    pub compiled_code: Option<String>,
+    pub checksum: Option<Checksum>,
     pub access: Option<String>,
     pub group: Option<String>,
     pub version: Option<Version>,
@@ -106,6 +109,12 @@ pub struct Node {
     pub test_metadata: Option<Box<TestMetadata>>,
     pub attached_node: Option<String>,
     pub column_name: Option<String>,
+}
+
+/// Of a resource's file.
+#[derive(Deserialize)]
+pub struct Checksum {
+    pub checksum: Option<String>,
 }
 
 impl Node {

@@ -128,5 +128,18 @@ fn is_evidence(text: &str) -> bool {
         .iter()
         .any(|word| text.contains(word));
     let is_definition = rest.starts_with("create") && !rest.contains("select");
-    VERBS.iter().any(|verb| rest.starts_with(verb)) && !is_aside && !is_definition
+    let uses_tables = VERBS.iter().any(|verb| rest.starts_with(verb)) && !is_definition;
+    (uses_tables || is_staging(rest)) && !is_aside
+}
+
+/// Whether it makes or renames a table that data may pass through.
+fn is_staging(text: &str) -> bool {
+    let words: Vec<&str> =
+        text.split([' ', '\n', '\t', '(']).filter(|it| !it.is_empty()).take(8).collect();
+    match words[..] {
+        ["create", "temp" | "temporary", "table", ..] | ["rename", "table", ..] => true,
+        ["create", ..] => words.contains(&"table") && words.contains(&"like"),
+        ["alter", "table", ..] => words.windows(2).any(|pair| pair == ["rename", "to"]),
+        _ => false,
+    }
 }

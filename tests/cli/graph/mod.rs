@@ -3,6 +3,7 @@
 mod access;
 mod assets;
 mod doors;
+pub(crate) mod from_sql;
 mod impact;
 mod lineage;
 mod links;

@@ -116,6 +116,8 @@ fn the_catalog_follows_a_real_project() {
     dbt-uses morning_report plant_range
     dbt-uses morning_report takings_v2
     depends-on best_sellers takings_v2
+    depends-on morning_report plant_range
+    depends-on morning_report takings_v2
     depends-on plant_prices plants
     depends-on plant_range stg_plants
     depends-on priced_sales stg_plants

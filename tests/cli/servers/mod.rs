@@ -23,6 +23,7 @@ mod postgres_changes;
 mod privacy;
 mod relay;
 mod samples;
+mod sql_lineage;
 mod stores;
 mod tls;
 mod urls;

@@ -49,3 +49,13 @@ fn what_is_not_a_table_has_an_empty_list() {
         assert_eq!(addresses("duckdb", model), json!([]), "{sql}");
     }
 }
+
+#[test]
+fn a_stable_id_is_the_tables_name_unless_two_resources_of_a_kind_share_it() {
+    let table = |alias: &str| json!({"schema": "marts", "alias": alias});
+    let resources = json!({"model.shop.a": table("one"), "model.shop.b": table("two"), "model.shop.c": table("two")});
+    let synced = host(&manifest("postgres", resources), None).sync::<Dbt>().to_string();
+    let ids: Vec<_> =
+        synced.lines().filter_map(|line| line.strip_prefix("  stable id: ")).collect();
+    assert_eq!(ids, ["model table:marts.one", "model.shop.b", "model.shop.c"]);
+}
