@@ -22,6 +22,8 @@ pub(crate) enum Estate {
     Schema1k,
     /// 10,000 such tables
     Schema10k,
+    /// 10,000 PostgreSQL tables and 10,000 views of them; lineage is timed too, beside sqlglot
+    Views,
     /// 10,000 MySQL tables, all with the same column names
     Mysql,
     /// 2,000 tables in the Hive Metastore
@@ -33,7 +35,7 @@ pub(crate) enum Estate {
 }
 
 pub(super) struct Served {
-    _server: Server,
+    pub(super) server: Server,
     /// The source's table in `catalog.toml`.
     pub(super) source: String,
     /// The same, by way of a relay that delays each reply.
@@ -65,7 +67,7 @@ fn mysql_estate() -> Result<Served> {
     let config = json!({"host_port": format!("127.0.0.1:{}", server.port), "username": "test", "password": "test", "database_pattern": system});
     Ok(Served {
         source: format!("connector = 'sql'\nurl = '{}'", server.url),
-        _server: server,
+        server,
         distant_source: None,
         floor,
         datahub: Some(json!({"type": "mysql", "config": config})),
@@ -82,6 +84,7 @@ impl Estate {
             Self::Large => "large",
             Self::Schema1k => "schema1k",
             Self::Schema10k => "schema10k",
+            Self::Views => "views",
             Self::Mysql => "mysql",
             Self::Hive => "hive",
             Self::Iceberg => "iceberg",
@@ -91,7 +94,7 @@ impl Estate {
 
     pub(super) fn tables(self) -> u32 {
         match self {
-            Self::Uniform | Self::Varied | Self::Schema10k | Self::Mysql => 10_000,
+            Self::Uniform | Self::Varied | Self::Schema10k | Self::Views | Self::Mysql => 10_000,
             Self::Large => 100_000,
             Self::Lineage => 22_000,
             Self::Hive => 2000,
@@ -111,7 +114,7 @@ impl Estate {
                 let config = json!({"connection_type": "thrift", "host_port": format!("127.0.0.1:{}", server.port), "use_kerberos": false});
                 let source = format!("connector = 'hive'\nurl = '{}'", server.url);
                 Ok(Served {
-                    _server: server,
+                    server,
                     source,
                     distant_source: None,
                     floor,
@@ -138,7 +141,7 @@ impl Estate {
                 Ok(Served {
                     source: source(server.port),
                     distant_source: Some(source(delay::relay(server.port)?)),
-                    _server: server,
+                    server,
                     floor,
                     datahub,
                     change: None,
@@ -155,7 +158,7 @@ impl Estate {
                 let datahub =
                     (self == Self::Uniform).then(|| json!({"type": "postgres", "config": config}));
                 Ok(Served {
-                    _server: server,
+                    server,
                     source: format!("connector = 'sql'\nurl = '{url}'"),
                     distant_source: None,
                     floor,

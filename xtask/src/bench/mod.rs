@@ -12,6 +12,7 @@ mod measure;
 mod mysql;
 mod postgres;
 mod shared_store;
+mod views;
 
 use std::fs;
 use std::io::Read;
@@ -38,7 +39,7 @@ const LARGE_COLUMNS: u64 = 2_000_000;
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The estates to measure
-    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "schema1k", "schema10k", "mysql", "hive", "iceberg", "lineage"])]
+    #[arg(long = "estate", value_enum, default_values = ["uniform", "varied", "large", "schema1k", "schema10k", "views", "mysql", "hive", "iceberg", "lineage"])]
     estates: Vec<Estate>,
     /// Leave out DataHub, which takes minutes
     #[arg(long)]
@@ -144,6 +145,9 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
             run(change)?;
             figures.add("Sync with one table changed", sync(folder, "updated", 1)?);
         }
+        if estate == Estate::Views {
+            views::compare(folder, &served.source, all, &mut figures)?;
+        }
         if let Some(manifest) = &mut served.dbt_manifest {
             dbt::describe(first_ever.path(), manifest, all, &mut figures)?;
         }
@@ -191,6 +195,9 @@ fn figures(estate: Estate, options: &Options, tables: &mut Vec<String>) -> Resul
             figures.add("Insights", insights(folder, estate, &[])?);
             figures.add("Insights, published", insights(folder, estate, &["--publish"])?);
         }
+    }
+    if estate == Estate::Views {
+        tables.push(views::speed(&format!("{}/{}", served.server.url, estate.name()))?);
     }
     if estate == Estate::Schema1k {
         tables.push(daemon::memory(project("", &served.source)?.path())?);

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Estate;
+use super::{Estate, views};
 use crate::process::output;
 
 const TYPES: [&str; 6] =
@@ -44,11 +44,12 @@ pub(super) fn ensure(estate: Estate, server: &str) -> Result<()> {
 
 /// Schemas of 100 tables. Each table has 20 commented columns, a primary key and, but for the
 /// first in its schema, a foreign key. An estate of one schema also has, in each table, two columns
-/// that are named for earlier tables and declare nothing.
+/// that are named for earlier tables and declare nothing. The estate of views has one for each table.
 fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let words: Vec<String> = (0..360).map(|_| word(&mut random)).collect();
     let mut leaves: Vec<String> = Vec::new();
+    let mut previous: Option<(String, Vec<String>)> = None;
     let per_schema = if estate.is_one_schema() { estate.tables() } else { TABLES_PER_SCHEMA };
     for number in 0..estate.tables() {
         let schema = format!("s{:04}", number / per_schema);
@@ -93,13 +94,23 @@ fn write_ddl(estate: Estate, out: &mut impl Write) -> Result<()> {
             "create table {table} (id bigint primary key, parent_id bigint {parent}, {})\\;",
             columns.join(", ")
         )?;
-        for name in names {
+        for name in &names {
             write!(
                 out,
                 "comment on column {table}.{name} is 'Column {name} of table {number}'\\;"
             )?;
         }
         writeln!(out, "comment on table {table} is 'Table {number} of the estate';")?;
+        if estate == Estate::Views {
+            let schema = format!("v{:04}", number / per_schema);
+            if position == 0 {
+                writeln!(out, "create schema {schema};")?;
+            }
+            let own = (table.as_str(), &names[..]);
+            let parent = previous.as_ref().map_or(own, |(table, names)| (table, names));
+            views::write_view(&format!("{schema}.{leaf}_view"), [own, parent], out)?;
+            previous = Some((table, names));
+        }
         leaves.push(leaf);
     }
     writeln!(
