@@ -143,6 +143,19 @@ def test_an_edge_leads_to_its_job_which_stands_between_its_tables(catalog, page)
     expect(labels(page)).to_have_text(["load", "products", "reviews"])
 
 
+def test_the_sql_of_a_view_is_behind_its_edge(catalog, page):
+    catalog.sql(f"CREATE VIEW spent AS SELECT customer_id AS buyer, '{MARKUP}' AS note FROM orders")
+    catalog.run("sync")
+    catalog.serve()
+    page.goto(catalog.page_of("spent", "?tab=lineage&column=buyer"))
+    follow(page.locator("#edges"), "SQL of spent")
+    expect(page.locator(".flow .sql")).to_contain_text(f"'{MARKUP}' AS note")
+    page.keyboard.press("Escape")
+    expect(page.locator(".flow")).to_have_count(0)
+    expect(page.get_by_role("link", name="SQL of spent")).to_be_focused()
+    assert "edge=" not in page.url
+
+
 def test_a_cycle_is_drawn_once_with_one_wire_that_runs_back(catalog, page):
     ring = [table(f"s.t{n}", "x y", {f"s.t{(n - 1) % 4}": "x>x"}) for n in range(4)]
     serve(catalog, ring)
@@ -250,13 +263,13 @@ def test_a_source_shows_the_edges_of_all_that_it_holds(catalog, page):
     expect(labels(page)).to_have_text(["users", "revenue", MARKUP])
 
 
-def test_a_panel_leaves_its_wire_in_sight(catalog, page):
+def test_a_panel_leaves_the_end_of_its_wire_in_sight(catalog, page):
     page.goto(serve(catalog, pipeline()).page_of("sales", "?tab=lineage"))
     page.locator("#edges").get_by_role("link", name="Declared by wh").last.click()
     expect(page.locator(".flow")).to_contain_text("It is unknown which columns are used")
     page.wait_for_load_state()
-    [wire, panel] = page.locator(".edge[aria-current], .flow").evaluate_all(BOXES)
-    assert wire["right"] < panel["left"]
+    [panel] = page.locator(".flow").evaluate_all(BOXES)
+    assert all(box["right"] < panel["left"] for box in page.locator(".node .body").evaluate_all(BOXES))
 
 
 def test_an_overview_points_to_its_unresolved_links(catalog, page):

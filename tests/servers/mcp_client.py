@@ -80,8 +80,8 @@ async def as_admin(client):
     itself = await call(client, "find_join_path", **{"from": "categories", "to": "categories"})
     assert shop.execute(f"SELECT 1 {itself['fromClause']}").fetchone()
 
-    traced = await call(client, "trace_lineage", entry="orders@id", direction="down", depth=None, sql=True)
-    assert traced["feeds"], traced
+    traced = await call(client, "trace_lineage", entry="orders@customer_id", direction="down", depth=None, sql=True)
+    assert traced["feeds"] and "orders" in traced["sql"][0]["text"], traced
     assert "`up`" in await refusal(client, "trace_lineage", entry="orders", direction="sideways")
 
     assert "orders" in await refusal(client, "lookup_entry", entry="ordres")

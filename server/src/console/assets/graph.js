@@ -56,7 +56,7 @@ function reveal(part) {
   const covered = panel < svg.clientWidth * 0.6 ? panel : 0;
   const box = part.getBoundingClientRect();
   const { right, down } = offset(box.left + box.width / 2 + covered / 2, box.top + box.height / 2);
-  const isBeside = Math.abs(right) > (svg.clientWidth - covered) * 0.45;
+  const isBeside = Math.abs(right) > (svg.clientWidth - covered - box.width) / 2;
   if (isBeside || Math.abs(down) > svg.clientHeight * 0.45) pan(-right, -down);
 }
 

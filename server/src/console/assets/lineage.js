@@ -102,5 +102,7 @@ if (panel && picked) {
     event.preventDefault();
     close();
   });
+  // The panel is on the right, where it would most often hide the card that the wire leads to.
   reveal(picked);
+  reveal(cards.find((card) => card.dataset.port === cardOf(picked.dataset.to)));
 }

@@ -63,7 +63,7 @@ fn origin(reader: &Reader, origin: &EdgeOrigin) -> Result<Markup> {
                     _ => (origin_words(origin)),
                 } }
                 @if let Some(at) = origin.last_seen { small { "Last ran " (time(at)) } }
-                @if let Some(text) = &statement { .actions { (copy_button(text, "Copy")) } }
+                @if let Some(text) = &statement { .actions { (copy_button(text, "Copy SQL")) } }
             }
             @if let Some(text) = &statement { (sql::listing(text)) }
         }
