@@ -148,6 +148,7 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
             ("TEST_PYTHON", &clients()?),
             ("TEST_BROWSER", &output(&mut bash("browser"))?),
             ("TEST_DBT", &output(&mut bash("dbt"))?),
+            ("TEST_OPENLINEAGE", &output(&mut bash("openlineage"))?),
             ("TEST_DRIVERS", &drivers),
             ("TEST_SPARE_PORT", &free_ports()?.to_string()),
         ]))?;

@@ -13,6 +13,7 @@ mod figures;
 mod insights;
 mod lake_insights;
 mod lakes;
+mod lineage;
 mod mysql;
 mod native;
 mod one_catalog;

@@ -37,7 +37,7 @@ struct Servers {
 }
 
 /// The host and port in a server's URL.
-fn server_of(url: &str) -> &str {
+pub(super) fn server_of(url: &str) -> &str {
     url.rsplit('@').next().unwrap().split('/').next().unwrap()
 }
 
@@ -101,7 +101,7 @@ impl Servers {
     }
 }
 
-fn dashboard(name: &str, table: &str) -> Value {
+pub(super) fn dashboard(name: &str, table: &str) -> Value {
     let name = format!("dashboards/{name}");
     let ends = json!([{"name": name, "type": "SOURCE"}, {"name": table, "type": "TARGET"}]);
     json!({
