@@ -139,6 +139,16 @@ fn sparks_symlinks_lead_from_a_path_to_its_table() {
 }
 
 #[test]
+fn an_odd_name_does_not_cost_a_job_its_other_datasets() {
+    let daemon = daemon("");
+    let like_a_secret = json!({ "namespace": "a.pwd=", "name": "b.c" });
+    let blank_symlink = with_symlink(table("a"), "", "a");
+    send(&daemon, &[job_event("load", 0).reads(&[like_a_secret, blank_symlink])]);
+    send(&daemon, &[job_event("load", 1).writes(&[table("x")])]);
+    assert_eq!(links(&daemon.project, "load"), ["reads-from a", "writes-to x"]);
+}
+
+#[test]
 fn a_bad_event_is_refused_by_the_name_of_its_field() {
     let daemon = daemon("");
     let good = run_event("load", 1, "START", 0)

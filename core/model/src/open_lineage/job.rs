@@ -138,7 +138,6 @@ impl ObservedJob {
         activity.last_seen = self.last_seen;
         activity.facets.clone_from(&self.facet_times);
         let aspects = [
-            ("job-lineage", Some(json!(lineage))),
             ("job-activity", Some(json!(activity))),
             ("last-run", self.runs.0.first().map(|run| json!(run.summary))),
             ("job-query", (!self.query.sql.is_empty()).then(|| json!(self.query))),
@@ -160,12 +159,13 @@ impl ObservedJob {
             ..bare_report(self.name.id(), entry_type)
         };
         let mut entry = checked(types, group, report)?;
-        // No connector may declare these links, so they are added after the check.
+        // These two are added after the check. No connector may declare such links, and masking
+        // their names a second time could leave an address that can't be read back.
         let links: Vec<AddressLink> = self.graph.links().collect();
-        if !links.is_empty() {
-            let key = AspectKey::system(AddressLink::ASPECT);
-            let data =
-                types.check_aspect(group.home(), &key, AddressLink::aspect(links).as_str())?;
+        let links = (!links.is_empty()).then(|| (AddressLink::ASPECT, AddressLink::aspect(links)));
+        for (id, data) in links.into_iter().chain([("job-lineage", (&json!(lineage)).into())]) {
+            let key = AspectKey::system(id);
+            let data = types.check_aspect(group.home(), &key, data.as_str())?;
             entry.aspects.insert(key, Some(data));
         }
         Ok(entry)

@@ -6,6 +6,8 @@ use super::graph::DatasetRole::{self, Declared, Input, Output};
 use super::graph::{MOST_FLOWS, too_large};
 use super::json::Part;
 use super::names::{JobName, Kind, dataset_address, job_address, symlink_address};
+use crate::credentials::mask_sql;
+use crate::invalid::clip_to;
 use crate::limits::NAME_CHARACTERS;
 use crate::{Address, ColumnEdge, ColumnPath, EdgeKind, Invalid};
 
@@ -137,6 +139,12 @@ impl<'a> FacetReader<'a> {
         self.observed.datasets.entry((role, address.clone())).or_insert(Mention::Listed);
         let Some(facet) = dataset.facet("symlinks")? else { return Ok(address) };
         for identifier in facet.items("identifiers")? {
+            // A symlink with a blank part names nothing, and is no reason to lose the event.
+            let namespace = identifier.required("namespace")?.text()?;
+            let name = identifier.required("name")?.text()?;
+            if namespace.trim().is_empty() || name.trim().is_empty() {
+                continue;
+            }
             let symlink = symlink_address(&identifier)?;
             if symlink != address {
                 self.main_names.insert(symlink.clone(), address.clone());
@@ -232,8 +240,6 @@ impl<'a> FacetReader<'a> {
         usual: EdgeKind,
     ) -> Result<(), Invalid> {
         let field = source.required("field")?.text()?;
-        crate::limits::characters("it", &field, NAME_CHARACTERS)
-            .map_err(|why| source.refusal(format!("field: {why}")))?;
         let transformations = source.items("transformations")?;
         let mut kinds = transformations.iter().map(kind_of).collect::<Result<Vec<_>, _>>()?;
         if kinds.is_empty() {
@@ -242,26 +248,23 @@ impl<'a> FacetReader<'a> {
         // The steps of one derivation make one edge, which is a copy only if each step is.
         let direct = [EdgeKind::Aggregate, EdgeKind::Transform, EdgeKind::Copy];
         let direct = direct.into_iter().find(|kind| kinds.contains(kind) && !column.is_empty());
-        let from = ColumnPath::of([field]);
+        let edge =
+            |to, kind| ColumnEdge { from: column_path(&field), to, kind, hides_values: false };
         if direct.is_none() || kinds.contains(&EdgeKind::Indirect) {
-            let to = ColumnPath::default();
-            let edge = ColumnEdge {
-                from: from.clone(),
-                to,
-                kind: EdgeKind::Indirect,
-                hides_values: false,
-            };
-            self.state(input, output, Some(edge));
+            self.state(input, output, Some(edge(ColumnPath::default(), EdgeKind::Indirect)));
         }
         if let Some(kind) = direct {
-            self.state(
-                input,
-                output,
-                Some(ColumnEdge { from, to: ColumnPath::of([column]), kind, hides_values: false }),
-            );
+            self.state(input, output, Some(edge(column_path(column), kind)));
         }
         Ok(())
     }
+}
+
+/// A column that has no alias may be named by its SQL, and that is masked as in a schema.
+fn column_path(name: &str) -> ColumnPath {
+    let mut name = clip_to(name, NAME_CHARACTERS);
+    mask_sql(&mut name);
+    ColumnPath::of([name])
 }
 
 fn kind_of(transformation: &Part<'_>) -> Result<EdgeKind, Invalid> {
