@@ -5,9 +5,10 @@
 //! only under the version that they were worked out in, so no snapshot need be held.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
-use tributary_model::{AspectData, OriginKind, Relation, Writer};
+use tributary_model::{AspectData, OriginKind, Relation, Types, Writer};
 
 use super::SourceSync;
 use crate::access::author::Author;
@@ -28,6 +29,8 @@ pub struct SqlGroup<'s> {
     sync: &'s SourceSync,
     key: GroupKey,
     version: i64,
+    /// Newer than the sync's own, as a describer may have brought its types since that began.
+    types: Arc<Types>,
 }
 
 #[derive(Deserialize)]
@@ -46,7 +49,11 @@ impl SourceSync {
                 keys.extend(self.store.group_of(&source)?.map(|group| group.key));
             }
         }
-        let group = |key| Ok(SqlGroup { sync: self, key, version: self.store.sql_version(key)? });
+        let group = |key| {
+            let version = self.store.sql_version(key)?;
+            let types = self.store.snapshot(|| self.catalog.types(&self.store))?;
+            Ok(SqlGroup { sync: self, key, version, types })
+        };
         keys.into_iter().map(group).collect()
     }
 
@@ -96,8 +103,7 @@ impl SqlGroup<'_> {
     /// Those of some entries that are live tables of the group.
     fn tables(&self, keys: &[Key]) -> Result<Vec<SqlTable>> {
         let all = self.sync.store.sql_tables(keys)?.into_iter();
-        let own =
-            all.filter(|(group, kind, _)| *group == self.key && self.sync.types.is_table(kind));
+        let own = all.filter(|(group, kind, _)| *group == self.key && self.types.is_table(kind));
         Ok(own.map(|(.., table)| table).collect())
     }
 
