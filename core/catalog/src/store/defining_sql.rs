@@ -44,7 +44,7 @@ impl Store {
             defined.partition(|write| write.head.state == State::Awaited);
         self.forget_sql(&Vec::from_iter(erased.iter().map(|write| write.head.key)))?;
         self.execute_each(
-            "INSERT INTO defining_sql VALUES (?1, ?2, 1, NULL) ON CONFLICT DO NOTHING",
+            "INSERT INTO defining_sql (entry, entry_group) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
             defined.iter().map(|write| cells![write.head.key, write.head.group]),
         )?;
         if !self.value("SELECT 1 FROM defining_sql LIMIT 1", &[])?.unwrap_or(false) {
@@ -136,9 +136,9 @@ impl Store {
                 .flat_map(|one| one.names.iter().map(move |name| cells![group, name.0, key(one)])),
         )?;
         self.execute_each(
-            "INSERT INTO defining_sql VALUES (?1, ?2, 0, ?3)
+            "INSERT INTO defining_sql (entry, entry_group, gaps, is_stale) VALUES (?1, ?2, ?3, ?4)
              ON CONFLICT (entry) DO UPDATE SET is_stale = 0, gaps = excluded.gaps",
-            traced.iter().map(|one| cells![key(one), group, one.gaps.as_ref()]),
+            traced.iter().map(|one| cells![key(one), group, one.gaps.as_ref(), false]),
         )
     }
 

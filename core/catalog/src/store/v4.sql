@@ -50,7 +50,7 @@ INSERT INTO stale_marks SELECT DISTINCT entry, 0 FROM layers WHERE aspect_type =
 CREATE TABLE defining_sql (
   entry INTEGER PRIMARY KEY,
   entry_group INTEGER NOT NULL,
-  is_stale INTEGER NOT NULL,
+  is_stale INTEGER NOT NULL DEFAULT 1,
   gaps TEXT
 ) STRICT;
 CREATE INDEX defining_sql_stale ON defining_sql (entry_group, entry) WHERE is_stale = 1;
