@@ -1,9 +1,11 @@
 //! The stored tables that names are resolved against, and their columns.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use tributary_model::{AspectData, ColumnPath, Schema};
+use serde::Deserialize;
+use tributary_model::{AspectData, ColumnPath};
 
 use crate::TableName;
 use crate::name::is_same_but_for_case;
@@ -41,6 +43,16 @@ struct Node {
     children: Range<usize>,
 }
 
+/// A schema or a field with only its names, which are much quicker to read than all of it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named<'a> {
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    #[serde(borrow)]
+    fields: Vec<Named<'a>>,
+}
+
 impl TableShape {
     /// The shape of these columns. `parts` gives a column's name and its nested fields.
     pub fn new<T>(columns: &[T], parts: impl Fn(&T) -> (&str, &[T])) -> Self {
@@ -57,8 +69,8 @@ impl TableShape {
 
     /// The shape in a `schema` aspect, unless that has no columns.
     pub fn of_schema(aspect: &AspectData) -> Option<Self> {
-        let fields = aspect.read::<Schema<'_>>()?.fields.filter(|fields| !fields.is_empty())?;
-        Some(Self::new(&fields, |field| (&field.name, &field.fields)))
+        let fields = aspect.read::<Named<'_>>()?.fields;
+        (!fields.is_empty()).then(|| Self::new(&fields, |field| (&field.name, &field.fields)))
     }
 
     /// The path of the column or the field at a place.

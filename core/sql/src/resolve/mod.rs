@@ -6,11 +6,13 @@
 mod calls;
 mod expr;
 mod from;
+mod insert;
 mod joins;
 mod lookup;
 mod query;
 mod scope;
 mod select;
+mod statement;
 mod table_functions;
 mod write;
 

@@ -297,7 +297,7 @@ impl Resolver<'_> {
                     });
                     field.unwrap_or(root)
                 }
-                Expr::Cast { expr, .. } | Expr::Collate { expr, .. } => expr,
+                Expr::Cast { expr, .. } if is_postgres || self.dialect == Dialect::Spark => expr,
                 Expr::Function(function) if is_postgres => {
                     return function_name(&function.name).into();
                 }

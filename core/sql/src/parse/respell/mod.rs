@@ -1,8 +1,10 @@
 //! Rewriting what the parser can't read into something that it can, and that has the same lineage.
 
+mod documents;
+mod mysql;
+
 use std::collections::BTreeMap;
 
-use sqlparser::keywords::{Keyword, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::cursor::{Cursor, is_word};
@@ -43,8 +45,6 @@ const PHRASES: &[(&[&str], &str)] = &[
     (&["with", "no", "schema", "binding"], ""),
     (&["with", "query", "expansion"], ""),
 ];
-/// A digest spells `COLUMNS` as its synonym.
-const COLUMNS: &[&str] = &["columns", "fields"];
 /// The openings of a clause that locks rows.
 const LOCKS: &[&[&str]] = &[
     &["for", "key", "share"],
@@ -53,8 +53,6 @@ const LOCKS: &[&[&str]] = &[
     &["for", "update"],
     &["lock", "in", "share", "mode"],
 ];
-/// MySQL's words after the first of a statement. They only say how to run it.
-const PRIORITIES: &[&str] = &["delayed", "high_priority", "ignore", "low_priority", "quick"];
 /// Types that take a size. A digest has a placeholder for that.
 const SIZED_TYPES: &[&str] = &[
     "bigint",
@@ -78,25 +76,6 @@ const SIZED_TYPES: &[&str] = &[
     "varchar",
     "varcharacter",
     "varying",
-];
-/// MySQL's units of an interval that has two parts.
-const COMPOUND_UNITS: &[&str] = &[
-    "day_hour",
-    "day_microsecond",
-    "day_minute",
-    "day_second",
-    "hour_microsecond",
-    "hour_minute",
-    "hour_second",
-    "minute_microsecond",
-    "minute_second",
-    "second_microsecond",
-    "year_month",
-];
-/// Words after which an operand comes, and not an operator.
-const BEFORE_OPERANDS: &[&str] = &[
-    "and", "as", "between", "by", "case", "distinct", "else", "from", "having", "join", "like",
-    "not", "on", "or", "select", "set", "then", "when", "where", "xor",
 ];
 /// The clauses that may follow a list of tables.
 pub(super) const AFTER_TABLES: &[&str] = &[
@@ -200,31 +179,6 @@ impl Respeller {
         let is_found = self.allowance > 0 && at.skip_until(|it| it.is_at(words));
         self.allowance = self.allowance.saturating_sub(at.at - from.at);
         is_found.then_some(at)
-    }
-
-    /// Keeps `clauses` up to date. Only MySQL needs them.
-    fn track(&mut self, at: Cursor<'_>) {
-        if self.dialect != Dialect::Mysql {
-            return;
-        }
-        let level = self.clauses.len() - 1;
-        let before = at.behind(1);
-        match at.token() {
-            Token::LParen => {
-                let opens_tables = self.clauses[level] != Clause::Other
-                    && (starts_table(before) || is_word(before, &["straight_join", "update"]));
-                self.clauses.push(if opens_tables { Clause::TableGroup } else { Clause::Other });
-            }
-            Token::RParen if level > 0 => self.clauses.truncate(level),
-            _ if at.is_at(&["from"]) => self.clauses[level] = Clause::From,
-            _ if at.is_at(&["update"]) && matches!(before, Token::EOF | Token::RParen) => {
-                self.clauses[level] = Clause::TableGroup;
-            }
-            _ if at.is_at(AFTER_TABLES) || at.is_at(&["with", "for", "duplicate"]) => {
-                self.clauses[level] = Clause::Other;
-            }
-            _ => {}
-        }
     }
 
     fn visit(&mut self, at: Cursor<'_>) {
@@ -357,31 +311,6 @@ impl Respeller {
         }
     }
 
-    fn mysql_word(&mut self, at: Cursor<'_>) {
-        let before = at.behind(1);
-        let follows_verb = is_word(before, &["delete", "insert", "replace", "update"]);
-        if at.is_at(PRIORITIES) && (follows_verb || is_word(before, PRIORITIES)) {
-            self.replace_one(at, Vec::new());
-        } else if at.is_at(&["mod"]) && ends_operand(before) {
-            self.replace_one(at, vec![Token::Mod]);
-        } else if at.is_at(COMPOUND_UNITS) {
-            self.replace_one(at, spelled("day"));
-        } else if at.is_at(&["asc", "desc"]) && at.at > 0 {
-            // They may follow a key of `GROUP BY`.
-            self.replace_one(at, Vec::new());
-        } else if at.is_at(&["into"]) && is_variable(at.ahead(1).token()) {
-            let mut end = at.ahead(2);
-            while *end.token() == Token::Comma {
-                end.at += 2;
-            }
-            self.replace(at, end, Vec::new());
-        } else if { at }.take_all(&["limit", "rows", "examined"]) {
-            self.replace(at, at.ahead(4), Vec::new());
-        } else if at.is_at(&["sounds"]) && at.ahead(1).is_at(&["like"]) && ends_operand(before) {
-            self.replace_one(at, Vec::new());
-        }
-    }
-
     /// Drops a window's frame, whose bounds are constants of any type.
     fn window_frame(&mut self, at: Cursor<'_>) {
         if let Some(mut end) = self.find(at, &["preceding", "following"]) {
@@ -482,51 +411,6 @@ impl Respeller {
             last.into_iter().for_each(|last| self.replace(at, last.ahead(2), Vec::new()));
         }
     }
-
-    /// `JSON_TABLE(doc, path COLUMNS (a …, b …))` becomes `LATERAL (SELECT f(doc, path) AS (a, b))`,
-    /// and `XMLTABLE` likewise.
-    fn document_table(&mut self, at: Cursor<'_>) -> Option<()> {
-        let columns = self.find(at.ahead(2), COLUMNS)?;
-        let mut end = at.ahead(1);
-        end.skip();
-        self.allowance = self.allowance.saturating_sub(end.at - at.at);
-        let Token::Word(function) = at.token() else { return None };
-        let mut tail = spelled(") as (");
-        for name in document_columns(columns.ahead(1), end.at) {
-            tail.extend([name.clone(), Token::Comma]);
-        }
-        tail.pop();
-        tail.extend(spelled(") )"));
-        let has_alias = matches!(end.token(), Token::Word(word)
-            if word.keyword == Keyword::AS || !RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword));
-        tail.extend((!has_alias).then(|| Token::make_word(&function.value, None)));
-        let lateral = if is_word(at.behind(1), &["lateral"]) { "" } else { "lateral" };
-        self.replace_one(at, spelled(&format!("{lateral} ( select document")));
-        self.replace(columns, end, tail);
-        Some(())
-    }
-}
-
-/// The names in the `COLUMNS` clause of `JSON_TABLE` or `XMLTABLE`, with those of nested clauses.
-fn document_columns<'t>(mut at: Cursor<'t>, end: usize) -> Vec<&'t Token> {
-    let mut names = Vec::new();
-    at.take(&Token::LParen);
-    let mut starts_item = true;
-    while at.at < end {
-        let is_nested = at.is_at(&["nested"])
-            && (at.ahead(1).is_at(&["path"]) || !matches!(at.ahead(1).token(), Token::Word(_)));
-        if starts_item && !is_nested {
-            names.push(at.token());
-        }
-        let opens_list = !starts_item && at.is_at(COLUMNS) && *at.ahead(1).token() == Token::LParen;
-        starts_item = opens_list || *at.token() == Token::Comma;
-        if opens_list {
-            at.at += 2;
-        } else {
-            at.skip();
-        }
-    }
-    names
 }
 
 /// Whether this is the size of a type, as in `decimal(?, ?)`.
@@ -534,11 +418,6 @@ fn is_size(at: Cursor<'_>) -> bool {
     let opens =
         |back| *at.behind(back) == Token::LParen && is_word(at.behind(back + 1), SIZED_TYPES);
     opens(1) || *at.behind(1) == Token::Comma && opens(3)
-}
-
-fn is_variable(token: &Token) -> bool {
-    matches!(token, Token::Placeholder(_))
-        || matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.starts_with('@'))
 }
 
 fn starts_frame_bound(at: Cursor<'_>) -> bool {
@@ -560,12 +439,4 @@ fn starts_table(before: &Token) -> bool {
 fn starts_query(before: &Token) -> bool {
     matches!(before, Token::EOF | Token::LParen | Token::RParen)
         || is_word(before, &["all", "as", "except", "intersect", "union"])
-}
-
-fn ends_operand(token: &Token) -> bool {
-    match token {
-        Token::Word(_) => !is_word(token, BEFORE_OPERANDS),
-        Token::RParen | Token::Number(..) | Token::Placeholder(_) => true,
-        other => matches!(other, Token::SingleQuotedString(_)),
-    }
 }
