@@ -170,7 +170,7 @@ impl Layer {
     pub fn is_inherited_mark(&self) -> bool {
         self.writer == Writer::Insights
             && self.key.aspect_type.is("sensitivity")
-            && self.data.read::<Value>().is_some_and(|data| data["inherited"] == true)
+            && Sensitivity::is_inherited(&self.data)
     }
 }
 
@@ -180,6 +180,11 @@ impl Sensitivity {
     pub fn inherited(kind: PersonalData) -> AspectData {
         let reason = "It is copied or derived from a column of personal data.";
         AspectData::from(&json!({ "inherited": true, "kind": kind, "reason": reason }))
+    }
+
+    /// Whether an aspect's data is that of [`Self::inherited`].
+    pub fn is_inherited(data: &AspectData) -> bool {
+        data.read::<Value>().is_some_and(|data| data["inherited"] == true)
     }
 
     /// Whether an aspect's data marks its column as personal. Only the kind `NONE` does not.

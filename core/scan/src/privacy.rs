@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use tributary_catalog::Reader;
 use tributary_insights::{MarkedTables, Table};
+use tributary_model::{Sensitivity, Writer};
 
 use crate::layout::Layout;
 use crate::unit::Unit;
@@ -43,7 +44,12 @@ fn with_marks(
             found => found?,
         };
         let table = Table::read(name, &studied.source, &studied.aspects, &studied.layers);
-        tables.extend(table.has_marks().then_some(table));
+        // A view's inherited marks repeat those of its tables, whose copies are looked for already.
+        let mut marks =
+            studied.layers.iter().filter(|layer| layer.key.aspect_type.is("sensitivity"));
+        let has_own =
+            marks.any(|it| it.writer != Writer::Insights && !Sensitivity::is_inherited(&it.data));
+        tables.extend((table.has_marks() && (has_own || !table.is_view)).then_some(table));
     }
     Ok(tables)
 }
