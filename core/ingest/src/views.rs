@@ -88,11 +88,11 @@ fn trace(
         traced
             .inputs
             .extend(claims.map(|(input, claim)| (tables.known.tables[&input].id.clone(), claim)));
-        // The SQL of a model with no table is copied into this one's, so its columns are all accounted for.
-        let inlined = declared
-            .into_iter()
-            .filter(|one| one.relation == Relation::Nameless && !inflow.is_partial);
-        traced.inputs.extend(inlined.map(|one| (one.id, LineageClaim::default())));
+        // A model may depend on one that it does not read: one that is inlined, or that a key refers to.
+        if is_model && !inflow.is_partial {
+            let unread = declared.into_iter().filter(|one| !inflow.tables.contains(&one.number));
+            traced.inputs.extend(unread.map(|one| (one.id, LineageClaim::default())));
+        }
     }
     traced.names = tables.names;
     tables.failure.map_or(Ok(traced), Err)

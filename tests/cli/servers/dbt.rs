@@ -126,12 +126,19 @@ fn the_catalog_follows_a_real_project() {
     depends-on stg_plants plants
     depends-on stg_sales sales
     depends-on takings_v1 priced_sales
+    depends-on takings_v1 stg_plants
+    depends-on takings_v1 stg_sales
     depends-on takings_v2 plant_range
     depends-on takings_v2 priced_sales
+    depends-on takings_v2 stg_plants
+    depends-on takings_v2 stg_sales
     schema-join growers plants
     schema-join plant_range takings_v2
     schema-join stg_plants stg_sales
     ");
+    // Through an ephemeral model, and not to one that only a key refers to.
+    let amount = wasm.run(&["lineage", "takings_v2@amount", "--up"]).exits(0);
+    amount.says("plants@price").says("till.sales@quantity").never_says("plant_range");
     // Keys from constraints, then from tests on a model and on a source.
     insta::assert_snapshot!(first.schema("takings_v2"), @r#"
     sold_on DATE REQUIRED The day of the sale.
