@@ -258,10 +258,10 @@ fn lineage(part: &Part, rows: &mut Batches<'_>) -> Result<()> {
         rows.push(&[
             Cell::Text(&input.full),
             Cell::Text(&input.dotted),
-            Cell::Text(from.column.as_str()),
+            Cell::Text(&from.column.as_field()),
             Cell::Text(&output.full),
             Cell::Text(&output.dotted),
-            Cell::Text(to.column.as_str()),
+            Cell::Text(&to.column.as_field()),
             Cell::Text(json!(kind).as_str().unwrap_or_default()),
             Cell::Text(&serde_json::to_string(&origins).unwrap_or_default()),
             Cell::Time(origins.iter().filter_map(|origin| origin.last_seen).max()),

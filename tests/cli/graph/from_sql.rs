@@ -56,6 +56,16 @@ fn a_view_has_lineage_after_a_sync_and_it_follows_the_definition() {
     assert_eq!(project.dependencies(), NO_LINKS);
 }
 
+#[test]
+fn a_column_with_a_dot_in_its_name_is_followed_as_an_edge_spells_it() {
+    let project =
+        Project::sqlite(&format!(r#"{SHOP} CREATE VIEW v AS SELECT id AS "a.b" FROM orders"#));
+    project.sync(0);
+    for start in ["v@a.b", "v@`a.b`"] {
+        assert_eq!(column_edges(&project, start), ["orders.id COPY v.a.b"]);
+    }
+}
+
 fn view(name: &str, columns: &[&str], sql: &str) -> Line {
     let mut line =
         table(name, columns).aspect("view-definition", json!({ "sql": sql, "dialect": "spark" }));

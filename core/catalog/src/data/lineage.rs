@@ -48,8 +48,12 @@ pub struct Lineage {
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Edge {
     /// What is read. It is the physical table, where there is one.
+    #[serde(serialize_with = "serialize_end")]
+    #[schemars(with = "EntryOrColumn")]
     pub from: EntryOrColumn,
     /// What is made from it.
+    #[serde(serialize_with = "serialize_end")]
+    #[schemars(with = "EntryOrColumn")]
     pub to: EntryOrColumn,
     /// How.
     pub kind: EdgeKind,
@@ -60,6 +64,20 @@ pub struct Edge {
     /// Whether it was met on the way up.
     #[serde(skip)]
     pub is_upstream: bool,
+}
+
+/// An end names its column as a join does: a top-level one plainly, and a nested one by its dotted path.
+fn serialize_end<S: serde::Serializer>(
+    end: &EntryOrColumn,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Spelled<'a> {
+        entry: &'a EntryName,
+        #[serde(skip_serializing_if = "String::is_empty")]
+        column: String,
+    }
+    Spelled { entry: &end.entry, column: end.column.as_field() }.serialize(serializer)
 }
 
 impl Edge {

@@ -113,6 +113,9 @@ impl Reader {
             return Ok(Start::Within(entries));
         }
         let missing = |why| Error::NotFound(format!("{}: {why}", name.dotted()));
+        // An edge spells a column that has a dot in its name without quotes.
+        let spellings = [column.clone(), ColumnPath::of([column.as_str()])];
+        let column = spellings.iter().find(|path| head.columns.has(path)).unwrap_or(column);
         head.columns.require(column).map_err(missing)?;
         let table = self.store.head(self.table_of(head.key)?)?.unwrap_or(head);
         Ok(Start::At(table.key, table.columns.matching(column).unwrap_or_else(|| column.clone())))
