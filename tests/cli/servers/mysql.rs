@@ -58,10 +58,7 @@ fn a_login_with_only_select_gets_tables_keys_and_views() {
             project.aspect("v", "view-definition")["sql"].as_str().unwrap().contains("`child`")
         );
         assert_eq!(project.aspect("v", "properties")["owner"], "test@127.0.0.1");
-        assert_eq!(
-            project.dependencies(),
-            if server.is_mariadb { &[][..] } else { &["whole.v -> whole.child"] }
-        );
+        assert_eq!(project.dependencies(), ["whole.v -> whole.child"]);
         assert_eq!(project.sync(0), "unchanged 7");
     }
 }
