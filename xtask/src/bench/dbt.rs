@@ -41,6 +41,9 @@ pub(super) fn describe(
     let table = found["results"][0]["name"].as_str().unwrap_or_default();
     let shown: Value = serde_json::from_str(&output(tributary(folder).args(["show", table]))?)?;
     ensure!(!shown["describedBy"][0].is_null(), "dbt does not describe {table}");
+
+    std::fs::remove_dir_all(folder.join(".tributary"))?;
+    figures.add("First sync, together with dbt's", measure(tributary(folder).arg("sync"))?.0);
     Ok(())
 }
 

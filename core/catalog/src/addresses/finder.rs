@@ -27,6 +27,8 @@ pub(crate) struct Finder<'a> {
     by_digest: HashMap<i64, Vec<Key>>,
     /// For each of those that was renamed, its live successor.
     renamed: HashMap<Key, Key>,
+    /// The entries that a write has at hand, so that they need not be read back.
+    remembered: HashMap<Key, Addressed>,
 }
 
 /// What became of the search for an address.
@@ -56,6 +58,7 @@ impl<'a> Finder<'a> {
             candidates: HashMap::new(),
             by_digest: HashMap::new(),
             renamed: HashMap::new(),
+            remembered: HashMap::new(),
         })
     }
 
@@ -87,6 +90,21 @@ impl<'a> Finder<'a> {
                 Ok::<_, Error>(())
             })?;
         }
+        Ok(all)
+    }
+
+    /// Takes entries as they have just been stored.
+    pub(crate) fn remember(&mut self, entries: impl Iterator<Item = Addressed>) {
+        self.remembered.extend(entries.map(|entry| (entry.key, entry)));
+    }
+
+    /// As [`Self::read`], but those that were remembered are handed over and not read.
+    pub(crate) fn take(&mut self, keys: &[Key]) -> Result<Vec<Addressed>> {
+        let (known, others): (Vec<Key>, Vec<Key>) =
+            keys.iter().partition(|key| self.remembered.contains_key(key));
+        let mut all = self.read(&others)?;
+        all.extend(known.iter().filter_map(|key| self.remembered.remove(key)));
+        all.sort_by_key(|entry| entry.key);
         Ok(all)
     }
 

@@ -22,14 +22,15 @@ pub(super) fn follow(
     store: &Store,
     types: &Types,
     author: &Author,
-    changes: &[AddressChange],
+    changes: Vec<AddressChange>,
 ) -> Result<Committed> {
     if changes.is_empty() {
         return Ok(Committed::default());
     }
-    index::write(store, changes)?;
-    let finder = Finder::new(store, types)?;
-    let affected = index::affected(store, &finder, changes)?;
+    index::write(store, &changes)?;
+    let mut finder = Finder::new(store, types)?;
+    let affected = index::affected(store, &finder, &changes)?;
+    finder.remember(changes.into_iter().filter_map(|change| change.after));
     relink(store, types, author, finder, &Vec::from_iter(affected))
 }
 
@@ -96,7 +97,7 @@ impl Draft<'_> {
         finder: &mut Finder<'_>,
         keys: &[Key],
     ) -> Result<Vec<(GroupKey, Key, u64)>> {
-        let seekers = finder.read(keys)?;
+        let seekers = finder.take(keys)?;
         finder.prepare(&seekers)?;
         let resolved: Vec<_> = seekers.iter().map(|seeker| finder.resolve(seeker)).collect();
         let targets = resolved.iter().flatten().filter_map(Resolved::found);

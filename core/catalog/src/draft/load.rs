@@ -290,7 +290,7 @@ impl<'a> Draft<'a> {
         index::reindex(store, &writes.entries)?;
         outdate_described(store, &writes)?;
         shared_marks::share(store, types, &writes, &rulings)?;
-        finished.add_links(&address_links::follow(store, types, &writes.author, &address_changes)?);
+        finished.add_links(&address_links::follow(store, types, &writes.author, address_changes)?);
         Ok(finished)
     }
 }
