@@ -55,6 +55,16 @@ fn a_copy_that_is_synced_later_is_marked_and_stays_so_when_its_original_goes() {
     assert_eq!(marked(&project), "staged@CONTACT users@contact");
     push(&project, "app", &[]).exits(0);
     assert_eq!(marked(&project), "staged@CONTACT");
+    // It follows the renames of its column and its table, and passes on to new copies.
+    let renamed = |name: &str| {
+        let staged = table_on("wh", &format!("dw.raw.{name}"), &["id", "reach", "plan"]);
+        staged.typed("reach", "text", "STRING").stable_id("1")
+    };
+    push(&project, "wh", &[renamed("staged")]).exits(0);
+    assert_eq!(marked(&project), "staged@reach");
+    let copy = table("dw.raw.copy", &["x"]).made_from(&id("dw.raw.landed"), "reach>x");
+    push(&project, "wh", &[renamed("landed"), copy]).exits(0).says("1 renamed");
+    assert_eq!(marked(&project), "copy@x landed@reach");
 }
 
 #[test]
@@ -136,4 +146,16 @@ fn a_describers_own_queries_heed_the_marks_on_its_table() {
     assert!(queries().contains("nickname"), "{}", queries());
     mark(&project, "wh.people@nickname", "EMAIL");
     assert!(!queries().contains("nickname"), "{}", queries());
+}
+
+#[test]
+fn a_copy_of_two_columns_keeps_its_mark_when_the_edge_from_the_marked_one_is_lost() {
+    let project = sources(&[("db", "")]);
+    let copy = table("s.copy", &["x"]).made_from(&id("s.plain"), "x>x");
+    let both = copy.clone().made_from(&id("s.secret"), "x>x");
+    let others = [table("s.plain", &["x"]), table("s.secret", &["x"])];
+    push(&project, "db", &[&others[..], &[both]].concat()).exits(0);
+    mark(&project, "secret@x", "EMAIL");
+    push(&project, "db", &[&others[..], &[copy]].concat()).exits(0);
+    assert_eq!(marked(&project), "copy@x secret@x");
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use tributary_model::{
-    AspectData, AspectKey, Claim, ColumnPath, LineageClaim, OriginKind, TypeName, Writer, limits,
-    withhold_values,
+    AspectData, AspectKey, Claim, ColumnPath, FIELD_ID, Layer, LineageClaim, OriginKind, Schema,
+    TypeName, Writer, limits, withhold_values,
 };
 
 use super::Draft;
 use crate::data::key::{GroupKey, Key};
 use crate::data::lineage::LineageFindings;
 use crate::data::link::LinkKey;
-use crate::data::record::StoredLayer;
+use crate::data::record::{Record, StoredLayer};
 use crate::error::Result;
 use crate::store::Store;
 
@@ -68,6 +68,45 @@ impl Draft<'_> {
         if !all.is_empty() {
             let aspects = [(TypeName::from(LineageClaim::ASPECT), within_limit(all))];
             writers.push(Claim::new(Writer::Insights, 0, aspects.into()));
+        }
+    }
+
+    /// A copy of an open entry, if any of its columns inherits a mark.
+    pub(super) fn with_inherited_marks(&mut self, entry: Key) -> Option<Record> {
+        let record = self.record(entry);
+        record.layers().any(Layer::is_inherited_mark).then(|| record.clone())
+    }
+
+    /// Gives an entry the inherited marks that it had in an earlier state or under an earlier name,
+    /// on the columns that now hold those values. In a table whose columns have no ids, a column
+    /// that is gone may be any new one of its type.
+    pub(super) fn keep_inherited_marks(&mut self, entry: Key, earlier: &Record) {
+        let now = self.record(entry).clone();
+        let renames = now.columns_renamed_since(earlier);
+        let [old_schema, new_schema]: [Schema<'_>; 2] =
+            [earlier, &now].map(|it| it.schema().and_then(|data| data.read()).unwrap_or_default());
+        let old_fields: BTreeMap<_, _> = old_schema.flattened().into_iter().collect();
+        let mut new_fields = new_schema.flattened();
+        new_fields.retain(|(path, _)| !old_fields.contains_key(path));
+        let inherited = |record: &Record| -> BTreeMap<ColumnPath, AspectData> {
+            let marks = record.layers().filter(|layer| layer.is_inherited_mark());
+            marks.map(|layer| (layer.key.path.clone(), layer.data.clone())).collect()
+        };
+        let mut marks = inherited(&now);
+        for (column, data) in inherited(earlier) {
+            let renamed = renames.iter().filter(|one| one.from == column);
+            marks.extend(renamed.map(|one| (one.to.clone(), data.clone())));
+            let is_gone = !now.head.columns.has(&column) && now.head.entry_type.is("table");
+            let old = old_fields.get(&column).filter(|_| is_gone);
+            if let Some(old) = old.filter(|old| !old.annotations.contains_key(FIELD_ID)) {
+                let alike = new_fields.iter().filter(|(_, new)| new.data_type == old.data_type);
+                marks.extend(alike.map(|(path, _)| (path.clone(), data.clone())));
+            }
+            marks.insert(column, data);
+        }
+        marks.retain(|column, _| now.head.columns.has(column));
+        if marks != inherited(&now) {
+            self.put_inherited_marks(entry, marks);
         }
     }
 

@@ -20,6 +20,7 @@ impl Draft<'_> {
         let key = self.key_or_await(group, &entry.id);
         self.reclaim_curation(key);
         let earlier = self.is_curated(key).then(|| self.record(key).clone());
+        let with_marks = self.with_inherited_marks(key);
         let record = self.revive(key);
         record.layers.retain(|stored| stored.layer.writer != Writer::Source);
         record.layers.extend(layers);
@@ -37,6 +38,7 @@ impl Draft<'_> {
             self.declare(group, key, links);
         }
         earlier.iter().for_each(|earlier| self.follow_columns(key, earlier));
+        with_marks.iter().for_each(|earlier| self.keep_inherited_marks(key, earlier));
         Ok(key)
     }
 
@@ -179,14 +181,19 @@ impl Draft<'_> {
         // Checked first, so that a refusal leaves `old` alone.
         self.source_layers(group, &entry)?;
         let new = self.key_or_await(group, &entry.id);
+        let with_marks = self.with_inherited_marks(old);
         let earlier = self.hand_over(old, new);
         self.put(group, entry)?;
+        with_marks.iter().for_each(|earlier| self.keep_inherited_marks(new, earlier));
         earlier.iter().for_each(|earlier| self.follow_columns(new, earlier));
         Ok(new)
     }
 
     /// Removes `old`, and moves its curation to `new` unless that has its own.
     pub(crate) fn rename(&mut self, old: Key, new: Key) {
+        if let Some(earlier) = self.with_inherited_marks(old) {
+            self.keep_inherited_marks(new, &earlier);
+        }
         if let Some(earlier) = self.hand_over(old, new) {
             self.follow_columns(new, &earlier);
         }

@@ -18,6 +18,15 @@ pub(crate) struct Dependency {
     pub(crate) kept_in: Option<GroupKey>,
 }
 
+/// An entry at which, or next to which, inherited marks may be wrong.
+pub(crate) struct StaleMark {
+    pub(crate) entry: Key,
+    /// The column whose mark has changed, if that is the reason.
+    pub(crate) column: ColumnPath,
+    /// The number of the write.
+    write: i64,
+}
+
 macro_rules! dependencies {
     ($end:literal) => {
         concat!(
@@ -84,24 +93,23 @@ impl Store {
         let mut stale = Vec::new();
         for entry in &writes.entries {
             let put = entry.put_layers.iter().map(|stored| &stored.layer.key);
-            let mut changed = put.chain(entry.dropped_layers.iter().map(|(key, _)| key));
-            if changed
-                .any(|key| is_mark(key) || has_edges(key) || key.is_schema() && entry.was_live)
-            {
-                stale.push(entry.head.key);
-            }
+            let changed = put.chain(entry.dropped_layers.iter().map(|(key, _)| key));
+            let bearing = changed.filter(|key| is_mark(key) || key.is_schema() && entry.was_live);
+            stale.extend(bearing.map(|key| (entry.head.key, key.path.clone())));
         }
         let links = writes.links.iter().filter(|link| bears_on_marks(&link.key.link_type));
-        stale.extend(links.flat_map(|link| &link.key.ends).map(|(end, _)| *end));
+        stale.extend(
+            links.flat_map(|link| &link.key.ends).map(|(end, _)| (*end, ColumnPath::default())),
+        );
         if stale.is_empty() || !self.has_marks()? {
             return Ok(());
         }
         stale.sort_unstable();
         stale.dedup();
         let write = self.increment("outdating_writes")?;
-        let sql = "INSERT INTO stale_marks VALUES (?1, ?2)
-                   ON CONFLICT (entry) DO UPDATE SET outdating_write = excluded.outdating_write";
-        self.execute_each(sql, stale.into_iter().map(|entry| cells![entry, write]))
+        let sql = "INSERT INTO stale_marks VALUES (?1, ?2, ?3)
+                   ON CONFLICT (entry, hashed(path)) DO UPDATE SET outdating_write = excluded.outdating_write";
+        self.execute_each(sql, stale.iter().map(|(entry, path)| cells![*entry, path, write]))
     }
 
     fn has_marks(&self) -> Result<bool> {
@@ -117,15 +125,18 @@ impl Store {
         self.values(sql, &[Cell::list(entries.iter().copied())])
     }
 
-    /// The first entries with stale marks, each with the number of the write that made them so.
-    pub(crate) fn stale_marks(&self, limit: u32) -> Result<Vec<(Key, i64)>> {
-        let sql = "SELECT entry, outdating_write FROM stale_marks ORDER BY entry LIMIT ?1";
-        self.all(sql, &cells![limit], |row| Ok((row.get(0)?, row.get(1)?)))
+    /// The first of the places with stale marks.
+    pub(crate) fn stale_marks(&self, limit: u32) -> Result<Vec<StaleMark>> {
+        let sql = "SELECT entry, path, outdating_write FROM stale_marks ORDER BY entry LIMIT ?1";
+        self.all(sql, &cells![limit], |row| {
+            Ok(StaleMark { entry: row.get(0)?, column: row.get(1)?, write: row.get(2)? })
+        })
     }
 
     /// Forgets what [`Self::stale_marks`] gave, except where there has been another write since.
-    pub(crate) fn clear_stale_marks(&self, done: &[(Key, i64)]) -> Result<()> {
-        let sql = "DELETE FROM stale_marks WHERE entry = ?1 AND outdating_write = ?2";
-        self.execute_each(sql, done.iter().map(|(entry, write)| cells![*entry, *write]))
+    pub(crate) fn clear_stale_marks(&self, done: &[StaleMark]) -> Result<()> {
+        let sql =
+            "DELETE FROM stale_marks WHERE entry = ?1 AND long(path) = ?2 AND outdating_write = ?3";
+        self.execute_each(sql, done.iter().map(|it| cells![it.entry, &it.column, it.write]))
     }
 }

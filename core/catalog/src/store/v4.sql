@@ -39,11 +39,14 @@ INSERT INTO counters SELECT 'unaddressed', 1 WHERE EXISTS (SELECT 1 FROM entries
 CREATE INDEX layers_with_marks ON layers (entry) WHERE aspect_type = 'dataplex-types.global.sensitivity';
 
 -- The entries at which, or next to which, marks that follow lineage may be wrong, with the number of the write that made them so.
+-- A row with a path says that the mark of that column has changed.
 CREATE TABLE stale_marks (
-  entry INTEGER PRIMARY KEY,
+  entry INTEGER NOT NULL,
+  path TEXT NOT NULL,
   outdating_write INTEGER NOT NULL
 ) STRICT;
-INSERT INTO stale_marks SELECT DISTINCT entry, 0 FROM layers WHERE aspect_type = 'dataplex-types.global.sensitivity';
+CREATE UNIQUE INDEX stale_marks_by_entry ON stale_marks (entry, hashed(path));
+INSERT INTO stale_marks SELECT DISTINCT entry, '', 0 FROM layers WHERE aspect_type = 'dataplex-types.global.sensitivity';
 
 -- The entries that SQL defines, as it does views and models. While one is stale, its lineage has yet to be worked
 -- out. `gaps` says why its SQL could not be followed in full.

@@ -49,7 +49,7 @@ impl Catalog {
             if stale.is_empty() {
                 return Ok(groups);
             }
-            let changes = reader.changed_marks(&Vec::from_iter(stale.iter().map(|it| it.0)))?;
+            let changes = reader.changed_marks(&stale)?;
             drop(reader);
             groups.extend(changes.iter().map(|change| change.group.clone()));
             let write = self.write(Priority::Bulk, move |store, types| {

@@ -13,6 +13,7 @@ use super::hops::Side;
 use crate::data::key::Key;
 use crate::error::Result;
 use crate::read::reader::Reader;
+use crate::store::lineage::StaleMark;
 
 /// A table whose inherited marks are no longer the stored ones.
 pub(crate) struct ChangedMarks {
@@ -32,18 +33,33 @@ struct Marks {
     types: HashMap<ColumnPath, String>,
 }
 
+/// A table, and one of its columns.
+type Place = (Key, ColumnPath);
+
 struct Tracer<'r> {
     graph: Graph<'r>,
     marks: HashMap<Key, Marks>,
+    /// The columns whose marks have changed, in lower case, as a describer may spell them otherwise.
+    changed: HashMap<Key, Vec<ColumnPath>>,
 }
 
 impl Reader {
     /// The changes to inherited marks, in some entries and in those that are made from them.
-    pub(crate) fn changed_marks(&self, stale: &[Key]) -> Result<Vec<ChangedMarks>> {
+    pub(crate) fn changed_marks(&self, places: &[StaleMark]) -> Result<Vec<ChangedMarks>> {
+        let stale = &Vec::from_iter(places.iter().map(|place| place.entry));
         let graph = Graph::new(self).starting_at(stale.iter().copied());
-        let mut tracer = Tracer { graph, marks: HashMap::default() };
+        let mut tracer = Tracer { graph, marks: HashMap::default(), changed: HashMap::default() };
         let mut tables = stale.to_vec();
-        tables.extend(self.tables_of(stale)?.into_values());
+        let described = self.tables_of(stale)?;
+        for StaleMark { entry, column, .. } in places {
+            let table = *described.get(entry).unwrap_or(entry);
+            tracer
+                .changed
+                .entry(table)
+                .or_default()
+                .push(ColumnPath::stored(column.as_str().to_lowercase()));
+        }
+        tables.extend(described.into_values());
         tracer.graph.load(&tables, Side::Down)?;
         let below = tables.iter().flat_map(|table| tracer.graph.pairs(*table, Side::Down));
         let mut tables = [Vec::from_iter(below.map(|pair| pair.to)), tables].concat();
@@ -126,39 +142,68 @@ impl Tracer<'_> {
         Ok(&self.marks[&table])
     }
 
-    /// The mark that a column is to inherit. Inherited marks above it are followed to their causes,
-    /// so that those in a cycle don't keep each other alive.
+    /// The mark that a column is to inherit. One that it has goes only when the mark of an input is
+    /// lifted. An edge that is lost, as by a rename, takes no values out of a copy.
     fn inherited(&mut self, table: Key, column: &ColumnPath) -> Result<Option<PersonalData>> {
         if self.marks_of(table)?.own.contains_key(column) {
             return Ok(None);
         }
+        let start = (table, column.clone());
         let mut kinds = Vec::new();
-        let mut visited: HashSet<(Key, ColumnPath)> =
-            [(table, column.clone())].into_iter().collect();
-        let mut waiting = vec![(table, column.clone())];
-        while let Some((table, column)) = waiting.pop() {
-            self.graph.load(&[table], Side::Up)?;
-            let inputs = self.inputs(table, &column);
-            // A copy outlasts its original, and so does its mark.
-            if inputs.is_empty() {
-                kinds.extend(self.marks_of(table)?.inherited.get(&column));
-            }
-            for (input, edge) in inputs {
-                self.marks_of(input)?;
-                let [above, here] = [input, table].map(|key| &self.marks[&key]);
-                if !carries_values(&edge, above, here) {
-                    continue;
-                }
-                let is_read = |path: &ColumnPath| path.holds(&edge.from) || edge.from.holds(path);
-                let own = above.own.iter().filter(|(path, _)| is_read(path));
-                kinds.extend(own.map(|(_, kind)| *kind).filter(|kind| *kind != PersonalData::None));
-                let passed = above.inherited.keys().filter(|path| is_read(path));
-                let passed = passed.filter(|path| !above.own.contains_key(path));
-                let passed = passed.map(|path| (input, path.clone()));
-                waiting.extend(passed.filter(|place| visited.insert(place.clone())));
+        for input in self.columns_read(&start)? {
+            let marks = self.marks_of(input.0)?;
+            match (marks.own.get(&input.1).copied(), marks.inherited.get(&input.1).copied()) {
+                (Some(own), _) => kinds.extend((own != PersonalData::None).then_some(own)),
+                (None, Some(kind)) if !self.only_echoes(input, &start)? => kinds.push(kind),
+                _ => {}
             }
         }
-        Ok(kinds.into_iter().min())
+        let has_changed = |(input, edge): &(Key, ColumnEdge)| {
+            let read = ColumnPath::stored(edge.from.as_str().to_lowercase());
+            let mut changed = self.changed.get(input).into_iter().flatten();
+            changed.any(|path| path.holds(&read) || read.holds(path))
+        };
+        let earlier = self.marks[&table].inherited.get(column).copied();
+        let kept = earlier.filter(|_| !self.inputs(table, column).iter().any(has_changed));
+        Ok(kinds.into_iter().min().or(kept))
+    }
+
+    /// Whether a column is made from `start` and from no marked column. Marks in a cycle must not
+    /// keep each other alive.
+    fn only_echoes(&mut self, column: Place, start: &Place) -> Result<bool> {
+        let mut visited: HashSet<Place> = [column.clone()].into_iter().collect();
+        let mut waiting = vec![column];
+        while let Some(place) = waiting.pop() {
+            match self.marks_of(place.0)?.own.get(&place.1).copied() {
+                Some(PersonalData::None) => {}
+                Some(_) => return Ok(false),
+                None => {
+                    let inputs = self.columns_read(&place)?;
+                    waiting
+                        .extend(inputs.into_iter().filter(|input| visited.insert(input.clone())));
+                }
+            }
+        }
+        Ok(visited.contains(start))
+    }
+
+    /// The columns whose values go into a column. With each come the marked fields in or around it.
+    fn columns_read(&mut self, (table, column): &Place) -> Result<Vec<Place>> {
+        self.graph.load(&[*table], Side::Up)?;
+        self.marks_of(*table)?;
+        let mut places = Vec::new();
+        for (input, edge) in self.inputs(*table, column) {
+            self.marks_of(input)?;
+            let above = &self.marks[&input];
+            if carries_values(&edge, above, &self.marks[table]) {
+                let marked = above.own.keys().chain(above.inherited.keys());
+                let related = marked.filter(|path| path.holds(&edge.from) || edge.from.holds(path));
+                places.extend(related.chain([&edge.from]).map(|path| (input, path.clone())));
+            }
+        }
+        places.sort_unstable();
+        places.dedup();
+        Ok(places)
     }
 
     /// The edges that carry values into a column. A field of a copied record is a copy of a field.
