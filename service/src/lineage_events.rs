@@ -18,16 +18,20 @@ pub struct RefusedEvent {
     pub reason: Invalid,
 }
 
+fn read_event(json: &Value) -> std::result::Result<LineageEvent, Invalid> {
+    LineageEvent::read(json)?.unless_after(jiff::Timestamp::now())
+}
+
 impl Service {
     /// Records each of some events that is valid, and gives the others.
     pub fn record_lineage_events(&self, events: &[Value]) -> Result<Vec<RefusedEvent>> {
         limits::at_most("the batch", events.len(), EVENTS_PER_BATCH, "events")?;
-        self.record(events.iter().map(LineageEvent::read))
+        self.record(events.iter().map(read_event))
     }
 
     /// Records one event, and gives it as it was read, with its job's name.
     pub fn record_lineage_event(&self, json: &Value) -> Result<(EntryName, LineageEvent)> {
-        let event = LineageEvent::read(json);
+        let event = read_event(json);
         if let Some(refused) = self.record([event.clone()].into_iter())?.pop() {
             return Err(refused.reason.into());
         }

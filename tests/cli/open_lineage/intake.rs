@@ -158,6 +158,7 @@ fn a_bad_event_is_refused_by_the_name_of_its_field() {
         ("/eventTime", Value::Null, "eventTime: it is missing"),
         ("/eventTime", json!("yesterday"), "eventTime: `yesterday` is not a time"),
         ("/eventType", json!("COMPLETED"), "eventType: unknown value `COMPLETED`; did you mean"),
+        ("/eventTime", json!("9999-01-01T00:00:00Z"), "is over a day in the future"),
         ("/producer", Value::Null, "producer: it is missing"),
         ("/run", Value::Null, "run: it is missing"),
         ("/run/runId", json!(7), "run.runId: expected a string"),

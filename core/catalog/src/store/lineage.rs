@@ -94,7 +94,8 @@ impl Store {
         for entry in &writes.entries {
             let put = entry.put_layers.iter().map(|stored| &stored.layer.key);
             let changed = put.chain(entry.dropped_layers.iter().map(|(key, _)| key));
-            let bearing = changed.filter(|key| is_mark(key) || key.is_schema() && entry.was_live);
+            let bearing = changed
+                .filter(|key| is_mark(key) || has_edges(key) || key.is_schema() && entry.was_live);
             stale.extend(bearing.map(|key| (entry.head.key, key.path.clone())));
         }
         let links = writes.links.iter().filter(|link| bears_on_marks(&link.key.link_type));

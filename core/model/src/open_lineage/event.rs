@@ -37,6 +37,18 @@ pub(super) struct RunNews {
 }
 
 impl LineageEvent {
+    /// Refuses an event from the future, which would outrank all that its job sends later. A day is
+    /// allowed for a wrong clock, or a local time with no offset.
+    pub fn unless_after(self, now: Timestamp) -> Result<Self, Invalid> {
+        if self.time.duration_since(now).as_hours() >= 24 {
+            return Err(Invalid::new(format!(
+                "eventTime: {} is over a day in the future",
+                self.time
+            )));
+        }
+        Ok(self)
+    }
+
     /// Checks the parts of an event that the catalog uses. An error names the field.
     pub fn read(json: &Value) -> Result<Self, Invalid> {
         let event = Part::whole(json);
