@@ -127,9 +127,13 @@ fn is_evidence(text: &str) -> bool {
     let is_aside = [ALIAS, "information_schema", "performance_schema", "@@"]
         .iter()
         .any(|word| text.contains(word));
-    let is_definition = rest.starts_with("create") && !rest.contains("select");
+    let words: Vec<&str> = rest.split_whitespace().collect();
+    let has_query = rest.contains("select") || words.windows(2).any(|pair| pair == ["as", "table"]);
+    let is_definition = rest.starts_with("create") && !has_query;
+    // PostgreSQL counts the runs of `EXECUTE` under the text of its `PREPARE`.
+    let is_prepared = rest.starts_with("prepare") && words.contains(&"as");
     let uses_tables = VERBS.iter().any(|verb| rest.starts_with(verb)) && !is_definition;
-    (uses_tables || is_staging(rest)) && !is_aside
+    (uses_tables || is_prepared || is_staging(rest)) && !is_aside
 }
 
 /// Whether it makes or renames a table that data may pass through.

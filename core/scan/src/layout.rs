@@ -14,6 +14,9 @@ const UNIT_TABLES: usize = 5000;
 /// Bounds a walk up the tree, as people's entries may be nested very deeply, or in a circle.
 const LEVELS: usize = 64;
 
+/// The longest chain of renames by which an old statement finds its table.
+const RENAMES_FOLLOWED: usize = 100;
+
 /// The tree of a group's entries. A `node` is an index into `nodes`.
 pub(crate) struct Layout {
     pub(crate) group: GroupName,
@@ -96,6 +99,19 @@ impl Layout {
         let mut units = BTreeMap::<_, Vec<_>>::new();
         self.tables().for_each(|table| units.entry(self.unit_of(table)).or_default().push(table));
         units
+    }
+
+    /// The earlier names of renamed tables, each with the table's present node.
+    pub(crate) fn former_names(&self) -> TableIndex {
+        let mut index = TableIndex::default();
+        for node in self.gone_tables() {
+            let later =
+                std::iter::successors(self.nodes[node].successor, |at| self.nodes[*at].successor);
+            if let Some(now) = later.take(RENAMES_FOLLOWED).find(|at| self.nodes[*at].is_live) {
+                index.add(now, self.name(node).names().into_iter().map(Into::into).collect());
+            }
+        }
+        index
     }
 
     pub(crate) fn index(&self) -> TableIndex {

@@ -96,7 +96,11 @@ pub(crate) fn of_file(
             tables.enter(scope.as_ref(), dialect);
             continue;
         }
-        let id = format!("{scope:?} {}", words.join(" "));
+        if let Some(schemas) = search_path(&words) {
+            tables.search_path = schemas;
+            continue;
+        }
+        let id = format!("{scope:?}{} {}", tables.search_path.join(","), words.join(" "));
         let (at, is_to_read) = known.entry(id).or_insert_with_key(|id| {
             let logged = LoggedStatement {
                 id: id.clone(),
@@ -117,6 +121,28 @@ pub(crate) fn of_file(
         }
     }
     entries
+}
+
+/// The schemas that `SET search_path` names. There are none for its default, or after `RESET`.
+fn search_path(words: &[&str]) -> Option<Vec<String>> {
+    let verb = words.first()?.to_lowercase();
+    let is_set = verb == "set";
+    if !is_set && verb != "reset" {
+        return None;
+    }
+    let text = words[1..].join(" ");
+    let text = text.replace('=', " = ");
+    let mut rest = text
+        .split_whitespace()
+        .skip_while(|word| ["local", "session"].contains(&&*word.to_lowercase()));
+    rest.next().filter(|name| name.eq_ignore_ascii_case("search_path"))?;
+    let list = rest.skip(1).collect::<Vec<_>>().join(" ");
+    let schema = |item: &str| match item.trim() {
+        "" => None,
+        quoted if quoted.starts_with(['"', '\'']) => Some(quoted.trim_matches(['"', '\'']).into()),
+        plain => Some(plain.to_lowercase()).filter(|name| name != "default"),
+    };
+    Some(list.split(',').filter_map(schema).filter(|_| is_set).collect())
 }
 
 /// The first words of a server's statement, up to any literal.

@@ -19,6 +19,10 @@ pub(crate) struct LayoutTables<'a> {
     reader: &'a Reader,
     layout: &'a Layout,
     index: TableIndex,
+    /// A statement may be from before its table was renamed.
+    former_names: TableIndex,
+    /// The schemas that a file has told PostgreSQL to look in. None if it has not.
+    pub(crate) search_path: Vec<String>,
     shapes: HashMap<usize, Option<Arc<TableShape>>>,
     /// The names down to the database or the schema that the present statement runs in.
     scope: Vec<String>,
@@ -33,6 +37,8 @@ impl<'a> LayoutTables<'a> {
             reader,
             layout,
             index: layout.index(),
+            former_names: layout.former_names(),
+            search_path: Vec::new(),
             shapes: HashMap::new(),
             scope: Vec::new(),
             dialect: Dialect::Ansi,
@@ -44,6 +50,7 @@ impl<'a> LayoutTables<'a> {
     pub(crate) fn enter(&mut self, scope: Option<&EntryId>, dialect: Dialect) {
         self.scope = scope.into_iter().flat_map(EntryId::names).map(Into::into).collect();
         self.dialect = dialect;
+        self.search_path.clear();
     }
 
     pub(crate) fn finish(self) -> Result<()> {
@@ -53,7 +60,12 @@ impl<'a> LayoutTables<'a> {
 
 impl Tables for LayoutTables<'_> {
     fn find(&mut self, name: &TableName) -> Option<usize> {
-        self.index.find(name, &self.scope, self.dialect)
+        let within = |schema: &String| name.in_schema(schema);
+        let in_path: Vec<TableName> = self.search_path.iter().filter_map(within).collect();
+        let names = if in_path.is_empty() { std::slice::from_ref(name) } else { &in_path };
+        [&self.index, &self.former_names].into_iter().find_map(|index| {
+            names.iter().find_map(|name| index.find(name, &self.scope, self.dialect))
+        })
     }
 
     fn shape(&mut self, table: usize) -> Option<Arc<TableShape>> {

@@ -13,6 +13,8 @@ use crate::{Derivation, TableColumn, TableShape, Tables};
 pub(crate) struct Reads {
     pub(crate) tables: BTreeSet<usize>,
     pub(crate) columns: HashSet<TableColumn>,
+    /// Those of the columns that are in a condition of `WHERE` or of a join.
+    pub(crate) filters: HashSet<TableColumn>,
     /// Whether it may read more, as a statement on the way could not be followed in full.
     pub(crate) is_partial: bool,
 }
@@ -21,6 +23,7 @@ impl Reads {
     pub(crate) fn add(&mut self, other: &Self) {
         self.tables.extend(&other.tables);
         self.columns.extend(&other.columns);
+        self.filters.extend(&other.filters);
         self.is_partial |= other.is_partial;
     }
 
@@ -58,6 +61,8 @@ pub struct Inflow {
     pub tables: BTreeSet<usize>,
     /// The edges from their columns, sorted.
     pub edges: Vec<InflowEdge>,
+    /// The columns that have an edge to a column, and also pick the rows.
+    pub also_filters: Vec<TableColumn>,
     /// Whether there may be more edges.
     pub is_partial: bool,
 }
@@ -86,6 +91,18 @@ impl Inflow {
                 let to = to.map(|to| shape.path(to)).unwrap_or_default();
                 let from = input.path(from.place);
                 claim.columns.push(ColumnEdge { from, hides_values: *hides_values, kind, to });
+            }
+        }
+        for column in &self.also_filters {
+            if let Some((claim, input)) =
+                claims.get_mut(&column.table).zip(tables.shape(column.table))
+            {
+                let from = input.path(column.place);
+                claim.columns.push(ColumnEdge {
+                    from,
+                    kind: EdgeKind::Indirect,
+                    ..ColumnEdge::default()
+                });
             }
         }
         claims
@@ -172,7 +189,9 @@ impl QueryLineage {
             hides_values: !shows_values,
         };
         all.extend(edges.into_iter().map(edge));
-        Inflow { tables: self.reads.tables.clone(), edges: all, is_partial }
+        let mut also_filters: Vec<_> = self.reads.filters.intersection(&direct).copied().collect();
+        also_filters.sort_unstable();
+        Inflow { tables: self.reads.tables.clone(), edges: all, also_filters, is_partial }
     }
 
     /// The places of the table's columns, each with the value that it gets.

@@ -19,6 +19,11 @@ impl TableName {
         Self(parts.into_iter().map(|part| dialect.folded(part).into_owned()).collect())
     }
 
+    /// The same name within a schema, if it names none.
+    pub fn in_schema(&self, schema: &str) -> Option<Self> {
+        (self.0.len() == 1).then(|| Self(vec![schema.into(), self.leaf().into()]))
+    }
+
     /// Its parts, the table's own name last.
     pub fn parts(&self) -> &[String] {
         &self.0

@@ -215,3 +215,53 @@ fn a_history_file_gives_lineage_through_a_temporary_table_and_keeps_no_value() {
     project.publish("db");
     assert_eq!(project.dependencies(), NO_LINKS);
 }
+
+#[test]
+fn a_column_that_is_selected_and_also_filters_bears_on_all_that_reads_its_view() {
+    let project = Project::sqlite(SHOP);
+    project.sql(
+        "CREATE VIEW large AS SELECT id, customer_id, total FROM orders WHERE total > 9;
+         CREATE VIEW ids AS SELECT id FROM large",
+    );
+    project.sync(0);
+    project
+        .run(&["lineage", "orders@total"])
+        .says("db.main.ids  [any column")
+        .never_says("indirect");
+    project.run(&["lineage", "orders@customer_id"]).says("large@customer_id").never_says("ids");
+}
+
+#[test]
+fn a_files_statements_heed_its_search_path_and_follow_their_tables_through_renames() {
+    let project = sources(&[("db", "insights = { history_file = \"history.sql\" }")]);
+    project.write(
+        "history.sql",
+        "SET search_path = s1, public; INSERT INTO b SELECT * FROM a;
+         RESET search_path; PREPARE load (int) AS INSERT INTO s1.c SELECT x FROM a WHERE x > $1;
+         CREATE TABLE s1.d AS TABLE s1.c;",
+    );
+    let tables = |names: &str| -> Vec<Line> {
+        let one = |(name, id): (&str, u8)| {
+            table_on("h", &format!("d.{name}"), &["x"]).stable_id(&id.to_string())
+        };
+        names.split(' ').zip(1..).map(one).collect()
+    };
+    let inputs = |table: &str| {
+        let edges =
+            project.json(&["lineage", &format!("{table}@x"), "--up", "--depth", "1"])["edges"]
+                .take();
+        Vec::from_iter(edges.as_array().unwrap().iter().map(|edge| dotted(&edge["from"]["entry"])))
+    };
+    push(&project, "db", &tables("public.a s1.a s1.b s1.c s1.d")).exits(0);
+    project.run(&["insights", "db", "--publish"]).exits(0);
+    assert_eq!(
+        ["b", "c", "d"].map(|it| inputs(&format!("s1.{it}")).concat()),
+        ["db.d.s1.a", "db.d.public.a", "db.d.s1.c"]
+    );
+
+    push(&project, "db", &tables("public.a2 s1.a s1.b2 s1.c s1.d")).exits(0).says("2 renamed");
+    let renamed = || ["b2", "c"].map(|it| inputs(it).concat());
+    assert_eq!(renamed(), ["db.d.s1.a", "db.d.public.a2"]);
+    project.run(&["insights", "db", "--publish"]).exits(0);
+    assert_eq!(renamed(), ["db.d.s1.a", "db.d.public.a2"]);
+}

@@ -29,6 +29,8 @@ pub struct OutlineEntry {
     pub id: EntryId,
     /// The index of its parent in the outline.
     pub parent: Option<usize>,
+    /// The index of the entry that it was renamed to.
+    pub successor: Option<usize>,
     /// Its type.
     pub entry_type: TypeName,
     /// Whether it is live, and not removed.

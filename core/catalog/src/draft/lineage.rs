@@ -54,6 +54,25 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// Gives a renamed table the edges that the query history gave its old name. Those of views
+    /// are worked out again.
+    pub(super) fn carry_history(&mut self, old: Key, new: Key) {
+        let mut carried = Vec::new();
+        for (key, link) in self.links_of(old).filter(|(key, _)| key.link_type.is("depends-on")) {
+            let mut claims: Vec<_> = link.claims.iter().flat_map(LineageClaim::all_of).collect();
+            claims.retain(|claim| claim.origin == Some(OriginKind::QueryHistory));
+            let mut moved = key.clone();
+            moved.ends.iter_mut().filter(|end| end.0 == old).for_each(|end| end.0 = new);
+            if !claims.is_empty() && moved.ends[0].0 != moved.ends[1].0 {
+                carried.push((key.clone(), moved, claims));
+            }
+        }
+        for (key, moved, claims) in carried {
+            self.replace_claims(&key, OriginKind::QueryHistory, Vec::new());
+            self.replace_claims(&moved, OriginKind::QueryHistory, claims);
+        }
+    }
+
     fn replace_claims(&mut self, key: &LinkKey, origin: OriginKind, mut new: Vec<LineageClaim>) {
         let writers = &mut self.link(key).claims;
         let earlier = writers.extract_if(.., |writer| writer.writer == Writer::Insights);

@@ -205,6 +205,7 @@ impl Draft<'_> {
         self.remove(old);
         self.record(old).head.successor = Some(new);
         self.renamed_from.insert(new, old);
+        self.carry_history(old, new);
         if self.is_curated(new) || !self.is_curated(old) {
             return None;
         }

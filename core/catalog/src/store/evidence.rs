@@ -26,7 +26,7 @@ impl Store {
                 OR EXISTS (SELECT 1 FROM links INDEXED BY same_as_by_table CROSS JOIN layers
                     WHERE entry_1 = key AND link_type = 'dataplex-types.global.same-as' AND visible IS NOT NULL
                     AND entry = entry_0 AND aspect_type = ?2 AND writer <> 2),
-                     EXISTS (SELECT 1 FROM outdated WHERE outdated.entry_group = ?1 AND entry = key)
+                     EXISTS (SELECT 1 FROM outdated WHERE outdated.entry_group = ?1 AND entry = key), successor
                    FROM entries WHERE entry_group = ?1 AND state <> 2 ORDER BY long(id)";
         let sensitivity: TypeName = "sensitivity".into();
         let rows = self.all(sql, &cells![group, &sensitivity], |row| {
@@ -46,6 +46,7 @@ impl Store {
             let outlined = OutlineEntry {
                 id: row.get(2)?,
                 parent: None,
+                successor: None,
                 entry_type: row.get(3)?,
                 is_live,
                 is_held_back: row.get(7)?,
@@ -54,12 +55,15 @@ impl Store {
                 insights,
                 order: key.index(),
             };
-            Ok((key, row.get(1)?, outlined))
+            Ok((key, [row.get(1)?, row.get(10)?], outlined))
         })?;
         let places: HashMap<Key, usize> = rows.iter().map(|row| row.0).zip(0..).collect();
-        let placed = |(_, parent, outlined): (Key, Option<Key>, OutlineEntry)| OutlineEntry {
-            parent: parent.and_then(|parent| places.get(&parent).copied()),
-            ..outlined
+        let placed = |(_, [parent, successor], outlined): (Key, [Option<Key>; 2], OutlineEntry)| {
+            OutlineEntry {
+                parent: parent.and_then(|parent| places.get(&parent).copied()),
+                successor: successor.and_then(|successor| places.get(&successor).copied()),
+                ..outlined
+            }
         };
         Ok(rows.into_iter().map(placed).collect())
     }

@@ -69,6 +69,7 @@ pub(crate) fn with_statement<T>(
     let mut attempt = |grammar: Dialect| {
         let mut tokens = tokens(text, grammar)?;
         keep_first_statement(&mut tokens);
+        drop_prepare(&mut tokens);
         let tokens = respell::respelled(tokens, grammar);
         let stack = stack_needed(&tokens)?;
         stacker::maybe_grow(stack, stack, || Ok(read(&statement(tokens, grammar, dialect)?)))
@@ -123,6 +124,15 @@ fn keep_first_statement(tokens: &mut Vec<TokenWithSpan>) {
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
     let end = tokens.iter().position(|token| matches!(token.token, Token::SemiColon));
     tokens.truncate(end.unwrap_or(tokens.len()));
+}
+
+/// `PREPARE name (types) AS statement` is read as its statement.
+fn drop_prepare(tokens: &mut Vec<TokenWithSpan>) {
+    let mut at = Cursor::new(tokens);
+    if at.take_any(&["prepare"]) && at.skip_until(|it| it.is_at(&["as"])) {
+        let start = at.at + 1;
+        tokens.drain(..start);
+    }
 }
 
 fn stack_needed(tokens: &[TokenWithSpan]) -> Result<usize, Gap> {

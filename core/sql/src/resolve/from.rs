@@ -132,8 +132,9 @@ impl Resolver<'_> {
             let own_name = columns.iter().flatten().next().map_or(name, |it| &it.name).clone();
             let [on_left, on_right] = columns.map(|it| it.map(|it| it.value).unwrap_or_default());
             self.equalities.equate([on_left.origin, on_right.origin], conjunction);
-            self.note_read(&on_left)?;
-            self.note_read(&on_right)?;
+            self.in_condition(|this| {
+                this.note_read(&on_left).and_then(|()| this.note_read(&on_right))
+            })?;
             let merged = &mut self.scope().sources[source].relation.columns;
             let slot = Slot { source, position: merged.len() };
             merged.push(Column { name: own_name, value: shared_value(on_left, on_right, kept) });

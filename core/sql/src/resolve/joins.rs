@@ -73,6 +73,10 @@ impl Equalities {
 impl Resolver<'_> {
     /// Reads the condition of a join, or a `WHERE` clause.
     pub(super) fn condition(&mut self, condition: &Expr, conjunction: Conjunction) -> Walked<()> {
+        self.in_condition(|this| this.equate_within(condition, conjunction))
+    }
+
+    fn equate_within(&mut self, condition: &Expr, conjunction: Conjunction) -> Walked<()> {
         let mut pending = vec![(condition, conjunction)];
         while let Some((next, conjunction)) = pending.pop() {
             match unwrapped(next) {

@@ -52,6 +52,8 @@ struct Resolver<'a> {
     closed_scope: Option<Scope>,
     /// What the present CTE, or else the statement, has read so far.
     reads: Reads,
+    /// How many conditions the walk is within.
+    open_conditions: usize,
     equalities: Equalities,
     steps_left: usize,
     analysis: Analysis,
@@ -72,6 +74,7 @@ pub(crate) fn resolve(
         scopes: vec![Scope::default()],
         closed_scope: None,
         reads: Reads::default(),
+        open_conditions: 0,
         equalities: Equalities::default(),
         steps_left: STEPS,
         analysis: Analysis::default(),
@@ -120,7 +123,18 @@ impl Resolver<'_> {
     /// Notes that the statement depends on a value, whether or not it passes that on.
     fn note_read(&mut self, value: &Value) -> Walked<()> {
         self.reads.add_value(value);
+        if self.open_conditions > 0 {
+            self.reads.filters.extend(value.inputs.iter().map(|input| input.column));
+        }
         self.spend(value.inputs.len())
+    }
+
+    /// Walks a part of the tree that picks rows.
+    fn in_condition<T>(&mut self, walk: impl FnOnce(&mut Self) -> Walked<T>) -> Walked<T> {
+        self.open_conditions += 1;
+        let outcome = walk(self);
+        self.open_conditions -= 1;
+        outcome
     }
 
     fn folded(&self, name: &Ident) -> Arc<str> {

@@ -69,7 +69,9 @@ impl Resolver<'_> {
         let sorted = select.sort_by.iter().map(|key| &key.expr);
         let mut keys = select.cluster_by.iter().chain(&select.distribute_by).chain(sorted);
         keys.try_for_each(|key| self.sort_key(key))?;
-        self.read_all([&select.having, &select.qualify].into_iter().flatten())
+        self.in_condition(|this| {
+            this.read_all([&select.having, &select.qualify].into_iter().flatten())
+        })
     }
 
     fn define_window(&mut self, definition: &NamedWindowDefinition) -> Walked<()> {

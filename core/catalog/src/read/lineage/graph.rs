@@ -42,6 +42,8 @@ pub(super) struct Pair {
     pub(super) columns: Vec<Flow>,
     /// The edges into columns that `to` has, from those that `from` lacks.
     pub(super) broken: Vec<ColumnEdge>,
+    /// The columns that flow into some column, and also pick the rows. They have no indirect edge.
+    pub(super) filters: Vec<ColumnPath>,
     /// Whether columns other than those in `columns` may flow.
     pub(super) is_open: bool,
 }
@@ -215,12 +217,24 @@ impl<'r> Graph<'r> {
         claims.sort_by(|a, b| a.0.cmp(&b.0));
         let mut origins: Vec<EdgeOrigin> = Vec::new();
         let mut broken = Vec::new();
+        let mut filters = Vec::new();
         let mut flows = BTreeMap::<[ColumnPath; 2], (EdgeKind, bool, Vec<usize>)>::new();
         for (origin, edges) in claims {
             if origins.last() != Some(&origin) {
                 origins.push(origin);
             }
+            let is_from_sql = origins
+                .last()
+                .is_some_and(|it| matches!(it.kind, OriginKind::View | OriginKind::QueryHistory));
+            let has_filters =
+                is_from_sql && edges.iter().any(|edge| edge.kind == EdgeKind::Indirect);
+            let direct = edges.iter().filter(|edge| has_filters && edge.kind != EdgeKind::Indirect);
+            let direct: HashSet<ColumnPath> = direct.map(|edge| edge.from.clone()).collect();
             for edge in edges {
+                if edge.kind == EdgeKind::Indirect && direct.contains(&edge.from) {
+                    filters.extend(input.column(edge.from));
+                    continue;
+                }
                 let Ok(made) = output.column(edge.to) else { continue };
                 let ends = match input.column(edge.from) {
                     Ok(read) => (read, made),
@@ -262,6 +276,7 @@ impl<'r> Graph<'r> {
         broken.dedup();
         let schemas = [input, output].map(|node| node.columns.clone());
         Some(Pair {
+            filters,
             from,
             to,
             schemas,

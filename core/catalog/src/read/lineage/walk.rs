@@ -62,6 +62,14 @@ impl<'r> Walk<'r> {
             for (table, column) in std::mem::take(&mut level) {
                 for pair in graph.pairs(table, side) {
                     let far = pair.far_end(side);
+                    let picks_rows =
+                        pair.filters.iter().any(|it| it.holds(&column) || column.holds(it));
+                    if side == Side::Down
+                        && picks_rows
+                        && visited.insert((far, ColumnPath::default()))
+                    {
+                        level.push((far, ColumnPath::default()));
+                    }
                     for edge in &pair.broken {
                         let is_met = column.is_entry() || side == Side::Up && edge.to == column;
                         if is_met && self.broken.insert((pair.from, pair.to, edge.clone())) {
