@@ -101,24 +101,18 @@ impl Layout {
         units
     }
 
-    /// The earlier names of renamed tables, each with the table's present node.
-    pub(crate) fn former_names(&self) -> TableIndex {
-        let mut index = TableIndex::default();
-        for node in self.gone_tables() {
-            let later =
-                std::iter::successors(self.nodes[node].successor, |at| self.nodes[*at].successor);
-            if let Some(now) = later.take(RENAMES_FOLLOWED).find(|at| self.nodes[*at].is_live) {
-                index.add(now, self.name(node).names().into_iter().map(Into::into).collect());
-            }
-        }
-        index
-    }
-
+    /// The tables by their names, and by their earlier ones: a statement may be from before a rename.
     pub(crate) fn index(&self) -> TableIndex {
         let mut index = TableIndex::default();
-        self.tables().for_each(|table| {
-            index.add(table, self.name(table).names().into_iter().map(Into::into).collect())
+        let successor = |node: &usize| self.nodes[*node].successor;
+        let renamed = self.gone_tables().filter_map(|node| {
+            let mut later =
+                std::iter::successors(successor(&node), successor).take(RENAMES_FOLLOWED);
+            Some((node, later.find(|at| self.nodes[*at].is_live)?))
         });
+        for (named, table) in self.tables().map(|table| (table, table)).chain(renamed) {
+            index.add(table, self.name(named).names().into_iter().map(Into::into).collect());
+        }
         index
     }
 }

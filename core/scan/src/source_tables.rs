@@ -19,8 +19,6 @@ pub(crate) struct LayoutTables<'a> {
     reader: &'a Reader,
     layout: &'a Layout,
     index: TableIndex,
-    /// A statement may be from before its table was renamed.
-    former_names: TableIndex,
     /// The schemas that a file has told PostgreSQL to look in. None if it has not.
     pub(crate) search_path: Vec<String>,
     shapes: HashMap<usize, Option<Arc<TableShape>>>,
@@ -37,7 +35,6 @@ impl<'a> LayoutTables<'a> {
             reader,
             layout,
             index: layout.index(),
-            former_names: layout.former_names(),
             search_path: Vec::new(),
             shapes: HashMap::new(),
             scope: Vec::new(),
@@ -63,9 +60,7 @@ impl Tables for LayoutTables<'_> {
         let within = |schema: &String| name.in_schema(schema);
         let in_path: Vec<TableName> = self.search_path.iter().filter_map(within).collect();
         let names = if in_path.is_empty() { std::slice::from_ref(name) } else { &in_path };
-        [&self.index, &self.former_names].into_iter().find_map(|index| {
-            names.iter().find_map(|name| index.find(name, &self.scope, self.dialect))
-        })
+        names.iter().find_map(|name| self.index.find(name, &self.scope, self.dialect))
     }
 
     fn shape(&mut self, table: usize) -> Option<Arc<TableShape>> {

@@ -17,7 +17,8 @@ fn storage_and_the_change_log_do_not_grow_with_runs() {
             run_event("load", number, "COMPLETE", 1).writes(std::slice::from_ref(&output)),
         ];
         for (second, event) in events.iter_mut().enumerate() {
-            event.0["eventTime"] = format!("2{number}-01-01T00:00:0{second}Z").into();
+            event.0["eventTime"] =
+                format!("2020-01-01T0{}:{:02}:0{second}Z", number / 60, number % 60).into();
         }
         events.map(|event| event.facet("job", "sql", sql.clone()))
     };
