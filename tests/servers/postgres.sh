@@ -24,7 +24,8 @@ fi
 settings="-p $2 -k $1 -c listen_addresses=127.0.0.1 -c fsync=off -c max_connections=300 -c max_locks_per_transaction=1024"
 if [ -n "${3:-}" ]; then
   settings+=" -c ssl=on -c ssl_ca_file=$1/ca.pem -c ssl_cert_file=$1/server.pem -c ssl_key_file=$1/server.key"
-  settings+=" -c shared_preload_libraries=pg_stat_statements"
+  # With room for the statements of all the tests, or one could push another's out.
+  settings+=" -c shared_preload_libraries=pg_stat_statements -c pg_stat_statements.max=200000"
   sed -i '1i hostssl all by_certificate 127.0.0.1/32 cert' data/pg_hba.conf
   # The owner of the tests' stores has no password, as hashing one takes a debug build long.
   sed -i '1i host all stores 127.0.0.1/32 trust' data/pg_hba.conf
